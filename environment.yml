@@ -1,0 +1,26 @@
+name: hemera
+channels:
+  - conda-forge
+dependencies:
+  # Tools. The C compiler also compiles kernels at run time.
+  - gcc=14
+  - gxx=14
+  - cmake>=3.25
+  - ninja
+  # Libraries
+  - cli11
+  - fmt
+  - nlohmann_json
+  - sleef
+  - tbb-devel
+  - tomlplusplus
+  - yaml-cpp
+  - zlib
+  # Tests, and their independent judges
+  - gtest
+  - python=3.12
+  - pytest
+  - numpy
+  - scipy
+  - lhapdf
+  - pythia8

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "amplitude/colour_sum.hpp"
+#include "amplitude/recursion.hpp"
+#include "kernel/batch.hpp"
+
+namespace hemera {
+
+/// Where an amplitude's kernel finds its inputs and leaves its results.
+struct AmplitudeColumns {
+    std::size_t alpha_s;
+    /// The first of four for each leg, with the physical sign.
+    std::size_t momenta;
+    std::size_t result;
+
+    /// For a batch that holds nothing else.
+    static AmplitudeColumns alone(std::size_t legs) { return {0, 1, 1 + 4 * legs}; }
+};
+
+/// Up to this size, straight-line code is faster than calls from a table and still compiles in a moment.
+constexpr std::size_t default_inline_limit = 2500;
+
+/// |M|^2 of a subprocess: summed over helicities and colours, averaged over the incoming ones, and divided by the
+/// symmetry factor.
+class SquaredAmplitude {
+  public:
+    SquaredAmplitude(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
+
+    Real trace(const Momenta& momenta, Real alpha_s) const;
+    kernel::Kernel kernel(const AmplitudeColumns& columns, std::size_t inline_limit = default_inline_limit) const;
+
+  private:
+    AmplitudeOptions options_;
+    Plan plan_;
+    Tiling tiling_;
+    ColourSum colour_sum_;
+    double averaging_;
+};
+
+}  // namespace hemera

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "amplitude/plan.hpp"
+#include "amplitude/tiling.hpp"
+
+namespace hemera {
+
+struct AmplitudeOptions {
+    Widths widths = Widths::stable;
+    /// For the Ward identity: this massless vector's first polarisation is its momentum over its energy.
+    std::optional<std::size_t> longitudinal_leg{};
+};
+
+/// Traces the currents of a plan on demand, each once, a tile at a time. An object serves one trace.
+class Recursion {
+  public:
+    Recursion(const Plan& plan, const Tiling& tiling, const AmplitudeOptions& options, Momenta momenta, Real alpha_s);
+
+    /// For each colour coordinate, the real and imaginary part of each inner state in turn. They lack common_factor().
+    std::vector<Reals> amplitudes(SpinState outer);
+    /// The size of what amplitudes() leaves out.
+    Real common_factor() const;
+
+  private:
+    /// The waves of a current's inner states, one after the other. Empty if all are zero.
+    using Tile = Reals;
+
+    const Momentum& momentum_of(LegSet legs);
+    const Reals& vertex_momenta(const Plan::Product& product);
+    const Reals& propagator_inputs(std::size_t current);
+    Tile external(std::size_t current, SpinState outer);
+    const Tile& tile(Plan::Source source, SpinState outer);
+    Tile propagated(std::size_t current, const Tile& amputated);
+    Tile sum(const Plan::Coordinate& coordinate, SpinState outer, std::size_t size);
+    Tile add_product(Tile total, const Plan::Product& product, Plan::Number weight, SpinState outer, std::size_t size);
+    Subroutine& product_routine(const Plan::Product& product);
+    int strong_power(const Plan::Product& closure) const;
+
+    const Plan& plan_;
+    const Skeleton& skeleton_;
+    const Tiling& tiling_;
+    AmplitudeOptions options_;
+    Momenta momenta_;
+    /// g_s over the model's value.
+    Real strong_ratio_;
+    int least_strong_power_ = 0;
+
+    std::map<LegSet, Momentum> sums_;
+    std::map<std::pair<const VertexRule*, std::vector<LegSet>>, Reals> vertex_momenta_;
+    std::map<std::size_t, Reals> propagator_inputs_;
+    std::map<std::size_t, Reals> external_states_;
+    /// By current, then by coordinate and outer state.
+    std::vector<std::unordered_map<std::uint64_t, Tile>> tiles_;
+    /// Products that several coordinates use, by product and outer state. Those that close last for one state only.
+    std::unordered_map<std::uint64_t, Tile> shared_fusions_;
+    std::unordered_map<std::uint64_t, Tile> shared_closures_;
+
+    std::map<std::tuple<const VertexRule*, int, std::vector<LegSet>>, Subroutine> product_routines_;
+    std::map<std::size_t, Subroutine> sum_routines_;
+    std::map<int, Subroutine> propagator_routines_;
+    std::map<std::pair<int, bool>, Subroutine> external_routines_;
+    std::map<const VertexRule*, Subroutine> vertex_momentum_routines_;
+    Subroutine momentum_sum_;
+    Subroutine inverse_denominator_;
+};
+
+}  // namespace hemera

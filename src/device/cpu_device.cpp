@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/ranges.h>
+#include <tbb/parallel_for_each.h>
+
+#include "device/compiler.hpp"
+#include "device/device.hpp"
+#include "kernel/cpu_dialect.hpp"
+#include "kernel/printer.hpp"
+#include "support/error.hpp"
+#include "support/interrupt.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+using kernel::CpuRoutine;
+using kernel::Kernel;
+using kernel::Routine;
+
+/// Small routines share a file up to this many nodes. A larger one has its own, which other processes then reuse.
+constexpr std::size_t nodes_per_file = 4000;
+constexpr std::size_t nodes_for_own_file = 1000;
+
+struct LoadedRoutine {
+    CpuRoutine function = nullptr;
+    std::shared_ptr<Library> library;
+};
+
+class CpuProgram : public Program {
+  public:
+    CpuProgram(Kernel kernel, const std::map<Routine, LoadedRoutine>& loaded, std::size_t lanes)
+        : kernel_(std::move(kernel)), lanes_(lanes) {
+        for (const Routine& routine : kernel_.routines) {
+            const LoadedRoutine& code = loaded.at(routine);
+            functions_.push_back(code.function);
+            libraries_.push_back(code.library);
+        }
+        kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
+            schedule_.push_back(routine);
+            for (const kernel::OperandKind kind : kernel_.routines[routine].operands) {
+                schedule_.push_back(*operands++ * static_cast<std::uint32_t>(kind == kernel::OperandKind::block ? lanes : 1));
+            }
+        });
+        kernel_.schedule = std::vector<std::uint32_t>();
+        kernel_.routines.clear();
+    }
+
+    void run(Batch& batch, std::span<const double> arguments) const override {
+        const std::size_t size = batch.size();
+        if (size == 0) return;
+        // Spare lanes repeat the last point, so that their arithmetic and their table indices are valid too.
+        const std::size_t padded = (size + lanes_ - 1) / lanes_ * lanes_;
+        for (const std::uint32_t column : kernel_.input_columns) {
+            std::fill(batch[column] + size, batch[column] + padded, batch[column][size - 1]);
+        }
+        thread_local kernel::AlignedBuffer workspace;
+        workspace.reserve(kernel_.workspace * lanes_);
+        std::vector<const double*> tables;
+        tables.reserve(kernel_.tables.size());
+        for (const kernel::Table& table : kernel_.tables) tables.push_back(table->data());
+
+        double* const cells = workspace.data();
+        const double* const parameters = kernel_.parameters.data();
+        const CpuRoutine* const functions = functions_.data();
+        const std::uint32_t* const end = schedule_.data() + schedule_.size();
+        kernel::CpuFrame frame{batch[0], batch.stride(), arguments.data(), tables.data()};
+        for (std::size_t point = 0; point < size; point += lanes_, frame.columns += lanes_) {
+            for (const std::uint32_t* call = schedule_.data(); call != end;) {
+                call = functions[*call](cells, parameters, call + 1, &frame);
+            }
+        }
+    }
+
+  private:
+    Kernel kernel_;
+    std::size_t lanes_;
+    std::vector<std::uint32_t> schedule_;
+    std::vector<CpuRoutine> functions_;
+    std::vector<std::shared_ptr<Library>> libraries_;
+};
+
+class CpuDevice : public Device {
+  public:
+    explicit CpuDevice(kernel::InstructionSet instructions) : instructions_(std::move(instructions)) {}
+
+    std::string description() const override { return fmt::format("cpu ({})", instructions_.name); }
+    std::size_t vector_width() const override { return instructions_.lanes; }
+
+    Programs load(std::vector<Kernel> kernels) override {
+        std::vector<File> files = files_for_new_routines(kernels);
+        tbb::parallel_for_each(files, [&](const File& file) { compile(file); });
+        Programs programs;
+        for (Kernel& kernel : kernels) {
+            programs.push_back(std::make_shared<CpuProgram>(std::move(kernel), loaded_, instructions_.lanes));
+        }
+        return programs;
+    }
+
+  private:
+    struct File {
+        std::vector<std::map<Routine, LoadedRoutine>::iterator> routines;
+        std::size_t nodes = 0;
+    };
+
+    std::vector<File> files_for_new_routines(const std::vector<Kernel>& kernels) {
+        std::erase_if(loaded_, [](const auto& entry) { return !entry.second.library; });  // left by a failed load
+        std::vector<File> files;
+        File shared;
+        for (const Kernel& kernel : kernels) {
+            for (const Routine& routine : kernel.routines) {
+                const auto [entry, is_new] = loaded_.try_emplace(routine);
+                if (!is_new) continue;
+                File& file = routine.nodes.size() >= nodes_for_own_file ? files.emplace_back() : shared;
+                file.routines.push_back(entry);
+                file.nodes += routine.nodes.size();
+                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {}));
+            }
+        }
+        if (!shared.routines.empty()) files.push_back(std::move(shared));
+        return files;
+    }
+
+    void compile(const File& file) const {
+        throw_if_interrupted();
+        const auto name = [](std::size_t i) { return fmt::format("routine{}", i); };
+        std::string source = kernel::cpu_prelude(instructions_);
+        for (std::size_t i = 0; i < file.routines.size(); ++i) {
+            const Routine& routine = file.routines[i]->first;
+            source += kernel::cpu_function(name(i), kernel::print_statements(routine), routine.operands.size());
+        }
+        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast", "-fno-stack-protector"};
+        if (const char* x = getenv("HFLAGS")) for (auto w : split(x)) flags.emplace_back(w); //TUNE
+        if (const char* x = getenv("HDUMP")) { FILE* f = fopen(x, "w"); fputs(source.c_str(), f); fclose(f); } //TUNE
+        flags.insert(flags.end(), instructions_.compiler_flags.begin(), instructions_.compiler_flags.end());
+        const std::shared_ptr<Library> library = compile_and_load(source, flags);
+        for (std::size_t i = 0; i < file.routines.size(); ++i) {
+            file.routines[i]->second = {reinterpret_cast<CpuRoutine>(library->symbol(name(i))), library};
+        }
+    }
+
+    kernel::InstructionSet instructions_;
+    std::map<Routine, LoadedRoutine> loaded_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(std::size_t vector_width) {
+    std::vector<std::size_t> widths;
+    for (const kernel::InstructionSet& set : kernel::host_instruction_sets()) {
+        if (vector_width == 0 || vector_width == set.lanes) return std::make_unique<CpuDevice>(set);
+        widths.push_back(set.lanes);
+    }
+    if (widths.empty()) throw std::runtime_error("this processor has none of SSE4.2, AVX2, AVX-512 and NEON");
+    throw InputError("this processor has no vectors of {} doubles. Choose from {}.", vector_width, fmt::join(widths, ", "));
+}
+
+}  // namespace hemera

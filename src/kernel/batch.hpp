@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "kernel/four_vector.hpp"
+
+namespace hemera::kernel {
+
+/// Doubles on a cache-line boundary, which suits the widest vectors too.
+class AlignedBuffer {
+  public:
+    static constexpr std::size_t line_size = 8;
+
+    void reserve(std::size_t size) {
+        if (size > lines_.size() * line_size) lines_.resize((size + line_size - 1) / line_size);
+    }
+    double* data() { return reinterpret_cast<double*>(lines_.data()); }
+    const double* data() const { return reinterpret_cast<const double*>(lines_.data()); }
+
+  private:
+    struct alignas(line_size * sizeof(double)) Line {
+        std::array<double, line_size> values;
+    };
+    std::vector<Line> lines_;
+};
+
+/// Columns of equal length in one buffer, with room to fill out the last vector of each.
+class Batch {
+  public:
+    Batch() = default;
+    Batch(std::size_t columns, std::size_t size) { reshape(columns, size); }
+
+    /// The values are unspecified afterwards.
+    void reshape(std::size_t columns, std::size_t size) {
+        // An odd number of cache lines a column spreads the columns over the cache's sets.
+        stride_ = (((size + AlignedBuffer::line_size - 1) / AlignedBuffer::line_size) | 1U) * AlignedBuffer::line_size;
+        size_ = size;
+        buffer_.reserve(columns * stride_);
+    }
+
+    std::size_t size() const { return size_; }
+    std::size_t stride() const { return stride_; }
+    double* operator[](std::size_t column) { return buffer_.data() + column * stride_; }
+    const double* operator[](std::size_t column) const { return buffer_.data() + column * stride_; }
+
+    FourVector<double> momentum(std::size_t column, std::size_t point) const {
+        const Batch& self = *this;
+        return {self[column][point], self[column + 1][point], self[column + 2][point], self[column + 3][point]};
+    }
+    void set_momentum(std::size_t column, std::size_t point, const FourVector<double>& momentum) {
+        for (const double component : momentum.components()) (*this)[column++][point] = component;
+    }
+
+  private:
+    AlignedBuffer buffer_;
+    std::size_t stride_ = 0;
+    std::size_t size_ = 0;
+};
+
+/// Hands out column numbers, so that a layout names each column once.
+class ColumnCounter {
+  public:
+    std::size_t take(std::size_t columns = 1) { return (count_ += columns) - columns; }
+    std::size_t count() const { return count_; }
+
+  private:
+    std::size_t count_ = 0;
+};
+
+}  // namespace hemera::kernel
+
+namespace hemera {
+using kernel::Batch;
+}

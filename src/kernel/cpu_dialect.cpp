@@ -1,0 +1,120 @@
+#include "kernel/cpu_dialect.hpp"
+
+#include <fmt/format.h>
+
+namespace hemera::kernel {
+
+namespace {
+
+// Instructions are named in assembly, which GCC and Clang both take: parsing <immintrin.h> would take longer than
+// compiling most kernels.
+constexpr std::string_view common_prelude = R"(
+typedef double real __attribute__((vector_size(8 * LANES), may_alias));
+typedef unsigned long integer __attribute__((vector_size(8 * LANES)));
+typedef long mask __attribute__((vector_size(8 * LANES)));
+struct frame { double* columns; unsigned long stride; const double* arguments; const double* const* tables; };
+
+#define INLINE static inline __attribute__((always_inline))
+#define REAL(x) ((x) - (real){0})
+#define INTEGER(x) ((x) + (integer){0})
+#define COLUMN(k) (*(real*)(frame->columns + operands[k] * frame->stride))
+#define PARAMETER(k) REAL(parameters[operands[k]])
+#define ARGUMENT(i) REAL(frame->arguments[i])
+#define BLOCK(k) real* const block##k = (real*)(workspace + operands[k])
+#define CELL(k, i) block##k[i]
+#define TO_CELL_integer(x) (real)(x)
+#define TO_CELL_mask(x) (real)(x)
+#define FROM_CELL_integer(x) (integer)(x)
+#define FROM_CELL_mask(x) (mask)(x)
+#define GATHER(table, index, offset) h_gather(frame->tables[table] + (offset), index)
+#define GUARD(m) if (!h_any(m)) return end
+#define h_fma(a, b, c) ((a) * (b) + (c))
+#define h_not(m) (~(m))
+#define h_abs(x) ((real)((integer)(x) & 0x7fffffffffffffffUL))
+#define h_to_integer(x) ((integer)((x) + 0x1p52) & 0xfffffffffffffUL)
+#define h_to_real(i) ((real)((i) | 0x4330000000000000UL) - 0x1p52)
+
+INLINE real h_select(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
+INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= m[i]; return any != 0; }
+
+#if LANES > 2
+#define BINARY(type, name, code) \
+    INLINE type name(type a, type b) { type r; __asm__("v" code " %2, %1, %0" : "=v"(r) : "v"(a), "v"(b)); return r; }
+#elif defined __x86_64__
+#define BINARY(type, name, code) INLINE type name(type a, type b) { __asm__(code " %1, %0" : "+x"(a) : "x"(b)); return a; }
+#endif
+#ifdef BINARY
+BINARY(real, h_min, "minpd")
+BINARY(real, h_max, "maxpd")
+BINARY(integer, h_wide_multiply, "pmuludq")
+#else
+INLINE real h_min(real a, real b) { return h_select(a < b, a, b); }
+INLINE real h_max(real a, real b) { return h_select(a > b, a, b); }
+INLINE integer h_wide_multiply(integer a, integer b) { return (a & 0xffffffffUL) * (b & 0xffffffffUL); }
+#endif
+
+#define UNARY(name, code, kind) INLINE real name(real x) { real r; __asm__(code : "=" kind(r) : kind(x)); return r; }
+#if LANES == 8
+UNARY(h_sqrt, "vsqrtpd %1, %0", "v")
+UNARY(h_floor, "vrndscalepd $9, %1, %0", "v")
+INLINE real h_gather(const double* table, integer index) {
+    real r = {0};
+    unsigned char all = 255;
+    __asm__("vgatherqpd (%2,%3,8), %0%{%1%}" : "+&v"(r), "+Yk"(all) : "r"(table), "v"(index));
+    return r;
+}
+#elif LANES == 4
+UNARY(h_sqrt, "vsqrtpd %1, %0", "x")
+UNARY(h_floor, "vroundpd $9, %1, %0", "x")
+INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]], t[i[2]], t[i[3]]}; }
+#else
+#ifdef __x86_64__
+UNARY(h_sqrt, "sqrtpd %1, %0", "x")
+UNARY(h_floor, "roundpd $9, %1, %0", "x")
+#else
+UNARY(h_sqrt, "fsqrt %0.2d, %1.2d", "w")
+UNARY(h_floor, "frintm %0.2d, %1.2d", "w")
+#endif
+INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]]}; }
+#endif
+)";
+
+}  // namespace
+
+std::vector<InstructionSet> host_instruction_sets() {
+    std::vector<InstructionSet> sets;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
+        sets.push_back({"avx512", 8, {"-mavx512f", "-mavx512dq", "-mfma"}, "avx512f"});
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        sets.push_back({"avx2", 4, {"-mavx2", "-mfma", "-mtune=haswell"}, "avx2"});
+    }
+    if (__builtin_cpu_supports("sse4.2")) sets.push_back({"sse4", 2, {"-msse4.2"}, ""});
+#elif defined(__aarch64__)
+    sets.push_back({"neon", 2, {}, ""});
+#endif
+    return sets;
+}
+
+std::string cpu_prelude(const InstructionSet& instructions) {
+    std::string text = fmt::format("#define LANES {}{}", instructions.lanes, common_prelude);
+    const auto declare = [&](std::string_view function, std::string_view parameters, int tenths_of_an_ulp) {
+        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}d{2}_u{3}{4}\") __attribute__((const));\n", function,
+                            parameters, instructions.lanes, tenths_of_an_ulp, instructions.sleef_suffix);
+    };
+    for (const char* function : {"log", "sin", "cos", "tan", "atan"}) declare(function, "real", 35);
+    declare("exp", "real", 10);
+    declare("atan2", "real, real", 35);
+    declare("pow", "real, real", 10);
+    return text;
+}
+
+std::string cpu_function(std::string_view name, std::string_view statements, std::size_t operands) {
+    return fmt::format(
+        "const unsigned* {}(double* workspace, const double* parameters, const unsigned* operands, "
+        "const struct frame* frame) {{\nconst unsigned* const end = operands + {};\n{}return end;\n}}\n",
+        name, operands, statements);
+}
+
+}  // namespace hemera::kernel

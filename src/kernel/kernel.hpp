@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "kernel/graph.hpp"
+
+namespace hemera::kernel {
+
+/// Numbers that a kernel gathers from. The owner may change them between launches.
+using Table = std::shared_ptr<const std::vector<double>>;
+
+enum class OperandKind : std::uint8_t { block, parameter, column };
+
+/// Straight-line code. Where its nodes name a block, parameter or column, they name one of its operands.
+struct Routine {
+    std::vector<Node> nodes;
+    std::vector<OperandKind> operands;
+
+    /// Arithmetic operations a point, with a multiply-add as one.
+    std::size_t operations() const;
+    auto operator<=>(const Routine&) const = default;
+};
+
+/// A function of many points, in the form that every back end takes.
+struct Kernel {
+    std::vector<Routine> routines;
+    /// The calls in order: a routine's index, then one number for each of its operands.
+    std::vector<std::uint32_t> schedule;
+    std::vector<double> parameters;
+    std::vector<Table> tables;
+    std::vector<std::uint32_t> input_columns;
+    /// Values a point that pass between calls.
+    std::size_t workspace = 0;
+    std::size_t operations = 0;
+
+    /// Calls visit(routine index, operands) for each call in order.
+    template <class Visit>
+    void for_each_call(Visit&& visit) const {
+        for (std::size_t at = 0; at < schedule.size(); at += 1 + routines[schedule[at]].operands.size()) {
+            visit(schedule[at], schedule.data() + at + 1);
+        }
+    }
+};
+
+}  // namespace hemera::kernel

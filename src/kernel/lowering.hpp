@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kernel/kernel.hpp"
+
+namespace hemera::kernel {
+
+struct LoweredRoutine {
+    Routine routine;
+    /// For each operand of the routine, the number that the original nodes had for it.
+    std::vector<std::uint32_t> sources;
+};
+
+/// Keeps what the stores, saves and guards need, forms multiply-adds and numbers the operands by first use.
+/// Graphs that differ only in where their data lie give equal routines.
+LoweredRoutine lower(const std::vector<Node>& nodes);
+
+}  // namespace hemera::kernel

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "kernel/kernel.hpp"
+
+namespace hemera::kernel {
+
+/// A routine as C statements. Whatever depends on the hardware is a type, macro or function that a dialect defines:
+///
+///   types     real, integer, mask
+///   data      REAL(x), INTEGER(x), COLUMN(operand), PARAMETER(operand), ARGUMENT(i), BLOCK(operand), CELL(b, i),
+///             GATHER(table, index, offset), and TO_CELL_<type>(x) and FROM_CELL_<type>(x) for integers and masks
+///   control   GUARD(mask)
+///   the rest  h_<operation>(...)
+///
+/// Nothing but numbers enters the text.
+std::string print_statements(const Routine& routine);
+
+}  // namespace hemera::kernel

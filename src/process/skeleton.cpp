@@ -1,0 +1,78 @@
+#include "process/skeleton.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+constexpr std::array<std::string_view, 3> width_names{"all", "madevent", "stable"};
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ (hash >> 32)) * 0xbf58476d1ce4e5b9;
+    return (hash ^ (hash >> 29)) + 1;
+}
+
+}  // namespace
+
+Widths parse_widths(std::string_view name) {
+    const auto* found = std::ranges::find(width_names, lower_case(name));
+    if (found == width_names.end()) {
+        throw InputError("unknown choice of widths '{}'. Use 'all', 'madevent' or 'stable'.", excerpt(name));
+    }
+    return static_cast<Widths>(found - width_names.begin());
+}
+
+std::string_view name_of(Widths widths) { return width_names.at(static_cast<std::size_t>(widths)); }
+
+double Skeleton::width(const Current& current, Widths widths) const {
+    const Particle& line = model->particle(current.pdg);
+    if (widths == Widths::all || current.kind == Current::Kind::resonance) return line.width;
+    const bool is_external = std::ranges::any_of(legs, [&](int pdg) { return pdg == line.pdg || pdg == line.anti; });
+    return is_t_channel(current.legs) || (widths == Widths::stable && is_external) ? 0 : line.width;
+}
+
+double Skeleton::diagram_count() const {
+    std::vector<double> counts;
+    for (const Current& current : currents) {
+        double count = current.fusions.empty() ? 1 : 0;
+        for (const Fusion& fusion : current.fusions) {
+            double product = 1;
+            for (const std::size_t input : fusion.inputs) product *= counts[input];
+            count += product;
+        }
+        counts.push_back(count);
+    }
+    double total = 0;
+    for (const Closure& closure : closures) total += counts[closure.current] * counts[closure.rest];
+    return total;
+}
+
+std::uint64_t Skeleton::fingerprint() const {
+    // Alternatives are added, so that their order does not matter.
+    std::vector<std::uint64_t> hashes;
+    for (const Current& current : currents) {
+        const Particle& line = model->particle(current.pdg);
+        std::uint64_t hash = mix(current.legs, static_cast<std::uint64_t>(current.kind));
+        for (const int property : {line.spin, line.colour, line.width > 0 ? line.pdg : 0}) {
+            hash = mix(hash, static_cast<std::uint64_t>(property));
+        }
+        hash = mix(hash, std::bit_cast<std::uint64_t>(line.mass));
+        for (const Fusion& fusion : current.fusions) {
+            std::uint64_t part = mix(fusion.vertex->fingerprint, fusion.open_slot);
+            for (const std::size_t input : fusion.inputs) part = mix(part, hashes[input]);
+            hash += part;
+        }
+        hashes.push_back(hash);
+    }
+    std::uint64_t total = 0;
+    for (const Closure& closure : closures) total += mix(mix(0, hashes[closure.current]), hashes[closure.rest]);
+    return total;
+}
+
+}  // namespace hemera

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "process/syntax.hpp"
+
+namespace hemera {
+
+/// An outgoing particle, with its decay if it has one.
+struct Branch {
+    int pdg;
+    std::vector<Branch> products{};
+    std::shared_ptr<const DiagramRules> rules{};
+};
+
+/// A process in which every particle has one flavour.
+struct Subprocess {
+    std::vector<int> incoming;
+    std::vector<Branch> outgoing;
+    std::shared_ptr<const DiagramRules> rules;
+    /// Whether it also stands for the same with the two incoming particles swapped.
+    bool mirrored = false;
+    /// Which of the listed processes it comes from.
+    std::size_t process = 0;
+
+    /// The incoming particles and then the outgoing ones, with decay products in their parent's place.
+    std::vector<int> legs() const;
+    /// n! for each n identical outgoing particles or decays, in the production and in each decay.
+    double symmetry_factor() const;
+    std::string name(const Model& model) const;
+};
+
+/// The subprocesses that have a diagram, within MadGraph's default limit on the orders where none is given.
+std::vector<Subprocess> expand_process(std::string_view text, const Model& model, const ParticleNames& names);
+
+}  // namespace hemera

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace hemera {
+
+/// A fault in what the user gave. The message says where, why, and what to do about it.
+class InputError : public std::runtime_error {
+  public:
+    template <class... Args>
+    explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// Runs `action`, and puts `place` (a file and line, a key) in front of any InputError from it.
+template <class Action>
+decltype(auto) at_place(std::string_view place, Action&& action) {
+    try {
+        return std::forward<Action>(action)();
+    } catch (const InputError& error) {
+        if (place.empty()) throw;
+        throw InputError("{}: {}", place, error.what());
+    }
+}
+
+}  // namespace hemera

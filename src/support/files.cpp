@@ -1,0 +1,101 @@
+#include "support/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include <unistd.h>
+
+#include "support/error.hpp"
+
+namespace hemera {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void fail(const std::string& action) { throw std::system_error(errno, std::generic_category(), action); }
+
+fs::path unique_path(const fs::path& folder) {
+    std::random_device entropy;
+    return folder / fmt::format(".hemera-{:08x}{:08x}.part", entropy(), entropy());
+}
+
+}  // namespace
+
+std::string read_text(const fs::path& path, std::string_view what, std::size_t limit_megabytes) {
+    std::ifstream stream(path, std::ios::binary);
+    if (!stream) throw InputError("cannot read the {} '{}': {}. Check the path.", what, path.string(), last_error());
+    if (fs::is_directory(path)) throw InputError("the {} '{}' is a folder. Name a file.", what, path.string());
+    std::string text;
+    std::array<char, 1 << 16> chunk{};
+    while (stream.read(chunk.data(), chunk.size()) || stream.gcount() > 0) {
+        text.append(chunk.data(), static_cast<std::size_t>(stream.gcount()));
+        if (text.size() > limit_megabytes << 20) {
+            throw InputError("{}: a {} may hold at most {} MB. Is this the right file?", path.string(), what,
+                             limit_megabytes);
+        }
+    }
+    if (text.find('\0') != std::string::npos) {
+        throw InputError("{}: this {} is not UTF-8 text. Save it as plain UTF-8.", path.string(), what);
+    }
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    return text;
+}
+
+PendingFile::PendingFile(fs::path destination) : destination_(std::move(destination)) {
+    std::error_code absent;
+    const fs::file_status status = fs::status(destination_, absent);
+    if (fs::is_directory(status) || !destination_.has_filename()) {
+        throw InputError("cannot write '{}': it is a folder. Name a file.", destination_.string());
+    }
+    if (fs::is_regular_file(status)) destination_ = fs::canonical(destination_);
+    if (!fs::is_other(status)) temporary_ = unique_path(destination_.parent_path());
+    stream_ = temporary_.empty() ? std::fopen(destination_.c_str(), "wbe") : std::fopen(temporary_.c_str(), "wbxe");
+    if (stream_ == nullptr) {
+        throw InputError("cannot write '{}': {}. Choose a folder that exists and is writable.", destination_.string(),
+                         last_error());
+    }
+}
+
+PendingFile::~PendingFile() {
+    if (stream_ != nullptr) static_cast<void>(std::fclose(stream_));
+    std::error_code ignored;
+    if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void PendingFile::write(std::string_view bytes) {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail("writing " + destination_.string());
+}
+
+void PendingFile::commit() {
+    if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail("writing " + destination_.string());
+    if (temporary_.empty()) return;
+    fs::rename(temporary_, destination_);
+    temporary_.clear();
+}
+
+ScratchFile::ScratchFile(const fs::path& folder) : stream_(nullptr, &std::fclose) {
+    const fs::path path = unique_path(folder);
+    stream_.reset(std::fopen(path.c_str(), "w+bxe"));
+    if (!stream_) fail("creating a scratch file in " + folder.string());
+    unlink(path.c_str());
+}
+
+void ScratchFile::write(const void* data, std::size_t bytes) {
+    if (std::fwrite(data, 1, bytes, stream_.get()) != bytes) fail("writing a scratch file");
+}
+
+void ScratchFile::rewind() {
+    if (std::fseek(stream_.get(), 0, SEEK_SET) != 0) fail("writing a scratch file");
+}
+
+void ScratchFile::read(void* data, std::size_t bytes) {
+    if (std::fread(data, 1, bytes, stream_.get()) != bytes) fail("reading a scratch file");
+}
+
+}  // namespace hemera

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace hemera {
+
+/// A whole text file, less any UTF-8 byte-order mark. `what` names it in messages, as in "parameter card".
+std::string read_text(const std::filesystem::path& path, std::string_view what, std::size_t limit_megabytes);
+
+/// A file that appears whole or not at all: it has a temporary name until commit(), and is removed without one.
+/// A device or pipe, such as /dev/null, is written directly.
+class PendingFile {
+  public:
+    explicit PendingFile(std::filesystem::path destination);
+    ~PendingFile();
+    PendingFile(const PendingFile&) = delete;
+    PendingFile& operator=(const PendingFile&) = delete;
+
+    const std::filesystem::path& temporary_path() const { return temporary_; }
+    void write(std::string_view bytes);
+    void commit();
+
+  private:
+    std::filesystem::path destination_;
+    std::filesystem::path temporary_;
+    std::FILE* stream_ = nullptr;
+};
+
+/// A nameless file that is written, rewound and read. It vanishes however the program ends.
+class ScratchFile {
+  public:
+    explicit ScratchFile(const std::filesystem::path& folder);
+
+    void write(const void* data, std::size_t bytes);
+    void rewind();
+    void read(void* data, std::size_t bytes);
+
+  private:
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+};
+
+}  // namespace hemera

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hemera {
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+/// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t\r\n");
+
+/// Every line, empty ones too, without its LF, CRLF or CR.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+/// The whole of `word` as a finite number. Fortran's 1.0D+03 counts.
+std::optional<double> to_number(std::string_view word);
+std::optional<int> to_integer(std::string_view word);
+
+/// "Did you mean 'x'?" for the known word nearest to `word`.
+std::string suggestion(std::string_view word, const std::vector<std::string>& known);
+
+/// The start of a user's text, short and printable enough for a message.
+std::string excerpt(std::string_view text);
+
+/// 64-bit FNV-1a: the same on every platform, so it may be stored.
+std::uint64_t stable_hash(std::string_view bytes);
+
+}  // namespace hemera
