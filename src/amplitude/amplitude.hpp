@@ -17,8 +17,9 @@ struct AmplitudeColumns {
     static AmplitudeColumns alone(std::size_t legs) { return {0, 1, 1 + 4 * legs}; }
 };
 
-/// Up to this size, straight-line code is faster than calls from a table and still compiles in a moment.
-constexpr std::size_t default_inline_limit = 2500;
+/// Straight-line code is about 1.4 times as fast as calls from a table, but its compile time grows faster than its size
+/// and no two amplitudes share it. This many operations each keep that to a few seconds in all.
+constexpr std::size_t inline_limit_among(std::size_t amplitudes) { return amplitudes <= 4 ? 3000 : 12000 / amplitudes; }
 
 /// |M|^2 of a subprocess: summed over helicities and colours, averaged over the incoming ones, and divided by the
 /// symmetry factor.
@@ -27,7 +28,7 @@ class SquaredAmplitude {
     SquaredAmplitude(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
 
     Real trace(const Momenta& momenta, Real alpha_s) const;
-    kernel::Kernel kernel(const AmplitudeColumns& columns, std::size_t inline_limit = default_inline_limit) const;
+    kernel::Kernel kernel(const AmplitudeColumns& columns, std::size_t inline_limit = inline_limit_among(1)) const;
 
   private:
     AmplitudeOptions options_;

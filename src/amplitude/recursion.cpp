@@ -8,16 +8,9 @@ namespace hemera {
 
 namespace {
 
-using Inputs = std::span<const Real>;
-
 constexpr std::size_t shared_terms_per_call = 6;
 
-/// Splits the first `count` values off the inputs.
-Inputs take(Inputs& inputs, std::size_t count) { return std::exchange(inputs, inputs.subspan(count)).first(count); }
-Momentum take_momentum(Inputs& inputs) { return Momentum::from(take(inputs, 4)); }
 Wave take_wave(Inputs& inputs, std::size_t size) { return wave_at(take(inputs, 2 * size), size); }
-
-void extend(Reals& values, const Reals& more) { values.insert(values.end(), more.begin(), more.end()); }
 
 Complex traced(Plan::Number z) {
     const auto part = [](double x) { return std::abs(x) == 1 ? Real(x) : parameter(x); };

@@ -11,7 +11,7 @@ Tiling::Tiling(const Skeleton& skeleton) {
 
     // Fermions go first: their states differ in which components vanish, and inside a tile that needs no new routine.
     std::ranges::stable_sort(legs, {}, [&](std::size_t leg) { return std::pair(!particle(leg).is_fermion(), particle(leg).mass == 0); });
-    const double most_states = getenv("HS") ? atof(getenv("HS")) : 4; //TUNE
+    constexpr double most_states = 4;
     double states = 1;
     for (const std::size_t leg : legs) {
         // Of the four states of a massless fermion line, two vanish.

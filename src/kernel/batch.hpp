@@ -39,6 +39,19 @@ class Batch {
         buffer_.reserve(columns * stride_);
     }
 
+    /// Drops the points whose value in `flag_column` is zero from the first `columns` columns.
+    void compact(std::size_t flag_column, std::size_t columns) {
+        std::vector<std::size_t> kept;
+        for (std::size_t point = 0; point < size_; ++point) {
+            if ((*this)[flag_column][point] != 0) kept.push_back(point);
+        }
+        for (std::size_t column = 0; column < columns && kept.size() < size_; ++column) {
+            double* values = (*this)[column];
+            for (std::size_t i = 0; i < kept.size(); ++i) values[i] = values[kept[i]];
+        }
+        size_ = kept.size();
+    }
+
     std::size_t size() const { return size_; }
     std::size_t stride() const { return stride_; }
     double* operator[](std::size_t column) { return buffer_.data() + column * stride_; }
@@ -56,16 +69,6 @@ class Batch {
     AlignedBuffer buffer_;
     std::size_t stride_ = 0;
     std::size_t size_ = 0;
-};
-
-/// Hands out column numbers, so that a layout names each column once.
-class ColumnCounter {
-  public:
-    std::size_t take(std::size_t columns = 1) { return (count_ += columns) - columns; }
-    std::size_t count() const { return count_; }
-
-  private:
-    std::size_t count_ = 0;
 };
 
 }  // namespace hemera::kernel

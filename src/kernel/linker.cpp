@@ -2,6 +2,7 @@
 #include <limits>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "kernel/lowering.hpp"
 #include "kernel/recording.hpp"
@@ -95,8 +96,18 @@ class Linker {
         }
     }
 
-    /// The main graph's nodes from `start` to `end`, as a call of a routine of their own.
+    /// The main graph's nodes from `start` to `end`. A long run of plain copies becomes short routines, mostly equal.
     void add_segment(std::uint32_t start, std::uint32_t end) {
+        constexpr std::uint32_t copies_per_routine = 8;
+        const auto is_copy = [](const Node& node) { return arity(node.op) == 0 || node.op == Op::store; };
+        const bool only_copies = std::ranges::all_of(std::span(nodes_).subspan(start, end - start), is_copy);
+        for (std::uint32_t at = start, copies = 0; only_copies && at < end; ++at) {
+            if (nodes_[at].op == Op::store && ++copies % copies_per_routine == 0) add_routine(std::exchange(start, at + 1), at + 1);
+        }
+        add_routine(start, end);
+    }
+
+    void add_routine(std::uint32_t start, std::uint32_t end) {
         std::vector<Node> code;
         std::unordered_map<std::size_t, Ref> local;
         const auto emit = [&](std::size_t original, const Node& node) {

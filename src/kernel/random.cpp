@@ -1,5 +1,7 @@
 #include "kernel/random.hpp"
 
+#include "kernel/subroutine.hpp"
+
 namespace hemera::kernel {
 
 namespace {
@@ -24,12 +26,15 @@ RandomStream::Arguments RandomStream::arguments() const {
 }
 
 std::vector<Real> uniform_numbers(Real point, std::size_t count) {
-    const std::array key{to_integer(argument(0)), to_integer(argument(1))};
-    std::vector<Real> numbers;
-    for (std::uint64_t block = 0; numbers.size() < count; ++block) {
-        const std::array counter{to_integer(point), to_integer(argument(3)), to_integer(argument(2)), integer(block)};
-        for (const Integer word : philox(counter, key)) numbers.push_back(to_real(word) * 0x1p-32 + 0x1p-33);
-    }
+    Subroutine four_numbers([](Inputs in) {
+        const std::array key{to_integer(argument(0)), to_integer(argument(1))};
+        const std::array counter{to_integer(in[0]), to_integer(argument(3)), to_integer(argument(2)), to_integer(in[1])};
+        Reals block;
+        for (const Integer word : philox(counter, key)) block.push_back(to_real(word) * 0x1p-32 + 0x1p-33);
+        return block;
+    });
+    Reals numbers;
+    for (int block = 1; numbers.size() < count; ++block) extend(numbers, four_numbers({point, parameter(block)}));
     numbers.resize(count);
     return numbers;
 }

@@ -5,20 +5,27 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "kernel/traced.hpp"
+#include "kernel/four_vector.hpp"
 
 namespace hemera::kernel {
 
 using Reals = std::vector<Real>;
+using Inputs = std::span<const Real>;
+
+/// Splits the first `count` values off the inputs.
+inline Inputs take(Inputs& inputs, std::size_t count) { return std::exchange(inputs, inputs.subspan(count)).first(count); }
+inline Momentum take_momentum(Inputs& inputs) { return Momentum::from(take(inputs, 4)); }
+inline void extend(Reals& values, const Reals& more) { values.insert(values.end(), more.begin(), more.end()); }
 
 /// A function that is printed once and called from a table, so that the compiler's work does not grow with the number
 /// of calls. It is traced again for each new pattern of constants among its inputs: zeros still cost nothing.
 /// The body may use its inputs, constants and tables, but no other traced value. An object serves one trace.
 class Subroutine {
   public:
-    using Body = std::function<Reals(std::span<const Real>)>;
+    using Body = std::function<Reals(Inputs)>;
 
     explicit Subroutine(Body body) : body_(std::move(body)) {}
 
@@ -50,6 +57,7 @@ class Subroutine {
 }  // namespace hemera::kernel
 
 namespace hemera {
+using kernel::Inputs;
 using kernel::Reals;
 using kernel::Subroutine;
 }  // namespace hemera

@@ -18,7 +18,9 @@ Model::Model(const ModelChoice& choice, Reporter& reporter) : definition_(built_
         apply_card(definition_, *card);
     }
     const ModelDefinition as_in_card = definition_;
-    for (const auto& [name, value] : choice.parameters) set_input(definition_, name, value);
+    for (const auto& given : choice.parameters) {
+        at_place(given.second.place, [&] { set_input(definition_, given.first, given.second.number); });
+    }
     at_place(card ? card->source : "", [&] {
         values_ = evaluate_parameters(definition_);
         if (card) note_ignored_entries(as_in_card, evaluate_parameters(as_in_card), *card, reporter);
@@ -132,10 +134,6 @@ std::string Model::slha() const {
         }
     }
     return text + widths;
-}
-
-void Model::remove_widths() {
-    for (auto& [pdg, known] : particles_) known.width = 0;
 }
 
 }  // namespace hemera

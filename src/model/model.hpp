@@ -56,9 +56,15 @@ struct OpenVertex {
 };
 
 struct ModelChoice {
+    struct Value {
+        double number;
+        /// Where it was given, for messages.
+        std::string place{};
+    };
+
     std::string name = "sm";
     std::optional<std::filesystem::path> param_card{};
-    std::map<std::string, double> parameters{};
+    std::map<std::string, Value> parameters{};
 };
 
 /// A model at one point of its parameters.
@@ -80,6 +86,7 @@ class Model {
     const std::vector<std::string>& orders() const { return orders_; }
     const std::vector<Charge>& charges() const { return charges_; }
     const std::map<std::string, std::complex<double>>& parameters() const { return values_; }
+    const std::vector<ModelDefinition::Input>& inputs() const { return definition_.inputs; }
     double alpha_s() const { return values_.at(definition_.strong_coupling).real(); }
     double alpha_qed() const { return values_.at("aEW").real(); }
 
@@ -90,8 +97,6 @@ class Model {
 
     /// The parameters as an SLHA card.
     std::string slha() const;
-    /// This model with every width zero, where amplitudes are exactly gauge invariant.
-    void remove_widths();
 
   private:
     void add_particles();

@@ -33,6 +33,7 @@ std::string_view name_of(Widths widths) { return width_names.at(static_cast<std:
 double Skeleton::width(const Current& current, Widths widths) const {
     const Particle& line = model->particle(current.pdg);
     if (widths == Widths::all || current.kind == Current::Kind::resonance) return line.width;
+    if (widths == Widths::none) return 0;
     const bool is_external = std::ranges::any_of(legs, [&](int pdg) { return pdg == line.pdg || pdg == line.anti; });
     return is_t_channel(current.legs) || (widths == Widths::stable && is_external) ? 0 : line.width;
 }

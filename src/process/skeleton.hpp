@@ -21,8 +21,8 @@ inline std::vector<std::size_t> legs_in(LegSet legs) {
     return list;
 }
 
-/// Which propagators carry a width.
-enum class Widths : std::uint8_t { all, madevent, stable };
+/// Which propagators carry a width. The parents of written decays always do; `none` serves the invariance checks.
+enum class Widths : std::uint8_t { all, madevent, stable, none };
 
 Widths parse_widths(std::string_view name);
 std::string_view name_of(Widths widths);

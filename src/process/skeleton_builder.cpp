@@ -241,11 +241,11 @@ std::vector<int> unit_weights(const Skeleton& skeleton, const std::vector<std::v
         weights[0] = 2 * static_cast<int>(units.size()) + 1;
         return weights;
     }
-    const int heavy = getenv("HW") ? atoi(getenv("HW")) : 2; //TUNE
+    // Counting fermions double moves the cut onto their lines, which leaves more currents purely bosonic, and so real.
     for (std::size_t i = 0; i < units.size(); ++i) {
-        if (skeleton.particle(units[i][0]).is_fermion()) weights[i] = heavy;
+        if (skeleton.particle(units[i][0]).is_fermion()) weights[i] = 4;
     }
-    *std::ranges::max_element(weights) += getenv("HT") ? atoi(getenv("HT")) : 1;
+    ++*std::ranges::max_element(weights);
     return weights;
 }
 

@@ -1,0 +1,130 @@
+#include "amplitude/event_labels.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "support/interrupt.hpp"
+
+namespace hemera {
+
+namespace {
+
+std::size_t draw_index(std::vector<double> weights, double random) {
+    std::partial_sum(weights.begin(), weights.end(), weights.begin());
+    return static_cast<std::size_t>(std::ranges::lower_bound(weights, random * weights.back()) - weights.begin());
+}
+
+}  // namespace
+
+EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, Widths widths)
+    : plan_(Skeleton(model, subprocess), SuppressedFlows::apart),
+      tiling_(plan_.skeleton),
+      gram_(plan_.basis.gram_matrix()),
+      columns_(momenta_column + 4 * plan_.skeleton.legs.size()) {
+    for (std::size_t leg = 0; leg < plan_.skeleton.legs.size(); ++leg) {
+        if (model.particle(plan_.skeleton.legs[leg]).spin == 3) vectors_ |= leg_bit(leg);
+    }
+    std::map<ColourFlow, std::vector<std::pair<std::size_t, double>>> flows;
+    for (std::size_t i = 0; i < plan_.basis.size(); ++i) {
+        for (const auto& [flow, coefficient] : plan_.basis.elements()[i]) {
+            if (flow.suppression == 0) flows[flow].emplace_back(i, coefficient);
+        }
+    }
+    flows_.assign(flows.begin(), flows.end());
+    kernel_ = kernel::trace([&] { trace(widths); });
+}
+
+void EventLabels::trace(Widths widths) {
+    const Skeleton& skeleton = plan_.skeleton;
+    const Momenta momenta = input_momenta(momenta_column, skeleton.legs.size());
+    Recursion recursion(plan_, tiling_, {widths}, momenta, kernel::input(alpha_s_column));
+    const std::vector<SpinState> inner_states = tiling_.states_of(tiling_.inner_legs());
+    std::map<SpinState, std::size_t> first_places;
+    for (const SpinState outer : tiling_.states_of(skeleton.all_legs() & ~tiling_.inner_legs())) {
+        throw_if_interrupted();
+        const std::vector<Reals> tiles = recursion.amplitudes(outer);
+        for (std::size_t i = 0; i < inner_states.size(); ++i) {
+            if (std::ranges::all_of(tiles, [&](const Reals& tile) { return tile[2 * i].is(0) && tile[2 * i + 1].is(0); })) continue;
+            const SpinState state = outer | inner_states[i];
+            const SpinState others = Tiling::restricted(state, skeleton.all_legs() & ~vectors_);
+            const auto [first, is_new] = first_places.try_emplace(others, states_.size());
+            if (is_new) {
+                for (const SpinState of_vectors : tiling_.states_of(vectors_)) states_.push_back(others | of_vectors);
+            }
+            written_.push_back(first->second + tiling_.place_of(state, vectors_));
+            for (const Reals& tile : tiles) {
+                kernel::output(columns_++, tile[2 * i]);
+                kernel::output(columns_++, tile[2 * i + 1]);
+            }
+        }
+    }
+}
+
+EventLabels::Amplitudes EventLabels::helicity_amplitudes(const Batch& batch, std::size_t point) const {
+    const std::size_t colours = gram_.size();
+    Amplitudes amplitudes(states_.size() * colours);
+    std::size_t column = momenta_column + 4 * plan_.skeleton.legs.size();
+    for (const std::size_t place : written_) {
+        for (std::size_t i = 0; i < colours; ++i, column += 2) {
+            amplitudes[place * colours + i] = {batch[column][point], batch[column + 1][point]};
+        }
+    }
+    // Helicity +-1 is (theta +- i phi) / sqrt(2) up to a sign, conjugated for an outgoing particle.
+    for (const std::size_t leg : legs_in(vectors_)) {
+        const std::size_t stride = tiling_.state_count(vectors_ & (leg_bit(leg) - 1)) * colours;
+        const double turn = leg < plan_.skeleton.incoming ? 1 : -1;
+        for (std::size_t place = 0; place < states_.size(); ++place) {
+            if (state_of(states_[place], leg) != 0) continue;
+            for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
+                const std::complex<double> theta = amplitudes[at];
+                const std::complex<double> i_phi(-turn * amplitudes[at + stride].imag(), turn * amplitudes[at + stride].real());
+                amplitudes[at] = (theta - i_phi) / std::numbers::sqrt2;
+                amplitudes[at + stride] = (theta + i_phi) / std::numbers::sqrt2;
+            }
+        }
+    }
+    return amplitudes;
+}
+
+const ColourFlow& EventLabels::draw_flow(const std::complex<double>* amplitudes, double random) const {
+    std::vector<double> weights;
+    weights.reserve(flows_.size());
+    for (const auto& [flow, coefficients] : flows_) {
+        std::complex<double> amplitude;
+        for (const auto& [i, coefficient] : coefficients) amplitude += coefficient * amplitudes[i];
+        weights.push_back(std::norm(amplitude));
+    }
+    return flows_[draw_index(std::move(weights), random)].first;
+}
+
+std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const {
+    const Amplitudes amplitudes = helicity_amplitudes(batch, point);
+    const std::size_t colours = gram_.size();
+    std::vector<double> weights;
+    for (const std::complex<double>* a = amplitudes.data(); weights.size() < states_.size(); a += colours) {
+        double weight = 0;
+        for (std::size_t i = 0; i < colours; ++i) {
+            std::complex<double> row = gram_[i][i] / 2 * a[i];
+            for (std::size_t j = 0; j < i; ++j) row += gram_[i][j] * a[j];
+            weight += row.real() * a[i].real() + row.imag() * a[i].imag();
+        }
+        weights.push_back(std::max(weight, 0.0));
+    }
+    const std::size_t place = draw_index(std::move(weights), random[0]);
+    const ColourFlow& flow = draw_flow(&amplitudes[place * colours], random[1]);
+
+    const Skeleton& skeleton = plan_.skeleton;
+    std::vector<LegLabel> labels(skeleton.legs.size());
+    int lines = 0;
+    for (std::size_t leg = 0; leg < labels.size(); ++leg) {
+        constexpr std::array helicities{-1, 1, 0};
+        if (skeleton.model->particle(skeleton.legs[leg]).spin > 1) labels[leg].helicity = helicities.at(state_of(states_[place], leg));
+        const ColourFlow::Label partner = flow.after(ColourFlow::of_leg(leg));
+        if (partner != ColourFlow::none) labels[leg].colour = labels[ColourFlow::leg_of(partner)].anticolour = ++lines;
+    }
+    for (std::size_t leg = 0; leg < skeleton.incoming; ++leg) std::swap(labels[leg].colour, labels[leg].anticolour);
+    return labels;
+}
+
+}  // namespace hemera

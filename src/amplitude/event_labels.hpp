@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <vector>
+
+#include "amplitude/recursion.hpp"
+#include "kernel/batch.hpp"
+
+namespace hemera {
+
+/// What an event record says of each leg beside its momentum.
+struct LegLabel {
+    /// In the frame of the given momenta: -1, 0 or 1, with 1 for a fermion's +1/2.
+    int helicity = 0;
+    /// Colour lines are numbered from 1, and 0 is none. An incoming leg has its physical colour.
+    int colour = 0;
+    int anticolour = 0;
+};
+
+/// Draws helicities by their exact |M|^2, and then a colour flow by its weight at leading colour.
+/// Only accepted events need this, so the kernel just writes out the amplitudes.
+class EventLabels {
+  public:
+    EventLabels(const Model& model, const Subprocess& subprocess, Widths widths);
+
+    /// The kernel's input: alpha_s and then the momenta. It writes the columns after those.
+    static constexpr std::size_t alpha_s_column = 0;
+    static constexpr std::size_t momenta_column = 1;
+    std::size_t columns() const { return columns_; }
+    kernel::Kernel take_kernel() { return std::move(kernel_); }
+
+    /// From a batch that the kernel has run on, and two uniform random numbers.
+    std::vector<LegLabel> draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const;
+
+  private:
+    using Amplitudes = std::vector<std::complex<double>>;
+
+    void trace(Widths widths);
+    /// By spin state and then by colour coordinate.
+    Amplitudes helicity_amplitudes(const Batch& batch, std::size_t point) const;
+    const ColourFlow& draw_flow(const std::complex<double>* amplitudes, double random) const;
+
+    Plan plan_;
+    Tiling tiling_;
+    std::vector<std::vector<double>> gram_;
+    /// Each flow with its coefficients in the basis elements.
+    std::vector<std::pair<ColourFlow, std::vector<std::pair<std::size_t, double>>>> flows_;
+    LegSet vectors_ = 0;
+    /// For each state of the other legs that does not vanish, every state of the vectors.
+    std::vector<SpinState> states_;
+    /// The place in states_ of each block of columns.
+    std::vector<std::size_t> written_;
+    std::size_t columns_;
+    kernel::Kernel kernel_;
+};
+
+}  // namespace hemera

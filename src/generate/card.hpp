@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/model.hpp"
+#include "phasespace/cuts.hpp"
+
+namespace hemera {
+
+/// What a card asks for. An empty optional leaves the choice to the process.
+struct Card {
+    static constexpr int format_version = 1;
+    static constexpr const char* default_pdf = "NNPDF23_lo_as_0130_qed";
+
+    std::vector<std::string> processes;
+    std::map<std::string, std::string> definitions;
+    std::size_t events = 10000;
+    std::optional<double> accuracy;
+    std::uint64_t seed = 1;
+
+    ModelChoice model;
+    std::optional<Widths> widths;
+
+    std::optional<std::string> beams;
+    std::optional<double> sqrt_s;
+    std::optional<std::string> pdf;
+    std::optional<UserFormula> scale;
+
+    std::optional<CutSettings> cuts;
+
+    bool regular_grid = false;
+    std::size_t points_per_axis = 40;
+    bool flat_phase_space = false;
+    double overweight = 0.005;
+
+    /// Where each key that was given stands, as "file:line" or as the flag that set it.
+    std::map<std::string, std::string> places;
+    std::string place_of(const std::string& key) const { return places.contains(key) ? places.at(key) : ""; }
+};
+
+/// A card entry given on the command line.
+struct Override {
+    std::string key;
+    /// TOML; or else, and always if `is_text`, a string.
+    std::string value;
+    std::string flag;
+    bool is_text = false;
+};
+
+/// From the path of a card or from a process string.
+Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides);
+
+enum class CardParts : std::uint8_t { all, integrand_only };
+
+/// A card that repeats the run and needs no other file: it lists every input of the model.
+std::string card_text(const Card& card, const Model& model, CardParts parts);
+
+}  // namespace hemera

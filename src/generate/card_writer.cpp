@@ -1,0 +1,56 @@
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "generate/card.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// JSON's strings, lists and numbers are valid TOML.
+std::string line(std::string_view key, const nlohmann::json& value) {
+    return fmt::format("{} = {}\n", key, value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+std::string process_entries(const Card& card) {
+    std::string text = line("process", card.processes);
+    if (!card.definitions.empty()) text += "\n[define]\n";
+    for (const auto& [name, members] : card.definitions) text += line(nlohmann::json(name).dump(), members);
+    return text;
+}
+
+std::string collider_and_cut_entries(const Card& card) {
+    std::string text = "\n[collider]\n";
+    if (card.beams) text += line("beams", *card.beams);
+    if (card.sqrt_s) text += line("sqrt_s", *card.sqrt_s);
+    if (card.pdf) text += line("pdf", *card.pdf);
+    if (card.scale) text += line("scale", card.scale->text);
+    if (!card.cuts) return text;
+    text += "\n[cuts]\n";
+    for (const auto& [name, value] : card.cuts->values) text += line(name, value);
+    text += line("bwcutoff", card.cuts->bwcutoff) + line("cut_decays", card.cuts->cut_decays);
+    if (card.cuts->maxjetflavor != 0) text += line("maxjetflavor", card.cuts->maxjetflavor);
+    std::vector<std::string> formulas;
+    formulas.reserve(card.cuts->formulas.size());
+    for (const UserFormula& formula : card.cuts->formulas) formulas.push_back(formula.text);
+    return formulas.empty() ? text : text + line("formulas", formulas);
+}
+
+}  // namespace
+
+std::string card_text(const Card& card, const Model& model, CardParts parts) {
+    std::string text = line("version", Card::format_version);
+    if (parts == CardParts::all) {
+        text += line("events", card.events) + line("seed", card.seed);
+        if (card.accuracy) text += line("accuracy", *card.accuracy);
+    }
+    text += process_entries(card) + "\n[model]\n" + line("name", model.name());
+    if (card.widths) text += line("widths", name_of(*card.widths));
+    text += "\n[model.parameters]\n";
+    for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);
+    text += collider_and_cut_entries(card);
+    text += "\n[integration]\n" + line("phase_space", card.flat_phase_space ? "rambo" : "channels");
+    return parts == CardParts::all ? text + "\n[unweighting]\n" + line("overweight", card.overweight) : text;
+}
+
+}  // namespace hemera

@@ -1,0 +1,82 @@
+#include "generate/collider.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace hemera {
+
+namespace {
+
+constexpr int proton = 2212;
+
+/// As in MadEvent: two loops from the card's value at the Z mass, with at most five flavours.
+StrongCoupling running_from_card(const Model& model) {
+    return StrongCoupling::running(91.188, model.alpha_s(), 2, {3, {1.42, 4.7}});
+}
+
+void require_one_initial_state(const std::vector<Subprocess>& subprocesses, const Model& model) {
+    for (const Subprocess& other : subprocesses) {
+        if (other.incoming == subprocesses[0].incoming && !other.mirrored) continue;
+        throw InputError("without PDFs there can be only one initial state, but {} has another than {}. Name single "
+                         "incoming particles, or use beams = \"pp\".",
+                         other.name(model), other.mirrored ? "its mirror image" : subprocesses[0].name(model));
+    }
+}
+
+void require_partons(const std::vector<Subprocess>& subprocesses, const Model& model, const Pdf& pdf, const std::string& set) {
+    for (const Subprocess& subprocess : subprocesses) {
+        if (subprocess.incoming.size() != 2) throw InputError("a decay cannot be listed with collisions. Run it on its own.");
+        for (const int pdg : subprocess.incoming) {
+            if (pdf.has_flavour(pdg)) continue;
+            throw InputError("the PDF set {} has no {}. Choose another set, or beams = \"ee\" for point-like beams.", set,
+                             model.particle(pdg).name);
+        }
+    }
+}
+
+}  // namespace
+
+Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
+                   const std::vector<std::filesystem::path>& pdf_folders) {
+    const std::vector<int>& incoming = subprocesses.at(0).incoming;
+    if (incoming.size() == 1) {
+        require_one_initial_state(subprocesses, model);
+        for (const char* key : {"collider.beams", "collider.sqrt_s", "collider.pdf"}) {
+            if (card.places.contains(key)) throw InputError("{}: a decay has no use for {}. Remove it.", card.place_of(key), key);
+        }
+        beams = {incoming[0], 0};
+        energy = {std::abs(model.particle(incoming[0]).mass), true};
+        if (card.scale) alpha_s = running_from_card(model);
+        scale = card.scale.value_or(UserFormula{"sqrt_shat", ""});
+        return;
+    }
+
+    const auto is_parton = [&](int pdg) { return model.particle(pdg).colour != 1 || pdg == 22; };
+    if (!card.beams) card.beams = std::ranges::all_of(incoming, is_parton) ? "pp" : "ee";
+    if (!card.sqrt_s) card.sqrt_s = std::map<std::string, double>{{"pp", 13000}, {"ppbar", 1960}, {"ee", 1000}}.at(*card.beams);
+    if (!card.scale) card.scale = {"HT/2", ""};
+    scale = *card.scale;
+    energy = {*card.sqrt_s, card.beams == "ee"};
+    if (energy.is_fixed) {
+        at_place(card.place_of("collider.beams"), [&] {
+            if (std::ranges::any_of(incoming, [&](int pdg) { return model.particle(pdg).colour != 1; })) {
+                throw InputError("point-like beams (\"ee\") hold no quarks or gluons, so {} cannot occur. Use beams = \"pp\" "
+                                 "with two partons, or two leptons.",
+                                 subprocesses[0].name(model));
+            }
+            require_one_initial_state(subprocesses, model);
+        });
+        beams = {incoming[0], incoming[1]};
+        alpha_s = running_from_card(model);
+        card.pdf.reset();
+        return;
+    }
+    beams = {proton, card.beams == "pp" ? proton : -proton};
+    if (!card.pdf) card.pdf = Card::default_pdf;
+    at_place(card.place_of("collider.pdf"), [&] { pdf.emplace(read_pdf(*card.pdf, pdf_folders)); });
+    require_partons(subprocesses, model, *pdf, *card.pdf);
+    alpha_s = pdf->alpha_s();
+}
+
+}  // namespace hemera

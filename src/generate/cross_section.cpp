@@ -1,0 +1,151 @@
+#include "generate/cross_section.hpp"
+
+#include <algorithm>
+
+#include "phasespace/multi_channel.hpp"
+#include "phasespace/rambo.hpp"
+#include "support/error.hpp"
+
+namespace hemera {
+
+namespace {
+
+constexpr double picobarn_per_inverse_gev2 = 3.8937966e8;
+
+/// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
+constexpr double relative_cost_outside_amplitude = 3;
+
+enum Stage : std::uint8_t { collision, amplitude, weight };
+
+std::unique_ptr<PhaseSpace> phase_space_for(const Setup& setup, const Subprocess& subprocess, const Cuts& cuts) {
+    const Energy energy = setup.collider.energy;
+    if (setup.card.flat_phase_space) return std::make_unique<FlatPhaseSpace>(cuts, energy);
+    const Skeleton rooted(setup.model, subprocess, Cut::at_first_leg);
+    const double finest_scale = 1e-8 * energy.greatest * energy.greatest;
+    return std::make_unique<MultiChannel>(find_channels(rooted, cuts, energy, setup.widths(), finest_scale), cuts, energy);
+}
+
+}  // namespace
+
+CrossSection::Columns::Columns(std::size_t sampler_columns, std::size_t legs)
+    : passes(sampler_columns),
+      channel(passes + 1),
+      exp_rapidity(channel + 1),
+      turn(exp_rapidity + 1),
+      scale(turn + 1),
+      alpha_s(scale + 1),
+      spare(alpha_s + 1),
+      momenta(spare + 1),
+      me2(momenta + 4 * legs),
+      initial_state(me2 + 1),
+      count(initial_state + 1) {}
+
+CrossSection::CrossSection(const Setup& setup, const AmplitudeClass& members)
+    : setup_(setup),
+      members_(members),
+      cuts_(setup.cuts_for(members[0])),
+      collisions_(setup.collider, cuts_, phase_space_for(setup, members[0], cuts_), std::ranges::any_of(members, &Subprocess::mirrored)),
+      columns_(collisions_.sampler().columns(), cuts_.state().legs.size()) {
+    std::map<std::vector<int>, std::vector<const Subprocess*>> by_incoming;
+    for (const Subprocess& member : members) by_incoming[member.incoming].push_back(&member);
+    for (auto& [incoming, list] : by_incoming) by_initial_state_.push_back(std::move(list));
+}
+
+std::vector<const Subprocess*> CrossSection::members_with(std::size_t initial_state, bool swapped) const {
+    std::vector<const Subprocess*> list = by_initial_state_[initial_state];
+    std::erase_if(list, [&](const Subprocess* member) { return swapped && !member->mirrored; });
+    return list;
+}
+
+std::vector<kernel::Kernel> CrossSection::trace_kernels() {
+    std::vector<kernel::Kernel> kernels;
+    kernels.push_back(kernel::trace([&] { trace_collision(); }));
+    kernels.push_back(SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
+                          .kernel({columns_.alpha_s, columns_.momenta, columns_.me2}, inline_limit_among(setup_.classes.size())));
+    kernels.push_back(kernel::trace([&] { trace_weight(); }));
+    cost_ = static_cast<double>(kernels[amplitude].operations) +
+            relative_cost_outside_amplitude * static_cast<double>(kernels[collision].operations + kernels[weight].operations);
+    return kernels;
+}
+
+void CrossSection::trace_collision() const {
+    const Collider& collider = setup_.collider;
+    const CollisionSampler::Collision point = collisions_.trace();
+    const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
+    kernel::output(columns_.passes, select(point.passes, 1, 0));
+    kernel::output(columns_.channel, point.channel);
+    kernel::output(columns_.exp_rapidity, point.exp_rapidity);
+    kernel::output(columns_.turn, point.turn);
+    kernel::output(columns_.scale, scale);
+    kernel::output(columns_.spare, point.spare);
+    output_momenta(columns_.momenta, point.partonic);
+    Subroutine running([&](Inputs in) { return Reals{(*collider.alpha_s)(square(in[0]))}; });
+    kernel::output(columns_.alpha_s, collider.alpha_s ? running({scale})[0] : parameter(setup_.model.alpha_s()));
+}
+
+Real CrossSection::trace_luminosity(const Momenta& momenta) const {
+    const Collider& collider = setup_.collider;
+    if (!collider.pdf) {
+        kernel::output(columns_.initial_state, 0);
+        return parameter(static_cast<double>(members_.size()));
+    }
+    const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.energy.greatest);
+    const Real exp_rapidity = kernel::input(columns_.exp_rapidity);
+    const Real scale_squared = square(kernel::input(columns_.scale));
+    const std::array fractions{sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity};
+    std::array densities{Pdf::At(*collider.pdf, fractions[0], scale_squared), Pdf::At(*collider.pdf, fractions[1], scale_squared)};
+
+    // A PDF may be negative: a state is picked by its size, and gives the weight its sign.
+    Subroutine product([](Inputs in) { return Reals{select(in[0] < 0, in[4] * in[5] * in[6], in[1] * in[2] * in[3])}; });
+    Reals luminosities;
+    for (std::size_t state = 0; state < by_initial_state_.size(); ++state) {
+        Reals in{kernel::input(columns_.turn)};
+        for (const std::size_t swapped : {0, 1}) {
+            in.push_back(parameter(static_cast<double>(members_with(state, swapped == 1).size())));
+            for (const std::size_t parton : {0, 1}) {
+                in.push_back(densities[parton](collider.in_proton(by_initial_state_[state][0]->incoming[parton], parton ^ swapped)));
+            }
+        }
+        luminosities.push_back(product(in)[0]);
+    }
+    Real total = 0;
+    for (const Real& luminosity : luminosities) total += abs(luminosity);
+    Real left = total * kernel::input(columns_.spare);
+    Real picked = 0;
+    Real picked_luminosity = luminosities[0];
+    for (std::size_t state = 1; state < luminosities.size(); ++state) {
+        left -= abs(luminosities[state - 1]);
+        picked = select(left > 0, static_cast<double>(state), picked);
+        picked_luminosity = select(left > 0, luminosities[state], picked_luminosity);
+    }
+    kernel::output(columns_.initial_state, picked);
+    return select(picked_luminosity < 0, -total, total);
+}
+
+void CrossSection::trace_weight() const {
+    const Momenta momenta = input_momenta(columns_.momenta, cuts_.state().legs.size());
+    const Real luminosity = trace_luminosity(momenta);
+    const Real volume = collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian);
+    const Real flux = setup_.collider.is_decay()
+                          ? 2 * momenta[0].e
+                          : momenta[0].z * (momenta[0].e + momenta[1].e) * (4 / picobarn_per_inverse_gev2);
+    kernel::output(SampleColumns::weight, kernel::input(columns_.me2) * luminosity * volume / flux);
+}
+
+void CrossSection::evaluate(Batch& batch, const Launch& launch) const {
+    programs_[collision]->run(batch, launch.arguments());
+    batch.compact(columns_.passes, columns_.me2);
+    for (std::size_t point = 0; point < batch.size(); ++point) {
+        const double scale = batch[columns_.scale][point];
+        if (scale > 0 && std::isfinite(scale)) continue;
+        const UserFormula& formula = setup_.collider.scale;
+        at_place(formula.place, [&] {
+            throw InputError("the scale '{}' is {} in an event that passes the cuts. It must be positive: bound it with max().",
+                             formula.text, scale);
+        });
+    }
+    programs_[amplitude]->run(batch, {});
+    programs_[weight]->run(batch, {});
+}
+
+}  // namespace hemera

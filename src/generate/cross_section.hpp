@@ -1,0 +1,65 @@
+#pragma once
+
+#include "amplitude/amplitude.hpp"
+#include "generate/collision.hpp"
+#include "generate/setup.hpp"
+
+namespace hemera {
+
+/// The differential cross section in pb, or width in GeV, of one class of subprocesses: one amplitude times the sum
+/// of their parton luminosities. Three kernels compute it, and only the first sees the points that fail the cuts.
+class CrossSection : public Integrand {
+  public:
+    struct Columns {
+        Columns(std::size_t sampler_columns, std::size_t legs);
+
+        std::size_t passes;
+        std::size_t channel;
+        std::size_t exp_rapidity;
+        std::size_t turn;
+        std::size_t scale;
+        std::size_t alpha_s;
+        /// The random number that picks the initial state.
+        std::size_t spare;
+        std::size_t momenta;
+        std::size_t me2;
+        std::size_t initial_state;
+        std::size_t count;
+    };
+
+    CrossSection(const Setup& setup, const AmplitudeClass& members);
+
+    /// To be loaded by the caller, together with those of the other classes.
+    std::vector<kernel::Kernel> trace_kernels();
+    void set_programs(Programs programs) { programs_ = std::move(programs); }
+
+    Sampler& sampler() override { return collisions_.sampler(); }
+    std::size_t columns() const override { return columns_.count; }
+    double cost() const override { return cost_; }
+    std::size_t alternatives(std::size_t channel) const override { return collisions_.alternatives(channel); }
+    void evaluate(Batch& batch, const Launch& launch) const override;
+
+    const Columns& layout() const { return columns_; }
+    const AmplitudeClass& members() const { return members_; }
+    const FinalState& final_state() const { return cuts_.state(); }
+    const PhaseSpace& phase_space() const { return collisions_.phase_space(); }
+    /// The members that have that initial state in that orientation of the beams.
+    std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
+
+  private:
+    void trace_collision() const;
+    void trace_weight() const;
+    /// Also picks the initial state.
+    Real trace_luminosity(const Momenta& momenta) const;
+
+    const Setup& setup_;
+    const AmplitudeClass& members_;
+    Cuts cuts_;
+    CollisionSampler collisions_;
+    Columns columns_;
+    std::vector<std::vector<const Subprocess*>> by_initial_state_;
+    double cost_ = 0;
+    Programs programs_;
+};
+
+}  // namespace hemera

@@ -1,0 +1,146 @@
+#include "generate/event_builder.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace hemera {
+
+namespace {
+
+using Point = UnweightedPoints::Point;
+
+constexpr int first_colour_tag = 501;
+/// Bounds the memory of a batch of amplitudes.
+constexpr std::size_t values_per_batch = 1 << 18;
+
+int tag(int line) { return line == 0 ? 0 : first_colour_tag + line - 1; }
+
+/// The resonance that decays to those legs, if their colours add up to its own.
+std::optional<Event::Particle> parent_of(const FinalState::Resonance& resonance, const std::vector<Event::Particle>& legs) {
+    Event::Particle parent{resonance.particle->pdg, Event::resonance};
+    std::array<std::set<int>, 2> open;
+    for (const std::size_t leg : legs_in(resonance.legs)) {
+        parent.momentum += legs[leg].momentum;
+        for (const std::size_t side : {0, 1}) {
+            const int line = legs[leg].colours[side];
+            if (line != 0 && open[1 - side].erase(line) == 0) open[side].insert(line);
+        }
+    }
+    const int colour = resonance.particle->colour;
+    for (const std::size_t side : {0, 1}) {
+        const std::size_t expected = colour == 8 || colour == (side == 0 ? 3 : -3) ? 1 : 0;
+        if (open[side].size() != expected) return std::nullopt;
+        if (expected == 1) parent.colours[side] = *open[side].begin();
+    }
+    parent.mass = std::sqrt(parent.momentum.mass_squared());
+    return parent;
+}
+
+/// Incoming particles, resonances from the outside in, and outgoing particles, each with its mothers.
+std::vector<Event::Particle> with_history(const std::vector<Event::Particle>& legs, std::size_t incoming,
+                                          std::vector<FinalState::Resonance> resonances) {
+    std::vector<Event::Particle> particles(legs.begin(), legs.begin() + static_cast<std::ptrdiff_t>(incoming));
+    std::vector<std::pair<LegSet, int>> parents;
+    const auto add = [&](Event::Particle particle, LegSet products) {
+        particle.mothers = {1, static_cast<int>(incoming)};
+        for (const auto& [held, number] : parents) {
+            if ((held & products) == products) particle.mothers = {number, number};
+        }
+        particles.push_back(particle);
+    };
+    std::ranges::sort(resonances, {}, [](const FinalState::Resonance& r) { return std::pair(-std::popcount(r.legs), r.legs); });
+    for (const FinalState::Resonance& resonance : resonances) {
+        const std::optional<Event::Particle> parent = parent_of(resonance, legs);
+        if (!parent) continue;
+        add(*parent, resonance.legs);
+        parents.emplace_back(resonance.legs, particles.size());
+    }
+    for (std::size_t leg = incoming; leg < legs.size(); ++leg) add(legs[leg], leg_bit(leg));
+    return particles;
+}
+
+}  // namespace
+
+EventBuilder::EventBuilder(const Setup& setup, std::vector<const CrossSection*> integrands, Device& device)
+    : setup_(setup), integrands_(std::move(integrands)) {
+    std::vector<kernel::Kernel> kernels;
+    for (const CrossSection* integrand : integrands_) {
+        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], setup.widths()));
+        kernels.push_back(labels_.back()->take_kernel());
+    }
+    programs_ = device.load(std::move(kernels));
+}
+
+std::vector<Event> EventBuilder::build(const std::vector<Point>& points, double total, ItemRandom random) const {
+    std::map<std::size_t, std::vector<std::size_t>> by_integrand;
+    for (std::size_t i = 0; i < points.size(); ++i) by_integrand[points[i].integrand].push_back(i);
+    std::vector<Event> events(points.size());
+    thread_local Batch batch;
+    for (const auto& [integrand, indices] : by_integrand) {
+        const CrossSection::Columns& layout = integrands_[integrand]->layout();
+        const EventLabels& labels = *labels_[integrand];
+        const std::size_t at_once = 8 * std::max<std::size_t>(1, values_per_batch / 8 / labels.columns());
+        for (std::size_t first = 0; first < indices.size(); first += at_once) {
+            batch.reshape(labels.columns(), std::min(at_once, indices.size() - first));
+            for (std::size_t i = 0; i < batch.size(); ++i) {
+                const std::vector<double>& values = points[indices[first + i]].values;
+                batch[EventLabels::alpha_s_column][i] = values[layout.alpha_s];
+                for (std::size_t k = 0; layout.momenta + k < layout.me2; ++k) batch[EventLabels::momenta_column + k][i] = values[layout.momenta + k];
+            }
+            programs_[integrand]->run(batch, {});
+            for (std::size_t i = 0; i < batch.size(); ++i) {
+                const Point& point = points[indices[first + i]];
+                const std::vector<LegLabel> drawn = labels.draw(batch, i, {random(), random()});
+                Event& event = events[indices[first + i]] = record(point, drawn, random);
+                event.weight = point.weight * total;
+            }
+        }
+    }
+    return events;
+}
+
+Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const {
+    const CrossSection& integrand = *integrands_[point.integrand];
+    const CrossSection::Columns& layout = integrand.layout();
+    const std::span<const double> values = point.values;
+    const bool swapped = values[layout.turn] < 0;
+    const std::vector<const Subprocess*> members = integrand.members_with(static_cast<std::size_t>(values[layout.initial_state]), swapped);
+    const Subprocess& subprocess = *members.at(random.below(members.size()));
+
+    std::vector<Event::Particle> legs;
+    for (const int pdg : subprocess.legs()) {
+        const std::size_t leg = legs.size();
+        const auto partonic = FourVector<double>::from(values.subspan(layout.momenta + 4 * leg));
+        legs.push_back({pdg,
+                        leg < subprocess.incoming.size() ? Event::incoming : Event::outgoing,
+                        {},
+                        {tag(labels[leg].colour), tag(labels[leg].anticolour)},
+                        setup_.collider.pdf ? in_laboratory(partonic, values[layout.exp_rapidity], values[layout.turn]) : partonic,
+                        integrand.final_state().legs[leg].mass,
+                        labels[leg].helicity});
+    }
+    if (swapped) std::swap(legs[0], legs[1]);
+    return {static_cast<int>(subprocess.process) + 1,
+            0,
+            values[layout.scale],
+            setup_.model.alpha_qed(),
+            values[layout.alpha_s],
+            with_history(legs, subprocess.incoming.size(), resonances_of(point, legs))};
+}
+
+/// The written decays; and, as in MadEvent, those in the point's channel that lie within bwcutoff widths of their mass.
+std::vector<FinalState::Resonance> EventBuilder::resonances_of(const Point& point, const std::vector<Event::Particle>& legs) const {
+    const CrossSection& integrand = *integrands_[point.integrand];
+    std::vector<FinalState::Resonance> resonances = integrand.final_state().resonances;
+    const auto channel = static_cast<std::size_t>(point.values[integrand.layout().channel]);
+    for (const FinalState::Resonance& candidate : integrand.phase_space().resonances(channel)) {
+        if (std::ranges::count(resonances, candidate.legs, &FinalState::Resonance::legs) > 0) continue;
+        FourVector<double> momentum;
+        for (const std::size_t leg : legs_in(candidate.legs)) momentum += legs[leg].momentum;
+        const double distance = std::abs(std::sqrt(momentum.mass_squared()) - std::abs(candidate.particle->mass));
+        if (distance < setup_.cut_settings().bwcutoff * candidate.particle->width) resonances.push_back(candidate);
+    }
+    return resonances;
+}
+
+}  // namespace hemera

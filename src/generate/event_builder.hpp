@@ -1,0 +1,29 @@
+#pragma once
+
+#include "amplitude/event_labels.hpp"
+#include "generate/cross_section.hpp"
+#include "integrate/unweighting.hpp"
+#include "io/event.hpp"
+
+namespace hemera {
+
+/// Makes event records of unweighted points: flavours, helicities, colour flows and resonances.
+class EventBuilder {
+  public:
+    EventBuilder(const Setup& setup, std::vector<const CrossSection*> integrands, Device& device);
+
+    /// Weights are the points' times `total`. Many threads may call this at once.
+    std::vector<Event> build(const std::vector<UnweightedPoints::Point>& points, double total, ItemRandom random) const;
+
+  private:
+    Event record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const;
+    std::vector<FinalState::Resonance> resonances_of(const UnweightedPoints::Point& point, 
+                                                     const std::vector<Event::Particle>& legs) const;
+
+    const Setup& setup_;
+    std::vector<const CrossSection*> integrands_;
+    std::vector<std::unique_ptr<EventLabels>> labels_;
+    Programs programs_;
+};
+
+}  // namespace hemera

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "integrate/vegas.hpp"
+
+namespace hemera {
+
+/// Everything that makes more events without integrating again, as JSON.
+/// `card` is the text of what fixes the integrand, and `seed` that of the run.
+std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands, const Integral& integral);
+
+struct SavedGrid {
+    Integral integral;
+    std::uint64_t seed;
+};
+
+/// Also restores the integrands' samplers. A grid of another card is refused.
+SavedGrid read_grid(const std::filesystem::path& path, const std::string& card, const Integrands& integrands);
+
+}  // namespace hemera

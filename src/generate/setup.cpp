@@ -1,0 +1,151 @@
+#include "generate/setup.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include <fmt/ranges.h>
+
+#include "generate/collision.hpp"
+#include "phasespace/multi_channel.hpp"
+#include "phasespace/singularities.hpp"
+#include "support/error.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// Why the subprocess has no phase space, if it has none.
+std::optional<std::string> closure_of(const Cuts& cuts, Energy energy) {
+    const FinalState& state = cuts.state();
+    const double incoming = state.incoming == 2 ? state.legs[0].mass + state.legs[1].mass : 0;
+    const double threshold = std::max(incoming, cuts.least_mass(state.outgoing()));
+    if (threshold >= energy.greatest) {
+        return fmt::format("the energy of {:.6g} GeV is below the threshold of {:.6g} GeV that the masses and cuts set", energy.greatest, threshold);
+    }
+    for (const FinalState::Resonance& resonance : state.resonances) {
+        const double needed = cuts.least_mass(resonance.legs);
+        const double greatest = cuts.greatest_mass(resonance.legs, energy.greatest);
+        if (needed >= greatest || (resonance.legs == state.outgoing() && energy.is_fixed && energy.greatest > greatest)) {
+            return fmt::format("the decay of {} is below its threshold, or outside the mass window that bwcutoff sets", resonance.particle->name);
+        }
+    }
+    if (std::has_single_bit(state.outgoing())) {
+        if (energy.is_fixed) return "one outgoing particle needs exactly its mass as the energy, and so needs PDFs or a decay";
+        if (state.legs.back().mass <= incoming) return "the outgoing particle is below the threshold of the incoming ones";
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model) {
+    const auto first_definition = card.places.lower_bound("define.");
+    const ParticleNames names = at_place(card.definitions.size() == 1 ? first_definition->second : "",
+                                         [&] { return ParticleNames(model, card.definitions); });
+    return at_place(card.place_of("process"), [&] { return expand_processes(card.processes, model, names); });
+}
+
+Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Device& device, Reporter& reporter)
+    : card(std::move(given)),
+      model(card.model, reporter),
+      subprocesses(subprocesses_of(card, model)),
+      collider(card, model, subprocesses, pdf_folders) {
+    choose_cuts(reporter);
+    classes = group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
+        return std::to_string(subprocess.process) + cuts_for(subprocess).state().signature();
+    });
+    at_place(card.place_of("process"), [&] {
+        drop_closed_classes(reporter);
+        choose_widths(reporter);
+    });
+    for (const AmplitudeClass& members : classes) refuse_divergence(members[0], device);
+}
+
+Cuts Setup::cuts_for(const Subprocess& subprocess) const {
+    return {cut_settings(), model, FinalState(model, subprocess, cut_settings().heaviest_jet_flavour(model))};
+}
+
+void Setup::choose_cuts(Reporter& reporter) {
+    const bool by_default = !card.cuts;
+    if (by_default) card.cuts = collider.is_decay() ? CutSettings() : CutSettings::madgraph_defaults();
+    std::vector<std::string> listed;
+    for (const auto& [name, value] : cut_settings().values) listed.push_back(fmt::format("{} = {}", name, value));
+    for (const UserFormula& formula : cut_settings().formulas) listed.push_back(formula.text);
+    if (listed.empty()) return reporter.note("Cuts: none");
+    reporter.note(fmt::format("Cuts{}: {}", by_default ? " (MadGraph's defaults)" : "", fmt::join(listed, ", ")));
+}
+
+void Setup::drop_closed_classes(Reporter& reporter) {
+    std::vector<std::string> reasons;
+    std::erase_if(classes, [&](const AmplitudeClass& members) {
+        const auto reason = closure_of(cuts_for(members[0]), collider.energy);
+        if (reason) reasons.push_back(fmt::format("{} cannot occur: {}.", members[0].name(model), *reason));
+        return reason.has_value();
+    });
+    if (classes.empty()) throw InputError("{} Raise the energy, or check the masses and cuts.", reasons[0]);
+    for (const std::string& reason : reasons) reporter.note(reason + " It is left out.");
+}
+
+void Setup::choose_widths(Reporter& reporter) {
+    const auto first_pole = [&](Widths candidate) -> const Particle* {
+        for (const AmplitudeClass& members : classes) {
+            const Skeleton rooted(model, members[0], Cut::at_first_leg);
+            if (const Particle* pole = pole_without_width(rooted, cuts_for(members[0]), collider.energy, candidate)) return pole;
+        }
+        return nullptr;
+    };
+    const Particle* pole = first_pole(card.widths.value_or(Widths::stable));
+    if (pole == nullptr) {
+        card.widths = card.widths.value_or(Widths::stable);
+    } else if (const Particle* narrow = first_pole(Widths::madevent)) {
+        throw InputError("the cross section diverges: {} can be on shell, and its width of {} GeV is too small to "
+                         "integrate over. Give it a larger width, or leave it undecayed.",
+                         narrow->name, narrow->width);
+    } else if (card.widths) {
+        throw InputError("the cross section diverges: an internal {} can be on shell, and widths = \"stable\" gives it "
+                         "no width. Use widths = \"madevent\".",
+                         pole->name);
+    } else {
+        card.widths = Widths::madevent;
+        reporter.note(fmt::format("An internal {} can be on shell and needs its width, so widths = \"madevent\" is used.", pole->name));
+    }
+}
+
+/// Cuts may be formulas, so the test is by trial: channels that reach far into each singular limit must find no
+/// point there that passes.
+void Setup::refuse_divergence(const Subprocess& subprocess, Device& device) const {
+    constexpr std::size_t trials = 40000;
+    const Skeleton rooted(model, subprocess, Cut::at_first_leg);
+    const Cuts cuts = cuts_for(subprocess);
+    const std::vector<Singularity> singularities = unprotected_singularities(rooted, cuts, collider.energy);
+    if (singularities.empty()) return;
+
+    const double s = collider.energy.greatest * collider.energy.greatest;
+    const auto channels = find_channels(rooted, cuts, collider.energy, widths(), 1e-14 * s);
+    const CollisionSampler collisions(collider, cuts, std::make_unique<MultiChannel>(channels, cuts, collider.energy), subprocess.mirrored);
+    const std::size_t found_column = collisions.sampler().columns();
+    const auto program = device.load_one(kernel::trace([&] {
+        const CollisionSampler::Collision collision = collisions.trace();
+        Subroutine mark([](Inputs in) { return Reals{select(in[0] < in[1], in[2], in[3])}; });
+        Real found = 0;
+        for (std::size_t i = singularities.size(); i > 0; --i) {
+            const Real distance = singularities[i - 1].distance(collision.partonic, cuts.state());
+            found = mark({distance, parameter(1e-12 * s), parameter(static_cast<double>(i)), found})[0];
+        }
+        kernel::output(found_column, select(collision.passes, found, 0));
+    }));
+    Batch batch(found_column + 1, trials);
+    for (std::size_t point = 0; point < trials; ++point) {
+        batch[SampleColumns::channel][point] = static_cast<double>(point % channels.size());
+        batch[SampleColumns::counter][point] = static_cast<double>(point);
+    }
+    program->run(batch, Launch().arguments());
+    batch.compact(found_column, found_column + 1);
+    if (batch.size() == 0) return;
+    const double simplest = *std::min_element(batch[found_column], batch[found_column] + batch.size());
+    throw InputError("the cross section of {} diverges with these cuts: {}.", subprocess.name(model),
+                     singularities[static_cast<std::size_t>(simplest) - 1].description(model, cuts.state()));
+}
+
+}  // namespace hemera

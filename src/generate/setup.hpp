@@ -1,0 +1,37 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "generate/collider.hpp"
+#include "process/equivalence.hpp"
+
+namespace hemera {
+
+/// A card with every open choice made, and found fit to integrate.
+struct Setup {
+    /// Throws InputError for a process that is closed or divergent.
+    Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Device& device, Reporter& reporter);
+    Setup(const Setup&) = delete;
+    Setup& operator=(const Setup&) = delete;
+
+    const CutSettings& cut_settings() const { return card.cuts.value(); }
+    Widths widths() const { return card.widths.value(); }
+    Cuts cuts_for(const Subprocess& subprocess) const;
+
+    Card card;
+    Model model;
+    std::vector<Subprocess> subprocesses;
+    Collider collider;
+    /// Those above threshold. The members of a class also share their cuts and their number in the process list.
+    std::vector<AmplitudeClass> classes;
+
+  private:
+    void choose_cuts(Reporter& reporter);
+    void drop_closed_classes(Reporter& reporter);
+    void choose_widths(Reporter& reporter);
+    void refuse_divergence(const Subprocess& subprocess, Device& device) const;
+};
+
+/// The subprocesses of the card's processes.
+std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model);
+
+}  // namespace hemera

@@ -1,0 +1,110 @@
+#include "integrate/adaptation.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace hemera {
+
+namespace {
+double T(const char* n, double d) { const char* x = getenv(n); return x ? atof(x) : d; } //TUNE
+
+constexpr std::size_t bins = Sampler::bins;
+
+/// Smoothing joins bins until they hold this many points of equal weight.
+const double points_per_feature = T("PF", 30);
+/// This share of each axis stays uniform, which bounds the weights where a pass saw little.
+const double uniform_share = T("US", 0.02);
+/// Likewise for the channel weights.
+const double equal_channel_share = T("CS", 0.05);
+
+double sum_of(std::span<const double> values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+/// The mean of each bin's neighbourhood over the overall mean, drawn toward 1 where `effective_points` are few.
+std::vector<double> smoothed(std::span<const double> histogram, double effective_points) {
+    const double reach = std::clamp(bins * points_per_feature / effective_points / 2, T("RE", 1.2), bins / 3.0);
+    const double local_points = effective_points * reach / bins;
+    const double trust = local_points / (local_points + T("TR", 1.5));
+    const double mean = sum_of(histogram) / bins;
+    std::vector<double> result;
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        double sum = 0;
+        double norm = 0;
+        for (std::size_t other = 0; other < bins; ++other) {
+            const double weight = std::max(0.0, reach - std::abs(static_cast<double>(bin) - static_cast<double>(other)));
+            sum += weight * histogram[other];
+            norm += weight;
+        }
+        result.push_back(trust * sum / (norm * mean) + 1 - trust);
+    }
+    return result;
+}
+
+/// New edges, so that each bin holds an equal part of `importance`.
+void rebin(std::span<double> edges, std::vector<double> importance) {
+    const double total = sum_of(importance);
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        importance[bin] = (1 - uniform_share) * importance[bin] / total + uniform_share * (edges[bin + 1] - edges[bin]);
+    }
+    const std::vector<double> old(edges.begin(), edges.end());
+    std::size_t bin = 0;
+    double below = 0;
+    for (std::size_t edge = 1; edge < bins; ++edge) {
+        const double target = static_cast<double>(edge) / bins;
+        while (bin + 1 < bins && below + importance[bin] < target) below += importance[bin++];
+        edges[edge] = old[bin] + (old[bin + 1] - old[bin]) * (target - below) / importance[bin];
+    }
+}
+
+/// The variance is least for a density of sqrt(<w^2>). While a few points dominate w^2, <|w|> is the safer guide.
+void refine(Sampler& sampler, std::size_t channel, std::size_t dimensions, const ChannelSums& sums) {
+    if (!(sums.fourth_powers > 0)) return;
+    const double points_in_squares = sums.squares * sums.squares / sums.fourth_powers;
+    const double points_in_sizes = sums.absolute_sum * sums.absolute_sum / sums.squares;
+    const double share_of_squares = points_in_squares / (points_in_squares + T("SQ", 30));
+    for (std::size_t i = 0; i < dimensions; ++i) {
+        std::vector<double> importance = smoothed(std::span(sums.absolute_by_bin).subspan(i * bins, bins), points_in_sizes);
+        const std::vector<double> squares = smoothed(std::span(sums.squares_by_bin).subspan(i * bins, bins), points_in_squares);
+        for (std::size_t bin = 0; bin < bins; ++bin) {
+            importance[bin] += share_of_squares * (std::sqrt(squares[bin]) - importance[bin]);
+        }
+        rebin(sampler.edges(channel, i), std::move(importance));
+    }
+}
+
+}  // namespace
+
+void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums) {
+    Sampler& sampler = integrand.sampler();
+    std::vector<double> wanted;
+    for (std::size_t channel = 0; channel < sums.size(); ++channel) {
+        refine(sampler, channel, sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1), sums[channel]);
+        // Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
+        const double root_mean_square = std::sqrt(sums[channel].squares / sums[channel].points);
+        const double k = T("KP", 0.5);
+        wanted.push_back(std::pow(root_mean_square, k) * std::pow(sums[channel].absolute_sum / sums[channel].points, 1 - k));
+    }
+    const double total = sum_of(wanted);
+    if (!(total > 0)) return;
+    for (std::size_t channel = 0; channel < sums.size(); ++channel) {
+        const double target = (1 - equal_channel_share) * wanted[channel] / total + equal_channel_share / static_cast<double>(sums.size());
+        sampler.weights()[channel] += T("CD", 0.7) * (target - sampler.weights()[channel]);
+    }
+}
+
+void stratify(std::span<double> strata, double points) {
+    std::ranges::fill(strata, 1);
+    // The first axis takes what the others leave, and enough of it to come close to the wanted number.
+    constexpr double fewest_on_first_axis = 8;
+    const double cubes = std::max(points / 2, 1.0);
+    const std::span<double> others = strata.subspan(1, strata.size() - 2);
+    double product = 1;
+    for (std::size_t i = 0; !others.empty(); i = (i + 1) % others.size()) {
+        const double grown = product / others[i] * (others[i] + 1);
+        if (grown * std::max(fewest_on_first_axis, others[0]) > cubes) break;
+        product = grown;
+        ++others[i];
+    }
+    strata[0] = std::round(cubes / product);
+}
+
+}  // namespace hemera

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "integrate/pass.hpp"
+
+namespace hemera {
+
+/// Moves an integrand's grids and channel weights toward less variance, as far as the statistics of a pass allow.
+void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums);
+
+/// Divides a channel's cube into about `points` / 2 strata. The last dimension is left whole.
+void stratify(std::span<double> strata, double points);
+
+}  // namespace hemera

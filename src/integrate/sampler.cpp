@@ -1,0 +1,57 @@
+#include "integrate/sampler.hpp"
+
+#include <tuple>
+
+namespace hemera {
+
+namespace {
+constexpr std::size_t centred_argument = std::tuple_size_v<kernel::RandomStream::Arguments>;
+}
+
+std::array<double, 5> Launch::arguments() const {
+    const kernel::RandomStream::Arguments random = stream.arguments();
+    return {random[0], random[1], random[2], random[3], centred ? 1.0 : 0.0};
+}
+
+Sampler::Sampler(std::size_t channels, std::size_t dimensions)
+    : dimensions_(dimensions),
+      edges_(std::make_shared<std::vector<double>>(channels * dimensions * (bins + 1))),
+      strata_(std::make_shared<std::vector<double>>(channels * dimensions, 1)),
+      weights_(std::make_shared<std::vector<double>>(channels, 1 / static_cast<double>(channels))) {
+    for (std::size_t i = 0; i < edges_->size(); ++i) (*edges_)[i] = static_cast<double>(i % (bins + 1)) / bins;
+}
+
+Sampler::Sample Sampler::trace(std::size_t extras) const {
+    // From the channel, the dimension, the stratum, a random number and the Jacobian so far.
+    Subroutine map_axis([&](Inputs in) {
+        const Real axis = in[0] * static_cast<double>(dimensions_) + in[1];
+        const Real count = gather(strata_, to_integer(axis));
+        const Real inverse_count = 1 / count;
+        const Real later_strata = floor((in[2] + 0.5) * inverse_count);
+        const Real within = select(kernel::argument(centred_argument) > 0, 0.5, in[3]);
+        const Real position = (in[2] - later_strata * count + within) * inverse_count * bins;
+        const Real bin = min(floor(position), bins - 1);
+        const Integer edge = to_integer(axis * (bins + 1) + bin);
+        const Real low = gather(edges_, edge);
+        const Real width = gather(edges_, edge, 1) - low;
+        return Reals{low + (position - bin) * width, bin, later_strata, in[4] * width * bins};
+    });
+    Sample sample{kernel::input(SampleColumns::channel), {}, {}};
+    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::counter), dimensions_ + extras);
+    Real stratum = kernel::input(SampleColumns::stratum);
+    Real jacobian = 1;
+    Reals chosen_bins;
+    for (std::size_t i = 0; i < dimensions_; ++i) {
+        const Reals mapped = map_axis({sample.channel, parameter(static_cast<double>(i)), stratum, numbers[i], jacobian});
+        sample.units.push_back(mapped[0]);
+        chosen_bins.push_back(mapped[1]);
+        stratum = mapped[2];
+        jacobian = mapped[3];
+    }
+    for (std::size_t i = 0; i < dimensions_; ++i) kernel::output(SampleColumns::bins + i, chosen_bins[i]);
+    kernel::output(SampleColumns::jacobian, jacobian);
+    sample.extras.assign(numbers.begin() + static_cast<std::ptrdiff_t>(dimensions_), numbers.end());
+    return sample;
+}
+
+}  // namespace hemera

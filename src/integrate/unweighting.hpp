@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <random>
+
+#include "integrate/vegas.hpp"
+#include "support/files.hpp"
+
+namespace hemera {
+
+/// Random numbers for the decisions of one work item that are taken on the host.
+class ItemRandom {
+  public:
+    explicit ItemRandom(const kernel::RandomStream& stream);
+    /// In (0, 1).
+    double operator()() { return (static_cast<double>(engine_() >> 12) + 0.5) * 0x1p-52; }
+    std::size_t below(std::size_t count) { return static_cast<std::size_t>((*this)() * static_cast<double>(count)); }
+
+  private:
+    std::mt19937_64 engine_;
+};
+
+/// Exactly as many unweighted points as the goal asks for, in random order, waiting in a scratch file.
+///
+/// A point of weight w is kept if w / r exceeds a ceiling, with r uniform. The ceiling is settled only at the end, from
+/// all weights seen, as the lowest that leaves the allowed overweight. A point above it keeps the weight w / ceiling.
+class UnweightedPoints {
+  public:
+    struct Point {
+        std::size_t integrand;
+        /// These average to 1 over the sample. All but the overweight ones have the same size.
+        double weight;
+        /// The integrand's columns.
+        std::vector<double> values;
+    };
+    struct Summary {
+        /// Kept points over tried ones.
+        double efficiency = 0;
+        std::size_t overweight_points = 0;
+        /// The share of the integral that lies above the ceiling, and is carried by those points' larger weights.
+        double excess = 0;
+        double greatest_weight = 0;
+    };
+
+    /// Also improves `integral` with the points that were tried.
+    UnweightedPoints(const Integrands& integrands, Integral& integral, const IntegrationGoal& goal,
+                     const std::filesystem::path& scratch_folder, const Dispatcher& dispatcher, Reporter& reporter);
+
+    const Summary& summary() const { return summary_; }
+    /// Up to `count` further points; none at the end.
+    std::vector<Point> next(std::size_t count);
+
+  private:
+    void collect(Integral& integral, const Dispatcher& dispatcher, Reporter& reporter);
+    Point read_point();
+
+    const Integrands& integrands_;
+    IntegrationGoal goal_;
+    ScratchFile file_;
+    int ceiling_bin_ = 0;
+    double normalisation_ = 1;
+    std::size_t delivered_ = 0;
+    Summary summary_;
+};
+
+}  // namespace hemera

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "integrate/pass.hpp"
+#include "support/reporter.hpp"
+
+namespace hemera {
+
+struct IntegrationGoal {
+    std::uint64_t seed = 1;
+    double accuracy = 0.003;
+    /// Unweighted events that will be asked for, and their allowed overweight. More of them justify longer adaptation.
+    std::size_t events = 0;
+    double overweight = 0.005;
+};
+
+struct Integral {
+    /// One for each integrand.
+    std::vector<Estimate> parts;
+    double chi_square = 0;
+    std::size_t iterations = 0;
+    double evaluations = 0;
+    std::size_t non_finite = 0;
+    /// How to share out points, adding up to one, and a first guess of the greatest weight with those shares.
+    ByChannel<double> shares{};
+    double weight_ceiling = 0;
+
+    Estimate total() const;
+};
+
+/// Adapts the samplers, and then measures with them frozen. The adapting passes do not enter the result, and each
+/// later pass counts by its number of points, not by its own error estimate: so the result is unbiased.
+/// All parts are zero if no point had a weight.
+Integral integrate_with_vegas(const Integrands& integrands, const IntegrationGoal& goal, const Dispatcher& dispatcher,
+                              Reporter& reporter);
+
+/// The midpoint rule in every channel. The error is the change from a grid half as fine.
+Integral integrate_on_grid(const Integrands& integrands, std::size_t points_per_axis, std::uint64_t seed,
+                           const Dispatcher& dispatcher, Reporter& reporter);
+
+}  // namespace hemera

@@ -1,0 +1,91 @@
+#include "io/lhe_writer.hpp"
+
+#include <iterator>
+
+#include <fmt/compile.h>
+#include <zlib.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// '>' stays as it is where XML allows that, so that a process string can be read.
+std::string escaped(std::string_view text) {
+    std::string result;
+    for (const char letter : text) {
+        if (letter == '&') {
+            result += "&amp;";
+        } else if (letter == '<') {
+            result += "&lt;";
+        } else if (letter == '>' && result.ends_with("]]")) {
+            result += "&gt;";
+        } else {
+            result += static_cast<unsigned char>(letter) < ' ' && letter != '\n' ? ' ' : letter;
+        }
+    }
+    return result;
+}
+
+std::string gzip_member(std::string& text) {
+    constexpr int gzip_window = 15 + 16;
+    z_stream stream{};
+    // Random digits gain little from a slower level.
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+    std::string packed(deflateBound(&stream, text.size()), '\0');
+    stream.next_in = reinterpret_cast<Bytef*>(text.data());
+    stream.avail_in = static_cast<uInt>(text.size());
+    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+    stream.avail_out = static_cast<uInt>(packed.size());
+    const int status = deflate(&stream, Z_FINISH);
+    packed.resize(stream.total_out);
+    deflateEnd(&stream);
+    if (status != Z_STREAM_END) throw std::runtime_error("gzip compression failed");
+    return packed;
+}
+
+}  // namespace
+
+LheWriter::LheWriter(const std::filesystem::path& path) : file_(path), gzipped_(lower_case(path.extension().string()) == ".gz") {}
+
+std::string LheWriter::encode(std::string text) const { return gzipped_ ? gzip_member(text) : text; }
+
+void LheWriter::begin(const LheRun& run) {
+    constexpr int weights_average_to_cross_section = -4;
+    std::string text = "<LesHouchesEvents version=\"3.0\">\n<header>\n";
+    for (const auto& [tag, content] : run.header) text += fmt::format("<{0}>\n{1}</{0}>\n", tag, escaped(content));
+    text += fmt::format("</header>\n<init>\n{} {} {:.10e} {:.10e} 0 0 {} {} {} {}\n", run.beams[0], run.beams[1],
+                        run.energies[0], run.energies[1], run.lhapdf_id, run.lhapdf_id,
+                        weights_average_to_cross_section, run.processes.size());
+    for (std::size_t i = 0; i < run.processes.size(); ++i) {
+        text += fmt::format("{:.10e} {:.10e} {:.10e} {}\n", run.processes[i].cross_section, run.processes[i].error,
+                            run.greatest_weight, i + 1);
+    }
+    write(encode(text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version)));
+}
+
+std::string LheWriter::encode(const std::vector<Event>& events) const {
+    fmt::memory_buffer text;
+    const fmt::appender out(text);
+    for (const Event& event : events) {
+        fmt::format_to(out, FMT_COMPILE("<event>\n{} {} {:.10e} {:.10e} {:.10e} {:.10e}\n"), event.particles.size(),
+                       event.process, event.weight, event.scale, event.alpha_qed, event.alpha_s);
+        // Momenta keep every digit, so that amplitudes can be computed again from the file.
+        for (const Event::Particle& p : event.particles) {
+            fmt::format_to(out, FMT_COMPILE("{:4} {:2} {:2} {:2} {:3} {:3} {:+.16e} {:+.16e} {:+.16e} {:.16e} {:.16e} 0. {}.\n"),
+                           p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
+                           p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.helicity);
+        }
+        fmt::format_to(out, FMT_COMPILE("</event>\n"));
+    }
+    return encode(fmt::to_string(text));
+}
+
+void LheWriter::finish() {
+    write(encode(std::string("</LesHouchesEvents>\n")));
+    file_.commit();
+}
+
+}  // namespace hemera

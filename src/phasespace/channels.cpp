@@ -1,0 +1,214 @@
+#include "phasespace/channels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace hemera {
+
+namespace {
+
+/// More diagrams than this are thinned out evenly. That costs efficiency, never correctness.
+constexpr std::size_t max_trees = 12000;
+
+/// A subdiagram with only three-point vertices, as far as phase space sees it.
+struct Tree {
+    LegSet legs;
+    /// Null for a leg, and for a line that only joins parts of a larger vertex or of a t-channel chain.
+    const Particle* particle = nullptr;
+    double width = 0;
+    std::shared_ptr<const Tree> first{};
+    std::shared_ptr<const Tree> second{};
+    /// The tree with its legs' numbers, and with only their kinds.
+    std::string identity{};
+    std::string pattern{};
+    bool holds_resonance = false;
+};
+using TreePointer = std::shared_ptr<const Tree>;
+using Trees = std::vector<TreePointer>;
+
+class ChannelFinder {
+  public:
+    ChannelFinder(const Skeleton& skeleton, const Cuts& cuts, Energy energy, Widths widths, double finest_scale)
+        : skeleton_(skeleton), cuts_(cuts), energy_(energy), widths_(widths), finest_scale_(finest_scale) {}
+
+    std::vector<std::vector<Channel>> run() {
+        for (const Current& current : skeleton_.currents) trees_.push_back(trees_of(current));
+        std::map<std::string, std::vector<Channel>> groups;
+        std::set<std::string> seen;
+        for (const Closure& closure : skeleton_.closures) {
+            for (const TreePointer& tree : trees_[closure.rest]) {
+                if (!seen.insert(tree->identity).second) continue;
+                auto [pattern, channel] = channel_of(tree);
+                groups[pattern].push_back(std::move(channel));
+            }
+        }
+        std::vector<std::vector<Channel>> result;
+        result.reserve(groups.size());
+        for (auto& [pattern, group] : groups) result.push_back(std::move(group));
+        return result;
+    }
+
+  private:
+    static std::string label(const Tree& tree) {
+        return tree.particle == nullptr ? "" : fmt::format("{:.6g}/{:.3g}", std::abs(tree.particle->mass), tree.width);
+    }
+
+    static TreePointer joined(TreePointer first, TreePointer second, const Particle* particle, double width) {
+        // A resonance is sampled before its sibling, which could otherwise push it off its peak.
+        const auto rank = [](const Tree& tree) { return std::tuple(!tree.holds_resonance, tree.pattern, tree.legs); };
+        if (rank(*second) < rank(*first)) std::swap(first, second);
+        Tree tree{first->legs | second->legs, particle, width, first, second};
+        tree.identity = fmt::format("{}({} {})", label(tree), first->identity, second->identity);
+        tree.pattern = fmt::format("{}({} {})", label(tree), first->pattern, second->pattern);
+        tree.holds_resonance = width > 0 || first->holds_resonance || second->holds_resonance;
+        return std::make_shared<const Tree>(std::move(tree));
+    }
+
+    Trees trees_of(const Current& current) const {
+        if (current.kind == Current::Kind::external) {
+            const FinalState::Leg& leg = cuts_.state().legs[first_leg(current.legs)];
+            Tree tree{current.legs};
+            tree.identity = std::to_string(current.legs);
+            tree.pattern = fmt::format("{}{:.6g}", leg.kind, leg.mass);
+            return {std::make_shared<const Tree>(tree)};
+        }
+        const Particle* particle = current.kind == Current::Kind::amputated ? nullptr : &skeleton_.model->particle(current.pdg);
+        const double width = particle == nullptr || skeleton_.is_t_channel(current.legs) ? 0 : skeleton_.width(current, widths_);
+        // A larger vertex has no pole that the three-point ones lack, unless there are none of those.
+        const bool has_cubic = std::ranges::any_of(current.fusions, [](const Fusion& f) { return f.inputs.size() == 2; });
+        Trees trees;
+        for (const Fusion& fusion : current.fusions) {
+            if (has_cubic && fusion.inputs.size() > 2) continue;
+            Trees partial = trees_[fusion.inputs[0]];
+            for (std::size_t i = 1; i < fusion.inputs.size(); ++i) {
+                const bool last = i + 1 == fusion.inputs.size();
+                Trees longer;
+                for (const TreePointer& left : thinned(partial, max_trees / trees_[fusion.inputs[i]].size() + 1)) {
+                    for (const TreePointer& right : trees_[fusion.inputs[i]]) {
+                        longer.push_back(joined(left, right, last ? particle : nullptr, last ? width : 0));
+                    }
+                }
+                partial = std::move(longer);
+            }
+            trees.insert(trees.end(), partial.begin(), partial.end());
+        }
+        const auto identity = [](const TreePointer& tree) -> const std::string& { return tree->identity; };
+        std::ranges::stable_sort(trees, {}, identity);
+        trees.erase(std::ranges::unique(trees, {}, identity).begin(), trees.end());
+        return thinned(trees, max_trees);
+    }
+
+    static Trees thinned(const Trees& trees, std::size_t most) {
+        if (trees.size() <= most) return trees;
+        Trees kept;
+        for (std::size_t i = 0; i < most; ++i) kept.push_back(trees[i * trees.size() / most]);
+        return kept;
+    }
+
+    std::pair<std::string, Channel> channel_of(const TreePointer& diagram) {
+        Channel channel;
+        if (skeleton_.incoming == 1) {
+            add_splits(*diagram, channel);
+            return {diagram->pattern, channel};
+        }
+        // Along the way from leg 0 to leg 1: the clusters that leave, and the propagators between them.
+        Trees clusters;
+        Trees lines;
+        for (TreePointer line = diagram; line->first;) {
+            const bool first_goes_on = holds(line->first->legs, 1);
+            clusters.push_back(first_goes_on ? line->second : line->first);
+            line = first_goes_on ? line->first : line->second;
+            if (line->first) lines.push_back(line);
+        }
+        const auto pattern_of_chain = [&] {
+            std::string text = clusters[0]->pattern;
+            for (std::size_t i = 0; i < lines.size(); ++i) text += "|" + label(*lines[i]) + "|" + clusters[i + 1]->pattern;
+            return text;
+        };
+        const auto reverse = [&] {
+            std::ranges::reverse(clusters);
+            std::ranges::reverse(lines);
+            channel.reversed = !channel.reversed;
+        };
+        if (skeleton_.legs[0] == skeleton_.legs[1]) {
+            const std::string forward = pattern_of_chain();
+            reverse();
+            if (forward <= pattern_of_chain()) reverse();
+        }
+        add_chain(clusters, lines, 0, channel);
+        return {pattern_of_chain(), channel};
+    }
+
+    void add_chain(std::span<const TreePointer> clusters, std::span<const TreePointer> lines, LegSet emitted, Channel& channel) {
+        if (lines.empty()) return add_splits(*clusters[0], channel);
+        const LegSet legs = cuts_.state().outgoing() & ~emitted;
+        const LegSet first = clusters[0]->legs;
+        const double mass = lines[0]->particle == nullptr ? energy_.greatest : lines[0]->particle->mass;
+        const double scale = std::max(hardest_pt_cut(emitted | first), hardest_pt_cut(legs & ~first));
+        channel.splits.push_back({first, legs & ~first, mass_shape(legs, nullptr, 0),
+                                  Exchange{emitted, mass * mass, std::max(0.2 * scale * scale, finest_scale_)}});
+        add_splits(*clusters[0], channel);
+        add_chain(clusters.subspan(1), lines.subspan(1), emitted | first, channel);
+    }
+
+    void add_splits(const Tree& tree, Channel& channel) {
+        if (!tree.first) return;
+        const MassShape shape = mass_shape(tree.legs, tree.particle, tree.width);
+        channel.splits.push_back({tree.first->legs, tree.second->legs, shape, std::nullopt, shape.width > 0 ? tree.particle : nullptr});
+        add_splits(*tree.first, channel);
+        add_splits(*tree.second, channel);
+    }
+
+    double hardest_pt_cut(LegSet legs) const {
+        double hardest = 0;
+        for (const std::size_t leg : legs_in(legs)) hardest = std::max(hardest, cuts_.least_pt(leg));
+        return hardest;
+    }
+
+    MassShape mass_shape(LegSet legs, const Particle* particle, double width) {
+        const auto [entry, is_new] = shapes_.try_emplace({legs, particle, width});
+        MassShape& shape = entry->second;
+        if (!is_new) return shape;
+        const FinalState& state = cuts_.state();
+        double least = cuts_.least_mass(legs);
+        if (legs == state.outgoing() && state.incoming == 2) least = std::max(least, state.legs[0].mass + state.legs[1].mass);
+        const double greatest = cuts_.greatest_mass(legs, energy_.greatest);
+        const double pt = hardest_pt_cut(legs);
+        const double mass = particle == nullptr ? 0 : std::abs(particle->mass);
+        const bool above_threshold = mass > least * (1 + 1e-12);
+        shape = {least * least, greatest * greatest};
+        if (width > 0 && above_threshold && mass - 5 * width < greatest) {
+            shape.centre = mass * mass;
+            shape.width = mass * width;
+        } else if (particle == nullptr) {
+            shape.centre = -std::max(pt * pt, 100 * finest_scale_);
+        } else if (above_threshold) {
+            shape.centre = -mass * mass;
+        } else {
+            // A pole at or below the range. Next to a heavy particle, a gluon's pT keeps it about m pT away.
+            shape.centre = mass * mass - std::max(0.5 * mass * pt, finest_scale_);
+        }
+        return shape;
+    }
+
+    const Skeleton& skeleton_;
+    const Cuts& cuts_;
+    Energy energy_;
+    Widths widths_;
+    double finest_scale_;
+    std::vector<Trees> trees_;
+    std::map<std::tuple<LegSet, const Particle*, double>, MassShape> shapes_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Channel>> find_channels(const Skeleton& rooted, const Cuts& cuts, Energy energy, Widths widths,
+                                                double finest_scale) {
+    return ChannelFinder(rooted, cuts, energy, widths, finest_scale).run();
+}
+
+}  // namespace hemera

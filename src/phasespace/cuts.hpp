@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "phasespace/observables.hpp"
+
+namespace hemera {
+
+struct CutSettings {
+    /// By the names of MadGraph's run card. A minimum of zero and a negative maximum are off.
+    std::map<std::string, double> values;
+    std::vector<UserFormula> formulas;
+    bool cut_decays = false;
+    double bwcutoff = 15;
+    /// 0 follows the model: 4, or 5 if the b quark is massless.
+    int maxjetflavor = 0;
+
+    static CutSettings madgraph_defaults();
+    static std::vector<std::string> names();
+    int heaviest_jet_flavour(const Model& model) const;
+};
+
+/// The cuts on one final state, and the limits that follow from them.
+class Cuts {
+  public:
+    Cuts(const CutSettings& settings, const Model& model, FinalState state);
+
+    const FinalState& state() const { return state_; }
+    /// `momenta` are all legs, in the laboratory frame. The resonances' mass windows are left to the mappings.
+    Mask pass(const Momenta& momenta) const;
+
+    double least_pt(std::size_t leg) const;
+    double least_energy(std::size_t leg) const { return std::max(least_pt(leg), limit("e", leg)); }
+    /// No point that passes has these legs outside the two limits, if all outgoing legs together are below `energy`.
+    double least_mass(LegSet legs) const;
+    double greatest_mass(LegSet legs, double energy) const;
+
+  private:
+    /// A named cut's value, or 0.
+    double limit(const std::string& name) const;
+    double limit(const std::string& prefix, std::size_t leg) const;
+    double limit(const std::string& prefix, std::size_t a, std::size_t b) const;
+    std::string pair_name(const std::string& prefix, std::size_t a, std::size_t b) const;
+    LegSet cut_legs(char kind) const { return state_.of_kind(kind) & subject_; }
+    Mask within(Real value, const std::string& least, const std::string& greatest) const;
+    Mask single_cuts(const Momenta& momenta) const;
+    Mask pair_cuts(const Momenta& momenta) const;
+    Mask ordered_cuts(const Momenta& momenta) const;
+    Mask event_cuts(const Momenta& momenta) const;
+    double least_mass_from_pairs(LegSet legs) const;
+
+    const CutSettings& settings_;
+    const Model& model_;
+    FinalState state_;
+    /// The legs that named cuts apply to.
+    LegSet subject_ = 0;
+};
+
+}  // namespace hemera

@@ -1,0 +1,184 @@
+#include "phasespace/observables.hpp"
+
+#include <fmt/ranges.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+using kernel::Formula;
+
+/// Keeps logarithms and quotients finite for a particle along the beam.
+constexpr double tiny = 1e-100;
+
+Real half_log_ratio(Real size, Real z) { return log(max(size + z, tiny) / max(size - z, tiny)) / 2; }
+Real size_of(const Momentum& p) { return sqrt(p.spatial_dot(p)); }
+Real pseudorapidity(const Momentum& p) { return half_log_ratio(size_of(p), p.z); }
+Real transverse_mass(const Momentum& p) { return sqrt(max((p.e - p.z) * (p.e + p.z), 0)); }
+
+const std::map<std::string, Real (*)(const Momentum&)>& functions_of_one() {
+    static const std::map<std::string, Real (*)(const Momentum&)> functions{
+        {"pt", transverse_momentum},
+        {"y", rapidity},
+        {"eta", pseudorapidity},
+        {"mass", invariant_mass},
+        {"mt", transverse_mass},
+        {"phi", [](const Momentum& p) { return atan2(p.y, p.x); }},
+        {"energy", [](const Momentum& p) { return p.e; }},
+        {"px", [](const Momentum& p) { return p.x; }},
+        {"py", [](const Momentum& p) { return p.y; }},
+        {"pz", [](const Momentum& p) { return p.z; }},
+    };
+    return functions;
+}
+
+const std::map<std::string, Real (*)(const Momentum&, const Momentum&)>& functions_of_two() {
+    static const std::map<std::string, Real (*)(const Momentum&, const Momentum&)> functions{
+        {"dr", delta_r},
+        {"dphi", azimuthal_distance},
+        {"dy", [](const Momentum& a, const Momentum& b) { return abs(rapidity(a) - rapidity(b)); }},
+        {"deta", [](const Momentum& a, const Momentum& b) { return abs(pseudorapidity(a) - pseudorapidity(b)); }},
+    };
+    return functions;
+}
+
+std::vector<std::string> object_names(int pdg, char kind) {
+    switch (kind) {
+        case 'n': return {"nu"};
+        case 'l': return {"l", pdg < 0 ? "lp" : "lm"};
+        case ' ': break;
+        default: return {{kind}};
+    }
+    switch (std::abs(pdg)) {
+        case 6: return {"t", pdg > 0 ? "tp" : "tm"};
+        case 23: return {"z"};
+        case 24: return {"w", pdg > 0 ? "wp" : "wm"};
+        case 25: return {"h"};
+        default: return {};
+    }
+}
+
+Momenta sorted_by_falling_pt(Momenta list) {
+    for (std::size_t i = 1; i < list.size(); ++i) {
+        for (std::size_t j = i; j > 0; --j) {
+            const Real harder = list[j - 1].pt_squared();
+            const Mask swap = harder < list[j].pt_squared();
+            const Momentum first = select(swap, list[j], list[j - 1]);
+            list[j] = select(swap, list[j - 1], list[j]);
+            list[j - 1] = first;
+        }
+    }
+    return list;
+}
+
+}  // namespace
+
+Real transverse_momentum(const Momentum& p) { return sqrt(p.pt_squared()); }
+Real rapidity(const Momentum& p) { return half_log_ratio(p.e, p.z); }
+Real invariant_mass(const Momentum& p) { return sqrt(max(p.mass_squared(), 0)); }
+
+Real azimuthal_distance(const Momentum& a, const Momentum& b) {
+    return atan2(abs(a.x * b.y - a.y * b.x), a.x * b.x + a.y * b.y);
+}
+
+Real delta_r(const Momentum& a, const Momentum& b) {
+    return sqrt(square(rapidity(a) - rapidity(b)) + square(azimuthal_distance(a, b)));
+}
+
+Momentum sum_of(const Momenta& momenta, LegSet legs) {
+    Momentum sum;
+    for (const std::size_t leg : legs_in(legs)) sum += momenta[leg];
+    return sum;
+}
+
+Momenta by_falling_pt(const Momenta& momenta, LegSet legs) {
+    Momenta list;
+    for (const std::size_t leg : legs_in(legs)) list.push_back(momenta[leg]);
+    return sorted_by_falling_pt(std::move(list));
+}
+
+Observables::Observables(const Model& model, const FinalState& state, const Momenta& momenta)
+    : model_(model), state_(state), momenta_(momenta) {
+    for (const std::size_t leg : legs_in(state.outgoing())) {
+        for (const std::string& name : object_names(state.legs[leg].pdg, state.legs[leg].kind)) objects_[name].push_back(momenta[leg]);
+    }
+    for (const FinalState::Resonance& resonance : state.resonances) {
+        for (const std::string& name : object_names(resonance.particle->pdg, ' ')) {
+            objects_[name].push_back(sum_of(momenta, resonance.legs));
+        }
+    }
+}
+
+Real Observables::number(const UserFormula& formula) const {
+    return at_place(formula.place, [&] {
+        return trace_number(kernel::parse_formula(formula.text), [&](const Formula& part) { return value_of(part); });
+    });
+}
+
+Mask Observables::condition(const UserFormula& formula) const {
+    return at_place(formula.place, [&] {
+        return trace_condition(kernel::parse_formula(formula.text), [&](const Formula& part) { return value_of(part); });
+    });
+}
+
+Real Observables::value_of(const Formula& formula) const {
+    if (formula.kind == Formula::Kind::name) return named(formula.name);
+    const std::string name = lower_case(formula.name);
+    if (const auto function = functions_of_one().find(name); function != functions_of_one().end()) {
+        Momentum sum;
+        for (const Formula& argument : formula.arguments) sum += object(argument);
+        return function->second(sum);
+    }
+    if (const auto function = functions_of_two().find(name); function != functions_of_two().end()) {
+        if (formula.arguments.size() != 2) throw InputError("{0}() takes two objects, as in {0}(j1, j2).", name);
+        const Momentum first = object(formula.arguments[0]);
+        return function->second(first, object(formula.arguments[1]));
+    }
+    std::vector<std::string> known = kernel::built_in_functions();
+    for (const auto& [other, function] : functions_of_one()) known.push_back(other);
+    for (const auto& [other, function] : functions_of_two()) known.push_back(other);
+    throw InputError("unknown function '{}'. {}", excerpt(formula.name), suggestion(name, known));
+}
+
+Real Observables::named(const std::string& name) const {
+    const std::string wanted = lower_case(name);
+    if (wanted == "ht" || wanted == "et") {
+        Real sum = 0;
+        for (const std::size_t leg : legs_in(state_.outgoing())) {
+            const Momentum& p = momenta_[leg];
+            sum += wanted == "ht" ? sqrt(p.pt_squared() + parameter(state_.legs[leg].mass * state_.legs[leg].mass))
+                                  : p.e * transverse_momentum(p) / max(size_of(p), tiny);
+        }
+        return sum;
+    }
+    if (wanted == "met") return transverse_momentum(sum_of(momenta_, state_.of_kind('n')));
+    if (wanted == "sqrt_shat") return invariant_mass(sum_of(momenta_, state_.outgoing()));
+    std::vector<std::string> known{"HT", "ET", "met", "sqrt_shat"};
+    for (const auto& [other, value] : model_.parameters()) {
+        if (value.imag() != 0) continue;
+        if (lower_case(other) == wanted) return parameter(value.real());
+        known.push_back(other);
+    }
+    throw InputError("unknown name '{}'. {} An object goes inside a function, as in pt(j1).", excerpt(name), suggestion(name, known));
+}
+
+Momentum Observables::object(const Formula& formula) const {
+    if (formula.is_call("+", 2)) {
+        const Momentum first = object(formula.arguments[0]);
+        return first + object(formula.arguments[1]);
+    }
+    if (formula.kind != Formula::Kind::name) throw InputError("expected an object such as j1, or a sum such as j1 + j2.");
+    std::vector<std::string> known;
+    for (const auto& [kind, list] : objects_) {
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            known.push_back(kind + std::to_string(i + 1));
+            if (known.back() == lower_case(formula.name)) return sorted_by_falling_pt(list)[i];
+        }
+    }
+    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(formula.name), fmt::join(known, ", "));
+}
+
+}  // namespace hemera
