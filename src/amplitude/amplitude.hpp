@@ -19,7 +19,9 @@ struct AmplitudeColumns {
 
 /// Straight-line code is about 1.4 times as fast as calls from a table, but its compile time grows faster than its size
 /// and no two amplitudes share it. This many operations each keep that to a few seconds in all.
-constexpr std::size_t inline_limit_among(std::size_t amplitudes) { return amplitudes <= 4 ? 3000 : 12000 / amplitudes; }
+constexpr std::size_t inline_limit_among(std::size_t amplitudes) {
+    return amplitudes <= 4 ? 3000 : 12000 / amplitudes;
+}
 
 /// |M|^2 of a subprocess: summed over helicities and colours, averaged over the incoming ones, and divided by the
 /// symmetry factor.

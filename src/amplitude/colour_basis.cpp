@@ -47,7 +47,8 @@ class OverlapCache {
         Label count = 0;
         for (const bool traces : {false, true}) {
             for (Label start = 0; start < static_cast<Label>(ColourFlow::label_count); ++start) {
-                if (flow.after(start) == ColourFlow::none || (!traces && flow.before(start) != ColourFlow::none)) continue;
+                if (flow.after(start) == ColourFlow::none || (!traces && flow.before(start) != ColourFlow::none))
+                    continue;
                 for (Label at = start; at != ColourFlow::none && name(at) == ColourFlow::none; at = flow.after(at)) {
                     name(at) = count++;
                 }
@@ -72,7 +73,7 @@ class OverlapCache {
     };
     using Overlaps = std::unordered_map<ColourFlow, double, Hash>;
 
-    Label& name(Label label) { return names_[static_cast<std::size_t>(label)]; }
+    Label& name(Label label) { return names_[label]; }
 
     ColourFlow renamed(const ColourFlow& flow) {
         ColourFlow result;
@@ -118,7 +119,8 @@ ColourBasis::ColourBasis(const std::vector<ColourTensor>& spanning) {
 std::vector<std::pair<std::size_t, double>> ColourBasis::coordinates(const ColourTensor& tensor) const {
     std::vector<std::pair<std::size_t, double>> result;
     for (const auto& [flow, coefficient] : tensor) {
-        if (const auto pivot = pivots_.find(flow); pivot != pivots_.end()) result.emplace_back(pivot->second, coefficient);
+        if (const auto pivot = pivots_.find(flow); pivot != pivots_.end())
+            result.emplace_back(pivot->second, coefficient);
     }
     return result;
 }
@@ -128,7 +130,8 @@ std::vector<std::vector<double>> ColourBasis::gram_matrix() const {
     // For each flow, the elements that hold it.
     std::vector<std::vector<std::pair<std::size_t, double>>> holders(index.flows.size());
     for (std::size_t i = 0; i < size(); ++i) {
-        for (const auto& [flow, coefficient] : elements_[i]) holders[index.numbers.at(flow)].emplace_back(i, coefficient);
+        for (const auto& [flow, coefficient] : elements_[i])
+            holders[index.numbers.at(flow)].emplace_back(i, coefficient);
     }
     std::vector<Row> gram(size(), Row(size()));
     OverlapCache cache;

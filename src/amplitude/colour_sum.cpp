@@ -69,16 +69,19 @@ void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int
         return true;
     };
     std::map<int, std::vector<ColourFlow::Label>> labels;
-    for (std::size_t leg = 0; leg < representations.size(); ++leg) labels[representations[leg]].push_back(ColourFlow::of_leg(leg));
+    for (std::size_t leg = 0; leg < representations.size(); ++leg)
+        labels[representations[leg]].push_back(ColourFlow::of_leg(leg));
 
     // Disjoint swaps commute with each other and with conjugation. The first gluons may be fixed in the basis.
     const std::vector<ColourFlow::Label>& gluons = labels[8];
     for (std::size_t end = gluons.size(); end >= 2;) {
-        end -= adopt([&](const ColourFlow& flow) { return flow.with_swapped(gluons[end - 1], gluons[end - 2]); }) ? 2 : 1;
+        end -=
+            adopt([&](const ColourFlow& flow) { return flow.with_swapped(gluons[end - 1], gluons[end - 2]); }) ? 2 : 1;
     }
     adopt([&](const ColourFlow& flow) {
         ColourFlow conjugate = flow.reversed();
-        for (std::size_t i = 0; i < labels[3].size(); ++i) conjugate = conjugate.with_swapped(labels[3][i], labels[-3].at(i));
+        for (std::size_t i = 0; i < labels[3].size(); ++i)
+            conjugate = conjugate.with_swapped(labels[3][i], labels[-3].at(i));
         return conjugate;
     });
 }
@@ -160,7 +163,8 @@ ColourSum::Tracer::Tracer(const ColourSum& sum) : sum_(sum) {
             Reals combinations;
             for (; !values.empty(); values = values.subspan(orbit.members.size())) {
                 for (const unsigned character : orbit.characters) {
-                    combinations.push_back(sum.combination(orbit, values, character, sum.reflections_.size(), orbit.members[0]));
+                    combinations.push_back(
+                        sum.combination(orbit, values, character, sum.reflections_.size(), orbit.members[0]));
                 }
             }
             return combinations;
@@ -187,7 +191,8 @@ ColourSum::Tracer::Tracer(const ColourSum& sum) : sum_(sum) {
 Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     std::vector<std::size_t> components;
     for (std::size_t k = 0; k < amplitudes.at(0).size(); ++k) {
-        if (std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); })) components.push_back(k);
+        if (std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); }))
+            components.push_back(k);
     }
     if (components.empty()) return total;
 
@@ -201,7 +206,8 @@ Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     }
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
         const auto& members = sum_.blocks_[i].members;
-        const std::size_t at_once = std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
+        const std::size_t at_once =
+            std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
         for (std::size_t first = 0; first < components.size(); first += at_once) {
             Reals inputs{total};
             for (std::size_t k = first; k < std::min(first + at_once, components.size()); ++k) {

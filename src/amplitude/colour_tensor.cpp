@@ -36,7 +36,8 @@ void add(ColourTensor& tensor, const ColourFlow& flow, double coefficient) {
 }
 
 /// Sums over the indices x and y. For gluons, T^a_ij T^a_kl = (d_il d_kj - d_ij d_kl / N) / 2.
-void add_summed(ColourTensor& tensor, ColourFlow flow, double coefficient, Label x, Label y, SuppressedFlows suppressed) {
+void add_summed(ColourTensor& tensor, ColourFlow flow, double coefficient, Label x, Label y,
+                SuppressedFlows suppressed) {
     const bool x_starts = flow.after(x) != ColourFlow::none;
     const bool x_ends = flow.before(x) != ColourFlow::none;
     if (x_starts && x_ends) {
@@ -150,10 +151,12 @@ std::pair<ColourTensor, std::complex<double>> vertex_colour(const std::string& s
     return {tensor, phase};
 }
 
-ColourTensor contract(const ColourTensor& tensor, Label label, const ColourTensor& current, SuppressedFlows suppressed) {
+ColourTensor contract(const ColourTensor& tensor, Label label, const ColourTensor& current,
+                      SuppressedFlows suppressed) {
     ColourTensor result;
     for (const auto& [left, x] : tensor) {
-        for (const auto& [right, y] : current) add_summed(result, merged(left, right), x * y, ColourFlow::open, label, suppressed);
+        for (const auto& [right, y] : current)
+            add_summed(result, merged(left, right), x * y, ColourFlow::open, label, suppressed);
     }
     return result;
 }

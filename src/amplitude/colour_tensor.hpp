@@ -14,8 +14,8 @@ namespace hemera {
 /// A product of SU(3) generator strings (T^a T^b ...)_ij and traces, as links between labelled indices.
 /// An outgoing quark starts a string, an outgoing antiquark ends one, and a gluon has a link in and a link out.
 struct ColourFlow {
-    using Label = std::int8_t;
-    static constexpr Label none = -1;
+    using Label = std::uint8_t;
+    static constexpr Label none = 255;
     /// A current's off-shell line. It sorts first, which makes the reduced bases of gluon currents those of
     /// Del Duca, Dixon and Maltoni (hep-ph/9910563).
     static constexpr Label open = 0;
@@ -25,9 +25,9 @@ struct ColourFlow {
     static constexpr std::size_t label_count = 31;
 
     ColourFlow() { next.fill(none); }
-    Label after(Label label) const { return next[static_cast<std::size_t>(label)]; }
+    Label after(Label label) const { return next[label]; }
     Label before(Label label) const;
-    void link(Label from, Label to) { next[static_cast<std::size_t>(from)] = to; }
+    void link(Label from, Label to) { next[from] = to; }
     /// The complex conjugate.
     ColourFlow reversed() const;
     ColourFlow with_swapped(Label a, Label b) const;

@@ -2,20 +2,11 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 
+#include "support/choice.hpp"
 #include "support/interrupt.hpp"
 
 namespace hemera {
-
-namespace {
-
-std::size_t draw_index(std::vector<double> weights, double random) {
-    std::partial_sum(weights.begin(), weights.end(), weights.begin());
-    return static_cast<std::size_t>(std::ranges::lower_bound(weights, random * weights.back()) - weights.begin());
-}
-
-}  // namespace
 
 EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, Widths widths)
     : plan_(Skeleton(model, subprocess), SuppressedFlows::apart),
@@ -45,7 +36,9 @@ void EventLabels::trace(Widths widths) {
         throw_if_interrupted();
         const std::vector<Reals> tiles = recursion.amplitudes(outer);
         for (std::size_t i = 0; i < inner_states.size(); ++i) {
-            if (std::ranges::all_of(tiles, [&](const Reals& tile) { return tile[2 * i].is(0) && tile[2 * i + 1].is(0); })) continue;
+            if (std::ranges::all_of(tiles,
+                                    [&](const Reals& tile) { return tile[2 * i].is(0) && tile[2 * i + 1].is(0); }))
+                continue;
             const SpinState state = outer | inner_states[i];
             const SpinState others = Tiling::restricted(state, skeleton.all_legs() & ~vectors_);
             const auto [first, is_new] = first_places.try_emplace(others, states_.size());
@@ -78,7 +71,8 @@ EventLabels::Amplitudes EventLabels::helicity_amplitudes(const Batch& batch, std
             if (state_of(states_[place], leg) != 0) continue;
             for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
                 const std::complex<double> theta = amplitudes[at];
-                const std::complex<double> i_phi(-turn * amplitudes[at + stride].imag(), turn * amplitudes[at + stride].real());
+                const std::complex<double> i_phi(-turn * amplitudes[at + stride].imag(),
+                                                 turn * amplitudes[at + stride].real());
                 amplitudes[at] = (theta - i_phi) / std::numbers::sqrt2;
                 amplitudes[at + stride] = (theta + i_phi) / std::numbers::sqrt2;
             }
@@ -119,7 +113,8 @@ std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, s
     int lines = 0;
     for (std::size_t leg = 0; leg < labels.size(); ++leg) {
         constexpr std::array helicities{-1, 1, 0};
-        if (skeleton.model->particle(skeleton.legs[leg]).spin > 1) labels[leg].helicity = helicities.at(state_of(states_[place], leg));
+        if (skeleton.model->particle(skeleton.legs[leg]).spin > 1)
+            labels[leg].helicity = helicities.at(state_of(states_[place], leg));
         const ColourFlow::Label partner = flow.after(ColourFlow::of_leg(leg));
         if (partner != ColourFlow::none) labels[leg].colour = labels[ColourFlow::leg_of(partner)].anticolour = ++lines;
     }

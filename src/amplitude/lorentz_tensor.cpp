@@ -13,7 +13,9 @@ namespace {
 
 using Index = LorentzTensor::Index;
 
-std::size_t value_count(std::size_t rank) { return std::size_t{1} << (2 * rank); }
+std::size_t value_count(std::size_t rank) {
+    return std::size_t{1} << (2 * rank);
+}
 
 /// gamma^mu = ((0, sigma^mu), (sigma-bar^mu, 0)).
 std::vector<Complex> gamma_matrices() {
@@ -32,27 +34,33 @@ std::vector<Complex> gamma_matrices() {
     return values;
 }
 
-bool has(const LorentzTensor& tensor, const Index& index) { return std::ranges::count(tensor.indices, index) > 0; }
+bool has(const LorentzTensor& tensor, const Index& index) {
+    return std::ranges::count(tensor.indices, index) > 0;
+}
 
 LorentzTensor contract_pair(const LorentzTensor& a, const LorentzTensor& b) {
     LorentzTensor result;
     std::vector<Index> summed;
     for (const Index& index : a.indices) (has(b, index) ? summed : result.indices).push_back(index);
-    std::ranges::copy_if(b.indices, std::back_inserter(result.indices), [&](const Index& index) { return !has(a, index); });
+    std::ranges::copy_if(b.indices, std::back_inserter(result.indices),
+                         [&](const Index& index) { return !has(a, index); });
     result.values.resize(value_count(result.indices.size()));
 
     // One counter runs over the free indices and, fastest, the summed ones.
     std::vector<Index> all = result.indices;
     all.insert(all.end(), summed.begin(), summed.end());
     for (std::size_t counter = 0; counter < value_count(all.size()); ++counter) {
-        const auto digit = [&](const Index& index) { return counter >> (2 * (all.end() - std::ranges::find(all, index) - 1)) & 3U; };
+        const auto digit = [&](const Index& index) {
+            return counter >> (2 * (all.end() - std::ranges::find(all, index) - 1)) & 3U;
+        };
         const auto value = [&](const LorentzTensor& tensor) {
             std::size_t at = 0;
             for (const Index& index : tensor.indices) at = 4 * at + digit(index);
             return tensor.values[at];
         };
         const Complex term = value(a) * value(b);
-        const auto spatial = std::ranges::count_if(summed, [&](const Index& index) { return !index.is_spinor && digit(index) > 0; });
+        const auto spatial =
+            std::ranges::count_if(summed, [&](const Index& index) { return !index.is_spinor && digit(index) > 0; });
         result.values[counter / value_count(summed.size())] += spatial % 2 == 0 ? term : -term;
     }
     return result;

@@ -73,7 +73,8 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
 
 void Plan::add_contributions(const Fusion& fusion, std::vector<Contribution>& contributions) {
     const VertexRule& rule =
-        rules_.try_emplace({fusion.vertex, fusion.open_slot}, *skeleton.model, *fusion.vertex, fusion.open_slot).first->second;
+        rules_.try_emplace({fusion.vertex, fusion.open_slot}, *skeleton.model, *fusion.vertex, fusion.open_slot)
+            .first->second;
     std::vector<LegSet> fermions;
     fermions.reserve(fusion.inputs.size());
     for (const std::size_t input : fusion.inputs) fermions.push_back(fermions_of(input));
@@ -109,9 +110,10 @@ void Plan::add_contributions(const Closure& closure, std::vector<Contribution>& 
         const ColourTensor rest = with_swapped(bases_[closure.rest].elements()[j], ColourFlow::open, slot);
         for (std::size_t i = 0; i < currents[closure.current].size(); ++i) {
             const Number factor = sign * currents[closure.current][i].scale * currents[closure.rest][j].scale;
-            contributions.push_back({nullptr,
-                                     {{closure.current, i}, {closure.rest, j}},
-                                     {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}}});
+            contributions.push_back(
+                {nullptr,
+                 {{closure.current, i}, {closure.rest, j}},
+                 {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}}});
         }
     }
 }
@@ -148,7 +150,8 @@ std::vector<Plan::Coordinate> Plan::reduce(const std::vector<Contribution>& cont
                 return std::ranges::equal(known.coefficients, row,
                                           [](Number a, Number b) { return std::abs(a - b) <= rounding * std::abs(a); });
             });
-            if (product == products.end()) product = products.insert(product, {contribution.rule, contribution.inputs, row});
+            if (product == products.end())
+                product = products.insert(product, {contribution.rule, contribution.inputs, row});
             ++product->uses;
             coordinates[coordinate].terms.push_back({static_cast<std::size_t>(product - products.begin()), weight});
         }

@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::size_t shared_terms_per_call = 6;
 
-Wave take_wave(Inputs& inputs, std::size_t size) { return wave_at(take(inputs, 2 * size), size); }
+Wave take_wave(Inputs& inputs, std::size_t size) {
+    return wave_at(take(inputs, 2 * size), size);
+}
 
 Complex traced(Plan::Number z) {
     const auto part = [](double x) { return std::abs(x) == 1 ? Real(x) : parameter(x); };
@@ -22,7 +24,9 @@ Reals unless_zero(Reals tile) {
     return tile;
 }
 
-std::uint64_t key_of(std::size_t index, SpinState state) { return index << 32 | state; }
+std::uint64_t key_of(std::size_t index, SpinState state) {
+    return index << 32 | state;
+}
 
 Reals add_momenta(Inputs inputs) {
     const Momentum first = take_momentum(inputs);
@@ -139,7 +143,8 @@ std::vector<Reals> Recursion::amplitudes(SpinState outer) {
     shared_closures_.clear();
     std::vector<Reals> result;
     result.reserve(plan_.amplitudes.size());
-    for (const Plan::Coordinate& coordinate : plan_.amplitudes) result.emplace_back(sum(coordinate, outer, size)).resize(size);
+    for (const Plan::Coordinate& coordinate : plan_.amplitudes)
+        result.emplace_back(sum(coordinate, outer, size)).resize(size);
     return result;
 }
 
@@ -254,7 +259,8 @@ Recursion::Tile Recursion::sum(const Plan::Coordinate& coordinate, SpinState out
         if (!value.empty()) shared.emplace_back(term.weight, &value);
     }
     // Sorted signs need fewer distinct routines.
-    std::ranges::stable_sort(shared, {}, [](const auto& term) { return std::pair(term.first != 1.0, term.first != -1.0); });
+    std::ranges::stable_sort(shared, {},
+                             [](const auto& term) { return std::pair(term.first != 1.0, term.first != -1.0); });
     Tile total;
     for (std::size_t first = 0; first < shared.size(); first += shared_terms_per_call) {
         total.resize(size);
@@ -296,7 +302,8 @@ Subroutine& Recursion::product_routine(const Plan::Product& product) {
     for (const Plan::Source& input : product.inputs) {
         all_inner |= inner.emplace_back(skeleton_.currents[input.current].legs & tiling_.inner_legs());
     }
-    const int spin = product.rule != nullptr ? product.rule->open_spin() : skeleton_.particle(product.inputs[0].current).spin;
+    const int spin =
+        product.rule != nullptr ? product.rule->open_spin() : skeleton_.particle(product.inputs[0].current).spin;
     const std::tuple key(product.rule, spin, inner);
     if (const auto known = product_routines_.find(key); known != product_routines_.end()) return known->second;
 

@@ -47,6 +47,8 @@ Terms expand(const Formula& formula) {
 
 }  // namespace
 
-std::vector<StructureTerm> expand_structure(const std::string& text) { return expand(kernel::parse_formula(text)); }
+std::vector<StructureTerm> expand_structure(const std::string& text) {
+    return expand(kernel::parse_formula(text));
+}
 
 }  // namespace hemera

@@ -5,17 +5,21 @@
 namespace hemera {
 
 Tiling::Tiling(const Skeleton& skeleton) {
-    const auto particle = [&](std::size_t leg) -> const Particle& { return skeleton.model->particle(skeleton.legs[leg]); };
+    const auto particle = [&](std::size_t leg) -> const Particle& {
+        return skeleton.model->particle(skeleton.legs[leg]);
+    };
     std::vector<std::size_t> legs = legs_in(skeleton.all_legs());
     for (const std::size_t leg : legs) counts_.push_back(static_cast<std::size_t>(particle(leg).helicity_states()));
 
     // Fermions go first: their states differ in which components vanish, and inside a tile that needs no new routine.
-    std::ranges::stable_sort(legs, {}, [&](std::size_t leg) { return std::pair(!particle(leg).is_fermion(), particle(leg).mass == 0); });
+    std::ranges::stable_sort(
+        legs, {}, [&](std::size_t leg) { return std::pair(!particle(leg).is_fermion(), particle(leg).mass == 0); });
     constexpr double most_states = 4;
     double states = 1;
     for (const std::size_t leg : legs) {
         // Of the four states of a massless fermion line, two vanish.
-        const double factor = particle(leg).is_fermion() && particle(leg).mass == 0 ? 1.4 : static_cast<double>(counts_[leg]);
+        const double factor =
+            particle(leg).is_fermion() && particle(leg).mass == 0 ? 1.4 : static_cast<double>(counts_[leg]);
         if (states * factor > most_states) continue;
         states *= factor;
         inner_ |= leg_bit(leg);

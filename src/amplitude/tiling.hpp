@@ -10,7 +10,9 @@ namespace hemera {
 /// The states of all legs, two bits each.
 using SpinState = std::uint32_t;
 
-constexpr std::size_t state_of(SpinState states, std::size_t leg) { return states >> (2 * leg) & 3U; }
+constexpr std::size_t state_of(SpinState states, std::size_t leg) {
+    return states >> (2 * leg) & 3U;
+}
 
 /// Splits the spin states in two. A routine works on a tile: all states of a few inner legs, for one state of the
 /// outer ones. That reuses each loaded value several times, and keeps few amplitudes in memory at once.

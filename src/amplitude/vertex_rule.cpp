@@ -18,9 +18,15 @@ std::size_t place_in(std::vector<Value>& values, const Value& value) {
     return place;
 }
 
-bool is_momentum(const IndexedSymbol& symbol) { return symbol.name == "P"; }
-bool is_dirac_matrix(const IndexedSymbol& symbol) { return !is_momentum(symbol) && symbol.name != "Metric"; }
-int row_of(const IndexedSymbol& matrix) { return matrix.indices[matrix.indices.size() - 2]; }
+bool is_momentum(const IndexedSymbol& symbol) {
+    return symbol.name == "P";
+}
+bool is_dirac_matrix(const IndexedSymbol& symbol) {
+    return !is_momentum(symbol) && symbol.name != "Metric";
+}
+int row_of(const IndexedSymbol& matrix) {
+    return matrix.indices[matrix.indices.size() - 2];
+}
 
 }  // namespace
 

@@ -55,7 +55,8 @@ std::vector<Wave> polarisations(const Momentum& momentum, Real mass) {
     const Real inverse_mass = 1 / mass;
     const Real gamma = momentum.e * inverse_mass;
     const Real transverse = gamma * n.sin_theta;
-    states.push_back({{n.size * inverse_mass}, {transverse * n.cos_phi}, {transverse * n.sin_phi}, {gamma * n.cos_theta}});
+    states.push_back(
+        {{n.size * inverse_mass}, {transverse * n.cos_phi}, {transverse * n.sin_phi}, {gamma * n.cos_theta}});
     return states;
 }
 
@@ -88,7 +89,9 @@ std::vector<Wave> external_states(int spin, const Momentum& momentum, Real mass,
     }
 }
 
-Wave times_c(const Wave& spinor) { return {spinor[1], -spinor[0], -spinor[3], spinor[2]}; }
+Wave times_c(const Wave& spinor) {
+    return {spinor[1], -spinor[0], -spinor[3], spinor[2]};
+}
 
 Wave propagate(int spin, const Wave& amputated, const Momentum& momentum, Real mass, Real inverse_mass_squared) {
     if (spin == 1) return amputated;

@@ -17,7 +17,9 @@ namespace hemera {
 /// One state of a line: one component for a scalar, and four for a spinor or a vector with upper index.
 using Wave = std::vector<Complex>;
 
-constexpr std::size_t wave_size(int spin) { return spin == 1 ? 1 : 4; }
+constexpr std::size_t wave_size(int spin) {
+    return spin == 1 ? 1 : 4;
+}
 
 /// Subroutines pass waves as the real and imaginary part of each component in turn.
 void append(Reals& values, const Wave& wave);

@@ -45,7 +45,8 @@ void Console::progress(std::string_view stage, double fraction) {
     last_drawn_ = now;
     fraction = std::clamp(fraction, 0.0, 1.0);
     const double elapsed = std::chrono::duration<double>(now - stage_start_).count();
-    const std::string left = fraction > 0 && elapsed > 0.2 ? duration_text(elapsed * (1 - fraction) / fraction) + " left" : "";
+    const std::string left =
+        fraction > 0 && elapsed > 0.2 ? duration_text(elapsed * (1 - fraction) / fraction) + " left" : "";
     fmt::print(stderr, "{}{:12} [{:{}}] {:3.0f}%  {}", erase_line, stage,
                std::string(static_cast<std::size_t>(fraction * bar_width), '#'), bar_width, 100 * fraction, left);
 }

@@ -97,7 +97,9 @@ std::shared_ptr<Library> Library::open(const fs::path& path) {
     return handle == nullptr ? nullptr : std::make_shared<Library>(handle);
 }
 
-Library::~Library() { dlclose(handle_); }
+Library::~Library() {
+    dlclose(handle_);
+}
 
 void* Library::symbol(const std::string& name) const {
     void* address = dlsym(handle_, name.c_str());
@@ -107,7 +109,8 @@ void* Library::symbol(const std::string& name) const {
 
 fs::path cache_folder() {
     if (const std::string chosen = environment("HEMERA_CACHE"); !chosen.empty()) return fs::absolute(chosen);
-    if (const std::string shared = environment("XDG_CACHE_HOME"); !shared.empty()) return fs::absolute(shared) / "hemera";
+    if (const std::string shared = environment("XDG_CACHE_HOME"); !shared.empty())
+        return fs::absolute(shared) / "hemera";
     if (const std::string home = environment("HOME"); !home.empty()) return fs::absolute(home) / ".cache/hemera";
     throw InputError("there is no home folder for compiled kernels. Set HEMERA_CACHE to a writable folder.");
 }
@@ -124,7 +127,8 @@ std::shared_ptr<Library> compile_and_load(const std::string& source, const std::
     std::error_code error;
     fs::create_directories(folder, error);
     if (access(folder.c_str(), W_OK | X_OK) != 0) {
-        throw InputError("cannot write compiled kernels to '{}'. Set HEMERA_CACHE to a writable folder.", folder.string());
+        throw InputError("cannot write compiled kernels to '{}'. Set HEMERA_CACHE to a writable folder.",
+                         folder.string());
     }
     // Only the finished library is committed; the other three files vanish with their objects.
     const PendingFile source_file(entry);
@@ -142,7 +146,8 @@ std::shared_ptr<Library> compile_and_load(const std::string& source, const std::
     finished.commit();
     auto library = Library::open(entry);
     if (!library) {
-        throw std::runtime_error(fmt::format("cannot load a compiled kernel: {}. Try another HEMERA_CACHE.", dlerror()));
+        throw std::runtime_error(
+            fmt::format("cannot load a compiled kernel: {}. Try another HEMERA_CACHE.", dlerror()));
     }
     return library;
 }

@@ -10,7 +10,6 @@
 #include "kernel/printer.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
-#include "support/text.hpp"
 
 namespace hemera {
 
@@ -41,7 +40,8 @@ class CpuProgram : public Program {
         kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
             schedule_.push_back(routine);
             for (const kernel::OperandKind kind : kernel_.routines[routine].operands) {
-                schedule_.push_back(*operands++ * static_cast<std::uint32_t>(kind == kernel::OperandKind::block ? lanes : 1));
+                schedule_.push_back(*operands++ *
+                                    static_cast<std::uint32_t>(kind == kernel::OperandKind::block ? lanes : 1));
             }
         });
         kernel_.schedule = std::vector<std::uint32_t>();
@@ -131,9 +131,8 @@ class CpuDevice : public Device {
             const Routine& routine = file.routines[i]->first;
             source += kernel::cpu_function(name(i), kernel::print_statements(routine), routine.operands.size());
         }
-        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast", "-fno-stack-protector"};
-        if (const char* x = getenv("HFLAGS")) for (auto w : split(x)) flags.emplace_back(w); //TUNE
-        if (const char* x = getenv("HDUMP")) { FILE* f = fopen(x, "w"); fputs(source.c_str(), f); fclose(f); } //TUNE
+        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast",
+                                       "-fno-stack-protector"};
         flags.insert(flags.end(), instructions_.compiler_flags.begin(), instructions_.compiler_flags.end());
         const std::shared_ptr<Library> library = compile_and_load(source, flags);
         for (std::size_t i = 0; i < file.routines.size(); ++i) {
@@ -154,7 +153,8 @@ std::unique_ptr<Device> make_cpu_device(std::size_t vector_width) {
         widths.push_back(set.lanes);
     }
     if (widths.empty()) throw std::runtime_error("this processor has none of SSE4.2, AVX2, AVX-512 and NEON");
-    throw InputError("this processor has no vectors of {} doubles. Choose from {}.", vector_width, fmt::join(widths, ", "));
+    throw InputError("this processor has no vectors of {} doubles. Choose from {}.", vector_width,
+                     fmt::join(widths, ", "));
 }
 
 }  // namespace hemera

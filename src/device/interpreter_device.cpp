@@ -22,13 +22,16 @@ class InterpreterDevice : public Device {
     std::size_t vector_width() const override { return 1; }
     Programs load(std::vector<kernel::Kernel> kernels) override {
         Programs programs;
-        for (kernel::Kernel& kernel : kernels) programs.push_back(std::make_shared<InterpretedProgram>(std::move(kernel)));
+        for (kernel::Kernel& kernel : kernels)
+            programs.push_back(std::make_shared<InterpretedProgram>(std::move(kernel)));
         return programs;
     }
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_interpreter_device() { return std::make_unique<InterpreterDevice>(); }
+std::unique_ptr<Device> make_interpreter_device() {
+    return std::make_unique<InterpreterDevice>();
+}
 
 }  // namespace hemera

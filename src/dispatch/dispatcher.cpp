@@ -19,7 +19,9 @@ struct Dispatcher::Pool {
     tbb::task_arena arena;
 };
 
-std::size_t available_cores() { return static_cast<std::size_t>(tbb::info::default_concurrency()); }
+std::size_t available_cores() {
+    return static_cast<std::size_t>(tbb::info::default_concurrency());
+}
 
 Dispatcher::Dispatcher(std::size_t threads) : threads_(threads), pool_(std::make_unique<Pool>(threads)) {}
 

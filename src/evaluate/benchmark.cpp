@@ -20,15 +20,16 @@ class Stopwatch {
 
 }  // namespace
 
-BenchmarkResult run_benchmark(const Model& model, const std::vector<AmplitudeClass>& classes, Widths widths, double seconds,
-                              std::uint64_t seed, Device& device, const Dispatcher& dispatcher) {
+BenchmarkResult run_benchmark(const Model& model, const std::vector<AmplitudeClass>& classes, Widths widths,
+                              double seconds, std::uint64_t seed, Device& device, const Dispatcher& dispatcher) {
     const Stopwatch setup;
     std::vector<kernel::Kernel> kernels;
     std::vector<std::size_t> result_columns;
     double operations = 0;
     for (const AmplitudeClass& members : classes) {
         const AmplitudeColumns columns = AmplitudeColumns::alone(members[0].legs().size());
-        kernels.push_back(SquaredAmplitude(model, members[0], {widths}).kernel(columns, inline_limit_among(classes.size())));
+        kernels.push_back(
+            SquaredAmplitude(model, members[0], {widths}).kernel(columns, inline_limit_among(classes.size())));
         operations += static_cast<double>(kernels.back().operations);
         result_columns.push_back(columns.result);
     }
@@ -39,7 +40,8 @@ BenchmarkResult run_benchmark(const Model& model, const std::vector<AmplitudeCla
     // A work item takes a few milliseconds.
     constexpr double operations_per_item = 5e7;
     constexpr std::size_t fewest_points = 8;
-    const std::size_t points = fewest_points * static_cast<std::size_t>(std::clamp(operations_per_item / operations / fewest_points, 1.0, 128.0));
+    const std::size_t points = fewest_points * static_cast<std::size_t>(std::clamp(
+                                                   operations_per_item / operations / fewest_points, 1.0, 128.0));
     const auto repeats = static_cast<std::size_t>(1 + operations_per_item / (operations * static_cast<double>(points)));
     std::vector<Batch> batches;
     for (std::size_t i = 0; i < classes.size(); ++i) {

@@ -17,7 +17,7 @@ struct BenchmarkResult {
     double mean_me2;
 };
 
-BenchmarkResult run_benchmark(const Model& model, const std::vector<AmplitudeClass>& classes, Widths widths, double seconds,
-                              std::uint64_t seed, Device& device, const Dispatcher& dispatcher);
+BenchmarkResult run_benchmark(const Model& model, const std::vector<AmplitudeClass>& classes, Widths widths,
+                              double seconds, std::uint64_t seed, Device& device, const Dispatcher& dispatcher);
 
 }  // namespace hemera

@@ -15,7 +15,9 @@ FourVector<double> transformed(const FourVector<double>& p) {
 }
 
 /// NaN wins.
-double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
+double worse(double a, double b) {
+    return std::isnan(a) || a > b ? a : b;
+}
 
 }  // namespace
 
@@ -45,7 +47,8 @@ Invariance check_invariance(const Model& model, const Subprocess& subprocess, st
     Invariance result;
     Batch batch = original;
     for (std::size_t i = 1; i < programs.size(); ++i) {
-        result.gauge = worse(result.gauge.value_or(0), worst_of(*programs[i], batch, [](double ratio) { return std::sqrt(ratio); }));
+        result.gauge = worse(result.gauge.value_or(0),
+                             worst_of(*programs[i], batch, [](double ratio) { return std::sqrt(ratio); }));
     }
     for (std::size_t point = 0; point < points; ++point) {
         for (std::size_t column = columns.momenta; column < columns.result; column += 4) {

@@ -24,7 +24,8 @@ constexpr double kinematic_tolerance = 1e-5;
 void check_kinematics(const std::vector<Vector>& momenta, const Subprocess& subprocess, const Model& model) {
     const std::vector<int> legs = subprocess.legs();
     if (momenta.size() != legs.size()) {
-        throw InputError("there are {} momenta, but {} has {} particles.", momenta.size(), subprocess.name(model), legs.size());
+        throw InputError("there are {} momenta, but {} has {} particles.", momenta.size(), subprocess.name(model),
+                         legs.size());
     }
     Vector balance;
     double energy = 0;
@@ -33,18 +34,20 @@ void check_kinematics(const std::vector<Vector>& momenta, const Subprocess& subp
         const Particle& particle = model.particle(legs[leg]);
         const double on_shell = std::sqrt(p.spatial_dot(p) + particle.mass * particle.mass);
         if (!(p.e > 0 && std::abs(p.e - on_shell) <= kinematic_tolerance * std::max(p.e, momenta[0].e))) {
-            throw InputError("particle {} ({}) has the energy {:.8g}, but with the model's mass of {:.8g} it would be {:.8g}. "
-                             "Check the masses, the order of the particles, and that each is [E, px, py, pz].",
-                             leg + 1, particle.name, p.e, particle.mass, on_shell);
+            throw InputError(
+                "particle {} ({}) has the energy {:.8g}, but with the model's mass of {:.8g} it would be {:.8g}. "
+                "Check the masses, the order of the particles, and that each is [E, px, py, pz].",
+                leg + 1, particle.name, p.e, particle.mass, on_shell);
         }
         balance += leg < subprocess.incoming.size() ? p : -p;
         energy += p.e;
     }
     for (const double component : balance.components()) {
         if (std::abs(component) <= kinematic_tolerance * energy) continue;
-        throw InputError("momentum is not conserved: incoming less outgoing is ({:.4g}). List the incoming particles "
-                         "first, all with their physical sign.",
-                         fmt::join(balance.components(), ", "));
+        throw InputError(
+            "momentum is not conserved: incoming less outgoing is ({:.4g}). List the incoming particles "
+            "first, all with their physical sign.",
+            fmt::join(balance.components(), ", "));
     }
 }
 
@@ -52,11 +55,16 @@ class Evaluator {
   public:
     Evaluator(const Model& model, const std::vector<Subprocess>& subprocesses, Widths widths, Device& device,
               const Dispatcher& dispatcher)
-        : model_(model), classes_(group_by_amplitude(subprocesses, model)), widths_(widths), device_(device),
-          dispatcher_(dispatcher), programs_(classes_.size()), waiting_(classes_.size()) {
+        : model_(model),
+          classes_(group_by_amplitude(subprocesses, model)),
+          widths_(widths),
+          device_(device),
+          dispatcher_(dispatcher),
+          programs_(classes_.size()),
+          waiting_(classes_.size()) {
         for (std::size_t i = 0; i < classes_.size(); ++i) {
             for (const Subprocess& subprocess : classes_[i]) {
-                by_flavours_.try_emplace(flavours(subprocess.legs(), subprocess.incoming.size()), i, &subprocess);
+                by_flavours_[flavours(subprocess.legs(), subprocess.incoming.size())].emplace_back(i, &subprocess);
             }
         }
     }
@@ -95,15 +103,29 @@ class Evaluator {
     Match match(const ExternalPoint& point) const {
         if (point.pdgs.empty()) {
             if (classes_.size() == 1) return {0, classes_[0].data()};
-            throw InputError("the process holds several amplitudes, such as {} and {}, and the file names no particles. "
-                             "Give one of them, or an LHE file.",
-                             classes_[0][0].name(model_), classes_[1][0].name(model_));
+            throw InputError(
+                "the process holds several amplitudes, such as {} and {}, and the file names no particles. "
+                "Give one of them, or an LHE file.",
+                classes_[0][0].name(model_), classes_[1][0].name(model_));
         }
         const auto found = by_flavours_.find(flavours(point.pdgs, point.incoming));
-        if (found != by_flavours_.end()) return found->second;
+        if (found != by_flavours_.end()) return choose(found->second, point);
         const std::span pdgs(point.pdgs);
         throw InputError("the event {} > {} matches no subprocess. Give a process that holds it.",
                          fmt::join(pdgs.first(point.incoming), " "), fmt::join(pdgs.subspan(point.incoming), " "));
+    }
+
+    /// Where several subprocesses have the event's particles, only their order can decide.
+    Match choose(const std::vector<Match>& matches, const ExternalPoint& point) const {
+        if (matches.size() == 1) return matches[0];
+        const auto in_order = [&](const Match& candidate) {
+            const std::vector<int> legs = candidate.second->legs();
+            return std::ranges::equal(std::span(legs).subspan(point.incoming),
+                                      std::span(point.pdgs).subspan(point.incoming));
+        };
+        if (std::ranges::count_if(matches, in_order) == 1) return *std::ranges::find_if(matches, in_order);
+        throw InputError("the event fits both {} and {}. Give only one of them.", matches[0].second->name(model_),
+                         matches[1].second->name(model_));
     }
 
     /// Identical particles keep the order of the file.
@@ -130,13 +152,16 @@ class Evaluator {
             }
             const auto work = [&](std::size_t item) {
                 const std::size_t first = item * points_per_batch;
-                evaluate(*programs_[i], columns, points.subspan(first, std::min(points_per_batch, points.size() - first)));
+                evaluate(*programs_[i], columns,
+                         points.subspan(first, std::min(points_per_batch, points.size() - first)));
                 return item;
             };
             dispatcher_.for_each((points.size() + points_per_batch - 1) / points_per_batch, work, [](std::size_t) {});
             for (const Waiting& point : points) {
                 if (std::isfinite(results_[point.result])) continue;
-                throw InputError("{}: |M|^2 is infinite here, as a propagator without width is on shell. Remove the point.", point.place);
+                throw InputError(
+                    "{}: |M|^2 is infinite here, as a propagator without width is on shell. Remove the point.",
+                    point.place);
             }
             waiting_[i].clear();
         }
@@ -151,7 +176,8 @@ class Evaluator {
             }
         }
         program.run(batch, {});
-        for (std::size_t point = 0; point < points.size(); ++point) results_[points[point].result] = batch[columns.result][point];
+        for (std::size_t point = 0; point < points.size(); ++point)
+            results_[points[point].result] = batch[columns.result][point];
     }
 
     const Model& model_;
@@ -159,7 +185,7 @@ class Evaluator {
     Widths widths_;
     Device& device_;
     const Dispatcher& dispatcher_;
-    std::map<Flavours, Match> by_flavours_;
+    std::map<Flavours, std::vector<Match>> by_flavours_;
     Programs programs_;
     std::vector<std::vector<Waiting>> waiting_;
     std::vector<double> results_;
@@ -168,7 +194,8 @@ class Evaluator {
 }  // namespace
 
 std::vector<double> matrix_elements(const Model& model, const std::vector<Subprocess>& subprocesses, Widths widths,
-                                    const std::filesystem::path& momenta, Device& device, const Dispatcher& dispatcher) {
+                                    const std::filesystem::path& momenta, Device& device,
+                                    const Dispatcher& dispatcher) {
     Evaluator evaluator(model, subprocesses, widths, device, dispatcher);
     read_points(momenta, [&](const ExternalPoint& point) { evaluator.add(point); });
     std::vector<double> results = std::move(evaluator).finish();

@@ -14,7 +14,9 @@ namespace {
 
 constexpr double usual_energy = 1500;
 
-double mass_of(int pdg, const Model& model) { return std::abs(model.particle(pdg).mass); }
+double mass_of(int pdg, const Model& model) {
+    return std::abs(model.particle(pdg).mass);
+}
 
 /// The masses of the branches and, if those add up to more than `room`, lower ones for the decaying among them.
 std::vector<double> masses_within(double room, const std::vector<Branch>& branches, const Model& model) {
@@ -22,12 +24,14 @@ std::vector<double> masses_within(double room, const std::vector<Branch>& branch
     double decaying = 0;
     for (const Branch& branch : branches) (branch.products.empty() ? stable : decaying) += mass_of(branch.pdg, model);
     if (stable >= room) {
-        throw InputError("a parent of {:.6g} GeV is below the threshold of its decay, {:.6g} GeV. Check the masses.", room, stable);
+        throw InputError("a parent of {:.6g} GeV is below the threshold of its decay, {:.6g} GeV. Check the masses.",
+                         room, stable);
     }
     const double factor = stable + decaying < room ? 1 : 0.9 * (room - stable) / decaying;
     std::vector<double> masses;
     masses.reserve(branches.size());
-    for (const Branch& branch : branches) masses.push_back(mass_of(branch.pdg, model) * (branch.products.empty() ? 1 : factor));
+    for (const Branch& branch : branches)
+        masses.push_back(mass_of(branch.pdg, model) * (branch.products.empty() ? 1 : factor));
     return masses;
 }
 
@@ -35,7 +39,8 @@ void add_products(const Momentum& parent, double mass, const std::vector<Branch>
                   Inputs& units, Momenta& momenta) {
     const bool alone = branches.size() == 1;
     const std::vector<double> masses = alone ? std::vector{mass} : masses_within(mass, branches, model);
-    const Momenta at_rest = alone ? Momenta{{parameter(mass)}} : rambo_momenta(parameter(mass), masses, take(units, 4 * masses.size()));
+    const Momenta at_rest =
+        alone ? Momenta{{parameter(mass)}} : rambo_momenta(parameter(mass), masses, take(units, 4 * masses.size()));
     for (std::size_t i = 0; i < branches.size(); ++i) {
         const Momentum momentum = at_rest[i].boosted(parent, parameter(1 / mass));
         if (branches[i].products.empty()) {
@@ -48,7 +53,8 @@ void add_products(const Momentum& parent, double mass, const std::vector<Branch>
 
 }  // namespace
 
-Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t count, std::uint64_t seed, Device& device) {
+Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t count, std::uint64_t seed,
+                  Device& device) {
     std::vector<double> incoming;
     incoming.reserve(subprocess.incoming.size());
     for (const int pdg : subprocess.incoming) incoming.push_back(mass_of(pdg, model));
@@ -59,7 +65,8 @@ Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t 
     if (incoming.size() == 1) energy = incoming_sum;
     if (subprocess.outgoing.size() == 1) {
         energy = outgoing;
-        if (energy <= incoming_sum) throw InputError("{} is kinematically closed. Check the masses.", subprocess.name(model));
+        if (energy <= incoming_sum)
+            throw InputError("{} is kinematically closed. Check the masses.", subprocess.name(model));
     }
 
     const std::size_t legs = subprocess.legs().size();

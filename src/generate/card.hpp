@@ -31,6 +31,8 @@ struct Card {
     std::optional<UserFormula> scale;
 
     std::optional<CutSettings> cuts;
+    /// Whether those are changes to the default cuts, because there was no table of them.
+    bool cuts_amend_defaults = false;
 
     bool regular_grid = false;
     std::size_t points_per_axis = 40;

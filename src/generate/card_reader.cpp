@@ -22,7 +22,8 @@ constexpr std::size_t max_key_depth = 32;
 class Entry {
   public:
     /// Paths are relative to `folder`.
-    Entry(std::string key, const toml::node& node, fs::path folder) : key_(std::move(key)), node_(node), folder_(std::move(folder)) {}
+    Entry(std::string key, const toml::node& node, fs::path folder)
+        : key_(std::move(key)), node_(node), folder_(std::move(folder)) {}
 
     std::string text() const {
         if (!node_.is_string()) fail("text in quotes");
@@ -45,7 +46,8 @@ class Entry {
     }
 
     double number() const {
-        const double value = node_.is_integer() ? static_cast<double>(node_.as_integer()->get()) : node_.value_or(NAN * 1.0);
+        const double value =
+            node_.is_integer() ? static_cast<double>(node_.as_integer()->get()) : node_.value_or(NAN * 1.0);
         if (!node_.is_number() || !std::isfinite(value)) fail("a finite number, without quotes or unit");
         return value;
     }
@@ -57,7 +59,8 @@ class Entry {
 
     std::uint64_t whole(double least, double greatest) const {
         if (between(least, greatest) != std::floor(number())) fail("a whole number");
-        return node_.is_integer() ? static_cast<std::uint64_t>(node_.as_integer()->get()) : static_cast<std::uint64_t>(number());
+        return node_.is_integer() ? static_cast<std::uint64_t>(node_.as_integer()->get())
+                                  : static_cast<std::uint64_t>(number());
     }
 
     bool flag() const {
@@ -68,7 +71,9 @@ class Entry {
     std::string formula() const { return node_.is_string() ? text() : fmt::format("{}", between(1e-3, 1e9)); }
 
   private:
-    [[noreturn]] void fail(std::string_view expected) const { throw InputError("{} must be {}.", excerpt(key_), expected); }
+    [[noreturn]] void fail(std::string_view expected) const {
+        throw InputError("{} must be {}.", excerpt(key_), expected);
+    }
 
     std::string key_;
     const toml::node& node_;
@@ -100,13 +105,17 @@ class CardReader {
             if (!entry.is_text) table = parse("value = " + entry.value, entry.flag);
         } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the shell has taken the quotes off a string
         }
-        // One cut changes the defaults, where the card has no table of its own.
-        if (entry.key.starts_with("cuts.") && !card_.cuts) card_.cuts = CutSettings::madgraph_defaults();
+        if (entry.key.starts_with("cuts.") && !card_.cuts) {
+            card_.cuts.emplace();
+            card_.cuts_amend_defaults = true;
+        }
         read(entry.key, *table.get("value"), entry.flag, false);
     }
 
     Card finish(const std::string& source) && {
-        if (card_.processes.empty()) throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.", source);
+        if (card_.processes.empty())
+            throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.",
+                             source);
         return std::move(card_);
     }
 
@@ -116,7 +125,9 @@ class CardReader {
     static toml::table parse(const std::string& text, const std::string& source) {
         // The parser follows dotted keys by recursion.
         for (const std::string_view line : lines_of(text)) {
-            if (std::ranges::count(line.substr(0, line.find_first_of("=#")), '.') > static_cast<std::ptrdiff_t>(max_key_depth) && trimmed(line)[0] != '"') {
+            if (std::ranges::count(line.substr(0, line.find_first_of("=#")), '.') >
+                    static_cast<std::ptrdiff_t>(max_key_depth) &&
+                trimmed(line)[0] != '"') {
                 throw InputError("{}: a key may have at most {} parts.", source, max_key_depth);
             }
         }
@@ -135,9 +146,13 @@ class CardReader {
         handlers_["events"] = [this](const Entry& e) { card_.events = e.whole(0, 1e10); };
         handlers_["accuracy"] = [this](const Entry& e) { card_.accuracy = e.between(1e-7, 1); };
         handlers_["seed"] = [this](const Entry& e) { card_.seed = e.whole(0, 0x1p63); };
-        handlers_["integration.method"] = [this](const Entry& e) { card_.regular_grid = e.choice({"vegas", "grid"}) == "grid"; };
+        handlers_["integration.method"] = [this](const Entry& e) {
+            card_.regular_grid = e.choice({"vegas", "grid"}) == "grid";
+        };
         handlers_["integration.points_per_axis"] = [this](const Entry& e) { card_.points_per_axis = e.whole(2, 1e9); };
-        handlers_["integration.phase_space"] = [this](const Entry& e) { card_.flat_phase_space = e.choice({"channels", "rambo"}) == "rambo"; };
+        handlers_["integration.phase_space"] = [this](const Entry& e) {
+            card_.flat_phase_space = e.choice({"channels", "rambo"}) == "rambo";
+        };
         handlers_["unweighting.overweight"] = [this](const Entry& e) { card_.overweight = e.between(0, 0.5); };
     }
 
@@ -158,7 +173,9 @@ class CardReader {
         }
         handlers_["cuts.bwcutoff"] = [this](const Entry& e) { card_.cuts->bwcutoff = e.between(1e-3, 1e12); };
         handlers_["cuts.cut_decays"] = [this](const Entry& e) { card_.cuts->cut_decays = e.flag(); };
-        handlers_["cuts.maxjetflavor"] = [this](const Entry& e) { card_.cuts->maxjetflavor = static_cast<int>(e.whole(1, 5)); };
+        handlers_["cuts.maxjetflavor"] = [this](const Entry& e) {
+            card_.cuts->maxjetflavor = static_cast<int>(e.whole(1, 5));
+        };
         handlers_["cuts.formulas"] = [this](const Entry& e) {
             card_.cuts->formulas.clear();
             for (const std::string& text : e.texts()) card_.cuts->formulas.push_back({text, place_});
@@ -166,15 +183,21 @@ class CardReader {
     }
 
     void read(const std::string& key, const toml::node& node, const std::string& source, bool has_lines) {
-        static const std::vector<std::string> sections{"", "define", "model", "model.parameters", "collider", "cuts", "integration", "unweighting"};
+        static const std::vector<std::string> sections{"",         "define", "model",       "model.parameters",
+                                                       "collider", "cuts",   "integration", "unweighting"};
         const std::string place = has_lines ? fmt::format("{}:{}", source, node.source().begin.line) : source;
         if (std::ranges::count(sections, key) == 0) {
             card_.places[key] = place_ = place;
             return at_place(place, [&] { read_value(key, node, sections); });
         }
-        if (!node.is_table()) throw InputError("{}: {} is a table. Give one of its keys, as in [model] and name = \"sm\".", place, key);
-        if (key == "cuts") card_.cuts.emplace();
-        for (const auto& [name, value] : *node.as_table()) read(key + (key.empty() ? "" : ".") + std::string(name.str()), value, source, has_lines);
+        if (!node.is_table())
+            throw InputError("{}: {} is a table. Give one of its keys, as in [model] and name = \"sm\".", place, key);
+        if (key == "cuts") {
+            card_.cuts.emplace();
+            card_.cuts_amend_defaults = false;
+        }
+        for (const auto& [name, value] : *node.as_table())
+            read(key + (key.empty() ? "" : ".") + std::string(name.str()), value, source, has_lines);
     }
 
     void read_value(const std::string& key, const toml::node& node, const std::vector<std::string>& sections) {
@@ -185,13 +208,15 @@ class CardReader {
         } else if (key == "define." + name) {
             card_.definitions[lower_case(name)] = fmt::format("{}", fmt::join(entry.texts(), " "));
         } else if (key == "model.parameters." + name) {
-            std::erase_if(card_.model.parameters, [&](const auto& given) { return lower_case(given.first) == lower_case(name); });
+            std::erase_if(card_.model.parameters,
+                          [&](const auto& given) { return lower_case(given.first) == lower_case(name); });
             card_.model.parameters[name] = {entry.number(), place_};
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());
             for (const auto& [other, unused] : handlers_) {
                 // The right name in the wrong table is the likeliest slip.
-                if (other.substr(other.rfind('.') + 1) == lower_case(name)) throw InputError("unknown key '{}'. Did you mean '{}'?", excerpt(key), other);
+                if (other.substr(other.rfind('.') + 1) == lower_case(name))
+                    throw InputError("unknown key '{}'. Did you mean '{}'?", excerpt(key), other);
                 if (!node.is_table()) known.push_back(other);
             }
             throw InputError("unknown key '{}'. {}", excerpt(key), suggestion(key, known));
@@ -209,7 +234,8 @@ class CardReader {
 Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides) {
     CardReader reader;
     std::error_code no_file;
-    const bool looks_like_process = card_or_process.find_first_of("> ") != std::string::npos && !card_or_process.ends_with(".toml");
+    const bool looks_like_process =
+        card_or_process.find_first_of("> ") != std::string::npos && !card_or_process.ends_with(".toml");
     if (looks_like_process && !fs::exists(card_or_process, no_file)) {
         reader.apply({"process", card_or_process, "", true});
     } else {

@@ -15,7 +15,7 @@ struct Collider {
     /// Fills in the card's beams, energy, PDF and scale where it leaves them open.
     /// The PDF is sought in `pdf_folders` too.
     Collider(Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
-             const std::vector<std::filesystem::path>& pdf_folders);
+             const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter);
 
     bool is_decay() const { return beams[1] == 0; }
     /// The flavour to look up in the proton's PDF for a parton from that beam.

@@ -2,14 +2,16 @@
 
 namespace hemera {
 
-CollisionSampler::CollisionSampler(const Collider& collider, const Cuts& cuts, std::unique_ptr<PhaseSpace> phase_space, bool mirrored)
+CollisionSampler::CollisionSampler(const Collider& collider, const Cuts& cuts, std::unique_ptr<PhaseSpace> phase_space,
+                                   bool mirrored)
     : collider_(collider),
       cuts_(cuts),
       phase_space_(std::move(phase_space)),
       group_sizes_(phase_space_->group_sizes()),
       orientations_(mirrored ? 2 : 1),
       samples_energy_(collider.pdf && !std::has_single_bit(cuts.state().outgoing())),
-      sampler_(group_sizes_.size(), (samples_energy_ ? 1 : 0) + (collider.pdf ? 1 : 0) + phase_space_->dimensions() + 1) {
+      sampler_(group_sizes_.size(),
+               (samples_energy_ ? 1 : 0) + (collider.pdf ? 1 : 0) + phase_space_->dimensions() + 1) {
     std::vector<double> table;
     double first = 0;
     for (const std::size_t size : group_sizes_) {
@@ -39,9 +41,11 @@ CollisionSampler::Collision CollisionSampler::trace() const {
     const Real exp_rapidity = exp((0.5 - rapidity_unit) * log(tau) * select(point.reversed, -1, 1));
     const Real turn = select(swapped, -1, 1);
     Momenta laboratory;
-    for (const Momentum& p : point.momenta) laboratory.push_back(collider_.pdf ? in_laboratory(p, exp_rapidity, turn) : p);
+    for (const Momentum& p : point.momenta)
+        laboratory.push_back(collider_.pdf ? in_laboratory(p, exp_rapidity, turn) : p);
     const Mask passes = cuts_.pass(laboratory);
-    return {std::move(point.momenta), std::move(laboratory), exp_rapidity, turn, channel, sample.extras[1], point.valid && passes};
+    return {std::move(point.momenta), std::move(laboratory), exp_rapidity, turn,
+            sample.extras[1],         point.valid && passes};
 }
 
 Real CollisionSampler::volume(const Momenta& partonic) const {

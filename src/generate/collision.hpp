@@ -24,17 +24,18 @@ class CollisionSampler {
         Real exp_rapidity;
         /// -1 if the beams are swapped, and else 1.
         Real turn;
-        Real channel;
+
         /// A uniform random number that nothing has used.
         Real spare;
         Mask passes;
     };
 
-    CollisionSampler(const Collider& collider, const Cuts& cuts, std::unique_ptr<PhaseSpace> phase_space, bool mirrored);
+    CollisionSampler(const Collider& collider, const Cuts& cuts, std::unique_ptr<PhaseSpace> phase_space,
+                     bool mirrored);
 
     Sampler& sampler() { return sampler_; }
     const Sampler& sampler() const { return sampler_; }
-    const PhaseSpace& phase_space() const { return *phase_space_; }
+
     std::size_t alternatives(std::size_t group) const { return group_sizes_[group] * orientations_; }
 
     Collision trace() const;

@@ -17,20 +17,27 @@ constexpr double relative_cost_outside_amplitude = 3;
 
 enum Stage : std::uint8_t { collision, amplitude, weight };
 
-std::unique_ptr<PhaseSpace> phase_space_for(const Setup& setup, const Subprocess& subprocess, const Cuts& cuts) {
-    const Energy energy = setup.collider.energy;
-    if (setup.card.flat_phase_space) return std::make_unique<FlatPhaseSpace>(cuts, energy);
-    const Skeleton rooted(setup.model, subprocess, Cut::at_first_leg);
-    const double finest_scale = 1e-8 * energy.greatest * energy.greatest;
-    return std::make_unique<MultiChannel>(find_channels(rooted, cuts, energy, setup.widths(), finest_scale), cuts, energy);
+/// Poles are followed down to a small part of the energy, or to the scale of a light particle's mass.
+double finest_scale(const FinalState& state, Energy energy) {
+    const double s = energy.greatest * energy.greatest;
+    double finest = 1e-8 * s;
+    for (const FinalState::Leg& leg : state.legs) {
+        if (leg.mass > 0) finest = std::min(finest, leg.mass * leg.mass);
+    }
+    return std::max(finest, 1e-14 * s);
+}
+
+std::unique_ptr<PhaseSpace> phase_space_for(const Setup& setup, const std::vector<std::vector<Channel>>& channels,
+                                            const Cuts& cuts) {
+    if (setup.card.flat_phase_space) return std::make_unique<FlatPhaseSpace>(cuts, setup.collider.energy);
+    return std::make_unique<MultiChannel>(channels, cuts, setup.collider.energy);
 }
 
 }  // namespace
 
 CrossSection::Columns::Columns(std::size_t sampler_columns, std::size_t legs)
     : passes(sampler_columns),
-      channel(passes + 1),
-      exp_rapidity(channel + 1),
+      exp_rapidity(passes + 1),
       turn(exp_rapidity + 1),
       scale(turn + 1),
       alpha_s(scale + 1),
@@ -44,7 +51,11 @@ CrossSection::CrossSection(const Setup& setup, const AmplitudeClass& members)
     : setup_(setup),
       members_(members),
       cuts_(setup.cuts_for(members[0])),
-      collisions_(setup.collider, cuts_, phase_space_for(setup, members[0], cuts_), std::ranges::any_of(members, &Subprocess::mirrored)),
+      channels_(find_channels(Skeleton(setup.model, members[0], Cut::at_first_leg), cuts_, setup.collider.energy,
+                              setup.widths(), finest_scale(cuts_.state(), setup.collider.energy))),
+      collisions_(setup.collider, cuts_, phase_space_for(setup, channels_, cuts_),
+                  std::ranges::any_of(members, &Subprocess::mirrored)),
+      history_(channels_, cuts_.state(), setup.cut_settings().bwcutoff),
       columns_(collisions_.sampler().columns(), cuts_.state().legs.size()) {
     std::map<std::vector<int>, std::vector<const Subprocess*>> by_incoming;
     for (const Subprocess& member : members) by_incoming[member.incoming].push_back(&member);
@@ -60,11 +71,13 @@ std::vector<const Subprocess*> CrossSection::members_with(std::size_t initial_st
 std::vector<kernel::Kernel> CrossSection::trace_kernels() {
     std::vector<kernel::Kernel> kernels;
     kernels.push_back(kernel::trace([&] { trace_collision(); }));
-    kernels.push_back(SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
-                          .kernel({columns_.alpha_s, columns_.momenta, columns_.me2}, inline_limit_among(setup_.classes.size())));
+    kernels.push_back(
+        SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
+            .kernel({columns_.alpha_s, columns_.momenta, columns_.me2}, inline_limit_among(setup_.classes.size())));
     kernels.push_back(kernel::trace([&] { trace_weight(); }));
     cost_ = static_cast<double>(kernels[amplitude].operations) +
-            relative_cost_outside_amplitude * static_cast<double>(kernels[collision].operations + kernels[weight].operations);
+            relative_cost_outside_amplitude *
+                static_cast<double>(kernels[collision].operations + kernels[weight].operations);
     return kernels;
 }
 
@@ -73,7 +86,7 @@ void CrossSection::trace_collision() const {
     const CollisionSampler::Collision point = collisions_.trace();
     const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
     kernel::output(columns_.passes, select(point.passes, 1, 0));
-    kernel::output(columns_.channel, point.channel);
+
     kernel::output(columns_.exp_rapidity, point.exp_rapidity);
     kernel::output(columns_.turn, point.turn);
     kernel::output(columns_.scale, scale);
@@ -93,17 +106,20 @@ Real CrossSection::trace_luminosity(const Momenta& momenta) const {
     const Real exp_rapidity = kernel::input(columns_.exp_rapidity);
     const Real scale_squared = square(kernel::input(columns_.scale));
     const std::array fractions{sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity};
-    std::array densities{Pdf::At(*collider.pdf, fractions[0], scale_squared), Pdf::At(*collider.pdf, fractions[1], scale_squared)};
+    std::array densities{Pdf::At(*collider.pdf, fractions[0], scale_squared),
+                         Pdf::At(*collider.pdf, fractions[1], scale_squared)};
 
     // A PDF may be negative: a state is picked by its size, and gives the weight its sign.
-    Subroutine product([](Inputs in) { return Reals{select(in[0] < 0, in[4] * in[5] * in[6], in[1] * in[2] * in[3])}; });
+    Subroutine product(
+        [](Inputs in) { return Reals{select(in[0] < 0, in[4] * in[5] * in[6], in[1] * in[2] * in[3])}; });
     Reals luminosities;
     for (std::size_t state = 0; state < by_initial_state_.size(); ++state) {
         Reals in{kernel::input(columns_.turn)};
         for (const std::size_t swapped : {0, 1}) {
             in.push_back(parameter(static_cast<double>(members_with(state, swapped == 1).size())));
             for (const std::size_t parton : {0, 1}) {
-                in.push_back(densities[parton](collider.in_proton(by_initial_state_[state][0]->incoming[parton], parton ^ swapped)));
+                in.push_back(densities[parton](
+                    collider.in_proton(by_initial_state_[state][0]->incoming[parton], parton ^ swapped)));
             }
         }
         luminosities.push_back(product(in)[0]);
@@ -140,8 +156,9 @@ void CrossSection::evaluate(Batch& batch, const Launch& launch) const {
         if (scale > 0 && std::isfinite(scale)) continue;
         const UserFormula& formula = setup_.collider.scale;
         at_place(formula.place, [&] {
-            throw InputError("the scale '{}' is {} in an event that passes the cuts. It must be positive: bound it with max().",
-                             formula.text, scale);
+            throw InputError(
+                "the scale '{}' is {} in an event that passes the cuts. It must be positive: bound it with max().",
+                formula.text, scale);
         });
     }
     programs_[amplitude]->run(batch, {});

@@ -3,6 +3,7 @@
 #include "amplitude/amplitude.hpp"
 #include "generate/collision.hpp"
 #include "generate/setup.hpp"
+#include "phasespace/resonance_history.hpp"
 
 namespace hemera {
 
@@ -14,7 +15,6 @@ class CrossSection : public Integrand {
         Columns(std::size_t sampler_columns, std::size_t legs);
 
         std::size_t passes;
-        std::size_t channel;
         std::size_t exp_rapidity;
         std::size_t turn;
         std::size_t scale;
@@ -42,7 +42,7 @@ class CrossSection : public Integrand {
     const Columns& layout() const { return columns_; }
     const AmplitudeClass& members() const { return members_; }
     const FinalState& final_state() const { return cuts_.state(); }
-    const PhaseSpace& phase_space() const { return collisions_.phase_space(); }
+    const ResonanceHistory& history() const { return history_; }
     /// The members that have that initial state in that orientation of the beams.
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
 
@@ -55,7 +55,9 @@ class CrossSection : public Integrand {
     const Setup& setup_;
     const AmplitudeClass& members_;
     Cuts cuts_;
+    std::vector<std::vector<Channel>> channels_;
     CollisionSampler collisions_;
+    ResonanceHistory history_;
     Columns columns_;
     std::vector<std::vector<const Subprocess*>> by_initial_state_;
     double cost_ = 0;

@@ -13,10 +13,13 @@ constexpr int first_colour_tag = 501;
 /// Bounds the memory of a batch of amplitudes.
 constexpr std::size_t values_per_batch = 1 << 18;
 
-int tag(int line) { return line == 0 ? 0 : first_colour_tag + line - 1; }
+int tag(int line) {
+    return line == 0 ? 0 : first_colour_tag + line - 1;
+}
 
 /// The resonance that decays to those legs, if their colours add up to its own.
-std::optional<Event::Particle> parent_of(const FinalState::Resonance& resonance, const std::vector<Event::Particle>& legs) {
+std::optional<Event::Particle> parent_of(const FinalState::Resonance& resonance,
+                                         const std::vector<Event::Particle>& legs) {
     Event::Particle parent{resonance.particle->pdg, Event::resonance};
     std::array<std::set<int>, 2> open;
     for (const std::size_t leg : legs_in(resonance.legs)) {
@@ -48,7 +51,8 @@ std::vector<Event::Particle> with_history(const std::vector<Event::Particle>& le
         }
         particles.push_back(particle);
     };
-    std::ranges::sort(resonances, {}, [](const FinalState::Resonance& r) { return std::pair(-std::popcount(r.legs), r.legs); });
+    std::ranges::sort(resonances, {},
+                      [](const FinalState::Resonance& r) { return std::pair(-std::popcount(r.legs), r.legs); });
     for (const FinalState::Resonance& resonance : resonances) {
         const std::optional<Event::Particle> parent = parent_of(resonance, legs);
         if (!parent) continue;
@@ -85,7 +89,8 @@ std::vector<Event> EventBuilder::build(const std::vector<Point>& points, double 
             for (std::size_t i = 0; i < batch.size(); ++i) {
                 const std::vector<double>& values = points[indices[first + i]].values;
                 batch[EventLabels::alpha_s_column][i] = values[layout.alpha_s];
-                for (std::size_t k = 0; layout.momenta + k < layout.me2; ++k) batch[EventLabels::momenta_column + k][i] = values[layout.momenta + k];
+                for (std::size_t k = 0; layout.momenta + k < layout.me2; ++k)
+                    batch[EventLabels::momenta_column + k][i] = values[layout.momenta + k];
             }
             programs_[integrand]->run(batch, {});
             for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -104,43 +109,32 @@ Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labe
     const CrossSection::Columns& layout = integrand.layout();
     const std::span<const double> values = point.values;
     const bool swapped = values[layout.turn] < 0;
-    const std::vector<const Subprocess*> members = integrand.members_with(static_cast<std::size_t>(values[layout.initial_state]), swapped);
+    const std::vector<const Subprocess*> members =
+        integrand.members_with(static_cast<std::size_t>(values[layout.initial_state]), swapped);
     const Subprocess& subprocess = *members.at(random.below(members.size()));
 
+    std::vector<FourVector<double>> momenta;
     std::vector<Event::Particle> legs;
     for (const int pdg : subprocess.legs()) {
         const std::size_t leg = legs.size();
-        const auto partonic = FourVector<double>::from(values.subspan(layout.momenta + 4 * leg));
-        legs.push_back({pdg,
-                        leg < subprocess.incoming.size() ? Event::incoming : Event::outgoing,
-                        {},
-                        {tag(labels[leg].colour), tag(labels[leg].anticolour)},
-                        setup_.collider.pdf ? in_laboratory(partonic, values[layout.exp_rapidity], values[layout.turn]) : partonic,
-                        integrand.final_state().legs[leg].mass,
-                        labels[leg].helicity});
+        const auto partonic = momenta.emplace_back(FourVector<double>::from(values.subspan(layout.momenta + 4 * leg)));
+        legs.push_back(
+            {pdg,
+             leg < subprocess.incoming.size() ? Event::incoming : Event::outgoing,
+             {},
+             {tag(labels[leg].colour), tag(labels[leg].anticolour)},
+             setup_.collider.pdf ? in_laboratory(partonic, values[layout.exp_rapidity], values[layout.turn]) : partonic,
+             integrand.final_state().legs[leg].mass,
+             labels[leg].helicity});
     }
+    const std::vector<FinalState::Resonance> resonances = integrand.history().draw(momenta, random());
     if (swapped) std::swap(legs[0], legs[1]);
     return {static_cast<int>(subprocess.process) + 1,
             0,
             values[layout.scale],
             setup_.model.alpha_qed(),
             values[layout.alpha_s],
-            with_history(legs, subprocess.incoming.size(), resonances_of(point, legs))};
-}
-
-/// The written decays; and, as in MadEvent, those in the point's channel that lie within bwcutoff widths of their mass.
-std::vector<FinalState::Resonance> EventBuilder::resonances_of(const Point& point, const std::vector<Event::Particle>& legs) const {
-    const CrossSection& integrand = *integrands_[point.integrand];
-    std::vector<FinalState::Resonance> resonances = integrand.final_state().resonances;
-    const auto channel = static_cast<std::size_t>(point.values[integrand.layout().channel]);
-    for (const FinalState::Resonance& candidate : integrand.phase_space().resonances(channel)) {
-        if (std::ranges::count(resonances, candidate.legs, &FinalState::Resonance::legs) > 0) continue;
-        FourVector<double> momentum;
-        for (const std::size_t leg : legs_in(candidate.legs)) momentum += legs[leg].momentum;
-        const double distance = std::abs(std::sqrt(momentum.mass_squared()) - std::abs(candidate.particle->mass));
-        if (distance < setup_.cut_settings().bwcutoff * candidate.particle->width) resonances.push_back(candidate);
-    }
-    return resonances;
+            with_history(legs, subprocess.incoming.size(), resonances)};
 }
 
 }  // namespace hemera

@@ -17,8 +17,6 @@ class EventBuilder {
 
   private:
     Event record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const;
-    std::vector<FinalState::Resonance> resonances_of(const UnweightedPoints::Point& point, 
-                                                     const std::vector<Event::Particle>& legs) const;
 
     const Setup& setup_;
     std::vector<const CrossSection*> integrands_;

@@ -44,7 +44,8 @@ class Job {
 
         for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
             result.parts.push_back({{}, result.integral.parts[i]});
-            for (const Subprocess& member : setup_.classes[i]) result.parts.back().subprocesses.push_back(member.name(setup_.model));
+            for (const Subprocess& member : setup_.classes[i])
+                result.parts.back().subprocesses.push_back(member.name(setup_.model));
         }
         return result;
     }
@@ -58,9 +59,10 @@ class Job {
             reporter_.note(fmt::format("Beams: {} at {} GeV{}, scale {}", *card.beams, *card.sqrt_s,
                                        card.pdf ? ", PDF " + *card.pdf : "", setup_.collider.scale.text));
         }
-        reporter_.note(fmt::format("Process: {} in the model {}, widths {}; {} subprocess(es), {} distinct amplitude(s)",
-                                   fmt::join(card.processes, "; "), setup_.model.name(), name_of(setup_.widths()),
-                                   setup_.subprocesses.size(), setup_.classes.size()));
+        reporter_.note(
+            fmt::format("Process: {} in the model {}, widths {}; {} subprocess(es), {} distinct amplitude(s)",
+                        fmt::join(card.processes, "; "), setup_.model.name(), name_of(setup_.widths()),
+                        setup_.subprocesses.size(), setup_.classes.size()));
     }
 
     void build_integrands() {
@@ -72,7 +74,8 @@ class Job {
         const auto collect = [&](std::pair<std::shared_ptr<CrossSection>, std::vector<kernel::Kernel>> traced) {
             integrands_.push_back(cross_sections_.emplace_back(traced.first).get());
             std::ranges::move(traced.second, std::back_inserter(kernels));
-            reporter_.progress("tracing", static_cast<double>(integrands_.size()) / static_cast<double>(setup_.classes.size()));
+            reporter_.progress("tracing",
+                               static_cast<double>(integrands_.size()) / static_cast<double>(setup_.classes.size()));
         };
         dispatcher_.for_each(setup_.classes.size(), trace, collect);
         reporter_.progress("compiling", 0);
@@ -88,40 +91,48 @@ class Job {
         if (files_.grid) {
             SavedGrid saved = read_grid(*files_.grid, integrand_card(), integrands_);
             if (saved.seed == goal_.seed && goal_.events > 0) {
-                reporter_.note("The grid was made with this same seed. If that run wrote events, these repeat them: give another --seed.");
+                reporter_.note(
+                    "The grid was made with this same seed. If that run wrote events, these repeat them: give another "
+                    "--seed.");
             }
-            if (setup_.card.accuracy && saved.integral.total().error() > goal_.accuracy * std::abs(saved.integral.total().value)) {
+            if (setup_.card.accuracy &&
+                saved.integral.total().error() > goal_.accuracy * std::abs(saved.integral.total().value)) {
                 reporter_.note("The grid is less accurate than asked for, and is not integrated again.");
             }
             return std::move(saved.integral);
         }
-        Integral integral = setup_.card.regular_grid
-                                ? integrate_on_grid(integrands_, setup_.card.points_per_axis, goal_.seed, dispatcher_, reporter_)
-                                : integrate_with_vegas(integrands_, goal_, dispatcher_, reporter_);
+        Integral integral = setup_.card.regular_grid ? integrate_on_grid(integrands_, setup_.card.points_per_axis,
+                                                                         goal_.seed, dispatcher_, reporter_)
+                                                     : integrate_with_vegas(integrands_, goal_, dispatcher_, reporter_);
         if (integral.total().value == 0) {
-            throw InputError("none of {:.0f} points has a weight: the cuts leave no phase space, or the amplitude "
-                             "vanishes. Check the cuts and the process.",
-                             integral.evaluations);
+            throw InputError(
+                "none of {:.0f} points has a weight: the cuts leave no phase space, or the amplitude "
+                "vanishes. Check the cuts and the process.",
+                integral.evaluations);
         }
         return integral;
     }
 
     LheRun describe(const Integral& integral, const UnweightedPoints& points) const {
         std::vector<Estimate> by_process(setup_.card.processes.size());
-        for (std::size_t i = 0; i < integral.parts.size(); ++i) by_process[setup_.classes[i][0].process] += integral.parts[i];
+        for (std::size_t i = 0; i < integral.parts.size(); ++i)
+            by_process[setup_.classes[i][0].process] += integral.parts[i];
         const Collider& collider = setup_.collider;
         const double energy = collider.energy.greatest;
-        LheRun run{HEMERA_VERSION,
-                   {{"hemeracard", card_text(setup_.card, setup_.model, CardParts::all)}, {"slha", setup_.model.slha()}},
-                   collider.beams,
-                   {energy / 2, energy / 2},
-                   collider.pdf ? collider.pdf->lhapdf_id() : 0,
-                   std::abs(integral.total().value) * points.summary().greatest_weight,
-                   {}};
+        LheRun run{
+            HEMERA_VERSION,
+            {{"hemeracard", card_text(setup_.card, setup_.model, CardParts::all)}, {"slha", setup_.model.slha()}},
+            collider.beams,
+            {energy / 2, energy / 2},
+            collider.pdf ? collider.pdf->lhapdf_id() : 0,
+            std::abs(integral.total().value) * points.summary().greatest_weight,
+            {}};
         if (collider.is_decay()) {
             run.energies = {energy, 0};
         } else if (!collider.pdf) {
-            const double shift = (std::pow(setup_.model.particle(collider.beams[0]).mass, 2) - std::pow(setup_.model.particle(collider.beams[1]).mass, 2)) / (2 * energy);
+            const double shift = (std::pow(setup_.model.particle(collider.beams[0]).mass, 2) -
+                                  std::pow(setup_.model.particle(collider.beams[1]).mass, 2)) /
+                                 (2 * energy);
             run.energies = {energy / 2 + shift, energy / 2 - shift};
         }
         for (const Estimate& estimate : by_process) run.processes.push_back({estimate.value, estimate.error()});
@@ -148,7 +159,8 @@ class Job {
                 return item.second.empty() ? std::nullopt : std::optional(std::move(item));
             },
             [&](const Item& item) {
-                return file.encode(builder.build(item.second, total, ItemRandom({goal_.seed, labelling_phase, item.first})));
+                return file.encode(
+                    builder.build(item.second, total, ItemRandom({goal_.seed, labelling_phase, item.first})));
             },
             [&](const std::string& encoded) {
                 file.write(encoded);
@@ -177,8 +189,10 @@ GenerateResult generate(const Card& card, const GenerateFiles& files, Device& de
         throw InputError("{}: the regular grid only integrates. Give --events 0 and no grid file, or use VEGAS.",
                          card.place_of("integration.method"));
     }
-    if (card.events > 0 && files.save_grid && fs::weakly_canonical(fs::absolute(*files.save_grid)) == fs::weakly_canonical(fs::absolute(files.events))) {
-        throw InputError("the events and the grid would both go to '{}'. Give them different names.", files.events.string());
+    if (card.events > 0 && files.save_grid &&
+        fs::weakly_canonical(fs::absolute(*files.save_grid)) == fs::weakly_canonical(fs::absolute(files.events))) {
+        throw InputError("the events and the grid would both go to '{}'. Give them different names.",
+                         files.events.string());
     }
     return Job(card, files, device, dispatcher, reporter).run();
 }

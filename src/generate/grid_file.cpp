@@ -27,9 +27,10 @@ void require_same_card(const std::string& saved, const std::string& card) {
     const std::vector<std::string_view> now = lines_of(card);
     const auto [old_line, new_line] = std::ranges::mismatch(then, now);
     if (old_line == then.end() && new_line == now.end()) return;
-    throw InputError("this grid belongs to another card: it has '{}' where this run has '{}'. Use its card, or make a "
-                     "new grid with --save-grid.",
-                     old_line == then.end() ? "" : excerpt(*old_line), new_line == now.end() ? "" : excerpt(*new_line));
+    throw InputError(
+        "this grid belongs to another card: it has '{}' where this run has '{}'. Use its card, or make a "
+        "new grid with --save-grid.",
+        old_line == then.end() ? "" : excerpt(*old_line), new_line == now.end() ? "" : excerpt(*new_line));
 }
 
 double positive_sum(const std::vector<double>& values) {
@@ -40,28 +41,33 @@ double positive_sum(const std::vector<double>& values) {
 void restore(Sampler& sampler, const json& saved) {
     const auto weights = saved.at("channel_weights").get<std::vector<double>>();
     const auto edges = saved.at("edges").get<std::vector<double>>();
-    require(weights.size() == sampler.channels() && edges.size() == sampler.all_edges().size(), "its channels do not fit the process");
+    require(weights.size() == sampler.channels() && edges.size() == sampler.all_edges().size(),
+            "its channels do not fit the process");
     require(std::abs(positive_sum(weights) - 1) < 1e-9, "its channel weights do not add up to 1");
     for (std::span<const double> rest = edges; !rest.empty(); rest = rest.subspan(Sampler::bins + 1)) {
-        require(rest[0] == 0 && rest[Sampler::bins] == 1 && std::ranges::is_sorted(rest.first(Sampler::bins + 1)), "its bins are out of order");
+        require(rest[0] == 0 && rest[Sampler::bins] == 1 && std::ranges::is_sorted(rest.first(Sampler::bins + 1)),
+                "its bins are out of order");
     }
     sampler.weights() = weights;
     sampler.all_edges() = edges;
 }
 
 SavedGrid restore(const json& saved, const std::string& card, const Integrands& integrands) {
-    if (!saved.is_object() || saved.value("format", "") != format_name) throw InputError("this is no Hemera grid. Make one with --save-grid.");
+    if (!saved.is_object() || saved.value("format", "") != format_name)
+        throw InputError("this is no Hemera grid. Make one with --save-grid.");
     if (saved.at("version").get<int>() > format_version) throw InputError("this grid needs a newer Hemera. Update it.");
     require_same_card(saved.at("card"), card);
     require(saved.at("amplitudes").size() == integrands.size(), "its amplitudes do not fit the process");
-    SavedGrid grid{{{}, saved.at("chi_square"), saved.at("iterations"), 0, 0, {}, saved.at("weight_ceiling")}, saved.at("seed")};
+    SavedGrid grid{{{}, saved.at("chi_square"), saved.at("iterations"), 0, 0, {}, saved.at("weight_ceiling")},
+                   saved.at("seed")};
     double total_share = 0;
     for (std::size_t i = 0; i < integrands.size(); ++i) {
         const json& part = saved.at("amplitudes").at(i);
         restore(integrands[i]->sampler(), part);
         grid.integral.parts.push_back({part.at("value"), part.at("variance")});
         total_share += positive_sum(grid.integral.shares.emplace_back(part.at("shares").get<std::vector<double>>()));
-        require(grid.integral.shares[i].size() == integrands[i]->sampler().channels(), "its shares do not fit the channels");
+        require(grid.integral.shares[i].size() == integrands[i]->sampler().channels(),
+                "its shares do not fit the channels");
         require(grid.integral.parts[i].variance >= 0, "a variance is negative");
     }
     require(std::abs(total_share - 1) < 1e-9 && grid.integral.weight_ceiling > 0, "its shares do not add up to 1");
@@ -70,7 +76,8 @@ SavedGrid restore(const json& saved, const std::string& card, const Integrands& 
 
 }  // namespace
 
-std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands, const Integral& integral) {
+std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands,
+                      const Integral& integral) {
     json amplitudes = json::array();
     for (std::size_t i = 0; i < integrands.size(); ++i) {
         Sampler& sampler = integrands[i]->sampler();

@@ -9,7 +9,8 @@ namespace hemera {
 
 /// Everything that makes more events without integrating again, as JSON.
 /// `card` is the text of what fixes the integrand, and `seed` that of the run.
-std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands, const Integral& integral);
+std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands,
+                      const Integral& integral);
 
 struct SavedGrid {
     Integral integral;

@@ -18,21 +18,31 @@ namespace {
 /// Why the subprocess has no phase space, if it has none.
 std::optional<std::string> closure_of(const Cuts& cuts, Energy energy) {
     const FinalState& state = cuts.state();
+    if (energy.greatest == 0) return "its parent is massless in this model (sm-full has all masses)";
+    for (const FinalState::Resonance& resonance : state.resonances) {
+        if (resonance.particle->width == 0)
+            return fmt::format("{} has no width in this model, so it cannot decay", resonance.particle->name);
+    }
     const double incoming = state.incoming == 2 ? state.legs[0].mass + state.legs[1].mass : 0;
     const double threshold = std::max(incoming, cuts.least_mass(state.outgoing()));
     if (threshold >= energy.greatest) {
-        return fmt::format("the energy of {:.6g} GeV is below the threshold of {:.6g} GeV that the masses and cuts set", energy.greatest, threshold);
+        return fmt::format("the energy of {:.6g} GeV is below the threshold of {:.6g} GeV that the masses and cuts set",
+                           energy.greatest, threshold);
     }
     for (const FinalState::Resonance& resonance : state.resonances) {
         const double needed = cuts.least_mass(resonance.legs);
         const double greatest = cuts.greatest_mass(resonance.legs, energy.greatest);
-        if (needed >= greatest || (resonance.legs == state.outgoing() && energy.is_fixed && energy.greatest > greatest)) {
-            return fmt::format("the decay of {} is below its threshold, or outside the mass window that bwcutoff sets", resonance.particle->name);
+        if (needed >= greatest ||
+            (resonance.legs == state.outgoing() && energy.is_fixed && energy.greatest > greatest)) {
+            return fmt::format("the decay of {} is below its threshold, or outside the mass window that bwcutoff sets",
+                               resonance.particle->name);
         }
     }
     if (std::has_single_bit(state.outgoing())) {
-        if (energy.is_fixed) return "one outgoing particle needs exactly its mass as the energy, and so needs PDFs or a decay";
-        if (state.legs.back().mass <= incoming) return "the outgoing particle is below the threshold of the incoming ones";
+        if (energy.is_fixed)
+            return "one outgoing particle needs exactly its mass as the energy, and so needs PDFs or a decay";
+        if (state.legs.back().mass <= incoming)
+            return "the outgoing particle is below the threshold of the incoming ones";
     }
     return std::nullopt;
 }
@@ -50,7 +60,7 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     : card(std::move(given)),
       model(card.model, reporter),
       subprocesses(subprocesses_of(card, model)),
-      collider(card, model, subprocesses, pdf_folders) {
+      collider(card, model, subprocesses, pdf_folders, reporter) {
     choose_cuts(reporter);
     classes = group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
         return std::to_string(subprocess.process) + cuts_for(subprocess).state().signature();
@@ -68,7 +78,15 @@ Cuts Setup::cuts_for(const Subprocess& subprocess) const {
 
 void Setup::choose_cuts(Reporter& reporter) {
     const bool by_default = !card.cuts;
-    if (by_default) card.cuts = collider.is_decay() ? CutSettings() : CutSettings::madgraph_defaults();
+    if (by_default) card.cuts.emplace();
+    if ((by_default || card.cuts_amend_defaults) && !collider.is_decay())
+        card.cuts->values.merge(CutSettings::madgraph_defaults().values);
+    if (const auto names = cut_settings().contradiction()) {
+        at_place(card.place_of("cuts." + names->second), [&] {
+            throw InputError("the cuts {} and {} leave nothing between them. Change one; a negative maximum is off.",
+                             names->first, names->second);
+        });
+    }
     std::vector<std::string> listed;
     for (const auto& [name, value] : cut_settings().values) listed.push_back(fmt::format("{} = {}", name, value));
     for (const UserFormula& formula : cut_settings().formulas) listed.push_back(formula.text);
@@ -83,7 +101,7 @@ void Setup::drop_closed_classes(Reporter& reporter) {
         if (reason) reasons.push_back(fmt::format("{} cannot occur: {}.", members[0].name(model), *reason));
         return reason.has_value();
     });
-    if (classes.empty()) throw InputError("{} Raise the energy, or check the masses and cuts.", reasons[0]);
+    if (classes.empty()) throw InputError("{} Check the energy, the parameters and the cuts.", reasons[0]);
     for (const std::string& reason : reasons) reporter.note(reason + " It is left out.");
 }
 
@@ -91,7 +109,8 @@ void Setup::choose_widths(Reporter& reporter) {
     const auto first_pole = [&](Widths candidate) -> const Particle* {
         for (const AmplitudeClass& members : classes) {
             const Skeleton rooted(model, members[0], Cut::at_first_leg);
-            if (const Particle* pole = pole_without_width(rooted, cuts_for(members[0]), collider.energy, candidate)) return pole;
+            if (const Particle* pole = pole_without_width(rooted, cuts_for(members[0]), collider.energy, candidate))
+                return pole;
         }
         return nullptr;
     };
@@ -99,16 +118,19 @@ void Setup::choose_widths(Reporter& reporter) {
     if (pole == nullptr) {
         card.widths = card.widths.value_or(Widths::stable);
     } else if (const Particle* narrow = first_pole(Widths::madevent)) {
-        throw InputError("the cross section diverges: {} can be on shell, and its width of {} GeV is too small to "
-                         "integrate over. Give it a larger width, or leave it undecayed.",
-                         narrow->name, narrow->width);
+        throw InputError(
+            "the cross section diverges: {} can be on shell, and its width of {} GeV is too small to "
+            "integrate over. Give it a larger width, or leave it undecayed.",
+            narrow->name, narrow->width);
     } else if (card.widths) {
-        throw InputError("the cross section diverges: an internal {} can be on shell, and widths = \"stable\" gives it "
-                         "no width. Use widths = \"madevent\".",
-                         pole->name);
+        throw InputError(
+            "the cross section diverges: an internal {} can be on shell, and widths = \"stable\" gives it "
+            "no width. Use widths = \"madevent\".",
+            pole->name);
     } else {
         card.widths = Widths::madevent;
-        reporter.note(fmt::format("An internal {} can be on shell and needs its width, so widths = \"madevent\" is used.", pole->name));
+        reporter.note(fmt::format(
+            "An internal {} can be on shell and needs its width, so widths = \"madevent\" is used.", pole->name));
     }
 }
 
@@ -123,7 +145,8 @@ void Setup::refuse_divergence(const Subprocess& subprocess, Device& device) cons
 
     const double s = collider.energy.greatest * collider.energy.greatest;
     const auto channels = find_channels(rooted, cuts, collider.energy, widths(), 1e-14 * s);
-    const CollisionSampler collisions(collider, cuts, std::make_unique<MultiChannel>(channels, cuts, collider.energy), subprocess.mirrored);
+    const CollisionSampler collisions(collider, cuts, std::make_unique<MultiChannel>(channels, cuts, collider.energy),
+                                      subprocess.mirrored);
     const std::size_t found_column = collisions.sampler().columns();
     const auto program = device.load_one(kernel::trace([&] {
         const CollisionSampler::Collision collision = collisions.trace();

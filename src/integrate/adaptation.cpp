@@ -6,31 +6,35 @@
 namespace hemera {
 
 namespace {
-double T(const char* n, double d) { const char* x = getenv(n); return x ? atof(x) : d; } //TUNE
 
 constexpr std::size_t bins = Sampler::bins;
 
 /// Smoothing joins bins until they hold this many points of equal weight.
-const double points_per_feature = T("PF", 30);
+constexpr double points_per_feature = 40;
 /// This share of each axis stays uniform, which bounds the weights where a pass saw little.
-const double uniform_share = T("US", 0.02);
+constexpr double uniform_share = 0.08;
 /// Likewise for the channel weights.
-const double equal_channel_share = T("CS", 0.05);
+constexpr double equal_channel_share = 0.05;
+/// How far a channel weight moves toward its target in one pass.
+constexpr double channel_step = 0.7;
 
-double sum_of(std::span<const double> values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+double sum_of(std::span<const double> values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
 
 /// The mean of each bin's neighbourhood over the overall mean, drawn toward 1 where `effective_points` are few.
 std::vector<double> smoothed(std::span<const double> histogram, double effective_points) {
-    const double reach = std::clamp(bins * points_per_feature / effective_points / 2, T("RE", 1.2), bins / 3.0);
+    const double reach = std::clamp(bins * points_per_feature / effective_points / 2, 2.0, bins / 3.0);
     const double local_points = effective_points * reach / bins;
-    const double trust = local_points / (local_points + T("TR", 1.5));
+    const double trust = local_points / (local_points + 1.5);
     const double mean = sum_of(histogram) / bins;
     std::vector<double> result;
     for (std::size_t bin = 0; bin < bins; ++bin) {
         double sum = 0;
         double norm = 0;
         for (std::size_t other = 0; other < bins; ++other) {
-            const double weight = std::max(0.0, reach - std::abs(static_cast<double>(bin) - static_cast<double>(other)));
+            const double weight =
+                std::max(0.0, reach - std::abs(static_cast<double>(bin) - static_cast<double>(other)));
             sum += weight * histogram[other];
             norm += weight;
         }
@@ -60,10 +64,12 @@ void refine(Sampler& sampler, std::size_t channel, std::size_t dimensions, const
     if (!(sums.fourth_powers > 0)) return;
     const double points_in_squares = sums.squares * sums.squares / sums.fourth_powers;
     const double points_in_sizes = sums.absolute_sum * sums.absolute_sum / sums.squares;
-    const double share_of_squares = points_in_squares / (points_in_squares + T("SQ", 30));
+    const double share_of_squares = points_in_squares / (points_in_squares + 3);
     for (std::size_t i = 0; i < dimensions; ++i) {
-        std::vector<double> importance = smoothed(std::span(sums.absolute_by_bin).subspan(i * bins, bins), points_in_sizes);
-        const std::vector<double> squares = smoothed(std::span(sums.squares_by_bin).subspan(i * bins, bins), points_in_squares);
+        std::vector<double> importance =
+            smoothed(std::span(sums.absolute_by_bin).subspan(i * bins, bins), points_in_sizes);
+        const std::vector<double> squares =
+            smoothed(std::span(sums.squares_by_bin).subspan(i * bins, bins), points_in_squares);
         for (std::size_t bin = 0; bin < bins; ++bin) {
             importance[bin] += share_of_squares * (std::sqrt(squares[bin]) - importance[bin]);
         }
@@ -80,14 +86,14 @@ void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums) {
         refine(sampler, channel, sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1), sums[channel]);
         // Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
         const double root_mean_square = std::sqrt(sums[channel].squares / sums[channel].points);
-        const double k = T("KP", 0.5);
-        wanted.push_back(std::pow(root_mean_square, k) * std::pow(sums[channel].absolute_sum / sums[channel].points, 1 - k));
+        wanted.push_back(std::cbrt(root_mean_square * std::pow(sums[channel].absolute_sum / sums[channel].points, 2)));
     }
     const double total = sum_of(wanted);
     if (!(total > 0)) return;
     for (std::size_t channel = 0; channel < sums.size(); ++channel) {
-        const double target = (1 - equal_channel_share) * wanted[channel] / total + equal_channel_share / static_cast<double>(sums.size());
-        sampler.weights()[channel] += T("CD", 0.7) * (target - sampler.weights()[channel]);
+        const double target = (1 - equal_channel_share) * wanted[channel] / total +
+                              equal_channel_share / static_cast<double>(sums.size());
+        sampler.weights()[channel] += channel_step * (target - sampler.weights()[channel]);
     }
 }
 

@@ -30,13 +30,16 @@ void add_to(std::vector<double>& sums, const std::vector<double>& more) {
 class Pass {
   public:
     Pass(const Integrands& integrands, const PassSettings& settings)
-        : integrands_(integrands), settings_(settings), per_stratum_(settings.purpose == Purpose::regular_grid ? 1 : 2) {
+        : integrands_(integrands),
+          settings_(settings),
+          per_stratum_(settings.purpose == Purpose::regular_grid ? 1 : 2) {
         for (Integrand* integrand : integrands) {
             Sampler& sampler = integrand->sampler();
             std::vector<std::size_t>& counts = points_.emplace_back();
             for (std::size_t channel = 0; channel < sampler.channels(); ++channel) {
                 const std::span<const double> strata = sampler.strata(channel);
-                const double count = std::accumulate(strata.begin(), strata.end(), static_cast<double>(per_stratum_), std::multiplies());
+                const double count =
+                    std::accumulate(strata.begin(), strata.end(), static_cast<double>(per_stratum_), std::multiplies());
                 counts.push_back(static_cast<std::size_t>(count));
                 result_.points += count;
                 total_cost_ += count * integrand->cost();
@@ -56,7 +59,8 @@ class Pass {
         if (integrand_ == integrands_.size()) return std::nullopt;
         Item item{items_++, integrand_, {}};
         const std::vector<std::size_t>& counts = points_[integrand_];
-        for (std::size_t room = points_per_item(integrands_[integrand_]->cost()); room > 0 && channel_ < counts.size();) {
+        for (std::size_t room = points_per_item(integrands_[integrand_]->cost());
+             room > 0 && channel_ < counts.size();) {
             const std::size_t points = std::min(room, counts[channel_] - started_);
             item.segments.push_back({channel_, points, started_ / per_stratum_, per_stratum_});
             room -= points;
@@ -95,9 +99,11 @@ class Pass {
             sums.squares += size * size;
             sums.fourth_powers += size * size * size * size;
             differences[segment][place / 2] += place % 2 == 0 ? weight : -weight;
-            if (size > 0) done.spectrum.add(size * result_.points / static_cast<double>(points_[item.integrand][channel]));
+            if (size > 0)
+                done.spectrum.add(size * result_.points / static_cast<double>(points_[item.integrand][channel]));
             for (std::size_t i = 0; i < dimensions; ++i) {
-                const std::size_t bin = i * Sampler::bins + static_cast<std::size_t>(batch[SampleColumns::bins + i][point]);
+                const std::size_t bin =
+                    i * Sampler::bins + static_cast<std::size_t>(batch[SampleColumns::bins + i][point]);
                 sums.absolute_by_bin[bin] += size;
                 sums.squares_by_bin[bin] += size * size;
             }

@@ -101,7 +101,8 @@ std::size_t evaluate_segments(const Integrand& integrand, const std::vector<Segm
         integrand.evaluate(batch, launch);
         for (std::size_t point = 0; point < batch.size(); ++point) {
             const double weight = batch[SampleColumns::weight][point];
-            const auto [index, place] = places[static_cast<std::size_t>(batch[SampleColumns::counter][point]) - first_counter];
+            const auto [index, place] =
+                places[static_cast<std::size_t>(batch[SampleColumns::counter][point]) - first_counter];
             if (!std::isfinite(weight)) {
                 ++non_finite;
             } else if (weight != 0) {

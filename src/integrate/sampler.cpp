@@ -42,7 +42,8 @@ Sampler::Sample Sampler::trace(std::size_t extras) const {
     Real jacobian = 1;
     Reals chosen_bins;
     for (std::size_t i = 0; i < dimensions_; ++i) {
-        const Reals mapped = map_axis({sample.channel, parameter(static_cast<double>(i)), stratum, numbers[i], jacobian});
+        const Reals mapped =
+            map_axis({sample.channel, parameter(static_cast<double>(i)), stratum, numbers[i], jacobian});
         sample.units.push_back(mapped[0]);
         chosen_bins.push_back(mapped[1]);
         stratum = mapped[2];

@@ -59,7 +59,9 @@ class Sampler {
     }
     std::vector<double>& all_edges() { return *edges_; }
     /// The number of strata along each axis.
-    std::span<double> strata(std::size_t channel) { return std::span(*strata_).subspan(channel * dimensions_, dimensions_); }
+    std::span<double> strata(std::size_t channel) {
+        return std::span(*strata_).subspan(channel * dimensions_, dimensions_);
+    }
     std::vector<double>& weights() { return *weights_; }
     kernel::Table weight_table() const { return weights_; }
 

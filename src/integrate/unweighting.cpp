@@ -59,7 +59,8 @@ Trials try_points(const Integrands& integrands, const ByChannel<double>& shares,
         };
         trials.non_finite += evaluate_segments(*integrands[i], segments, {stream}, first_counter, visit);
     }
-    for (std::size_t i = trials.candidates.size(); i > 1; --i) std::swap(trials.candidates[i - 1], trials.candidates[random.below(i)]);
+    for (std::size_t i = trials.candidates.size(); i > 1; --i)
+        std::swap(trials.candidates[i - 1], trials.candidates[random.below(i)]);
     return trials;
 }
 
@@ -138,14 +139,16 @@ void UnweightedPoints::collect(Integral& integral, const Dispatcher& dispatcher,
         spectrum.add(trials.spectrum);
         ceiling_bin_ = std::max(lowest_bin, spectrum.ceiling(goal_.overweight));
         std::size_t kept = 0;
-        for (auto entry = candidates_by_reach.lower_bound(ceiling_bin_); entry != candidates_by_reach.end(); ++entry) kept += entry->second;
+        for (auto entry = candidates_by_reach.lower_bound(ceiling_bin_); entry != candidates_by_reach.end(); ++entry)
+            kept += entry->second;
         summary_.efficiency = static_cast<double>(kept) / tried;
         reporter.progress("unweighting", static_cast<double>(kept) / static_cast<double>(goal_.events));
         return kept < goal_.events;
     };
     dispatcher.stream([&] { return std::optional(items++); },
                       [&](std::uint32_t item) {
-                          return try_points(integrands_, integral.shares, points, lowest_bin, {goal_.seed, unweighting_phase, item});
+                          return try_points(integrands_, integral.shares, points, lowest_bin,
+                                            {goal_.seed, unweighting_phase, item});
                       },
                       take);
 

@@ -8,22 +8,23 @@
 namespace hemera {
 
 namespace {
-double T(const char* n, double d) { const char* x = getenv(n); return x ? atof(x) : d; } //TUNE
 
 using Purpose = PassSettings::Purpose;
 
 constexpr double fewest_points_per_channel = 32;
 constexpr double fewest_points_per_pass = 4000;
-const double first_points_per_channel = T("FP", 100);
-const double growth_per_pass = T("GR", 1.3);
+constexpr double first_points_per_channel = 100;
+constexpr double growth_per_pass = 1.3;
 constexpr int fewest_adapting_passes = 6;
 constexpr int most_adapting_passes = 30;
 /// Adaptation goes on while it has cost less than this share of the work that is left, or too little to notice.
-const double adaptation_share = T("AS", 0.4);
+constexpr double adaptation_share = 0.4;
 constexpr double unnoticed_operations = 2e9;
 /// An integrand that gave no weight in this many points is taken to be zero.
 constexpr double most_points_without_weight = 2e7;
 constexpr std::size_t fewest_measuring_passes = 4;
+/// Needing this many times the predicted points means that the variance is not finite.
+constexpr double most_overrun = 300;
 constexpr double most_points_per_pass = 2e9;
 constexpr double most_grid_points = 1e10;
 
@@ -48,7 +49,8 @@ class Vegas {
     PassResult pass(double points, Purpose purpose, const std::function<void(double)>& progress) {
         for (std::size_t i = 0; i < integrands_.size(); ++i) {
             for (std::size_t channel = 0; channel < integral_.shares[i].size(); ++channel) {
-                stratify(integrands_[i]->sampler().strata(channel), std::max(fewest_points_per_channel, points * integral_.shares[i][channel]));
+                stratify(integrands_[i]->sampler().strata(channel),
+                         std::max(fewest_points_per_channel, points * integral_.shares[i][channel]));
             }
         }
         PassResult result = run_pass(integrands_, {goal_.seed, ++phase_, purpose, progress}, dispatcher_);
@@ -74,8 +76,11 @@ class Vegas {
         double budget = 0;
         for (int passes = 0;; points *= growth_per_pass) {
             const double before = integral_.evaluations;
-            const double expected = std::max({budget, before + points, fewest_adapting_passes * (fewest_points_per_pass + points)});
-            PassResult result = pass(points, Purpose::adapt, [&](double done) { reporter_.progress("adapting", (before + done * points) / expected); });
+            const double expected =
+                std::max({budget, before + points, fewest_adapting_passes * (fewest_points_per_pass + points)});
+            PassResult result = pass(points, Purpose::adapt, [&](double done) {
+                reporter_.progress("adapting", (before + done * points) / expected);
+            });
             const Estimate estimate = result.estimate();
             if (estimate.value == 0) {
                 if (integral_.evaluations > most_points_without_weight) return result;
@@ -83,14 +88,19 @@ class Vegas {
             }
             for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], result.channels[i]);
             update_shares(result);
-            const double for_events = static_cast<double>(goal_.events) * WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight)) / std::abs(estimate.value);
-            if (getenv("HV")) fmt::print(stderr, "pass {} n {} val {:.6g} sd {:.3f} eff {:.4f}\n", passes, result.points, estimate.value, estimate.error() / estimate.value * std::sqrt(result.points), estimate.value / WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight))); //TUNE
-            budget = std::max(adaptation_share * (points_for_accuracy(estimate, result.points) + for_events), unnoticed_operations / mean_cost());
-            if (++passes == most_adapting_passes || (passes >= fewest_adapting_passes && integral_.evaluations > budget)) return result;
+            const double for_events = static_cast<double>(goal_.events) *
+                                      WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight)) /
+                                      std::abs(estimate.value);
+            budget = std::max(adaptation_share * (points_for_accuracy(estimate, result.points) + for_events),
+                              unnoticed_operations / mean_cost());
+            if (++passes == most_adapting_passes ||
+                (passes >= fewest_adapting_passes && integral_.evaluations > budget))
+                return result;
         }
     }
 
-    /// An integrand gets points as its spread over the root of its cost, and passes them on by channel weight.
+    /// An integrand gets points as its spread over the fourth root of its cost, which lies between the best choices
+    /// for the error and for unweighting, and passes them on by channel weight.
     void update_shares(const PassResult& result) {
         constexpr double equal_share = 0.03;
         constexpr double step = 0.7;
@@ -99,11 +109,12 @@ class Vegas {
         for (std::size_t i = 0; i < integrands_.size(); ++i) {
             double spread = 0;
             for (const ChannelSums& sums : result.channels[i]) spread += std::sqrt(sums.squares / sums.points);
-            total += wanted.emplace_back(spread / std::pow(integrands_[i]->cost(), T("CP", 0.5)));
+            total += wanted.emplace_back(spread / std::pow(integrands_[i]->cost(), 0.25));
         }
         for (std::size_t i = 0; i < integrands_.size(); ++i) {
             std::vector<double>& shares = integral_.shares[i];
-            double share = step * ((1 - equal_share) * wanted[i] / total + equal_share / static_cast<double>(wanted.size()));
+            double share =
+                step * ((1 - equal_share) * wanted[i] / total + equal_share / static_cast<double>(wanted.size()));
             for (const double old : shares) share += (1 - step) * old;
             shares = integrands_[i]->sampler().weights();
             for (double& part : shares) part *= share;
@@ -113,27 +124,39 @@ class Vegas {
     void measure(const PassResult& last_adapting) {
         const double fewest_points = last_adapting.points / 2;
         double needed = points_for_accuracy(last_adapting.estimate(), last_adapting.points);
+        const double first_guess = needed;
         double spent = 0;
         std::vector<Estimate> sums(integrands_.size());
         std::vector<std::pair<Estimate, double>> passes;
         WeightSpectrum spectrum;
         do {
-            const double passes_left = std::max(1.0, static_cast<double>(fewest_measuring_passes) - static_cast<double>(passes.size()));
+            const double passes_left =
+                std::max(1.0, static_cast<double>(fewest_measuring_passes) - static_cast<double>(passes.size()));
             // One stray weight must not commit the run to a long pass.
             const double most = std::clamp(std::max(spent, 8 * fewest_points), fewest_points, most_points_per_pass);
             const double points = std::min(std::max(1.05 * (needed - spent) / passes_left, fewest_points), most);
             const double expected = std::max(needed, spent + passes_left * points);
-            const PassResult result = pass(points, Purpose::measure, [&](double done) { reporter_.progress("integrating", (spent + done * points) / expected); });
+            const PassResult result = pass(points, Purpose::measure, [&](double done) {
+                reporter_.progress("integrating", (spent + done * points) / expected);
+            });
             spent += result.points;
-            for (std::size_t i = 0; i < sums.size(); ++i) integral_.parts[i] = (sums[i] += result.estimate(i) * result.points) * (1 / spent);
+            for (std::size_t i = 0; i < sums.size(); ++i)
+                integral_.parts[i] = (sums[i] += result.estimate(i) * result.points) * (1 / spent);
             passes.emplace_back(result.estimate(), result.points);
             spectrum.add(result.spectrum);
             needed = points_for_accuracy(integral_.total(), spent);
+            if (needed > spent && spent > std::max(most_overrun * first_guess, most_points_without_weight)) {
+                throw InputError(
+                    "the integral does not converge: after {:.1e} points its error is still {:.2g}%. It may diverge, "
+                    "or have a peak that no channel follows. Tighten the cuts.",
+                    spent, 100 * integral_.total().error() / std::abs(integral_.total().value));
+            }
         } while (passes.size() < fewest_measuring_passes || needed > spent);
 
         integral_.iterations = passes.size();
         for (const auto& [estimate, points] : passes) {
-            if (estimate.variance > 0) integral_.chi_square += std::pow(estimate.value - integral_.total().value, 2) / estimate.variance;
+            if (estimate.variance > 0)
+                integral_.chi_square += std::pow(estimate.value - integral_.total().value, 2) / estimate.variance;
         }
         integral_.weight_ceiling = WeightSpectrum::lower_edge(spectrum.ceiling(goal_.overweight));
     }
@@ -160,9 +183,10 @@ PassResult grid_pass(const Integrands& integrands, std::size_t points_per_axis, 
         }
     }
     if (points > most_grid_points) {
-        throw InputError("a regular grid of {} points an axis has {:.1e} points here, and the limit is {:.0e}. Lower "
-                         "integration.points_per_axis, or use VEGAS.",
-                         points_per_axis, points, most_grid_points);
+        throw InputError(
+            "a regular grid of {} points an axis has {:.1e} points here, and the limit is {:.0e}. Lower "
+            "integration.points_per_axis, or use VEGAS.",
+            points_per_axis, points, most_grid_points);
     }
     return run_pass(integrands, settings, dispatcher);
 }
@@ -183,7 +207,8 @@ Integral integrate_with_vegas(const Integrands& integrands, const IntegrationGoa
 Integral integrate_on_grid(const Integrands& integrands, std::size_t points_per_axis, std::uint64_t seed,
                            const Dispatcher& dispatcher, Reporter& reporter) {
     const auto settings = [&](std::uint32_t phase, const char* stage) {
-        return PassSettings{seed, phase, Purpose::regular_grid, [&reporter, stage](double done) { reporter.progress(stage, done); }};
+        return PassSettings{seed, phase, Purpose::regular_grid,
+                            [&reporter, stage](double done) { reporter.progress(stage, done); }};
     };
     const PassResult fine = grid_pass(integrands, points_per_axis, settings(1, "fine grid"), dispatcher);
     const PassResult coarse = grid_pass(integrands, points_per_axis / 2, settings(2, "coarse grid"), dispatcher);

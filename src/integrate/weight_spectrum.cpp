@@ -8,9 +8,13 @@ namespace {
 constexpr double bins_per_octave = 16;
 }
 
-int WeightSpectrum::bin_of(double weight) { return static_cast<int>(std::floor(std::log2(weight) * bins_per_octave)); }
+int WeightSpectrum::bin_of(double weight) {
+    return static_cast<int>(std::floor(std::log2(weight) * bins_per_octave));
+}
 
-double WeightSpectrum::lower_edge(int bin) { return std::exp2(bin / bins_per_octave); }
+double WeightSpectrum::lower_edge(int bin) {
+    return std::exp2(bin / bins_per_octave);
+}
 
 void WeightSpectrum::add(const WeightSpectrum& other) {
     for (const auto& [bin, sum] : other.sums_) sums_[bin] += sum;

@@ -33,7 +33,8 @@ std::string gzip_member(std::string& text) {
     constexpr int gzip_window = 15 + 16;
     z_stream stream{};
     // Random digits gain little from a slower level.
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+        throw std::bad_alloc();
     std::string packed(deflateBound(&stream, text.size()), '\0');
     stream.next_in = reinterpret_cast<Bytef*>(text.data());
     stream.avail_in = static_cast<uInt>(text.size());
@@ -48,9 +49,12 @@ std::string gzip_member(std::string& text) {
 
 }  // namespace
 
-LheWriter::LheWriter(const std::filesystem::path& path) : file_(path), gzipped_(lower_case(path.extension().string()) == ".gz") {}
+LheWriter::LheWriter(const std::filesystem::path& path)
+    : file_(path), gzipped_(lower_case(path.extension().string()) == ".gz") {}
 
-std::string LheWriter::encode(std::string text) const { return gzipped_ ? gzip_member(text) : text; }
+std::string LheWriter::encode(std::string text) const {
+    return gzipped_ ? gzip_member(text) : text;
+}
 
 void LheWriter::begin(const LheRun& run) {
     constexpr int weights_average_to_cross_section = -4;
@@ -74,9 +78,10 @@ std::string LheWriter::encode(const std::vector<Event>& events) const {
                        event.process, event.weight, event.scale, event.alpha_qed, event.alpha_s);
         // Momenta keep every digit, so that amplitudes can be computed again from the file.
         for (const Event::Particle& p : event.particles) {
-            fmt::format_to(out, FMT_COMPILE("{:4} {:2} {:2} {:2} {:3} {:3} {:+.16e} {:+.16e} {:+.16e} {:.16e} {:.16e} 0. {}.\n"),
-                           p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
-                           p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.helicity);
+            fmt::format_to(
+                out, FMT_COMPILE("{:4} {:2} {:2} {:2} {:3} {:3} {:+.16e} {:+.16e} {:+.16e} {:.16e} {:.16e} 0. {}.\n"),
+                p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
+                p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.helicity);
         }
         fmt::format_to(out, FMT_COMPILE("</event>\n"));
     }

@@ -14,8 +14,11 @@ namespace {
 constexpr std::size_t max_line_megabytes = 256;
 }
 
-LineReader::LineReader(std::filesystem::path path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), &gzclose) {
-    if (!file_) throw InputError("cannot read '{}': {}. Check the path.", path_.string(), std::generic_category().message(errno));
+LineReader::LineReader(std::filesystem::path path)
+    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), &gzclose) {
+    if (!file_)
+        throw InputError("cannot read '{}': {}. Check the path.", path_.string(),
+                         std::generic_category().message(errno));
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -23,8 +26,10 @@ std::optional<std::string_view> LineReader::next() {
     line_.clear();
     gzFile file = file_.get();
     for (int byte = 0; byte != '\n' && (byte = gzgetc(file)) >= 0;) {
-        if (byte == 0) throw InputError("{}: this is not UTF-8 text. Give a plain or gzipped text file.", path_.string());
-        if (line_.size() >= max_line_megabytes << 20) throw InputError("{}: a line may hold at most {} MB.", place(), max_line_megabytes);
+        if (byte == 0)
+            throw InputError("{}: this is not UTF-8 text. Give a plain or gzipped text file.", path_.string());
+        if (line_.size() >= max_line_megabytes << 20)
+            throw InputError("{}: a line may hold at most {} MB.", place(), max_line_megabytes);
         line_ += static_cast<char>(byte);
     }
     int status = Z_OK;
@@ -35,6 +40,8 @@ std::optional<std::string_view> LineReader::next() {
     return line_;
 }
 
-std::string LineReader::place() const { return fmt::format("{}:{}", path_.string(), number_); }
+std::string LineReader::place() const {
+    return fmt::format("{}:{}", path_.string(), number_);
+}
 
 }  // namespace hemera

@@ -28,7 +28,8 @@ void read_json(LineReader& lines, std::string text, const Visit& visit) {
     std::string place = name;
     try {
         const auto limit_nesting = [&](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
-            if (depth > max_json_nesting) throw InputError("{}: JSON may nest at most {} levels deep.", name, max_json_nesting);
+            if (depth > max_json_nesting)
+                throw InputError("{}: JSON may nest at most {} levels deep.", name, max_json_nesting);
             return true;
         };
         const nlohmann::json document = nlohmann::json::parse(text, limit_nesting);
@@ -36,7 +37,8 @@ void read_json(LineReader& lines, std::string text, const Visit& visit) {
         for (const nlohmann::json& entry : document.at("points").get_ref<const nlohmann::json::array_t&>()) {
             ExternalPoint point{place = fmt::format("{}: point {}", name, ++count)};
             for (const std::vector<double>& p : entry.at("momenta").get<std::vector<std::vector<double>>>()) {
-                if (p.size() != 4) throw InputError("{}: a momentum has {} numbers. Write [E, px, py, pz].", place, p.size());
+                if (p.size() != 4)
+                    throw InputError("{}: a momentum has {} numbers. Write [E, px, py, pz].", place, p.size());
                 point.momenta.push_back(FourVector<double>::from(p));
             }
             visit(point);
@@ -56,11 +58,14 @@ std::vector<double> read_numbers(LineReader& lines, std::size_t count) {
         if (!line) throw InputError("{}: the file ends inside an event. Is it complete?", lines.place());
         for (const std::string_view word : split(line->substr(0, line->find('#')))) {
             const std::optional<double> number = to_number(word);
-            if (!number) throw InputError("{}: expected a number in the event, but found '{}'. Repair the file.", lines.place(), excerpt(word));
+            if (!number)
+                throw InputError("{}: expected a number in the event, but found '{}'. Repair the file.", lines.place(),
+                                 excerpt(word));
             numbers.push_back(*number);
         }
     }
-    if (numbers.size() > count) throw InputError("{}: expected {} numbers in a row of the event. Repair the file.", lines.place(), count);
+    if (numbers.size() > count)
+        throw InputError("{}: expected {} numbers in a row of the event. Repair the file.", lines.place(), count);
     return numbers;
 }
 
@@ -91,7 +96,9 @@ void read_lhe(LineReader& lines, const Visit& visit) {
             visit(read_event(lines));
         }
     }
-    if (!opened) throw InputError("{}: this is neither JSON nor a Les Houches event file. Give one of those.", lines.path().string());
+    if (!opened)
+        throw InputError("{}: this is neither JSON nor a Les Houches event file. Give one of those.",
+                         lines.path().string());
     throw InputError("{}: the file ends before </LesHouchesEvents>. Is it complete?", lines.place());
 }
 

@@ -85,7 +85,8 @@ Real trace_call(const Formula& call, const Vocabulary& vocabulary) {
 }  // namespace
 
 Real trace_number(const Formula& formula, const Vocabulary& vocabulary) {
-    if (is_condition(formula)) throw InputError("a condition stands where a number is needed. Use if(condition, a, b).");
+    if (is_condition(formula))
+        throw InputError("a condition stands where a number is needed. Use if(condition, a, b).");
     switch (formula.kind) {
         case Formula::Kind::number: return parameter(formula.number);
         case Formula::Kind::name: return formula.name == "pi" ? Real(std::numbers::pi) : vocabulary(formula);
@@ -94,7 +95,8 @@ Real trace_number(const Formula& formula, const Vocabulary& vocabulary) {
 }
 
 Mask trace_condition(const Formula& formula, const Vocabulary& vocabulary) {
-    if (!is_condition(formula)) throw InputError("a number stands where a condition is needed. Compare it with < or >.");
+    if (!is_condition(formula))
+        throw InputError("a number stands where a condition is needed. Compare it with < or >.");
     const std::vector<Formula>& parts = formula.arguments;
     if (formula.name == "compare") {
         Mask holds(true);

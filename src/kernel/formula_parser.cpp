@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t max_length = 4000;
 constexpr int max_nesting = 64;
 
-bool is_name_part(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+bool is_name_part(char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
 
 template <class... Arguments>
 Formula call(std::string_view name, Arguments&&... arguments) {
@@ -48,7 +50,8 @@ class Parser {
     bool accept(std::string_view token) {
         const std::string_view ahead = rest();
         if (!ahead.starts_with(token)) return false;
-        if (is_name_part(token.front()) && ahead.size() > token.size() && is_name_part(ahead[token.size()])) return false;
+        if (is_name_part(token.front()) && ahead.size() > token.size() && is_name_part(ahead[token.size()]))
+            return false;
         at_ += token.size();
         return true;
     }
@@ -77,7 +80,9 @@ class Parser {
         return left;
     }
 
-    Formula negation() { return accept_any({"not", "!"}).empty() ? comparison() : call("not", nested(&Parser::negation)); }
+    Formula negation() {
+        return accept_any({"not", "!"}).empty() ? comparison() : call("not", nested(&Parser::negation));
+    }
 
     /// a < b < c is one call: "compare" of the values, with the signs between them as names.
     Formula comparison() {

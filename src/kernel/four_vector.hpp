@@ -64,6 +64,8 @@ inline void output_momenta(std::size_t first_column, const Momenta& momenta) {
     }
 }
 
-inline void append(std::vector<Real>& values, const Momentum& p) { values.insert(values.end(), {p.e, p.x, p.y, p.z}); }
+inline void append(std::vector<Real>& values, const Momentum& p) {
+    values.insert(values.end(), {p.e, p.x, p.y, p.z});
+}
 
 }  // namespace hemera

@@ -61,15 +61,25 @@ constexpr int arity(Op op) {
     return op < Op::multiply_add ? 2 : 3;
 }
 
-constexpr bool has_effect(Op op) { return op == Op::store || op == Op::save || op == Op::guard; }
+constexpr bool has_effect(Op op) {
+    return op == Op::store || op == Op::save || op == Op::guard;
+}
 
 /// A node's index and, in the lowest bit, a sign: negation is free, and x and -x share their node.
 using Ref = std::uint32_t;
 
-constexpr Ref ref_to(std::size_t index) { return static_cast<Ref>(index << 1); }
-constexpr std::size_t index_of(Ref ref) { return ref >> 1; }
-constexpr Ref sign_of(Ref ref) { return ref & 1U; }
-constexpr Ref unsigned_ref(Ref ref) { return ref & ~1U; }
+constexpr Ref ref_to(std::size_t index) {
+    return static_cast<Ref>(index << 1);
+}
+constexpr std::size_t index_of(Ref ref) {
+    return ref >> 1;
+}
+constexpr Ref sign_of(Ref ref) {
+    return ref & 1U;
+}
+constexpr Ref unsigned_ref(Ref ref) {
+    return ref & ~1U;
+}
 
 struct Node {
     Op op = Op::constant;

@@ -102,7 +102,8 @@ class Linker {
         const auto is_copy = [](const Node& node) { return arity(node.op) == 0 || node.op == Op::store; };
         const bool only_copies = std::ranges::all_of(std::span(nodes_).subspan(start, end - start), is_copy);
         for (std::uint32_t at = start, copies = 0; only_copies && at < end; ++at) {
-            if (nodes_[at].op == Op::store && ++copies % copies_per_routine == 0) add_routine(std::exchange(start, at + 1), at + 1);
+            if (nodes_[at].op == Op::store && ++copies % copies_per_routine == 0)
+                add_routine(std::exchange(start, at + 1), at + 1);
         }
         add_routine(start, end);
     }
@@ -204,6 +205,8 @@ class Linker {
 
 }  // namespace
 
-Kernel link(Recording& recording) { return Linker(recording).run(); }
+Kernel link(Recording& recording) {
+    return Linker(recording).run();
+}
 
 }  // namespace hemera::kernel

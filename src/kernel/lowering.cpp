@@ -102,7 +102,8 @@ std::vector<Node> in_order_of_need(const std::vector<Node>& nodes) {
                 pending.push_back(index_of(node.field(k)));
                 continue;
             }
-            for (k = 0; k < arity(node.op); ++k) node.field(k) = moved[index_of(node.field(k))] ^ sign_of(node.field(k));
+            for (k = 0; k < arity(node.op); ++k)
+                node.field(k) = moved[index_of(node.field(k))] ^ sign_of(node.field(k));
             moved[pending.back()] = ref_to(ordered.size());
             ordered.push_back(node);
             pending.pop_back();

@@ -99,7 +99,9 @@ class Printer {
         const auto converted = [&](std::string_view direction, const std::string& text) {
             return node.type == Type::real ? text : fmt::format("{}_CELL_{}({})", direction, name_of(node.type), text);
         };
-        const auto field = [&](int k) { return k < arity(node.op) ? value(node.field(k)) : std::to_string(node.field(k)); };
+        const auto field = [&](int k) {
+            return k < arity(node.op) ? value(node.field(k)) : std::to_string(node.field(k));
+        };
         switch (node.op) {
             case Op::constant: return literal(node);
             case Op::cell: return converted("FROM", fmt::format("CELL({}, {})", node.a, node.b));
@@ -113,6 +115,8 @@ class Printer {
 
 }  // namespace
 
-std::string print_statements(const Routine& routine) { return Printer(routine).print(); }
+std::string print_statements(const Routine& routine) {
+    return Printer(routine).print();
+}
 
 }  // namespace hemera::kernel

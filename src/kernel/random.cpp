@@ -21,14 +21,15 @@ std::array<Integer, 4> philox(std::array<Integer, 4> counter, std::array<Integer
 }
 
 RandomStream::Arguments RandomStream::arguments() const {
-    return {static_cast<double>(seed & low_half), static_cast<double>(seed >> 32),
-            static_cast<double>(phase), static_cast<double>(item)};
+    return {static_cast<double>(seed & low_half), static_cast<double>(seed >> 32), static_cast<double>(phase),
+            static_cast<double>(item)};
 }
 
 std::vector<Real> uniform_numbers(Real point, std::size_t count) {
     Subroutine four_numbers([](Inputs in) {
         const std::array key{to_integer(argument(0)), to_integer(argument(1))};
-        const std::array counter{to_integer(in[0]), to_integer(argument(3)), to_integer(argument(2)), to_integer(in[1])};
+        const std::array counter{to_integer(in[0]), to_integer(argument(3)), to_integer(argument(2)),
+                                 to_integer(in[1])};
         Reals block;
         for (const Integer word : philox(counter, key)) block.push_back(to_real(word) * 0x1p-32 + 0x1p-33);
         return block;

@@ -12,7 +12,9 @@ thread_local Recording* current_recording = nullptr;
 
 Recording::Recording(bool inline_all) : inline_calls(inline_all), outer_(std::exchange(current_recording, this)) {}
 
-Recording::~Recording() { current_recording = outer_; }
+Recording::~Recording() {
+    current_recording = outer_;
+}
 
 Recording& Recording::current() {
     if (current_recording == nullptr) throw std::logic_error("a traced value is used outside trace()");

@@ -85,7 +85,8 @@ Reals Subroutine::call(const Reals& inputs, bool guarded) {
     auto known = variants_.find(binding.pattern);
     if (known == variants_.end()) {
         const auto result_operand = static_cast<std::uint32_t>(binding.operands.size());
-        known = variants_.emplace(binding.pattern, trace_variant(inputs, binding.leaves, result_operand, guarded)).first;
+        known =
+            variants_.emplace(binding.pattern, trace_variant(inputs, binding.leaves, result_operand, guarded)).first;
     }
     const Variant& variant = known->second;
 
@@ -143,7 +144,8 @@ Subroutine::Variant Subroutine::trace_variant(const Reals& inputs, const std::ve
     for (Real& result : variant.results) {
         if (result.is_constant()) continue;
         const auto place = std::ranges::find_if(saved, same_node(result.ref()));
-        result = Real::from_ref(ref_to(static_cast<std::size_t>(place - saved.begin())) ^ sign_of(*place ^ result.ref()));
+        result =
+            Real::from_ref(ref_to(static_cast<std::size_t>(place - saved.begin())) ^ sign_of(*place ^ result.ref()));
     }
     if (variant.cells > 0) {
         LoweredRoutine lowered = lower(graph.nodes());

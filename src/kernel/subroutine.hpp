@@ -16,9 +16,15 @@ using Reals = std::vector<Real>;
 using Inputs = std::span<const Real>;
 
 /// Splits the first `count` values off the inputs.
-inline Inputs take(Inputs& inputs, std::size_t count) { return std::exchange(inputs, inputs.subspan(count)).first(count); }
-inline Momentum take_momentum(Inputs& inputs) { return Momentum::from(take(inputs, 4)); }
-inline void extend(Reals& values, const Reals& more) { values.insert(values.end(), more.begin(), more.end()); }
+inline Inputs take(Inputs& inputs, std::size_t count) {
+    return std::exchange(inputs, inputs.subspan(count)).first(count);
+}
+inline Momentum take_momentum(Inputs& inputs) {
+    return Momentum::from(take(inputs, 4));
+}
+inline void extend(Reals& values, const Reals& more) {
+    values.insert(values.end(), more.begin(), more.end());
+}
 
 /// A function that is printed once and called from a table, so that the compiler's work does not grow with the number
 /// of calls. It is traced again for each new pattern of constants among its inputs: zeros still cost nothing.

@@ -10,7 +10,9 @@ namespace hemera::kernel {
 
 namespace {
 
-Graph& graph() { return *Recording::current().graph; }
+Graph& graph() {
+    return *Recording::current().graph;
+}
 
 /// Columns and parameters reach a subroutine as its inputs only.
 Graph& main_graph() {
@@ -19,16 +21,28 @@ Graph& main_graph() {
     return recording.main;
 }
 
-Real real_node(Op op, Ref a, Ref b = 0, Ref c = 0) { return Real::from_ref(graph().intern({op, Type::real, a, b, c})); }
-Mask mask_node(Op op, Ref a, Ref b = 0) { return Mask(Real::from_ref(graph().intern({op, Type::mask, a, b}))); }
-Integer integer_node(Op op, Ref a, Ref b = 0) { return {graph().intern({op, Type::integer, a, b})}; }
+Real real_node(Op op, Ref a, Ref b = 0, Ref c = 0) {
+    return Real::from_ref(graph().intern({op, Type::real, a, b, c}));
+}
+Mask mask_node(Op op, Ref a, Ref b = 0) {
+    return Mask(Real::from_ref(graph().intern({op, Type::mask, a, b})));
+}
+Integer integer_node(Op op, Ref a, Ref b = 0) {
+    return {graph().intern({op, Type::integer, a, b})};
+}
 
-Real with_sign(Real value, Ref sign) { return sign != 0 ? -value : value; }
+Real with_sign(Real value, Ref sign) {
+    return sign != 0 ? -value : value;
+}
 
-Real apply(Op op, Real x) { return x.is_constant() ? Real(evaluate(op, x.constant())) : real_node(op, x.ref()); }
+Real apply(Op op, Real x) {
+    return x.is_constant() ? Real(evaluate(op, x.constant())) : real_node(op, x.ref());
+}
 
 // Operands get their nodes in a fixed order, so that every compiler of this file prints the same kernels.
-std::pair<Ref, Ref> refs(Real a, Real b) { return {a.ref(), b.ref()}; }
+std::pair<Ref, Ref> refs(Real a, Real b) {
+    return {a.ref(), b.ref()};
+}
 
 Real apply(Op op, Real a, Real b) {
     if (a.is_constant() && b.is_constant()) return evaluate(op, a.constant(), b.constant());
@@ -42,7 +56,9 @@ Mask compare(Op op, Real a, Real b) {
     return mask_node(op, first, second);
 }
 
-std::uint32_t narrow(std::size_t index) { return static_cast<std::uint32_t>(index); }
+std::uint32_t narrow(std::size_t index) {
+    return static_cast<std::uint32_t>(index);
+}
 
 }  // namespace
 
@@ -84,18 +100,42 @@ Real operator/(Real a, Real b) {
     return with_sign(real_node(Op::divide, unsigned_ref(first), unsigned_ref(second)), sign_of(first ^ second));
 }
 
-Real sqrt(Real x) { return apply(Op::sqrt, x); }
-Real abs(Real x) { return apply(Op::abs, x); }
-Real floor(Real x) { return apply(Op::floor, x); }
-Real exp(Real x) { return apply(Op::exp, x); }
-Real log(Real x) { return apply(Op::log, x); }
-Real sin(Real x) { return apply(Op::sin, x); }
-Real cos(Real x) { return apply(Op::cos, x); }
-Real tan(Real x) { return apply(Op::tan, x); }
-Real atan(Real x) { return apply(Op::atan, x); }
-Real atan2(Real y, Real x) { return apply(Op::atan2, y, x); }
-Real min(Real a, Real b) { return apply(Op::min, a, b); }
-Real max(Real a, Real b) { return apply(Op::max, a, b); }
+Real sqrt(Real x) {
+    return apply(Op::sqrt, x);
+}
+Real abs(Real x) {
+    return apply(Op::abs, x);
+}
+Real floor(Real x) {
+    return apply(Op::floor, x);
+}
+Real exp(Real x) {
+    return apply(Op::exp, x);
+}
+Real log(Real x) {
+    return apply(Op::log, x);
+}
+Real sin(Real x) {
+    return apply(Op::sin, x);
+}
+Real cos(Real x) {
+    return apply(Op::cos, x);
+}
+Real tan(Real x) {
+    return apply(Op::tan, x);
+}
+Real atan(Real x) {
+    return apply(Op::atan, x);
+}
+Real atan2(Real y, Real x) {
+    return apply(Op::atan2, y, x);
+}
+Real min(Real a, Real b) {
+    return apply(Op::min, a, b);
+}
+Real max(Real a, Real b) {
+    return apply(Op::max, a, b);
+}
 
 Real pow(Real base, Real exponent) {
     if (exponent.is(0.5)) return sqrt(base);
@@ -110,9 +150,15 @@ Real pow(Real base, Real exponent) {
     return power < 0 ? 1 / result : result;
 }
 
-Mask operator<(Real a, Real b) { return compare(Op::less, a, b); }
-Mask operator<=(Real a, Real b) { return compare(Op::less_equal, a, b); }
-Mask equal(Real a, Real b) { return compare(Op::equal, a, b); }
+Mask operator<(Real a, Real b) {
+    return compare(Op::less, a, b);
+}
+Mask operator<=(Real a, Real b) {
+    return compare(Op::less_equal, a, b);
+}
+Mask equal(Real a, Real b) {
+    return compare(Op::equal, a, b);
+}
 
 Mask operator&&(Mask a, Mask b) {
     if (a.is(true) || b.is(false)) return b;
@@ -126,7 +172,9 @@ Mask operator||(Mask a, Mask b) {
     return mask_node(Op::logical_or, a.ref(), b.ref());
 }
 
-Mask operator!(Mask a) { return a.is_constant() ? Mask(a.is(false)) : mask_node(Op::logical_not, a.ref()); }
+Mask operator!(Mask a) {
+    return a.is_constant() ? Mask(a.is(false)) : mask_node(Op::logical_not, a.ref());
+}
 
 Real select(Mask condition, Real if_true, Real if_false) {
     if (condition.is_constant()) return condition.is(true) ? if_true : if_false;
@@ -135,26 +183,46 @@ Real select(Mask condition, Real if_true, Real if_false) {
     return first == second ? if_true : real_node(Op::select, condition.ref(), first, second);
 }
 
-Integer integer(std::uint64_t constant) { return {graph().intern(Node::constant(Type::integer, constant))}; }
-Integer to_integer(Real x) { return integer_node(Op::to_integer, x.ref()); }
-Real to_real(Integer x) { return real_node(Op::to_real, x.ref); }
-Integer operator+(Integer a, Integer b) { return integer_node(Op::integer_add, a.ref, b.ref); }
-Integer operator&(Integer a, Integer b) { return integer_node(Op::bit_and, a.ref, b.ref); }
-Integer operator^(Integer a, Integer b) { return integer_node(Op::bit_xor, a.ref, b.ref); }
-Integer operator>>(Integer a, unsigned bits) { return integer_node(Op::shift_right, a.ref, bits); }
-Integer wide_multiply(Integer a, Integer b) { return integer_node(Op::wide_multiply, a.ref, b.ref); }
+Integer integer(std::uint64_t constant) {
+    return {graph().intern(Node::constant(Type::integer, constant))};
+}
+Integer to_integer(Real x) {
+    return integer_node(Op::to_integer, x.ref());
+}
+Real to_real(Integer x) {
+    return real_node(Op::to_real, x.ref);
+}
+Integer operator+(Integer a, Integer b) {
+    return integer_node(Op::integer_add, a.ref, b.ref);
+}
+Integer operator&(Integer a, Integer b) {
+    return integer_node(Op::bit_and, a.ref, b.ref);
+}
+Integer operator^(Integer a, Integer b) {
+    return integer_node(Op::bit_xor, a.ref, b.ref);
+}
+Integer operator>>(Integer a, unsigned bits) {
+    return integer_node(Op::shift_right, a.ref, bits);
+}
+Integer wide_multiply(Integer a, Integer b) {
+    return integer_node(Op::wide_multiply, a.ref, b.ref);
+}
 
 Real gather(const Table& table, Integer index, std::size_t offset) {
     return real_node(Op::gather, index.ref, Recording::current().add_table(table), narrow(offset));
 }
 
-Real input(std::size_t column) { return Real::from_ref(main_graph().intern({Op::load, Type::real, narrow(column)})); }
+Real input(std::size_t column) {
+    return Real::from_ref(main_graph().intern({Op::load, Type::real, narrow(column)}));
+}
 
 void output(std::size_t column, Real value) {
     main_graph().append({Op::store, Type::real, value.ref(), narrow(column)});
 }
 
-Real argument(std::size_t index) { return real_node(Op::argument, narrow(index)); }
+Real argument(std::size_t index) {
+    return real_node(Op::argument, narrow(index));
+}
 
 Real parameter(double value) {
     if (value == 0) return 0;

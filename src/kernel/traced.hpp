@@ -56,12 +56,22 @@ struct Integer {
 Real operator+(Real a, Real b);
 Real operator*(Real a, Real b);
 Real operator/(Real a, Real b);
-inline Real operator-(Real a, Real b) { return a + -b; }
-inline Real& operator+=(Real& a, Real b) { return a = a + b; }
-inline Real& operator-=(Real& a, Real b) { return a = a - b; }
-inline Real& operator*=(Real& a, Real b) { return a = a * b; }
+inline Real operator-(Real a, Real b) {
+    return a + -b;
+}
+inline Real& operator+=(Real& a, Real b) {
+    return a = a + b;
+}
+inline Real& operator-=(Real& a, Real b) {
+    return a = a - b;
+}
+inline Real& operator*=(Real& a, Real b) {
+    return a = a * b;
+}
 
-inline Real square(Real x) { return x * x; }
+inline Real square(Real x) {
+    return x * x;
+}
 Real sqrt(Real x);
 Real abs(Real x);
 Real floor(Real x);
@@ -76,12 +86,18 @@ Real pow(Real base, Real exponent);
 /// If either is NaN, these give b.
 Real min(Real a, Real b);
 Real max(Real a, Real b);
-inline Real clamp(Real x, Real low, Real high) { return min(max(x, low), high); }
+inline Real clamp(Real x, Real low, Real high) {
+    return min(max(x, low), high);
+}
 
 Mask operator<(Real a, Real b);
 Mask operator<=(Real a, Real b);
-inline Mask operator>(Real a, Real b) { return b < a; }
-inline Mask operator>=(Real a, Real b) { return b <= a; }
+inline Mask operator>(Real a, Real b) {
+    return b < a;
+}
+inline Mask operator>=(Real a, Real b) {
+    return b <= a;
+}
 Mask equal(Real a, Real b);
 Mask operator&&(Mask a, Mask b);
 Mask operator||(Mask a, Mask b);

@@ -38,10 +38,14 @@ void Model::add_particles() {
                              defined.mass);
         }
         const bool own_anti = defined.name == defined.anti_name;
-        Particle particle{defined.pdg,  own_anti ? defined.pdg : -defined.pdg,
-                          defined.name, defined.spin,
-                          defined.colour, mass.real(),
-                          mass.real() == 0 ? 0 : evaluate(defined.width, values_).real(), {}};
+        Particle particle{defined.pdg,
+                          own_anti ? defined.pdg : -defined.pdg,
+                          defined.name,
+                          defined.spin,
+                          defined.colour,
+                          mass.real(),
+                          mass.real() == 0 ? 0 : evaluate(defined.width, values_).real(),
+                          {}};
         for (const std::string& charge : definition_.charges) {
             particle.charges.push_back(defined.charges.contains(charge) ? defined.charges.at(charge) : 0);
         }
@@ -76,8 +80,9 @@ void Model::add_vertices() {
             vertex.strong_power = static_cast<int>(std::lround(std::log2(growth)));
             Vertex& part = parts.try_emplace({vertex.orders, vertex.strong_power}, vertex).first->second;
             part.terms.push_back({term.colour, term.lorentz, coupling});
-            part.fingerprint = stable_hash(fmt::format("{} {} {} {} {} {}", part.fingerprint, term.colour, term.lorentz,
-                                                       coupling.real() + 0.0, coupling.imag() + 0.0, part.strong_power));
+            part.fingerprint =
+                stable_hash(fmt::format("{} {} {} {} {} {}", part.fingerprint, term.colour, term.lorentz,
+                                        coupling.real() + 0.0, coupling.imag() + 0.0, part.strong_power));
         }
         for (auto& [key, vertex] : parts) vertices_.push_back(std::move(vertex));
     }
@@ -130,7 +135,8 @@ std::string Model::slha() const {
         const bool is_decay = block == "decay";
         if (!is_decay) text += fmt::format("Block {}\n", block);
         for (const auto& [code, value] : entries) {
-            (is_decay ? widths : text) += fmt::format("{} {:3} {}\n", is_decay ? "DECAY" : "", fmt::join(code, " "), value);
+            (is_decay ? widths : text) +=
+                fmt::format("{} {:3} {}\n", is_decay ? "DECAY" : "", fmt::join(code, " "), value);
         }
     }
     return text + widths;

@@ -59,7 +59,8 @@ std::string place_of(const ParamCard& card, const ParamCard::Entry& entry) {
         throw InputError("{}: this entry of block {} should be {} integer(s) and one value, and {} is missing.",
                          place_of(card, entry), input.block, input.code.size(), describe(input));
     }
-    throw InputError("{}: {} is missing. Add it; the model's default is {}.", card.source, describe(input), input.value);
+    throw InputError("{}: {} is missing. Add it; the model's default is {}.", card.source, describe(input),
+                     input.value);
 }
 
 }  // namespace
@@ -84,18 +85,20 @@ void set_input(ModelDefinition& model, const std::string& name, double value) {
     } else if (const auto fixed = std::ranges::find_if(model.zeroed, matches); fixed != model.zeroed.end()) {
         require_zero(model, *fixed, value);
     } else if (const auto derived = std::ranges::find_if(model.derived, matches); derived != model.derived.end()) {
-        throw InputError("{} is not an input of the model: it is {}. Set those instead.", derived->name, derived->formula);
+        throw InputError("{} is not an input of the model: it is {}. Set those instead.", derived->name,
+                         derived->formula);
     } else {
         std::vector<std::string> names;
         names.reserve(model.inputs.size());
         for (const Input& known : model.inputs) names.push_back(known.name);
-        throw InputError("the model '{}' has no parameter '{}'. {}", model.name, excerpt(name), suggestion(name, names));
+        throw InputError("the model '{}' has no parameter '{}'. {}", model.name, excerpt(name),
+                         suggestion(name, names));
     }
 }
 
 std::complex<double> evaluate(const std::string& formula, const ParameterValues& values) {
-    const std::complex<double> value =
-        kernel::evaluate_complex(kernel::parse_formula(formula), [&](const std::string& name) { return values.at(name); });
+    const std::complex<double> value = kernel::evaluate_complex(
+        kernel::parse_formula(formula), [&](const std::string& name) { return values.at(name); });
     if (!std::isfinite(std::abs(value))) {
         throw InputError("with these parameters, {} is not finite. Check the inputs that it uses.", formula);
     }

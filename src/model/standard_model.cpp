@@ -52,15 +52,32 @@ constexpr std::array<Fermion, 12> fermions{{
 
 void add_parameters(Definition& model) {
     model.inputs = {
-        {"aEWM1", "sminputs", {1}, 132.507}, {"Gf", "sminputs", {2}, 1.16639e-5},  {"aS", "sminputs", {3}, 0.118},
-        {"MC", "mass", {4}, 1.27},           {"MB", "mass", {5}, 4.7},             {"MT", "mass", {6}, 172},
-        {"Me", "mass", {11}, 5.11e-4},       {"MM", "mass", {13}, 0.10566},        {"MTA", "mass", {15}, 1.777},
-        {"MZ", "mass", {23}, 91.188},        {"MH", "mass", {25}, 125},            {"ymc", "yukawa", {4}, 1.27},
-        {"ymb", "yukawa", {5}, 4.2},         {"ymt", "yukawa", {6}, 164.5},        {"yme", "yukawa", {11}, 5.11e-4},
-        {"ymm", "yukawa", {13}, 0.10566},    {"ymtau", "yukawa", {15}, 1.777},     {"lamWS", "wolfenstein", {1}, 0.2253},
-        {"AWS", "wolfenstein", {2}, 0.808},  {"rhoWS", "wolfenstein", {3}, 0.132}, {"etaWS", "wolfenstein", {4}, 0.341},
-        {"WT", "decay", {6}, 1.508336},      {"WTau", "decay", {15}, 2.27e-12},    {"WZ", "decay", {23}, 2.441404},
-        {"WW", "decay", {24}, 2.0476},       {"WH", "decay", {25}, 6.382339e-3},
+        {"aEWM1", "sminputs", {1}, 132.507},
+        {"Gf", "sminputs", {2}, 1.16639e-5},
+        {"aS", "sminputs", {3}, 0.118},
+        {"MC", "mass", {4}, 1.27},
+        {"MB", "mass", {5}, 4.7},
+        {"MT", "mass", {6}, 172},
+        {"Me", "mass", {11}, 5.11e-4},
+        {"MM", "mass", {13}, 0.10566},
+        {"MTA", "mass", {15}, 1.777},
+        {"MZ", "mass", {23}, 91.188},
+        {"MH", "mass", {25}, 125},
+        {"ymc", "yukawa", {4}, 1.27},
+        {"ymb", "yukawa", {5}, 4.2},
+        {"ymt", "yukawa", {6}, 164.5},
+        {"yme", "yukawa", {11}, 5.11e-4},
+        {"ymm", "yukawa", {13}, 0.10566},
+        {"ymtau", "yukawa", {15}, 1.777},
+        {"lamWS", "wolfenstein", {1}, 0.2253},
+        {"AWS", "wolfenstein", {2}, 0.808},
+        {"rhoWS", "wolfenstein", {3}, 0.132},
+        {"etaWS", "wolfenstein", {4}, 0.341},
+        {"WT", "decay", {6}, 1.508336},
+        {"WTau", "decay", {15}, 2.27e-12},
+        {"WZ", "decay", {23}, 2.441404},
+        {"WW", "decay", {24}, 2.0476},
+        {"WH", "decay", {25}, 6.382339e-3},
     };
     model.derived = {
         {"I", "complex(0,1)"},
@@ -88,15 +105,15 @@ void add_parameters(Definition& model) {
 
 void add_particles(Definition& model) {
     const std::array<std::string, 3> lepton_flavours{"electron number", "muon number", "tau number"};
-    const auto quark_flavour = [](int generation) { return fmt::format("the number of generation-{} quarks", generation); };
+    const auto quark_flavour = [](int generation) {
+        return fmt::format("the number of generation-{} quarks", generation);
+    };
     model.charges = {"electric charge", "baryon number", "lepton number"};
     model.charges.insert(model.charges.end(), lepton_flavours.begin(), lepton_flavours.end());
     model.charges.insert(model.charges.end(), {quark_flavour(1), quark_flavour(2), quark_flavour(3)});
     model.particles = {
-        {gluon, "g", "g", 3, 8, "0", "0", {}},
-        {photon, "a", "a", 3, 1, "0", "0", {}},
-        {z_boson, "z", "z", 3, 1, "MZ", "WZ", {}},
-        {w_boson, "w+", "w-", 3, 1, "MW", "WW", {{"electric charge", 1}}},
+        {gluon, "g", "g", 3, 8, "0", "0", {}},     {photon, "a", "a", 3, 1, "0", "0", {}},
+        {z_boson, "z", "z", 3, 1, "MZ", "WZ", {}}, {w_boson, "w+", "w-", 3, 1, "MW", "WW", {{"electric charge", 1}}},
         {higgs, "h", "h", 1, 1, "MH", "WH", {}},
     };
     for (const Fermion& f : fermions) {
@@ -188,7 +205,8 @@ ModelDefinition built_in_model(const std::string& name) {
     ModelDefinition model;
     model.name = lower_case(name);
     if (model.name != "sm" && model.name != "sm-full") {
-        throw InputError("unknown model '{}'. Use 'sm' or 'sm-full'; UFO folders are not supported yet.", excerpt(name));
+        throw InputError("unknown model '{}'. Use 'sm' or 'sm-full'; UFO folders are not supported yet.",
+                         excerpt(name));
     }
     model.order_hierarchy = {{"QCD", 1}, {"QED", 2}};
     add_parameters(model);

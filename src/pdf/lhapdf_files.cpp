@@ -57,26 +57,31 @@ bool are_knots(const std::vector<double>& values) {
     const std::size_t size = values.size();
     if (size < 2 || !(values[0] > 0) || values[0] == values[1] || values[size - 2] == values[size - 1]) return false;
     for (std::size_t i = 1; i < size; ++i) {
-        if (!std::isfinite(values[i]) || values[i] < values[i - 1] || (i > 1 && values[i] == values[i - 2])) return false;
+        if (!std::isfinite(values[i]) || values[i] < values[i - 1] || (i > 1 && values[i] == values[i - 2]))
+            return false;
     }
     return true;
 }
 
 StrongCoupling strong_coupling_of(const Metadata& metadata) {
-    const std::string type = lower_case(metadata.get<std::string>("AlphaS_Type", metadata.has("AlphaS_Qs") ? "ipol" : "analytic"));
+    const std::string type =
+        lower_case(metadata.get<std::string>("AlphaS_Type", metadata.has("AlphaS_Qs") ? "ipol" : "analytic"));
     if (type == "ipol") {
         const auto scales = metadata.get<std::vector<double>>("AlphaS_Qs");
         const auto values = metadata.get<std::vector<double>>("AlphaS_Vals");
-        if (scales.size() != values.size() || !are_knots(scales) || !std::ranges::all_of(values, [](double a) { return a > 0; })) {
-            throw InputError("AlphaS_Qs ({} entries) must rise, and match the positive AlphaS_Vals ({} entries). "
-                             "Install the PDF set again.",
-                             scales.size(), values.size());
+        if (scales.size() != values.size() || !are_knots(scales) ||
+            !std::ranges::all_of(values, [](double a) { return a > 0; })) {
+            throw InputError(
+                "AlphaS_Qs ({} entries) must rise, and match the positive AlphaS_Vals ({} entries). "
+                "Install the PDF set again.",
+                scales.size(), values.size());
         }
         return {scales, values};
     }
     FlavourThresholds thresholds;
     const int most = metadata.get("AlphaS_NumFlavors", metadata.get("NumFlavors", 6));
-    if (lower_case(metadata.get("AlphaS_FlavorScheme", metadata.get<std::string>("FlavorScheme", "variable"))) == "fixed") {
+    if (lower_case(metadata.get("AlphaS_FlavorScheme", metadata.get<std::string>("FlavorScheme", "variable"))) ==
+        "fixed") {
         thresholds.fewest = most;
     }
     const std::array<std::pair<std::string, double>, 3> quarks{{{"Charm", 1.29}, {"Bottom", 4.19}, {"Top", 172.9}}};
@@ -88,9 +93,11 @@ StrongCoupling strong_coupling_of(const Metadata& metadata) {
     const int loops = metadata.get<int>("AlphaS_OrderQCD");
     if (loops < 0 || loops > 4) throw InputError("AlphaS_OrderQCD is {}, but only 0 to 4 are supported.", loops);
     if (type == "ode" || loops == 0) {
-        return StrongCoupling::running(metadata.get("MZ", 91.1876), metadata.get<double>("AlphaS_MZ"), loops, thresholds);
+        return StrongCoupling::running(metadata.get("MZ", 91.1876), metadata.get<double>("AlphaS_MZ"), loops,
+                                       thresholds);
     }
-    if (type != "analytic") throw InputError("unknown AlphaS_Type '{}'. It must be ipol, ode or analytic.", excerpt(type));
+    if (type != "analytic")
+        throw InputError("unknown AlphaS_Type '{}'. It must be ipol, ode or analytic.", excerpt(type));
     std::map<int, double> lambdas;
     for (int flavours = 3; flavours <= 5; ++flavours) {
         const std::string key = fmt::format("AlphaS_Lambda{}", flavours);
@@ -99,11 +106,14 @@ StrongCoupling strong_coupling_of(const Metadata& metadata) {
     return StrongCoupling::analytic(lambdas, loops, thresholds);
 }
 
-bool is_separator(std::string_view line) { return trimmed(line) == "---"; }
+bool is_separator(std::string_view line) {
+    return trimmed(line) == "---";
+}
 
 class GridReader {
   public:
-    GridReader(const Lines& lines, std::size_t first, const fs::path& path) : lines_(lines), next_(first), path_(path) {}
+    GridReader(const Lines& lines, std::size_t first, const fs::path& path)
+        : lines_(lines), next_(first), path_(path) {}
 
     void read_into(PdfData& data) {
         do {
@@ -139,7 +149,8 @@ class GridReader {
     void read_subgrid(PdfData& data) {
         const bool is_first = data.x.empty();
         const std::vector<double> x = numbers();
-        if (!are_knots(x) || !(is_first || x == data.x)) fail("the x knots must rise, and be the same in every subgrid");
+        if (!are_knots(x) || !(is_first || x == data.x))
+            fail("the x knots must rise, and be the same in every subgrid");
         const std::vector<double> scales = numbers();
         if (!are_knots(scales) || !(is_first || scales[0] * scales[0] == data.q_squared.back())) {
             fail("the Q knots must rise, from where the last subgrid ended");
@@ -154,7 +165,8 @@ class GridReader {
 
         std::vector<std::vector<double>> rows;
         while (rows.size() < x.size() * scales.size()) {
-            if (rows.emplace_back(numbers()).size() != flavours.size()) fail(fmt::format("expected {} values", flavours.size()));
+            if (rows.emplace_back(numbers()).size() != flavours.size())
+                fail(fmt::format("expected {} values", flavours.size()));
         }
         if (skip_empty_lines() && !is_separator(line())) fail("expected '---' after the subgrid");
         for (std::size_t q = 0; q < scales.size(); ++q) {
@@ -188,9 +200,10 @@ fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
             if (entry.is_directory(unreadable)) installed.push_back(entry.path().filename());
         }
     }
-    throw InputError("the PDF set '{0}' is not in {1}. {2} Otherwise get it with 'lhapdf install {0}' and add its "
-                     "parent folder to LHAPDF_DATA_PATH.",
-                     excerpt(set), fmt::join(searched, " or "), suggestion(set, installed));
+    throw InputError(
+        "the PDF set '{0}' is not in {1}. {2} Otherwise get it with 'lhapdf install {0}' and add its "
+        "parent folder to LHAPDF_DATA_PATH.",
+        excerpt(set), fmt::join(searched, " or "), suggestion(set, installed));
 }
 
 }  // namespace
@@ -200,8 +213,9 @@ PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
     const std::string set = name.substr(0, slash);
     const int member = slash == std::string::npos ? 0 : to_integer(name.substr(slash + 1)).value_or(-1);
     if (member < 0) {
-        throw InputError("cannot read the PDF name '{}'. Write SET or SET/MEMBER, and put its folder in LHAPDF_DATA_PATH.",
-                         excerpt(name));
+        throw InputError(
+            "cannot read the PDF name '{}'. Write SET or SET/MEMBER, and put its folder in LHAPDF_DATA_PATH.",
+            excerpt(name));
     }
     const fs::path folder = find_set(set, std::move(folders));
     const fs::path info = folder / (set + ".info");
@@ -212,19 +226,24 @@ PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
     const std::string text = read_text(grid, "PDF member", 256);
     const Lines lines = lines_of(text);
     const auto header_end = std::ranges::find_if(lines, is_separator);
-    if (header_end == lines.end()) throw InputError("{}: no '---' ends the header. Install the PDF set again.", grid.string());
+    if (header_end == lines.end())
+        throw InputError("{}: no '---' ends the header. Install the PDF set again.", grid.string());
     metadata.add(fmt::format("{}", fmt::join(lines.begin(), header_end, "\n")), grid);
 
     PdfData data = at_place(info.string(), [&] {
         const auto choice = [&](const std::string& key, const std::vector<std::string>& supported) {
             std::string value = lower_case(metadata.get(key, supported[0]));
             if (std::ranges::count(supported, value) > 0) return value;
-            throw InputError("{} '{}' is not supported, only {}. Use another set.", key, excerpt(value), fmt::join(supported, " or "));
+            throw InputError("{} '{}' is not supported, only {}. Use another set.", key, excerpt(value),
+                             fmt::join(supported, " or "));
         };
         choice("Format", {"lhagrid1"});
         choice("Interpolator", {"logcubic"});
         choice("Particle", {"2212"});
-        return PdfData{{}, {}, {}, {},
+        return PdfData{{},
+                       {},
+                       {},
+                       {},
                        metadata.has("SetIndex") ? metadata.get<int>("SetIndex") + member : 0,
                        metadata.get("ForcePositive", 0),
                        choice("Extrapolator", {"continuation", "nearest"}) == "nearest",

@@ -25,7 +25,9 @@ Pdf::Pdf(PdfData data) : data_(std::move(data)), x_knots_(data_.x), q_knots_(dat
     for (std::size_t flavour = 0; flavour < flavours; ++flavour) {
         for (std::size_t i = 0; i < x_knots_.intervals(); ++i) {
             for (std::size_t q = 0; q < in_x.size(); ++q) {
-                in_x[q] = x_knots_.spline(i, [&](std::size_t knot) { return data_.values[(q * data_.x.size() + knot) * flavours + flavour]; });
+                in_x[q] = x_knots_.spline(i, [&](std::size_t knot) {
+                    return data_.values[(q * data_.x.size() + knot) * flavours + flavour];
+                });
             }
             for (std::size_t q = 0; q < q_knots_.intervals(); ++q) {
                 // A subgrid of only two Q knots is linear in log x too.
@@ -44,12 +46,15 @@ Pdf::Pdf(PdfData data) : data_(std::move(data)), x_knots_(data_.x), q_knots_(dat
     bicubics_ = std::make_shared<const std::vector<double>>(std::move(table));
 }
 
-bool Pdf::has_flavour(int pdg) const { return std::ranges::count(data_.flavours, pdg) > 0; }
+bool Pdf::has_flavour(int pdg) const {
+    return std::ranges::count(data_.flavours, pdg) > 0;
+}
 
 Reals Pdf::locate(Real x, Real scale_squared) const {
     const Knots::Position in_x = x_knots_.locate(clamp(x, data_.x.front(), data_.x.back()));
     const Knots::Position in_q = q_knots_.locate(clamp(scale_squared, data_.q_squared.front(), data_.q_squared.back()));
-    return {16 * (in_q.interval * static_cast<double>(x_knots_.intervals()) + in_x.interval), in_x.fraction, in_q.fraction};
+    return {16 * (in_q.interval * static_cast<double>(x_knots_.intervals()) + in_x.interval), in_x.fraction,
+            in_q.fraction};
 }
 
 Real Pdf::interpolate(Real flavour_offset, Inputs cell) const {
@@ -77,7 +82,8 @@ Real Pdf::extrapolate(Real flavour_offset, Real x, Real scale_squared) const {
     const std::array edge_x{at(x, scale_squared), at(x, inner_q)};
     const std::array inner_x{at(xs[1], scale_squared), at(xs[1], inner_q)};
     const auto toward_high_q = [&](const std::array<Real, 2>& values) {
-        return select(high_q, continued(max(scale_squared, highest), highest, next_highest, values[0], values[1]), values[0]);
+        return select(high_q, continued(max(scale_squared, highest), highest, next_highest, values[0], values[1]),
+                      values[0]);
     };
     const auto toward_low_x = [&](const std::array<Real, 2>& values) {
         return select(low_x, continued(min(x, xs[0]), xs[0], xs[1], values[0], values[1]), values[0]);

@@ -78,12 +78,15 @@ StrongCoupling::StrongCoupling(const std::vector<double>& scales, const std::vec
     cubics_ = std::make_shared<const std::vector<double>>(std::move(cubics));
 }
 
-StrongCoupling StrongCoupling::running(double reference_scale, double value, int loops, const FlavourThresholds& thresholds) {
+StrongCoupling StrongCoupling::running(double reference_scale, double value, int loops,
+                                       const FlavourThresholds& thresholds) {
     const ScaleTable table(thresholds);
     const std::ptrdiff_t size = std::ssize(table.scales);
-    const std::ptrdiff_t nearest = std::min(size - 1, std::ranges::lower_bound(table.scales, reference_scale) - table.scales.begin());
+    const std::ptrdiff_t nearest =
+        std::min(size - 1, std::ranges::lower_bound(table.scales, reference_scale) - table.scales.begin());
     std::vector<double> values(table.scales.size());
-    values[nearest] = evolve(value, reference_scale, table.scales[nearest], beta_coefficients(table.flavours[nearest], loops));
+    values[nearest] =
+        evolve(value, reference_scale, table.scales[nearest], beta_coefficients(table.flavours[nearest], loops));
     for (const std::ptrdiff_t direction : {-1, 1}) {
         for (std::ptrdiff_t to = nearest + direction; to >= 0 && to < size; to += direction) {
             const std::ptrdiff_t from = to - direction;
@@ -94,16 +97,19 @@ StrongCoupling StrongCoupling::running(double reference_scale, double value, int
     return {table.scales, values};
 }
 
-StrongCoupling StrongCoupling::analytic(const std::map<int, double>& lambdas, int loops, const FlavourThresholds& thresholds) {
+StrongCoupling StrongCoupling::analytic(const std::map<int, double>& lambdas, int loops,
+                                        const FlavourThresholds& thresholds) {
     const ScaleTable table(thresholds);
     std::vector<double> values;
     for (std::size_t i = 0; i < table.scales.size(); ++i) {
-        const auto [flavours, lambda] = *std::prev(lambdas.upper_bound(std::max(table.flavours[i], lambdas.begin()->first)));
+        const auto [flavours, lambda] =
+            *std::prev(lambdas.upper_bound(std::max(table.flavours[i], lambdas.begin()->first)));
         const auto [b0, b1, b2, b3] = beta_coefficients(flavours, 4);
         const double t = 2 * std::log(table.scales[i] / lambda);
         const double l = std::log(t);
-        const std::array terms{1.0, -b1 * l, b1 * b1 * (l * l - l - 1) + b0 * b2,
-                               b0 * b0 * b3 / 2 - 3 * b0 * b1 * b2 * l - b1 * b1 * b1 * (((l - 2.5) * l - 2) * l + 0.5)};
+        const std::array terms{
+            1.0, -b1 * l, b1 * b1 * (l * l - l - 1) + b0 * b2,
+            b0 * b0 * b3 / 2 - 3 * b0 * b1 * b2 * l - b1 * b1 * b1 * (((l - 2.5) * l - 2) * l + 0.5)};
         double sum = 0;
         for (int order = 0; order < loops; ++order) sum += terms.at(order) * std::pow(b0 * b0 * t, -order);
         values.push_back(sum / (b0 * t));

@@ -22,7 +22,8 @@ class StrongCoupling {
     /// Solves the renormalisation group equation from alpha_s(reference_scale), with up to four loops.
     static StrongCoupling running(double reference_scale, double value, int loops, const FlavourThresholds& thresholds);
     /// The expansion in 1 / log(Q^2 / Lambda^2), with Lambda by number of flavours.
-    static StrongCoupling analytic(const std::map<int, double>& lambdas, int loops, const FlavourThresholds& thresholds);
+    static StrongCoupling analytic(const std::map<int, double>& lambdas, int loops,
+                                   const FlavourThresholds& thresholds);
 
     Real operator()(Real scale_squared) const;
 

@@ -76,10 +76,13 @@ class ChannelFinder {
             tree.pattern = fmt::format("{}{:.6g}", leg.kind, leg.mass);
             return {std::make_shared<const Tree>(tree)};
         }
-        const Particle* particle = current.kind == Current::Kind::amputated ? nullptr : &skeleton_.model->particle(current.pdg);
-        const double width = particle == nullptr || skeleton_.is_t_channel(current.legs) ? 0 : skeleton_.width(current, widths_);
+        const Particle* particle =
+            current.kind == Current::Kind::amputated ? nullptr : &skeleton_.model->particle(current.pdg);
+        const double width =
+            particle == nullptr || skeleton_.is_t_channel(current.legs) ? 0 : skeleton_.width(current, widths_);
         // A larger vertex has no pole that the three-point ones lack, unless there are none of those.
-        const bool has_cubic = std::ranges::any_of(current.fusions, [](const Fusion& f) { return f.inputs.size() == 2; });
+        const bool has_cubic =
+            std::ranges::any_of(current.fusions, [](const Fusion& f) { return f.inputs.size() == 2; });
         Trees trees;
         for (const Fusion& fusion : current.fusions) {
             if (has_cubic && fusion.inputs.size() > 2) continue;
@@ -126,7 +129,8 @@ class ChannelFinder {
         }
         const auto pattern_of_chain = [&] {
             std::string text = clusters[0]->pattern;
-            for (std::size_t i = 0; i < lines.size(); ++i) text += "|" + label(*lines[i]) + "|" + clusters[i + 1]->pattern;
+            for (std::size_t i = 0; i < lines.size(); ++i)
+                text += "|" + label(*lines[i]) + "|" + clusters[i + 1]->pattern;
             return text;
         };
         const auto reverse = [&] {
@@ -143,14 +147,15 @@ class ChannelFinder {
         return {pattern_of_chain(), channel};
     }
 
-    void add_chain(std::span<const TreePointer> clusters, std::span<const TreePointer> lines, LegSet emitted, Channel& channel) {
+    void add_chain(std::span<const TreePointer> clusters, std::span<const TreePointer> lines, LegSet emitted,
+                   Channel& channel) {
         if (lines.empty()) return add_splits(*clusters[0], channel);
         const LegSet legs = cuts_.state().outgoing() & ~emitted;
         const LegSet first = clusters[0]->legs;
         const double mass = lines[0]->particle == nullptr ? energy_.greatest : lines[0]->particle->mass;
         const double scale = std::max(hardest_pt_cut(emitted | first), hardest_pt_cut(legs & ~first));
         channel.splits.push_back({first, legs & ~first, mass_shape(legs, nullptr, 0),
-                                  Exchange{emitted, mass * mass, std::max(0.2 * scale * scale, finest_scale_)}});
+                                  Exchange{emitted, mass * mass, std::max(scale * scale, finest_scale_)}});
         add_splits(*clusters[0], channel);
         add_chain(clusters.subspan(1), lines.subspan(1), emitted | first, channel);
     }
@@ -158,7 +163,7 @@ class ChannelFinder {
     void add_splits(const Tree& tree, Channel& channel) {
         if (!tree.first) return;
         const MassShape shape = mass_shape(tree.legs, tree.particle, tree.width);
-        channel.splits.push_back({tree.first->legs, tree.second->legs, shape, std::nullopt, shape.width > 0 ? tree.particle : nullptr});
+        channel.splits.push_back({tree.first->legs, tree.second->legs, shape, std::nullopt, tree.particle});
         add_splits(*tree.first, channel);
         add_splits(*tree.second, channel);
     }
@@ -175,7 +180,8 @@ class ChannelFinder {
         if (!is_new) return shape;
         const FinalState& state = cuts_.state();
         double least = cuts_.least_mass(legs);
-        if (legs == state.outgoing() && state.incoming == 2) least = std::max(least, state.legs[0].mass + state.legs[1].mass);
+        if (legs == state.outgoing() && state.incoming == 2)
+            least = std::max(least, state.legs[0].mass + state.legs[1].mass);
         const double greatest = cuts_.greatest_mass(legs, energy_.greatest);
         const double pt = hardest_pt_cut(legs);
         const double mass = particle == nullptr ? 0 : std::abs(particle->mass);

@@ -33,8 +33,8 @@ struct Split {
     LegSet second;
     MassShape mass;
     std::optional<Exchange> exchange{};
-    /// The unstable particle that decays to these legs, if any.
-    const Particle* resonance = nullptr;
+    /// The s-channel propagator that ends in these legs, if any.
+    const Particle* line = nullptr;
 
     LegSet legs() const { return first | second; }
 };

@@ -25,7 +25,7 @@ CutSettings CutSettings::madgraph_defaults() {
 }
 
 std::vector<std::string> CutSettings::names() {
-    std::vector<std::string> names{"misset", "missetmax", "ptllmin", "ptllmax", "mmnl",    "mmnlmax",    "htjmin",
+    std::vector<std::string> names{"misset", "missetmax", "ptllmin", "ptllmax", "mmnl",     "mmnlmax",   "htjmin",
                                    "htjmax", "ihtmin",    "ihtmax",  "ptheavy", "deltaeta", "dsqrt_shat"};
     const auto add = [&](std::initializer_list<const char*> patterns, auto part) {
         for (const char* pattern : patterns) names.push_back(fmt::format(fmt::runtime(pattern), part));
@@ -35,13 +35,24 @@ std::vector<std::string> CutSettings::names() {
         add({"dr{}", "dr{}max"}, pair);
         if (pair[0] == pair[1]) add({"mm{}", "mm{}max"}, pair);
     }
-    for (std::size_t rank = 1; rank <= ordered_objects; ++rank) add({"ptj{}min", "ptj{}max", "ptl{}min", "ptl{}max"}, rank);
+    for (std::size_t rank = 1; rank <= ordered_objects; ++rank)
+        add({"ptj{}min", "ptj{}max", "ptl{}min", "ptl{}max"}, rank);
     return names;
 }
 
 int CutSettings::heaviest_jet_flavour(const Model& model) const {
     if (maxjetflavor != 0) return maxjetflavor;
     return model.particle(5).mass == 0 ? 5 : 4;
+}
+
+std::optional<std::pair<std::string, std::string>> CutSettings::contradiction() const {
+    for (const auto& [least, value] : values) {
+        const std::string stem = least.ends_with("min") ? least.substr(0, least.size() - 3) : least;
+        const auto greatest = values.find(least.starts_with("eta") && stem != least ? stem : stem + "max");
+        if (greatest != values.end() && greatest->second >= 0 && greatest->second <= value)
+            return {{least, greatest->first}};
+    }
+    return std::nullopt;
 }
 
 Cuts::Cuts(const CutSettings& settings, const Model& model, FinalState state)
@@ -60,14 +71,17 @@ double Cuts::limit(const std::string& prefix, std::size_t leg) const {
     return holds(subject_, leg) ? limit(prefix + state_.legs[leg].kind) : 0;
 }
 
-double Cuts::limit(const std::string& prefix, std::size_t a, std::size_t b) const { return limit(pair_name(prefix, a, b)); }
+double Cuts::limit(const std::string& prefix, std::size_t a, std::size_t b) const {
+    return limit(pair_name(prefix, a, b));
+}
 
 /// The name of the cut on that pair, or one that no card can hold.
 std::string Cuts::pair_name(const std::string& prefix, std::size_t a, std::size_t b) const {
     std::string pair{state_.legs[a].kind, state_.legs[b].kind};
     std::ranges::sort(pair);
     const bool needs_lepton_pair = pair == "ll" && prefix != "dr";
-    const bool applies = holds(subject_, a) && holds(subject_, b) && (!needs_lepton_pair || state_.is_lepton_pair(a, b));
+    const bool applies =
+        holds(subject_, a) && holds(subject_, b) && (!needs_lepton_pair || state_.is_lepton_pair(a, b));
     return applies ? prefix + pair : " ";
 }
 
@@ -122,11 +136,15 @@ Mask Cuts::pair_cuts(const Momenta& momenta) const {
 Mask Cuts::ordered_cuts(const Momenta& momenta) const {
     Mask passes(true);
     for (const char kind : kinds) {
-        const Momenta objects = by_falling_pt(momenta, cut_legs(kind));
-        if (!objects.empty()) passes = passes && within(transverse_momentum(objects[0]), fmt::format("xpt{}", kind), "");
-        for (std::size_t rank = 0; rank < std::min(ordered_objects, objects.size()); ++rank) {
+        const Momenta objects = by_falling_pt(momenta, state_.of_kind(kind));
+        // An object that is not there has no pT, and so fails a minimum.
+        const auto pt_of = [&](std::size_t rank) {
+            return rank < objects.size() ? transverse_momentum(objects[rank]) : 0;
+        };
+        passes = passes && within(pt_of(0), fmt::format("xpt{}", kind), "");
+        for (std::size_t rank = 0; rank < ordered_objects; ++rank) {
             const std::string name = fmt::format("pt{}{}", kind, rank + 1);
-            passes = passes && within(transverse_momentum(objects[rank]), name + "min", name + "max");
+            passes = passes && within(pt_of(rank), name + "min", name + "max");
         }
         if (kind == 'j' && objects.size() >= 2 && limit("deltaeta") > 0) {
             const std::array y{rapidity(objects[0]), rapidity(objects[1])};
@@ -147,23 +165,23 @@ Mask Cuts::event_cuts(const Momenta& momenta) const {
         for (const std::size_t leg : legs_in(legs)) sum += transverse_momentum(momenta[leg]);
         return sum;
     };
-    const LegSet neutrinos = cut_legs('n');
-    const LegSet leptons = neutrinos | cut_legs('l');
-    const LegSet jets = cut_legs('j');
+    const LegSet neutrinos = state_.of_kind('n');
+    const LegSet leptons = neutrinos | state_.of_kind('l');
+    const LegSet jets = state_.of_kind('j');
     LegSet heavy = 0;
-    for (const std::size_t leg : legs_in(subject_)) heavy |= state_.legs[leg].mass > heavy_mass ? leg_bit(leg) : 0;
+    for (const std::size_t leg : legs_in(state_.outgoing()))
+        heavy |= state_.legs[leg].mass > heavy_mass ? leg_bit(leg) : 0;
     require(neutrinos, transverse_momentum(sum_of(momenta, neutrinos)), "misset", "missetmax");
     require(leptons, invariant_mass(sum_of(momenta, leptons)), "mmnl", "mmnlmax");
-    require(jets, scalar_pt(jets), "htjmin", "htjmax");
-    require(jets | cut_legs('b'), scalar_pt(jets | cut_legs('b')), "ihtmin", "ihtmax");
+    passes = passes && within(scalar_pt(jets), "htjmin", "htjmax");
+    passes = passes && within(scalar_pt(jets | state_.of_kind('b')), "ihtmin", "ihtmax");
     if (heavy != 0) require(heavy, transverse_momentum(by_falling_pt(momenta, heavy)[0]), "ptheavy", "");
     return passes;
 }
 
 double Cuts::least_pt(std::size_t leg) const {
     const char kind = state_.legs[leg].kind;
-    if (!holds(subject_, leg)) return 0;
-    const int count = std::popcount(cut_legs(kind));
+    const int count = std::popcount(state_.of_kind(kind));
     const double softest = limit(fmt::format("pt{}{}min", kind, count));
     const double alone = count > 1 ? 0 : limit(kind == 'n' ? "misset" : fmt::format("xpt{}", kind));
     return std::max({limit("pt", leg), softest, alone});
@@ -192,7 +210,8 @@ double Cuts::least_mass(LegSet legs) const {
     LegSet rest = legs;
     for (auto resonance = state_.resonances.rbegin(); resonance != state_.resonances.rend(); ++resonance) {
         if (resonance->legs == legs) {
-            least = std::max(least, std::abs(resonance->particle->mass) - settings_.bwcutoff * resonance->particle->width);
+            least =
+                std::max(least, std::abs(resonance->particle->mass) - settings_.bwcutoff * resonance->particle->width);
         } else if ((resonance->legs & rest) == resonance->legs) {
             resonant += least_mass(resonance->legs);
             rest ^= resonance->legs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct CutSettings {
     static CutSettings madgraph_defaults();
     static std::vector<std::string> names();
     int heaviest_jet_flavour(const Model& model) const;
+    /// The names of a minimum and a maximum that lies below it, if there are such.
+    std::optional<std::pair<std::string, std::string>> contradiction() const;
 };
 
 /// The cuts on one final state, and the limits that follow from them.
@@ -43,7 +46,7 @@ class Cuts {
     double limit(const std::string& prefix, std::size_t leg) const;
     double limit(const std::string& prefix, std::size_t a, std::size_t b) const;
     std::string pair_name(const std::string& prefix, std::size_t a, std::size_t b) const;
-    LegSet cut_legs(char kind) const { return state_.of_kind(kind) & subject_; }
+
     Mask within(Real value, const std::string& least, const std::string& greatest) const;
     Mask single_cuts(const Momenta& momenta) const;
     Mask pair_cuts(const Momenta& momenta) const;
@@ -54,7 +57,8 @@ class Cuts {
     const CutSettings& settings_;
     const Model& model_;
     FinalState state_;
-    /// The legs that named cuts apply to.
+    /// The legs that the cuts on single particles and on pairs apply to. As in MadGraph, the others see decay products
+    /// too.
     LegSet subject_ = 0;
 };
 

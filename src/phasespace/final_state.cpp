@@ -25,7 +25,8 @@ FinalState::FinalState(const Model& model, const Subprocess& subprocess, int hea
     const auto add = [&](const auto& self, const Branch& branch, bool from_decay) -> LegSet {
         const Particle& particle = model.particle(branch.pdg);
         if (branch.products.empty()) {
-            legs.push_back({branch.pdg, std::abs(particle.mass), kind_of(branch.pdg, heaviest_jet_flavour), from_decay});
+            legs.push_back(
+                {branch.pdg, std::abs(particle.mass), kind_of(branch.pdg, heaviest_jet_flavour), from_decay});
             return leg_bit(legs.size() - 1);
         }
         LegSet products = 0;
@@ -46,10 +47,12 @@ std::string FinalState::signature() const {
     std::string text;
     for (const std::size_t a : legs_in(outgoing())) {
         const Leg& leg = legs[a];
-        text += fmt::format(" {}{}", leg.kind, leg.kind == ' ' ? leg.pdg : static_cast<int>(leg.kind == 'l' && leg.pdg < 0));
+        text += fmt::format(" {}{}", leg.kind,
+                            leg.kind == ' ' ? leg.pdg : static_cast<int>(leg.kind == 'l' && leg.pdg < 0));
         for (std::size_t b = incoming; b < a; ++b) text += is_lepton_pair(a, b) ? '+' : '-';
     }
-    for (const Resonance& resonance : resonances) text += fmt::format(" {}:{}", resonance.legs, resonance.particle->pdg);
+    for (const Resonance& resonance : resonances)
+        text += fmt::format(" {}:{}", resonance.legs, resonance.particle->pdg);
     return text;
 }
 

@@ -27,7 +27,9 @@ struct FinalState {
 
     LegSet outgoing() const { return (leg_bit(legs.size()) - 1) & ~(leg_bit(incoming) - 1); }
     LegSet of_kind(char kind) const;
-    bool is_lepton_pair(std::size_t a, std::size_t b) const { return legs[a].kind == 'l' && legs[a].pdg == -legs[b].pdg; }
+    bool is_lepton_pair(std::size_t a, std::size_t b) const {
+        return legs[a].kind == 'l' && legs[a].pdg == -legs[b].pdg;
+    }
     /// Equal for subprocesses that no cut or scale can tell apart.
     std::string signature() const;
 

@@ -52,7 +52,9 @@ TwoBody::TwoBody(Real parent_squared, Real first_squared, Real second_squared)
     momentum = sqrt(max(square(excess) - 4 * first_squared * second_squared, tiny * tiny)) * half_inverse;
 }
 
-Real TwoBody::isotropic_density() const { return 4 * std::numbers::pi * parent_mass / momentum; }
+Real TwoBody::isotropic_density() const {
+    return 4 * std::numbers::pi * parent_mass / momentum;
+}
 
 ExchangeMapping::ExchangeMapping(const TwoBody& split, const Momentum& parent, const Momentum& incoming,
                                  Real first_squared, Real exchanged_squared, Real regulator) {
@@ -66,7 +68,9 @@ ExchangeMapping::ExchangeMapping(const TwoBody& split, const Momentum& parent, c
     logarithm_ = log(1 + 1 / offset_);
 }
 
-Real ExchangeMapping::sample(Real unit) const { return min(offset_ * (exp(unit * logarithm_) - 1), 1); }
+Real ExchangeMapping::sample(Real unit) const {
+    return min(offset_ * (exp(unit * logarithm_) - 1), 1);
+}
 
 Real ExchangeMapping::density(Real t) const {
     return 1 / ((clamp((greatest_t_ - t) * inverse_range_, 0, 1) + offset_) * logarithm_);

@@ -44,7 +44,9 @@ Momentum pick_momentum(Real index, Inputs candidates) {
     return Momentum::from(components);
 }
 
-Reals sample_mass(Inputs in) { return {MassMapping{in[0], in[1], in[2], in[3]}.sample(in[4])}; }
+Reals sample_mass(Inputs in) {
+    return {MassMapping{in[0], in[1], in[2], in[3]}.sample(in[4])};
+}
 
 /// From the parent, the incoming t-channel momentum, the three masses, the exchange and two random numbers: both parts
 /// and the t-channel momentum that goes on.
@@ -53,7 +55,8 @@ Reals sample_split(Inputs in) {
     const Momentum incoming = take_momentum(in);
     const TwoBody split(square(in[0]), square(in[1]), square(in[2]));
     const Mask is_exchange = in[4] > 0;
-    const Real c = select(is_exchange, ExchangeMapping(split, whole, incoming, square(in[1]), in[3], in[4]).sample(in[5]), in[5]);
+    const Real c =
+        select(is_exchange, ExchangeMapping(split, whole, incoming, square(in[1]), in[3], in[4]).sample(in[5]), in[5]);
     // A decay's angle is taken from its line of flight, where it sets how the energy is shared.
     const Momentum first = first_of_split(split, whole, select(is_exchange, incoming, {1, 0, 0, 0}), c, two_pi * in[6]);
     Reals result;
@@ -100,7 +103,7 @@ class DensityFactors {
         const auto [entry, is_new] = mass_factors_.try_emplace({split.legs(), whole, sibling_is_sampled, split.mass});
         if (!is_new) return entry->second;
         Reals in{parameter(split.mass.least), parameter(split.mass.greatest), parameter(split.mass.centre),
-                 parameter(split.mass.width) , sum(split.legs())[4]};
+                 parameter(split.mass.width), sum(split.legs())[4]};
         if (whole != 0) {
             const LegSet sibling = whole ^ split.legs();
             const double reserved = cuts_.least_mass(sibling);
@@ -110,7 +113,8 @@ class DensityFactors {
     }
 
     Real angle_factor(const Split& split, bool reversed) {
-        const auto [entry, is_new] = angle_factors_.try_emplace({split.first, split.second, split.exchange, split.exchange && reversed});
+        const auto [entry, is_new] =
+            angle_factors_.try_emplace({split.first, split.second, split.exchange, split.exchange && reversed});
         if (!is_new) return entry->second;
         Reals in{sum(split.legs())[4], sum(split.first)[4], sum(split.second)[4]};
         if (split.exchange) {
@@ -182,7 +186,8 @@ void MultiChannel::add_row(const Channel& channel, std::vector<double>& table) c
         return found == splits.end() ? -1.0 : static_cast<double>(found - splits.begin());
     };
     const auto source_of = [&](LegSet legs) {
-        const auto found = std::ranges::find_if(splits, [&](const Split& s) { return s.first == legs || s.second == legs; });
+        const auto found =
+            std::ranges::find_if(splits, [&](const Split& s) { return s.first == legs || s.second == legs; });
         return 2 * static_cast<std::size_t>(found - splits.begin()) + (found->first == legs ? 0 : 1);
     };
     const auto leg_mass = [&](LegSet legs) { return cuts_.state().legs[first_leg(legs)].mass; };
@@ -211,7 +216,8 @@ void MultiChannel::add_row(const Channel& channel, std::vector<double>& table) c
         }
         table.insert(table.end(), row.begin(), row.end());
     }
-    for (const std::size_t leg : legs_in(cuts_.state().outgoing())) table.push_back(static_cast<double>(source_of(leg_bit(leg))));
+    for (const std::size_t leg : legs_in(cuts_.state().outgoing()))
+        table.push_back(static_cast<double>(source_of(leg_bit(leg))));
     table.push_back(channel.reversed ? 1 : 0);
 }
 
@@ -234,10 +240,12 @@ PhaseSpace::Point MultiChannel::generate(Real channel, Real energy_unit, Inputs 
     const auto field = [&](std::size_t split, Field name) { return gather(table_, row, split * field_count + name); };
     Subroutine draw_mass(sample_mass);
     const auto draw = [&](std::size_t split, Real upper, Real unit) {
-        return draw_mass({field(split, least), upper, field(split, centre), has_resonance_ ? field(split, width) : 0, unit})[0];
+        return draw_mass(
+            {field(split, least), upper, field(split, centre), has_resonance_ ? field(split, width) : 0, unit})[0];
     };
 
-    const Real s = energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : draw(0, field(0, greatest), energy_unit);
+    const Real s =
+        energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : draw(0, field(0, greatest), energy_unit);
     Point point{s, incoming_momenta(s, incoming_masses()), Mask(true), gather(table_, row, reversed_field) > 0};
     Reals masses{sqrt(s)};
     for (std::size_t i = 1; i < splits_; ++i) {
@@ -258,16 +266,19 @@ PhaseSpace::Point MultiChannel::generate(Real channel, Real energy_unit, Inputs 
         append(in, i == 0 ? point.momenta[0] : pick_momentum(field(i, parent), lines));
         extend(in, {masses[i], pick(field(i, first_split), masses, field(i, first_mass)),
                     pick(field(i, second_split), masses, field(i, second_mass)), field(i, exchanged_squared),
-                    field(i, regulator), take(units, 1)[0], i == 0 ? azimuth_unit : take(units, 1)[0]});
+                    field(i, regulator), take(units, 1)[0], i == 0 ? 0 : take(units, 1)[0]});
         const Reals result = draw_split(in);
         parts.insert(parts.end(), result.begin(), result.begin() + 8);
         lines.insert(lines.end(), result.begin() + 8, result.end());
     }
+    // The first split lies in the x-z plane until here, so that the later azimuths mean something to VEGAS.
+    const Real cosine = cos(two_pi * azimuth_unit);
+    const Real sine = sin(two_pi * azimuth_unit);
     // Only like incoming particles have reversed channels, so half a turn about x swaps them.
     const Real turn = select(point.reversed, -1, 1);
     for (std::size_t leg = 0; leg <= splits_; ++leg) {
         const Momentum p = pick_momentum(gather(table_, row, legs_field + leg), parts);
-        point.momenta.push_back({p.e, p.x, turn * p.y, turn * p.z});
+        point.momenta.push_back({p.e, cosine * p.x - sine * p.y, turn * (sine * p.x + cosine * p.y), turn * p.z});
     }
     return point;
 }
@@ -280,7 +291,8 @@ Real MultiChannel::density(const Momenta& momenta, const kernel::Table& group_we
         for (const Real& factor : in.subspan(1)) product *= factor;
         return Reals{in[0] + product};
     });
-    Subroutine add_group([&](Inputs in) { return Reals{in[0] + in[1] * in[2] * gather(group_weights, to_integer(in[3]))}; });
+    Subroutine add_group(
+        [&](Inputs in) { return Reals{in[0] + in[1] * in[2] * gather(group_weights, to_integer(in[3]))}; });
     Real total = 0;
     auto channel = channels_.begin();
     for (std::size_t group = 0; group < group_sizes_.size(); ++group) {
@@ -294,14 +306,6 @@ Real MultiChannel::density(const Momenta& momenta, const kernel::Table& group_we
                            parameter(static_cast<double>(group))})[0];
     }
     return total;
-}
-
-std::vector<FinalState::Resonance> MultiChannel::resonances(std::size_t channel) const {
-    std::vector<FinalState::Resonance> found;
-    for (const Split& split : channels_[channel].splits) {
-        if (split.resonance != nullptr) found.push_back({split.legs(), split.resonance});
-    }
-    return found;
 }
 
 }  // namespace hemera

@@ -14,7 +14,6 @@ class MultiChannel : public PhaseSpace {
     std::vector<std::size_t> group_sizes() const override { return group_sizes_; }
     Point generate(Real channel, Real energy_unit, Inputs units, Real azimuth_unit) const override;
     Real density(const Momenta& momenta, const kernel::Table& group_weights) const override;
-    std::vector<FinalState::Resonance> resonances(std::size_t channel) const override;
 
   private:
     void add_row(const Channel& channel, std::vector<double>& table) const;

@@ -14,10 +14,18 @@ using kernel::Formula;
 /// Keeps logarithms and quotients finite for a particle along the beam.
 constexpr double tiny = 1e-100;
 
-Real half_log_ratio(Real size, Real z) { return log(max(size + z, tiny) / max(size - z, tiny)) / 2; }
-Real size_of(const Momentum& p) { return sqrt(p.spatial_dot(p)); }
-Real pseudorapidity(const Momentum& p) { return half_log_ratio(size_of(p), p.z); }
-Real transverse_mass(const Momentum& p) { return sqrt(max((p.e - p.z) * (p.e + p.z), 0)); }
+Real half_log_ratio(Real size, Real z) {
+    return log(max(size + z, tiny) / max(size - z, tiny)) / 2;
+}
+Real size_of(const Momentum& p) {
+    return sqrt(p.spatial_dot(p));
+}
+Real pseudorapidity(const Momentum& p) {
+    return half_log_ratio(size_of(p), p.z);
+}
+Real transverse_mass(const Momentum& p) {
+    return sqrt(max((p.e - p.z) * (p.e + p.z), 0));
+}
 
 const std::map<std::string, Real (*)(const Momentum&)>& functions_of_one() {
     static const std::map<std::string, Real (*)(const Momentum&)> functions{
@@ -76,9 +84,15 @@ Momenta sorted_by_falling_pt(Momenta list) {
 
 }  // namespace
 
-Real transverse_momentum(const Momentum& p) { return sqrt(p.pt_squared()); }
-Real rapidity(const Momentum& p) { return half_log_ratio(p.e, p.z); }
-Real invariant_mass(const Momentum& p) { return sqrt(max(p.mass_squared(), 0)); }
+Real transverse_momentum(const Momentum& p) {
+    return sqrt(p.pt_squared());
+}
+Real rapidity(const Momentum& p) {
+    return half_log_ratio(p.e, p.z);
+}
+Real invariant_mass(const Momentum& p) {
+    return sqrt(max(p.mass_squared(), 0));
+}
 
 Real azimuthal_distance(const Momentum& a, const Momentum& b) {
     return atan2(abs(a.x * b.y - a.y * b.x), a.x * b.x + a.y * b.y);
@@ -103,7 +117,8 @@ Momenta by_falling_pt(const Momenta& momenta, LegSet legs) {
 Observables::Observables(const Model& model, const FinalState& state, const Momenta& momenta)
     : model_(model), state_(state), momenta_(momenta) {
     for (const std::size_t leg : legs_in(state.outgoing())) {
-        for (const std::string& name : object_names(state.legs[leg].pdg, state.legs[leg].kind)) objects_[name].push_back(momenta[leg]);
+        for (const std::string& name : object_names(state.legs[leg].pdg, state.legs[leg].kind))
+            objects_[name].push_back(momenta[leg]);
     }
     for (const FinalState::Resonance& resonance : state.resonances) {
         for (const std::string& name : object_names(resonance.particle->pdg, ' ')) {
@@ -120,7 +135,8 @@ Real Observables::number(const UserFormula& formula) const {
 
 Mask Observables::condition(const UserFormula& formula) const {
     return at_place(formula.place, [&] {
-        return trace_condition(kernel::parse_formula(formula.text), [&](const Formula& part) { return value_of(part); });
+        return trace_condition(kernel::parse_formula(formula.text),
+                               [&](const Formula& part) { return value_of(part); });
     });
 }
 
@@ -162,7 +178,8 @@ Real Observables::named(const std::string& name) const {
         if (lower_case(other) == wanted) return parameter(value.real());
         known.push_back(other);
     }
-    throw InputError("unknown name '{}'. {} An object goes inside a function, as in pt(j1).", excerpt(name), suggestion(name, known));
+    throw InputError("unknown name '{}'. {} An object goes inside a function, as in pt(j1).", excerpt(name),
+                     suggestion(name, known));
 }
 
 Momentum Observables::object(const Formula& formula) const {
@@ -170,7 +187,8 @@ Momentum Observables::object(const Formula& formula) const {
         const Momentum first = object(formula.arguments[0]);
         return first + object(formula.arguments[1]);
     }
-    if (formula.kind != Formula::Kind::name) throw InputError("expected an object such as j1, or a sum such as j1 + j2.");
+    if (formula.kind != Formula::Kind::name)
+        throw InputError("expected an object such as j1, or a sum such as j1 + j2.");
     std::vector<std::string> known;
     for (const auto& [kind, list] : objects_) {
         for (std::size_t i = 0; i < list.size(); ++i) {
@@ -178,7 +196,8 @@ Momentum Observables::object(const Formula& formula) const {
             if (known.back() == lower_case(formula.name)) return sorted_by_falling_pt(list)[i];
         }
     }
-    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(formula.name), fmt::join(known, ", "));
+    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(formula.name),
+                     fmt::join(known, ", "));
 }
 
 }  // namespace hemera

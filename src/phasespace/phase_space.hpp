@@ -37,8 +37,6 @@ class PhaseSpace {
     /// The channels' combined density in Lorentz-invariant phase space, times that in s unless the energy is fixed.
     /// `group_weights` add up to one.
     virtual Real density(const Momenta& momenta, const kernel::Table& group_weights) const = 0;
-    /// The unstable particles in that channel's s-channel.
-    virtual std::vector<FinalState::Resonance> resonances(std::size_t /*channel*/) const { return {}; }
 };
 
 }  // namespace hemera

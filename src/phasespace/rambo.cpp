@@ -82,17 +82,21 @@ FlatPhaseSpace::FlatPhaseSpace(const Cuts& cuts, Energy energy) : cuts_(cuts), e
     for (std::size_t leg = 0; leg < state.legs.size(); ++leg) {
         (leg < state.incoming ? incoming_masses_ : outgoing_masses_).push_back(state.legs[leg].mass);
     }
-    if (outgoing_masses_.size() < 2) throw InputError("RAMBO needs two outgoing particles. Use phase_space = \"channels\".");
+    if (outgoing_masses_.size() < 2)
+        throw InputError("RAMBO needs two outgoing particles. Use phase_space = \"channels\".");
 }
 
 MassMapping FlatPhaseSpace::energy_mapping() const {
-    const double least = std::max(cuts_.least_mass(cuts_.state().outgoing()), incoming_masses_[0] + incoming_masses_[1]);
+    const double least =
+        std::max(cuts_.least_mass(cuts_.state().outgoing()), incoming_masses_[0] + incoming_masses_[1]);
     const double s = energy_.greatest * energy_.greatest;
     return {parameter(least * least), parameter(s), parameter(-1e-8 * s), 0};
 }
 
-PhaseSpace::Point FlatPhaseSpace::generate(Real /*channel*/, Real energy_unit, Inputs units, Real /*azimuth_unit*/) const {
-    const Real s = energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : energy_mapping().sample(energy_unit);
+PhaseSpace::Point FlatPhaseSpace::generate(Real /*channel*/, Real energy_unit, Inputs units,
+                                           Real /*azimuth_unit*/) const {
+    const Real s =
+        energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : energy_mapping().sample(energy_unit);
     Point point{s, incoming_momenta(s, incoming_masses_), Mask(true), Mask(false)};
     for (const Momentum& p : rambo_momenta(sqrt(s), outgoing_masses_, units)) point.momenta.push_back(p);
     for (const FinalState::Resonance& resonance : cuts_.state().resonances) {

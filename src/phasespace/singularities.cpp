@@ -7,58 +7,142 @@
 
 namespace hemera {
 
+namespace {
+
+LegSet massless_outgoing(LegSet legs, const FinalState& state) {
+    LegSet found = 0;
+    for (const std::size_t leg : legs_in(legs & state.outgoing()))
+        found |= state.legs[leg].mass == 0 ? leg_bit(leg) : 0;
+    return found;
+}
+
+/// A propagator is singular if it can reach its pole together with all others between it and its legs. A heavy line in
+/// between, as in a quark that radiates a neutrino pair, leaves the limit finite.
+class SingularityFinder {
+  public:
+    SingularityFinder(const Skeleton& rooted, const Cuts& cuts, Energy energy)
+        : rooted_(rooted),
+          cuts_(cuts),
+          state_(cuts.state()),
+          energy_(energy),
+          inward_(rooted.currents.size()),
+          outward_(inward_) {}
+
+    std::vector<Singularity> run() && {
+        for (std::size_t i = 0; i < inward_.size(); ++i) look_inward(i);
+        for (std::size_t i = inward_.size(); i-- > 0;) look_outward(i);
+        return {found_.begin(), found_.end()};
+    }
+
+  private:
+    double mass_of(std::size_t current) const { return std::abs(rooted_.particle(current).mass); }
+
+    /// Toward the current's own legs.
+    void look_inward(std::size_t i) {
+        const Current& current = rooted_.currents[i];
+        const auto is_light = [&](const Fusion& fusion) {
+            return std::ranges::all_of(fusion.inputs, [&](std::size_t input) { return inward_[input]; });
+        };
+        inward_[i] = current.kind == Current::Kind::external ||
+                     (current.kind == Current::Kind::propagator && std::ranges::any_of(current.fusions, is_light) &&
+                      consider(current.legs, mass_of(i)));
+    }
+
+    /// Toward leg 0 and all others that the current lacks.
+    void look_outward(std::size_t i) {
+        const Current& current = rooted_.currents[i];
+        const bool can_radiate =
+            current.kind == Current::Kind::propagator && (state_.incoming == 1 || rooted_.is_t_channel(current.legs));
+        const bool reaches_pole = can_radiate && outward_[i] && consider(rooted_.all_legs() ^ current.legs, mass_of(i));
+        if (!reaches_pole && current.kind != Current::Kind::amputated) return;
+        for (const Fusion& fusion : current.fusions) {
+            for (const std::size_t input : fusion.inputs) {
+                if (std::ranges::all_of(fusion.inputs,
+                                        [&](std::size_t other) { return other == input || inward_[other]; }))
+                    outward_[input] = true;
+            }
+        }
+    }
+
+    /// Whether these legs can take a line of that mass to its pole. Notes it if no named cut is in the way.
+    bool consider(LegSet legs, double mass) {
+        const LegSet light = massless_outgoing(legs, state_);
+        LegSet heavy = 0;
+        for (const std::size_t leg : legs_in(legs)) heavy |= state_.legs[leg].mass > 0 ? leg_bit(leg) : 0;
+        const auto no_cut = [&](LegSet which, double (Cuts::*least)(std::size_t) const) {
+            return std::ranges::all_of(legs_in(which), [&](std::size_t leg) { return (cuts_.*least)(leg) == 0; });
+        };
+        const bool has_incoming = (legs & ~state_.outgoing()) != 0;
+        bool unprotected = false;
+        if (mass > 0) {
+            if (!std::has_single_bit(heavy) || state_.legs[first_leg(heavy)].mass != mass || (heavy | light) != legs)
+                return false;
+            unprotected = no_cut(light, &Cuts::least_energy);
+        } else if (heavy == 0) {
+            unprotected = has_incoming
+                              ? no_cut(light, &Cuts::least_pt)
+                              : cuts_.least_mass(legs) == 0 && !(legs == state_.outgoing() && energy_.is_fixed);
+        } else {
+            // A massive particle that scatters forward. If the other side turns heavier, t stops just short of zero,
+            // which PDFs suppress and only a fixed energy resolves.
+            const bool elastic =
+                has_incoming && heavy == legs && std::popcount(legs) == 2 &&
+                state_.legs[first_leg(legs)].mass == state_.legs[first_leg(legs & state_.outgoing())].mass;
+            const std::vector<std::size_t> others = legs_in(rooted_.all_legs() ^ legs);
+            const bool both_elastic = others.size() == 2 && state_.legs[others[0]].mass == state_.legs[others[1]].mass;
+            if (elastic && (both_elastic || energy_.is_fixed) && no_cut(legs & state_.outgoing(), &Cuts::least_pt))
+                found_.insert({legs, 0});
+            return false;
+        }
+        if (unprotected) found_.insert({legs, mass});
+        return true;
+    }
+
+    const Skeleton& rooted_;
+    const Cuts& cuts_;
+    const FinalState& state_;
+    Energy energy_;
+    std::vector<bool> inward_;
+    std::vector<bool> outward_;
+    std::set<Singularity> found_;
+};
+
+}  // namespace
+
 Real Singularity::distance(const Momenta& momenta, const FinalState& state) const {
     const Momentum outgoing = sum_of(momenta, legs & state.outgoing());
-    return abs((outgoing - sum_of(momenta, legs & ~state.outgoing())).mass_squared() - parameter(mass * mass));
+    const Real denominator =
+        abs((outgoing - sum_of(momenta, legs & ~state.outgoing())).mass_squared() - parameter(mass * mass));
+    // Next to an electron a hard photon makes the denominator tiny too, but not zero.
+    return mass == 0 ? denominator : max(denominator, 1e-6 * square(sum_of(momenta, massless_outgoing(legs, state)).e));
 }
 
 std::string Singularity::description(const Model& model, const FinalState& state) const {
+    const LegSet light = massless_outgoing(legs, state);
+    if (light == 0) {
+        return fmt::format(
+            "{} can scatter forward, to a pole or closer to one than double precision resolves. Add a cut on its pT",
+            model.particle(state.legs[first_leg(legs & state.outgoing())].pdg).name);
+    }
     std::vector<std::string> names;
     std::string kinds;
-    for (const std::size_t leg : legs_in(legs & state.outgoing())) {
-        if (state.legs[leg].mass > 0) continue;
+    for (const std::size_t leg : legs_in(light)) {
         names.push_back(model.particle(state.legs[leg].pdg).name);
         kinds += state.legs[leg].kind;
     }
-    const std::string particles = fmt::format("{}", fmt::join(names, " and "));
-    const std::string advice = state.legs[first_leg(legs & state.outgoing())].from_decay ? ", with cut_decays = true" : "";
-    if (mass > 0 || (legs & ~state.outgoing()) != 0) {
-        return fmt::format("{} can be soft{}. Add a cut such as pt{} = 20{}", particles,
-                           mass > 0 ? "" : " or along a beam", kinds[0], advice);
-    }
     std::ranges::sort(kinds);
-    return fmt::format("{} can be soft or collinear. Add cuts such as pt{} = 20 and dr{} = 0.4{}", particles, kinds[0],
-                       kinds.substr(0, 2), advice);
+    std::string limit = mass > 0 ? "soft" : "soft or along a beam";
+    std::string cuts = fmt::format("pt{} = 20", kinds[0]);
+    if (mass == 0 && (legs & ~state.outgoing()) == 0) {
+        limit = "soft or collinear";
+        cuts += fmt::format(" and dr{} = 0.4", kinds.substr(0, 2));
+    }
+    if (state.legs[first_leg(light)].from_decay) cuts += ", with cut_decays = true";
+    return fmt::format("{} can be {}. Add cuts such as {}", fmt::join(names, " and "), limit, cuts);
 }
 
 std::vector<Singularity> unprotected_singularities(const Skeleton& rooted, const Cuts& cuts, Energy energy) {
-    const FinalState& state = cuts.state();
-    std::set<Singularity> found;
-    // Massless legs can take a propagator to its pole: all of them if it is massless, or all but one of its own mass.
-    const auto consider = [&](LegSet legs, double mass) {
-        std::size_t massive = 0;
-        bool can_be_soft = true;
-        bool can_follow_beam = true;
-        for (const std::size_t leg : legs_in(legs)) {
-            const double own = state.legs[leg].mass;
-            if (own > 0 && (own != mass || ++massive > 1)) return;
-            if (own > 0 || leg < state.incoming) continue;
-            can_be_soft = can_be_soft && cuts.least_energy(leg) == 0 && !rooted.model->particle(state.legs[leg].pdg).is_fermion();
-            can_follow_beam = can_follow_beam && cuts.least_pt(leg) == 0;
-        }
-        const auto is_inside = [&](const FinalState::Resonance& r) { return (r.legs & legs) == r.legs; };
-        if (std::ranges::any_of(state.resonances, is_inside)) return;
-        const bool has_incoming = (legs & ~state.outgoing()) != 0;
-        const bool collinear = has_incoming ? can_follow_beam : cuts.least_mass(legs) == 0;
-        if (mass > 0 ? massive == 1 && can_be_soft : collinear) found.insert({legs, mass});
-    };
-    for (const Current& current : rooted.currents) {
-        if (current.kind != Current::Kind::propagator || (current.legs == state.outgoing() && energy.is_fixed)) continue;
-        const double mass = std::abs(rooted.model->particle(current.pdg).mass);
-        consider(current.legs, mass);
-        if (state.incoming == 1 || rooted.is_t_channel(current.legs)) consider(rooted.all_legs() ^ current.legs, mass);
-    }
-    return {found.begin(), found.end()};
+    return SingularityFinder(rooted, cuts, energy).run();
 }
 
 const Particle* pole_without_width(const Skeleton& rooted, const Cuts& cuts, Energy energy, Widths widths) {
@@ -70,7 +154,8 @@ const Particle* pole_without_width(const Skeleton& rooted, const Cuts& cuts, Ene
         if (mass * rooted.width(current, widths) > 1e-13 * energy.greatest * energy.greatest) continue;
         if (current.kind == Current::Kind::resonance) return &particle;
         if (current.legs == cuts.state().outgoing() && energy.is_fixed) continue;
-        if (mass > cuts.least_mass(current.legs) * (1 + 1e-12) && mass < cuts.greatest_mass(current.legs, energy.greatest)) {
+        if (mass > cuts.least_mass(current.legs) * (1 + 1e-12) &&
+            mass < cuts.greatest_mass(current.legs, energy.greatest)) {
             return &particle;
         }
     }

@@ -12,9 +12,10 @@ namespace hemera {
 struct Singularity {
     /// The outgoing legs in its momentum, and for a t-channel the incoming one too.
     LegSet legs;
+    /// Not zero if the massless legs are soft next to a particle of that mass.
     double mass;
 
-    /// Its denominator.
+    /// Small only in the singular limit, in GeV^2.
     Real distance(const Momenta& momenta, const FinalState& state) const;
     /// The limit in words, and the cut that removes it.
     std::string description(const Model& model, const FinalState& state) const;

@@ -14,7 +14,8 @@ std::optional<std::string> broken_law(const Model& model, const std::vector<int>
     for (std::size_t i = 0; i < model.charges().size(); ++i) {
         double total = 0;
         for (const Particle* particle : all_outgoing) total += particle->charges[i];
-        if (model.charges()[i].conserved && std::abs(total) > 1e-9) return model.charges()[i].name + " is not conserved";
+        if (model.charges()[i].conserved && std::abs(total) > 1e-9)
+            return model.charges()[i].name + " is not conserved";
     }
     int fermions = 0;
     int coloured = 0;

@@ -21,7 +21,8 @@ Subprocess in_standard_order(Subprocess subprocess) {
     return subprocess;
 }
 
-void refuse_repeats(const std::vector<Subprocess>& subprocesses, const std::vector<std::string>& processes, const Model& model) {
+void refuse_repeats(const std::vector<Subprocess>& subprocesses, const std::vector<std::string>& processes,
+                    const Model& model) {
     std::multimap<std::string, Subprocess> seen;
     for (const Subprocess& subprocess : subprocesses) {
         Subprocess oriented = in_standard_order(subprocess);
@@ -44,7 +45,8 @@ std::vector<Subprocess> expand_processes(const std::vector<std::string>& process
                                          const ParticleNames& names) {
     std::vector<Subprocess> all;
     for (std::size_t i = 0; i < processes.size(); ++i) {
-        for (Subprocess& subprocess : expand_process(processes[i], model, names)) all.emplace_back(std::move(subprocess)).process = i;
+        for (Subprocess& subprocess : expand_process(processes[i], model, names))
+            all.emplace_back(std::move(subprocess)).process = i;
     }
     if (processes.size() > 1) refuse_repeats(all, processes, model);
     return all;
@@ -56,9 +58,10 @@ std::vector<AmplitudeClass> group_by_amplitude(const std::vector<Subprocess>& su
     std::map<std::tuple<std::uint64_t, double, std::string>, std::size_t> numbers;
     for (const Subprocess& subprocess : subprocesses) {
         throw_if_interrupted();
-        const auto [entry, is_new] = numbers.try_emplace(
-            {Skeleton(model, subprocess).fingerprint(), subprocess.symmetry_factor(), distinction ? distinction(subprocess) : ""},
-            classes.size());
+        const auto [entry, is_new] =
+            numbers.try_emplace({Skeleton(model, subprocess).fingerprint(), subprocess.symmetry_factor(),
+                                 distinction ? distinction(subprocess) : ""},
+                                classes.size());
         if (is_new) classes.emplace_back();
         classes[entry->second].push_back(subprocess);
     }

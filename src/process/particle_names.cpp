@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "process/syntax.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -15,18 +17,20 @@ std::map<std::string, std::set<int>> default_multiparticles(const Model& model) 
     std::set<int> partons{21, 1, 2, 3, 4, -1, -2, -3, -4};
     // As in MadGraph, a massless b quark joins the proton and the jets.
     if (model.particle(5).mass == 0) partons.insert({5, -5});
-    return {{"p", partons},     {"j", partons},       {"l+", {-11, -13}},
-            {"l-", {11, 13}},   {"vl", {12, 14, 16}}, {"vl~", {-12, -14, -16}}};
+    return {{"p", partons},   {"j", partons},       {"l+", {-11, -13}},
+            {"l-", {11, 13}}, {"vl", {12, 14, 16}}, {"vl~", {-12, -14, -16}}};
 }
 
 }  // namespace
 
 ParticleNames::ParticleNames(const Model& model, const std::map<std::string, std::string>& definitions) {
-    if (definitions.size() > max_definitions) throw InputError("at most {} multiparticles may be defined.", max_definitions);
+    if (definitions.size() > max_definitions)
+        throw InputError("at most {} multiparticles may be defined.", max_definitions);
     for (const auto& [pdg, particle] : model.particles()) sets_[particle.name] = sets_[std::to_string(pdg)] = {pdg};
     std::map<std::string, std::string> pending;
     for (const auto& [name, members] : definitions) {
-        if (contains(name)) throw InputError("cannot define '{}': it is a particle. Choose another name.", excerpt(name));
+        if (contains(name))
+            throw InputError("cannot define '{}': it is a particle. Choose another name.", excerpt(name));
         if (name.empty() || name.find_first_of(" \t>,()/$=|@[]{}") != std::string::npos) {
             throw InputError("cannot define '{}'. Use letters, digits, '+', '-' and '~'.", excerpt(name));
         }
@@ -44,7 +48,8 @@ ParticleNames::ParticleNames(const Model& model, const std::map<std::string, std
             });
         });
         if (ready == pending.end()) {
-            throw InputError("the definition of '{}' goes round in a circle. List the particles.", pending.begin()->first);
+            throw InputError("the definition of '{}' goes round in a circle. List the particles.",
+                             pending.begin()->first);
         }
         std::set<int> members;
         at_place("in the definition of '" + excerpt(ready->first) + "'", [&] {
@@ -59,7 +64,9 @@ ParticleNames::ParticleNames(const Model& model, const std::map<std::string, std
     }
 }
 
-bool ParticleNames::contains(std::string_view name) const { return sets_.contains(lower_case(name)); }
+bool ParticleNames::contains(std::string_view name) const {
+    return sets_.contains(lower_case(name));
+}
 
 ParticleSet ParticleNames::operator[](std::string_view name) const {
     if (contains(name)) return sets_.at(lower_case(name));
@@ -67,7 +74,9 @@ ParticleSet ParticleNames::operator[](std::string_view name) const {
     for (const auto& [other, members] : sets_) {
         if (!to_integer(other)) known.push_back(other);
     }
-    throw InputError("unknown particle '{}'. {} Names are separated by spaces.", excerpt(name), suggestion(name, known));
+
+    throw InputError("unknown particle '{}'. Separate the names by spaces, and choose from: {}.", excerpt(name),
+                     fmt::join(known, " "));
 }
 
 }  // namespace hemera

@@ -28,7 +28,9 @@ Widths parse_widths(std::string_view name) {
     return static_cast<Widths>(found - width_names.begin());
 }
 
-std::string_view name_of(Widths widths) { return width_names.at(static_cast<std::size_t>(widths)); }
+std::string_view name_of(Widths widths) {
+    return width_names.at(static_cast<std::size_t>(widths));
+}
 
 double Skeleton::width(const Current& current, Widths widths) const {
     const Particle& line = model->particle(current.pdg);

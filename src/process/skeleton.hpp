@@ -12,9 +12,15 @@ namespace hemera {
 /// Bit i stands for leg i of Subprocess::legs().
 using LegSet = std::uint32_t;
 
-constexpr LegSet leg_bit(std::size_t leg) { return LegSet{1} << leg; }
-constexpr bool holds(LegSet legs, std::size_t leg) { return (legs & leg_bit(leg)) != 0; }
-constexpr std::size_t first_leg(LegSet legs) { return static_cast<std::size_t>(std::countr_zero(legs)); }
+constexpr LegSet leg_bit(std::size_t leg) {
+    return LegSet{1} << leg;
+}
+constexpr bool holds(LegSet legs, std::size_t leg) {
+    return (legs & leg_bit(leg)) != 0;
+}
+constexpr std::size_t first_leg(LegSet legs) {
+    return static_cast<std::size_t>(std::countr_zero(legs));
+}
 inline std::vector<std::size_t> legs_in(LegSet legs) {
     std::vector<std::size_t> list;
     for (; legs != 0; legs &= legs - 1) list.push_back(first_leg(legs));

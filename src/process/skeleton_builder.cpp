@@ -56,7 +56,8 @@ class Step {
         for (const Vertex& vertex : model_.vertices()) {
             const std::size_t legs = vertex.particles.size();
             most_inputs_ = std::max(most_inputs_, legs - 1);
-            least_order_per_leg_ = std::min(least_order_per_leg_, vertex.weighted_order / static_cast<double>(legs - 2));
+            least_order_per_leg_ =
+                std::min(least_order_per_leg_, vertex.weighted_order / static_cast<double>(legs - 2));
         }
     }
 
@@ -64,10 +65,13 @@ class Step {
     std::vector<std::size_t> decay_of(int parent) {
         grow([&](UnitSet units) { return units != all_; });
         std::vector<Entry> found;
-        for_each_fusion(all_, [](UnitSet) { return true; }, [&](LegSet legs, int pdg, const Tally& tally, Fusion fusion) {
-            if (pdg != parent || !is_complete(tally)) return;
-            add_fusion(found, {Current::Kind::resonance, legs, pdg}, {tally.strong_power, 0, 0, {}}, std::move(fusion));
-        });
+        for_each_fusion(
+            all_, [](UnitSet) { return true; },
+            [&](LegSet legs, int pdg, const Tally& tally, Fusion fusion) {
+                if (pdg != parent || !is_complete(tally)) return;
+                add_fusion(found, {Current::Kind::resonance, legs, pdg}, {tally.strong_power, 0, 0, {}},
+                           std::move(fusion));
+            });
         std::vector<std::size_t> currents;
         currents.reserve(found.size());
         for (const Entry& entry : found) currents.push_back(entry.current);
@@ -90,7 +94,8 @@ class Step {
         }
         for (UnitSet closing = 1; closing < all_; ++closing) {
             if (entries_[closing].empty()) continue;
-            close_against(entries_[closing], all_ ^ closing, [&](UnitSet units) { return ranks[units] < ranks[closing]; });
+            close_against(entries_[closing], all_ ^ closing,
+                          [&](UnitSet units) { return ranks[units] < ranks[closing]; });
         }
     }
 
@@ -116,10 +121,12 @@ class Step {
     void grow(const Filter& wanted) {
         for (UnitSet units = 1; units <= all_; ++units) {
             if (std::has_single_bit(units) || !wanted(units)) continue;
-            for_each_fusion(units, [](UnitSet) { return true; }, [&](LegSet legs, int pdg, Tally tally, Fusion fusion) {
-                if (!admit_propagator(legs, pdg, tally)) return;
-                add_fusion(entries_[units], {Current::Kind::propagator, legs, pdg}, tally, std::move(fusion));
-            });
+            for_each_fusion(
+                units, [](UnitSet) { return true; },
+                [&](LegSet legs, int pdg, Tally tally, Fusion fusion) {
+                    if (!admit_propagator(legs, pdg, tally)) return;
+                    add_fusion(entries_[units], {Current::Kind::propagator, legs, pdg}, tally, std::move(fusion));
+                });
         }
     }
 
@@ -202,8 +209,9 @@ class Step {
         LegSet legs = 0;
         for (std::size_t slot = 0; slot < vertex.particles.size(); ++slot) {
             if (slot == open.open_slot) continue;
-            const auto input = std::ranges::find(inputs, vertex.particles[slot],
-                                                 [&](const Entry* entry) { return skeleton_.currents[entry->current].pdg; });
+            const auto input = std::ranges::find(inputs, vertex.particles[slot], [&](const Entry* entry) {
+                return skeleton_.currents[entry->current].pdg;
+            });
             fusion.inputs.push_back((*input)->current);
             legs |= skeleton_.currents[(*input)->current].legs;
             inputs.erase(input);

@@ -85,7 +85,8 @@ void check_size(const Subprocess& subprocess, const Model& model) {
         refuse_size(fmt::format("{} colour lines (gluons and quark pairs)", max_colour_lines));
     }
     for (int lines = 2; lines < step_ends / 2; ++lines) amplitudes *= lines;
-    if (amplitudes > max_amplitudes) refuse_size(fmt::format("{:.0f} helicity states times colour orderings", max_amplitudes));
+    if (amplitudes > max_amplitudes)
+        refuse_size(fmt::format("{:.0f} helicity states times colour orderings", max_amplitudes));
 }
 
 /// Calls visit(choice) for each way to pick one of every set. Picks from equal sets come in one order only.
@@ -105,11 +106,14 @@ void for_each_choice(const std::vector<ParticleSet>& sets, const std::function<v
 }
 
 /// Bosons, then particles before antiparticles and upper before lower members of a doublet, then by generation.
-auto flavour_rank(int pdg) { return std::tuple(std::abs(pdg) < 20, pdg < 0, pdg % 2 != 0, std::abs(pdg)); }
+auto flavour_rank(int pdg) {
+    return std::tuple(std::abs(pdg) < 20, pdg < 0, pdg % 2 != 0, std::abs(pdg));
+}
 
 /// Sorts the picks from equal sets by their relation to the incoming flavours. Subprocesses that differ only in their
 /// generations then list their legs alike, and are found to share an amplitude.
-void align_flavours(const std::vector<int>& incoming, const std::vector<ParticleSet>& sets, std::vector<int>& outgoing) {
+void align_flavours(const std::vector<int>& incoming, const std::vector<ParticleSet>& sets,
+                    std::vector<int>& outgoing) {
     const auto doublet = [](int pdg) { return (std::abs(pdg) + 1) / 2; };
     const auto rank = [&](int pdg) {
         return std::tuple(doublet(pdg) != doublet(incoming.front()), doublet(pdg) != doublet(incoming.back()),
@@ -132,7 +136,8 @@ std::vector<Subprocess> incoming_states(const std::vector<ParticleSet>& sets) {
         for (const int second : sets.back()) {
             const bool mirrored = first != second && std::ranges::binary_search(sets.front(), second) &&
                                   std::ranges::binary_search(sets.back(), first);
-            if (!mirrored || flavour_rank(first) < flavour_rank(second)) states.push_back({{first, second}, {}, {}, mirrored});
+            if (!mirrored || flavour_rank(first) < flavour_rank(second))
+                states.push_back({{first, second}, {}, {}, mirrored});
         }
     }
     return states;
@@ -147,7 +152,8 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
         const std::size_t repeat = ++repeats[set];
         assignments *= static_cast<double>(set.size() + repeat - 1) / static_cast<double>(repeat);
     }
-    if (assignments > max_flavour_assignments) refuse_size(fmt::format("{} flavour assignments", max_flavour_assignments));
+    if (assignments > max_flavour_assignments)
+        refuse_size(fmt::format("{} flavour assignments", max_flavour_assignments));
 
     std::vector<Subprocess> candidates;
     std::set<std::string> broken;
@@ -173,7 +179,8 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
     return candidates;
 }
 
-std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const DiagramRules& rules, const Model& model) {
+std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const DiagramRules& rules,
+                                      const Model& model) {
     const auto shared_rules = std::make_shared<const DiagramRules>(rules);
     for (Subprocess& candidate : candidates) candidate.rules = shared_rules;
     std::erase_if(candidates, [&](const Subprocess& candidate) {
@@ -189,7 +196,8 @@ std::vector<Subprocess> expand_step(const ProcessSyntax& step, const Model& mode
     std::vector<Subprocess> found;
     if (default_limit && rules.orders.empty() && !rules.weighted_order) {
         int heaviest_vertex = 0;
-        for (const Vertex& vertex : model.vertices()) heaviest_vertex = std::max(heaviest_vertex, vertex.weighted_order);
+        for (const Vertex& vertex : model.vertices())
+            heaviest_vertex = std::max(heaviest_vertex, vertex.weighted_order);
         const int most = heaviest_vertex * static_cast<int>(step.incoming.size() + step.outgoing.size() - 2);
         for (int limit = 0; found.empty() && limit <= most; ++limit) {
             rules.weighted_order = limit;
@@ -200,13 +208,15 @@ std::vector<Subprocess> expand_step(const ProcessSyntax& step, const Model& mode
     }
     if (!found.empty()) return found;
     if (with_diagrams(candidates, {}, model).empty()) {
-        throw InputError("no diagram for '{}': no vertices of the model '{}' join these particles at tree level. "
-                         "Check the particles, and whether a coupling is zero.",
-                         step.text, model.name());
+        throw InputError(
+            "no diagram for '{}': no vertices of the model '{}' join these particles at tree level. "
+            "Check the particles, and whether a coupling is zero.",
+            step.text, model.name());
     }
-    throw InputError("no diagram for '{}' is left by its coupling orders and its required or excluded particles. "
-                     "Relax them.",
-                     step.text);
+    throw InputError(
+        "no diagram for '{}' is left by its coupling orders and its required or excluded particles. "
+        "Relax them.",
+        step.text);
 }
 
 /// For each decay that is written after a step, the branches that it offers, by parent.
@@ -224,17 +234,20 @@ std::vector<Branch> options_for(const Subprocess& core, std::size_t position, co
         return *written[std::ranges::count(std::span(core.outgoing).first(position), pdg, &Branch::pdg)];
     }
     std::vector<Branch> options;
-    for (const std::vector<Branch>* branches : written) options.insert(options.end(), branches->begin(), branches->end());
+    for (const std::vector<Branch>* branches : written)
+        options.insert(options.end(), branches->begin(), branches->end());
     return options;
 }
 
-void attach_decays(const Subprocess& core, const DecayOffers& offers, const Model& model, std::vector<Subprocess>& result) {
+void attach_decays(const Subprocess& core, const DecayOffers& offers, const Model& model,
+                   std::vector<Subprocess>& result) {
     std::vector<Subprocess> partial{core};
     for (std::size_t position = 0; position < core.outgoing.size(); ++position) {
         std::vector<Subprocess> extended;
         for (const Branch& option : options_for(core, position, offers)) {
             for (const Subprocess& start : partial) extended.emplace_back(start).outgoing[position] = option;
-            if (result.size() + extended.size() > max_subprocesses) refuse_size(fmt::format("{} subprocesses", max_subprocesses));
+            if (result.size() + extended.size() > max_subprocesses)
+                refuse_size(fmt::format("{} subprocesses", max_subprocesses));
         }
         partial = std::move(extended);
     }
@@ -255,9 +268,10 @@ std::vector<Subprocess> expand(const ProcessSyntax& process, const Model& model,
     DecayOffers offers;
     for (const ProcessSyntax& decay : process.decays) {
         if (std::ranges::none_of(decay.incoming[0], [&](int pdg) { return produced.contains(pdg); })) {
-            throw InputError("the parent in '{}' is not produced by '{}'. To decay a decay product, use parentheses, "
-                             "as in '(t > b w+, w+ > e+ ve)'.",
-                             decay.text, process.text);
+            throw InputError(
+                "the parent in '{}' is not produced by '{}'. To decay a decay product, use parentheses, "
+                "as in '(t > b w+, w+ > e+ ve)'.",
+                decay.text, process.text);
         }
         auto& offer = offers.emplace_back();
         for (Subprocess& mode : expand(decay, model, true)) {
@@ -277,7 +291,9 @@ std::vector<int> Subprocess::legs() const {
     return all;
 }
 
-double Subprocess::symmetry_factor() const { return symmetry_of(outgoing); }
+double Subprocess::symmetry_factor() const {
+    return symmetry_of(outgoing);
+}
 
 std::string Subprocess::name(const Model& model) const {
     std::string text;

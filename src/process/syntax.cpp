@@ -56,7 +56,8 @@ class StepParser {
         refuse_unsupported(step_.text);
         for (; at_ < tokens_.size(); ++at_) read_token();
         if (sections_.size() < 2 || sections_.size() > 3 || std::ranges::any_of(sections_, &Section::empty)) {
-            throw InputError("expected 'incoming > outgoing' or 'incoming > intermediate > outgoing', as in 'p p > t t~'.");
+            throw InputError(
+                "expected 'incoming > outgoing' or 'incoming > intermediate > outgoing', as in 'p p > t t~'.");
         }
         step_.incoming = sections_.front();
         step_.outgoing = sections_.back();
@@ -75,16 +76,18 @@ class StepParser {
     using Section = std::vector<ParticleSet>;
 
     [[noreturn]] static void refuse_size() {
-        throw InputError("the process is too large: the limit is {} particles in one production or decay. "
-                         "Write resonances as a decay chain, as in 'p p > t t~, t > b w+'.",
-                         max_particles_per_step);
+        throw InputError(
+            "the process is too large: the limit is {} particles in one production or decay. "
+            "Write resonances as a decay chain, as in 'p p > t t~, t > b w+'.",
+            max_particles_per_step);
     }
 
     std::string_view peek(std::size_t ahead) const { return at_ + ahead < tokens_.size() ? tokens_[at_ + ahead] : ""; }
 
     void read_token() {
         const std::string_view token = peek(0);
-        const bool order_above = peek(1) == ">" && sections_.size() > 1 && !names_.contains(token) && to_integer(peek(2));
+        const bool order_above =
+            peek(1) == ">" && sections_.size() > 1 && !names_.contains(token) && to_integer(peek(2));
         if (peek(1) == "=" || peek(1) == "<=") {
             read_order(token, peek(2));
             at_ += 2;
@@ -131,7 +134,8 @@ class StepParser {
         std::vector<std::string> known = model_.orders();
         known.emplace_back("WEIGHTED");
         const auto found = std::ranges::find(known, lower_case(name), lower_case);
-        if (found == known.end()) throw InputError("unknown coupling order '{}'. {}", excerpt(name), suggestion(name, known));
+        if (found == known.end())
+            throw InputError("unknown coupling order '{}'. {}", excerpt(name), suggestion(name, known));
         if (found + 1 == known.end()) {
             step_.rules.weighted_order = limit;
         } else if (!step_.rules.orders.emplace(found - known.begin(), limit).second) {
@@ -168,9 +172,10 @@ ProcessSyntax parse_chain(std::string_view& rest, const Model& model, const Part
         process.decays.push_back(nested ? parse_chain(rest, model, names, depth + 1) : step());
         if (nested && !accept(')')) throw InputError("a '(' is not closed.");
         if (process.decays.back().incoming.size() != 1) {
-            throw InputError("'{}' follows a comma but is no decay. Give it one incoming particle, or list it as a "
-                             "process of its own.",
-                             process.decays.back().text);
+            throw InputError(
+                "'{}' follows a comma but is no decay. Give it one incoming particle, or list it as a "
+                "process of its own.",
+                process.decays.back().text);
         }
     }
     return process;

@@ -16,9 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string last_error() { return std::generic_category().message(errno); }
+std::string last_error() {
+    return std::generic_category().message(errno);
+}
 
-[[noreturn]] void fail(const std::string& action) { throw std::system_error(errno, std::generic_category(), action); }
+[[noreturn]] void fail(const std::string& action) {
+    throw std::system_error(errno, std::generic_category(), action);
+}
 
 fs::path unique_path(const fs::path& folder) {
     std::random_device entropy;

@@ -8,7 +8,9 @@ namespace {
 std::atomic<bool> interrupt_requested{false};
 }
 
-void request_interrupt() { interrupt_requested = true; }
+void request_interrupt() {
+    interrupt_requested = true;
+}
 
 void throw_if_interrupted() {
     if (interrupt_requested) throw Interrupted();

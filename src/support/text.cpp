@@ -78,7 +78,9 @@ std::optional<double> to_number(std::string_view word) {
     return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
-std::optional<int> to_integer(std::string_view word) { return parse_whole<int>(word); }
+std::optional<int> to_integer(std::string_view word) {
+    return parse_whole<int>(word);
+}
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
     if (known.empty()) return {};

@@ -1,0 +1,58 @@
+# A thin front for CMake: `make` builds build/bin/hemera, with all that it needs.
+
+BUILD ?= build
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+
+ifneq ($(CONDA),)
+ENV := $(CURDIR)/.env
+DEPENDENCIES := .env/ready
+export PATH := $(ENV)/bin:$(PATH)
+CMAKE := "$(ENV)/bin/cmake"
+CTEST := "$(ENV)/bin/ctest"
+PYTHON := "$(ENV)/bin/python"
+CMAKE_FLAGS := -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
+else
+DEPENDENCIES := $(BUILD)/debian-packages-ready
+CMAKE := cmake
+CTEST := ctest
+PYTHON := /usr/bin/python3
+endif
+
+PYTEST := HEMERA="$(abspath $(BUILD))/bin/hemera" $(PYTHON) -m pytest
+
+.PHONY: all run test test-long lint clean
+
+all: $(BUILD)/build.ninja
+	$(CMAKE) --build $(BUILD) --target hemera
+
+run: all
+	$(BUILD)/bin/hemera generate examples/generate/ttj.toml -o events.lhe.gz
+
+test: $(BUILD)/build.ninja
+	$(CMAKE) --build $(BUILD)
+	$(CTEST) --test-dir $(BUILD) --output-on-failure
+	$(PYTEST) -m "not long"
+
+test-long: all
+	$(PYTEST) -m long
+
+lint: $(BUILD)/build.ninja
+	scripts/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/build.ninja: | $(DEPENDENCIES)
+	$(CMAKE) -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+
+all test lint: $(DEPENDENCIES)
+
+.env/ready: environment.yml
+	rm -rf .env
+	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+	touch $@
+
+$(BUILD)/debian-packages-ready: scripts/install-debian-packages
+	scripts/install-debian-packages
+	mkdir -p $(BUILD)
+	touch $@

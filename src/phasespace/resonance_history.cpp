@@ -1,0 +1,65 @@
+#include "phasespace/resonance_history.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/choice.hpp"
+
+namespace hemera {
+
+ResonanceHistory::ResonanceHistory(const std::vector<std::vector<Channel>>& channels, const FinalState& state,
+                                   double bwcutoff)
+    : state_(state), bwcutoff_(bwcutoff) {
+    std::map<Line, std::size_t> places;
+    const auto add = [&](const Line& line) {
+        const auto [entry, is_new] = places.try_emplace(line, lines_.size());
+        if (is_new) lines_.push_back(line);
+        diagrams_.back().push_back(entry->second);
+    };
+    for (const std::vector<Channel>& group : channels) {
+        for (const Channel& channel : group) {
+            diagrams_.emplace_back();
+            for (const Split& split : channel.splits) {
+                if (split.exchange) {
+                    add({leg_bit(channel.reversed ? 1 : 0) | split.exchange->emitted_before | split.first,
+                         split.exchange->mass_squared, nullptr});
+                }
+                if (split.line == nullptr ||
+                    std::ranges::count(state.resonances, split.legs(), &FinalState::Resonance::legs) > 0)
+                    continue;
+                add({split.legs(), split.line->mass * split.line->mass, split.mass.width > 0 ? split.line : nullptr});
+            }
+        }
+    }
+    if (std::ranges::none_of(lines_, [](const Line& line) { return line.resonance != nullptr; })) diagrams_.clear();
+}
+
+std::vector<FinalState::Resonance> ResonanceHistory::draw(std::span<const FourVector<double>> momenta,
+                                                          double random) const {
+    std::vector<FinalState::Resonance> resonances = state_.resonances;
+    if (diagrams_.empty()) return resonances;
+    std::vector<double> virtualities;
+    std::vector<double> propagators;
+    for (const Line& line : lines_) {
+        FourVector<double> momentum;
+        for (const std::size_t leg : legs_in(line.legs))
+            momentum += leg < state_.incoming ? -momenta[leg] : momenta[leg];
+        const double offset = virtualities.emplace_back(momentum.mass_squared()) - line.mass_squared;
+        const double width = line.resonance == nullptr ? 0 : line.resonance->width;
+        propagators.push_back(1 / std::max(offset * offset + line.mass_squared * width * width, 1e-20));
+    }
+    std::vector<double> weights(diagrams_.size(), 1);
+    for (std::size_t i = 0; i < diagrams_.size(); ++i) {
+        for (const std::size_t place : diagrams_[i]) weights[i] *= propagators[place];
+    }
+    for (const std::size_t place : diagrams_[draw_index(std::move(weights), random)]) {
+        const Particle* particle = lines_[place].resonance;
+        if (particle != nullptr &&
+            std::abs(std::sqrt(virtualities[place]) - std::abs(particle->mass)) < bwcutoff_ * particle->width) {
+            resonances.push_back({lines_[place].legs, particle});
+        }
+    }
+    return resonances;
+}
+
+}  // namespace hemera

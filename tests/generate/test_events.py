@@ -1,0 +1,179 @@
+import json
+import os
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import (
+    CROSS_SECTIONS,
+    DATA,
+    JETS,
+    ROOT,
+    command,
+    generate,
+    hemera,
+    mass,
+    pt,
+    rapidity,
+    read_events,
+    read_text,
+    read_xml,
+    run,
+    write_card,
+)
+
+TTJ = ROOT / "examples/generate/ttj.toml"
+
+
+def assert_consistent(event):
+    incoming, outgoing = event.status == -1, event.status == 1
+    size = event.momenta[incoming, 0].sum()
+    np.testing.assert_allclose(
+        event.momenta[incoming].sum(0), event.momenta[outgoing].sum(0), rtol=0, atol=1e-11 * size
+    )
+    np.testing.assert_allclose(mass(event.momenta) ** 2, event.rows[:, 10] ** 2, rtol=0, atol=1e-11 * size**2)
+    for index in np.flatnonzero(event.status == 2):
+        daughters = event.momenta[event.mothers[:, 0] == index + 1]
+        np.testing.assert_allclose(daughters.sum(0), event.momenta[index], rtol=0, atol=1e-11 * size)
+    assert (event.mothers <= np.arange(len(event.pdg))[:, None]).all()
+    quark = np.abs(event.pdg) <= 6
+    assert ((event.colours[:, 0] > 0) == ((event.pdg == 21) | quark & (event.pdg > 0))).all()
+    assert ((event.colours[:, 1] > 0) == ((event.pdg == 21) | quark & (event.pdg < 0))).all()
+    starts = Counter([*event.colours[outgoing, 0], *event.colours[incoming, 1]])
+    assert starts == Counter([*event.colours[outgoing, 1], *event.colours[incoming, 0]])
+    assert all(count == 1 for line, count in starts.items() if line)
+
+
+@pytest.mark.parametrize("card", sorted((ROOT / "examples/generate").glob("*.toml")), ids=lambda path: path.stem)
+def test_examples_give_a_whole_and_consistent_file(card):
+    result = hemera("generate", card, "--events", 777)
+    assert os.listdir() == ["events.lhe.gz"]
+    events = read_events("events.lhe.gz")
+    assert len(events) == result["events"] == 777
+    weights = np.array([event.weight for event in events])
+    assert weights.mean() == pytest.approx(result["sigma_pb"], rel=1e-9)
+    assert (weights > weights.min()).sum() == result["overweight_events"]
+    document = read_xml("events.lhe.gz")
+    processes = np.array([line.split() for line in document.find("init").text.strip().splitlines()[1:]], dtype=float)
+    assert processes[:, 0].sum() == pytest.approx(result["sigma_pb"], rel=1e-9)
+    assert {event.process for event in events} == set(processes[:, 3])
+    for event in events:
+        assert_consistent(event)
+
+
+@pytest.mark.parametrize("process", ["p p > z", "t > b u d~", "p p > j j", "g b > t w-", "e+ e- > b b~ g"])
+def test_other_kinds_of_process_give_consistent_events(process):
+    for event in generate(process, 200):
+        assert_consistent(event)
+
+
+def test_the_header_repeats_the_run():
+    card = ROOT / "examples/generate/dileptonic_top.toml"
+    hemera("generate", card, "--events", 50, "--seed", 9, "-o", "first.lhe", cuts__formulas=["pt(l1) < 500 && met > 1"])
+    header = read_xml("first.lhe").find("header")
+    Path("again.toml").write_text(header.find("hemeracard").text)
+    Path("param.dat").write_text(header.find("slha").text)
+    hemera("generate", "again.toml", "--param-card", "param.dat", "-o", "second.lhe")
+    assert read_text("first.lhe") == read_text("second.lhe")
+
+
+def test_a_seed_fixes_the_file_on_any_number_of_threads():
+    for threads in (1, 2, 3):
+        hemera("generate", TTJ, "--events", 3000, "--threads", threads, "-o", f"{threads}.lhe.gz")
+    assert Path("1.lhe.gz").read_bytes() == Path("2.lhe.gz").read_bytes() == Path("3.lhe.gz").read_bytes()
+
+
+def test_a_saved_grid_gives_new_events_for_each_seed():
+    first = hemera("generate", TTJ, "--events", 2000, "--save-grid", "grid.json", "-o", "first.lhe")
+    samples = [generate(TTJ, 2000, "--grid", "grid.json", "--seed", seed) for seed in (1, 2, 3)]
+    assert read_events("first.lhe")[7].rows.tolist() == samples[0][7].rows.tolist()
+    assert len({event.momenta[2, 1] for sample in samples for event in sample}) == 6000
+    assert (
+        hemera("generate", TTJ, "--events", 2000, "--grid", "grid.json", "--seed", 4)["evaluations"]
+        < first["evaluations"] / 3
+    )
+
+    other = run("generate", TTJ, "--grid", "grid.json", cuts__ptj=30)
+    assert (other.returncode, "ptj = 20" in other.stderr) == (2, True)
+    Path("grid.json").write_text(json.dumps(json.loads(Path("grid.json").read_text()) | {"version": 99}))
+    assert "newer Hemera" in run("generate", TTJ, "--grid", "grid.json").stderr
+
+
+def test_a_grid_of_format_1_still_works():
+    result = hemera("generate", write_card(CROSS_SECTIONS["pp_ttx"]), "--grid", DATA / "grid_v1.json", "--seed", 2)
+    assert result["sigma_pb"] == pytest.approx(718.73, abs=4 * result["error_pb"])
+    assert result["efficiency"] > 0.5
+
+
+def test_neighbouring_seeds_share_no_event():
+    samples = [generate(TTJ, 2000, "--seed", seed) for seed in (5, 6)]
+    assert len({event.momenta[2, 1] for sample in samples for event in sample}) == 4000
+
+
+def test_events_obey_the_named_cuts_and_reach_them():
+    cuts = {
+        "ptj": 25,
+        "etaj": 4,
+        "drjj": 1,
+        "ptj1min": 60,
+        "ptj2max": 90,
+        "mmjj": 120,
+        "deltaeta": 2,
+        "ej": 40,
+        "htjmax": 200,
+    }
+    events = generate("u d > u d h QCD=0", 3000, cuts=cuts, collider__scale="pt(j1) + MH/4")
+    jets = np.array([event.outgoing(*JETS) for event in events])
+    y = rapidity(jets)
+    lower = {
+        "ptj": pt(jets),
+        "ptj1min": pt(jets[:, 0]),
+        "mmjj": mass(jets.sum(1)),
+        "deltaeta": abs(y[:, 0] - y[:, 1]),
+        "ej": jets[..., 0],
+    }
+    for name, values in lower.items():
+        assert cuts[name] <= values.min() < 1.5 * cuts[name], name
+    for name, values in {"etaj": abs(y), "ptj2max": pt(jets[:, 1]), "htjmax": pt(jets).sum(1)}.items():
+        assert 0.95 * cuts[name] < values.max() <= cuts[name], name
+    assert (y[:, 0] * y[:, 1] < 0).all()
+    np.testing.assert_allclose([event.scale for event in events], pt(jets[:, 0]) + 125 / 4, rtol=1e-9)
+
+
+def test_cuts_on_the_whole_event_see_decay_products():
+    events = generate("p p > w+, w+ > e+ ve", 300, cuts={"misset": 35, "ptl": 100})
+    assert 35 <= min(pt(event.outgoing(12)[0]) for event in events) < 36
+
+
+def test_events_on_the_z_peak_list_a_z():
+    events = generate("e+ e- > mu+ mu-", 500, collider__sqrt_s=91.188)
+    assert np.mean([23 in event.pdg for event in events]) > 0.98
+
+
+def test_quarks_come_from_the_proton_and_antiquarks_from_the_antiproton():
+    events = generate("p p > t t~", 1000, collider__beams="ppbar")
+    first = Counter(np.sign(event.pdg[0]) for event in events if event.pdg[0] != 21)
+    assert all(event.momenta[0, 3] > 0 for event in events)
+    assert first[1] > 20 * first[-1]
+
+
+def peak_megabytes(*words):
+    process = subprocess.Popen(command(*words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / 1024
+
+
+def test_memory_does_not_grow_with_the_events():
+    sizes = [
+        peak_megabytes("generate", "p p > t t~", "--events", events, "-o", os.devnull) for events in (30000, 300000)
+    ]
+    assert sizes[1] < sizes[0] + 15
+
+
+@pytest.mark.long
+def test_memory_for_seven_partons():
+    assert peak_megabytes("generate", "g g > t t~ g g g", "--events", 100, "--accuracy", 0.03) < 1000

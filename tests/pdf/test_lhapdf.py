@@ -1,0 +1,81 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import DATA, HEMERA, ROOT, run, shared
+
+DEFAULT = "NNPDF23_lo_as_0130_qed"
+
+
+def evaluate(name, flavours, points):
+    text = "".join(f"{float(x)!r} {float(q)!r}\n" for x, q in points)
+    words = [HEMERA.parent / "print_pdf", name, *map(str, flavours)]
+    printed = subprocess.run(words, input=text, capture_output=True, text=True, check=True).stdout
+    return np.array([line.split() for line in printed.splitlines()], dtype=float)
+
+
+@pytest.mark.parametrize("name", [DEFAULT, "NNPDF31_lo_as_0130"])
+def test_stored_lhapdf_values(name, monkeypatch):
+    values = DATA / f"pdf/{name}.values.json" if name == DEFAULT else shared(f"pdf/{name}.values.json")
+    monkeypatch.setenv("LHAPDF_DATA_PATH", f"{ROOT}/data/pdf:{values.parent}")
+    reference = json.loads(values.read_text())
+    found = evaluate(name, reference["flavors"], [(point["x"], point["Q"]) for point in reference["points"]])
+    expected = [[point["alpha_s"], *point["xf"]] for point in reference["points"]]
+    # Near x = 1 and below thresholds the values are rounding noise.
+    np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-15)
+
+
+@pytest.fixture
+def edited_set(monkeypatch):
+    """Makes a copy of the default set under another name, with other metadata."""
+    monkeypatch.setenv("LHAPDF_DATA_PATH", str(Path.cwd()))
+
+    def make(name, **metadata):
+        source = ROOT / "data/pdf" / DEFAULT / DEFAULT
+        Path(name).mkdir()
+        shutil.copy(f"{source}_0000.dat", f"{name}/{name}_0000.dat")
+        lines = [line for line in Path(f"{source}.info").read_text().splitlines() if line.split(":")[0] not in metadata]
+        lines += [f"{key}: {value}" for key, value in metadata.items() if value is not None]
+        Path(f"{name}/{name}.info").write_text("\n".join(lines) + "\n")
+        return Path(f"{name}/{name}_0000.dat")
+
+    return make
+
+
+def lhapdf_values(name, flavours, points):
+    lhapdf = pytest.importorskip("lhapdf")
+    lhapdf.pathsPrepend(str(Path.cwd()))
+    pdf = lhapdf.mkPDF(name, 0)
+    return np.array([[pdf.alphasQ(q), *(pdf.xfxQ(flavour, x, q) for flavour in flavours)] for x, q in points])
+
+
+@pytest.mark.parametrize("metadata", [{}, {"ForcePositive": 2}], ids=str)
+def test_against_lhapdf_inside_and_outside_the_grid(edited_set, metadata):
+    name = "copy" + "".join(metadata)
+    edited_set(name, **metadata)
+    points = 10 ** np.random.default_rng(1).uniform([-11, -0.7], [0, 5], (2000, 2))
+    flavours = [21, 2, -3, 5, 22]
+    np.testing.assert_allclose(evaluate(name, flavours, points), lhapdf_values(name, flavours, points), 1e-10, 1e-15)
+
+
+@pytest.mark.parametrize(("kind", "order"), [(kind, order) for kind in ("ode", "analytic") for order in (1, 2, 3)])
+def test_alpha_s_from_its_equation(edited_set, kind, order):
+    name = f"{kind}{order}"
+    edited_set(name, AlphaS_Type=kind, AlphaS_OrderQCD=order, AlphaS_Qs=None, AlphaS_Vals=None)
+    points = [(0.1, q) for q in (3, 10, 50, 91.2, 150, 500, 1000)]
+    # LHAPDF interpolates its solution of the equation on a coarse grid.
+    tolerance = 1e-3 if kind == "ode" else 1e-6
+    np.testing.assert_allclose(evaluate(name, [], points), lhapdf_values(name, [], points), tolerance)
+
+
+def test_damaged_sets_are_refused(edited_set):
+    grid = edited_set("cut")
+    grid.write_text(grid.read_text()[:500000])
+    edited_set("mismatched", AlphaS_Vals=[0.3, 0.2])
+    for name, words in [("cut", "cut_0000.dat:"), ("mismatched", "AlphaS_Vals"), (DEFAULT + "/7", "_0007.dat")]:
+        done = run("generate", "p p > t t~", collider__pdf=name)
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr

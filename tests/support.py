@@ -1,0 +1,127 @@
+"""What the command-line tests share: paths, running the program, and reading its event files."""
+
+import gzip
+import json
+import os
+import subprocess
+import xml.etree.ElementTree as ElementTree
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests/data"
+HEMERA = Path(os.environ.get("HEMERA", ROOT / "build/bin/hemera"))
+CROSS_SECTIONS = {entry["name"]: entry for entry in json.loads((DATA / "cross_sections.json").read_text())}
+
+
+def shared(relative):
+    """A reference file that the project does not hold."""
+    path = Path(os.environ.get("HEMERA_REFERENCE", ROOT.parent / "shared/reference")) / relative
+    if not path.exists():
+        pytest.skip(f"{relative} is not in the reference folder (HEMERA_REFERENCE)")
+    return path
+
+
+def as_toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {as_toml(entry)}" for key, entry in value.items()) + "}"
+    return json.dumps(value)
+
+
+def command(*words, **settings):
+    """A keyword such as cuts__ptj=20 becomes --set cuts.ptj=20."""
+    pairs = [("--set", f"{key.replace('__', '.')}={as_toml(value)}") for key, value in settings.items()]
+    return [str(word) for word in (HEMERA, *words, *sum(pairs, ()))]
+
+
+def run(*words, **settings):
+    return subprocess.run(command(*words, **settings), capture_output=True, text=True, timeout=1800)
+
+
+def hemera(*words, **settings):
+    done = run(*words, "--json", **settings)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def integrate(process, /, *words, **settings):
+    result = hemera("generate", process, "--events", 0, *words, **settings)
+    return (
+        (result["sigma_pb"], result["error_pb"]) if "sigma_pb" in result else (result["width_gev"], result["error_gev"])
+    )
+
+
+def assert_agree(first, second, errors=4, relative=0.0):
+    assert abs(first[0] - second[0]) <= errors * np.hypot(first[1], second[1]) + relative * second[0], (first, second)
+
+
+def write_card(entry, path="card.toml"):
+    """The card of an entry in the form of cross_sections.json."""
+    lines = [f"process = {json.dumps(entry['process'])}", "[model]", "widths = 'madevent'", "[collider]"]
+    lines += [f"{key} = {json.dumps(entry[key])}" for key in ("beams", "sqrt_s", "scale")]
+    lines += ["[cuts]", f"bwcutoff = {entry['bwcutoff']}"]
+    lines += [f"{key} = {json.dumps(value)}" for key, value in entry["cuts"].items()]
+    Path(path).write_text("\n".join(lines) + "\n")
+    return path
+
+
+@dataclass
+class Event:
+    process: int
+    weight: float
+    scale: float
+    rows: np.ndarray
+
+    pdg = property(lambda self: self.rows[:, 0].astype(int))
+    status = property(lambda self: self.rows[:, 1].astype(int))
+    mothers = property(lambda self: self.rows[:, 2:4].astype(int))
+    colours = property(lambda self: self.rows[:, 4:6].astype(int))
+    momenta = property(lambda self: self.rows[:, [9, 6, 7, 8]])
+    helicity = property(lambda self: self.rows[:, 12].astype(int))
+
+    def outgoing(self, *codes):
+        """The momenta of those particles, the hardest first."""
+        found = self.momenta[(self.status == 1) & np.isin(self.pdg, codes)]
+        return found[np.argsort(-pt(found))]
+
+
+JETS = (21, 1, 2, 3, 4, -1, -2, -3, -4)
+
+
+def pt(p):
+    return np.hypot(p[..., 1], p[..., 2])
+
+
+def rapidity(p):
+    return np.arctanh(p[..., 3] / p[..., 0])
+
+
+def mass(p):
+    return np.sqrt(np.maximum(p[..., 0] ** 2 - (p[..., 1:] ** 2).sum(axis=-1), 0))
+
+
+def read_text(path):
+    data = Path(path).read_bytes()
+    return (gzip.decompress(data) if str(path).endswith(".gz") else data).decode()
+
+
+def read_xml(path):
+    return ElementTree.fromstring(read_text(path))
+
+
+def read_events(path):
+    events = []
+    for block in read_text(path).split("<event>")[1:]:
+        head, *lines = block.strip().splitlines()
+        count, process, weight, scale, *_ = head.split()
+        rows = np.array([line.split() for line in lines[: int(count)]], dtype=float)
+        events.append(Event(int(process), float(weight), float(scale), rows))
+    return events
+
+
+def generate(process, events, /, *words, **settings):
+    hemera("generate", process, "--events", events, "-o", "events.lhe", *words, **settings)
+    return read_events("events.lhe")
