@@ -34,3 +34,6 @@ target_include_directories(hemera_generate SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
 add_executable(hemera cli/main.cpp)
 target_link_libraries(hemera PRIVATE hemera_cli CLI11::CLI11)
+
+# These only handle options, and their libraries take long to optimise.
+set_source_files_properties(cli/main.cpp generate/card_reader.cpp generate/card_writer.cpp PROPERTIES COMPILE_OPTIONS -O0)

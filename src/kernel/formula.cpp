@@ -22,7 +22,7 @@ const std::map<std::string, Real (*)(Real)>& unary_functions() {
         {"tan", tan},
         {"atan", atan},
         {"asin", [](Real x) { return atan2(x, sqrt(1 - square(x))); }},
-        {"acos", [](Real x) { return atan2(sqrt(1 - square(x)), x); }},
+        {"acos", [](Real x) { return atan2(abs(sqrt(1 - square(x))), x); }},
         {"sinh", [](Real x) { return (exp(x) - exp(-x)) / 2; }},
         {"cosh", [](Real x) { return (exp(x) + exp(-x)) / 2; }},
         {"tanh", [](Real x) { return 1 - 2 / (exp(2 * x) + 1); }},

@@ -7,6 +7,7 @@
 
 // The traced types. Arithmetic on them records a graph, which is simplified as it grows: constants fold, zeros and
 // ones vanish, and equal expressions are shared. Both sides of a select() are always computed, so keep both valid.
+// The sign of a zero is not kept.
 namespace hemera::kernel {
 
 /// A real number of each point, or a constant that is known while tracing.

@@ -92,6 +92,10 @@ StrongCoupling strong_coupling_of(const Metadata& metadata) {
     // For these two types LHAPDF takes the order as the number of loops.
     const int loops = metadata.get<int>("AlphaS_OrderQCD");
     if (loops < 0 || loops > 4) throw InputError("AlphaS_OrderQCD is {}, but only 0 to 4 are supported.", loops);
+    if (type == "ode" && metadata.has("AlphaS_MassReference")) {
+        return StrongCoupling::running(metadata.get<double>("AlphaS_MassReference"),
+                                       metadata.get<double>("AlphaS_Reference"), loops, thresholds);
+    }
     if (type == "ode" || loops == 0) {
         return StrongCoupling::running(metadata.get("MZ", 91.1876), metadata.get<double>("AlphaS_MZ"), loops,
                                        thresholds);

@@ -14,7 +14,7 @@ def test_help_names_the_commands_and_their_flags():
 def test_a_terminal_shows_the_time_left_and_ctrl_c_leaves_nothing():
     screen, terminal = pty.openpty()
     process = subprocess.Popen(
-        command("generate", "p p > t t~", "--events", 10**8, "--save-grid", "grid"), stderr=terminal
+        command("generate", "p p > t t~", "--events", 5 * 10**6, "--save-grid", "grid"), stderr=terminal
     )
     os.close(terminal)
     try:

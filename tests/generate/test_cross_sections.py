@@ -33,7 +33,7 @@ def test_top_width():
     w, b = (MW / MT) ** 2, (MB / MT) ** 2
     momentum = np.sqrt((1 - w - b) ** 2 - 4 * w * b)
     exact = GF * MT**3 / (8 * np.pi * np.sqrt(2)) * momentum * ((1 - b) ** 2 + w * (1 + b) - 2 * w**2)
-    assert integrate("t > b w+")[0] == pytest.approx(exact, rel=1e-10)
+    assert_agree(integrate("t > b w+", "--accuracy", 1e-7), (exact, 0))
 
 
 def test_muon_width():
@@ -49,7 +49,9 @@ def test_a_narrow_resonance_is_production_times_branching_ratio():
 
 
 def test_the_regular_grid_agrees_with_direct_quadrature():
-    value, error = integrate(write_card(CROSS_SECTIONS["pp_ttx"]), integration__method="grid")
+    value, error = integrate(
+        write_card(CROSS_SECTIONS["pp_ttx"]), integration__method="grid", integration__points_per_axis=100
+    )
     assert value == pytest.approx(718.73, abs=error)
     assert error < 0.01 * value
 

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from support import hemera
@@ -7,11 +9,11 @@ pythia8 = pytest.importorskip("pythia8")
 
 @pytest.mark.parametrize(
     "process",
-    ["p p > t t~ j", "p p > t t~, (t > b w+, w+ > j j), (t~ > b~ w-, w- > mu- vm~)", "p p > e+ e- j j"],
+    ["p p > t t~ j", "p p > t t~, (t > b w+, w+ > j j), (t~ > b~ w-, w- > mu- vm~)", "p p > e+ e- j j", "g b > t w-"],
 )
 def test_pythia_showers_the_events(process, capfd):
     hemera("generate", process, "--events", 1000, "--accuracy", 0.02, "-o", "events.lhe.gz")
-    pythia = pythia8.Pythia("", False)
+    pythia = pythia8.Pythia(f"{sys.prefix}/share/Pythia8/xmldoc", False)
     # Pythia's own checks of colour, charge and momentum are on by default.
     for setting in (
         "Beams:frameType = 4",

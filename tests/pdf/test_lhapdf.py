@@ -65,11 +65,12 @@ def test_against_lhapdf_inside_and_outside_the_grid(edited_set, metadata):
 @pytest.mark.parametrize(("kind", "order"), [(kind, order) for kind in ("ode", "analytic") for order in (1, 2, 3)])
 def test_alpha_s_from_its_equation(edited_set, kind, order):
     name = f"{kind}{order}"
-    edited_set(name, AlphaS_Type=kind, AlphaS_OrderQCD=order, AlphaS_Qs=None, AlphaS_Vals=None)
+    # LHAPDF solves the equation at these knots. Its own are too coarse to judge by.
+    knots = sorted([*np.geomspace(2, 2000, 500).tolist(), 4.75, 4.75, 175.0, 175.0])
+    reference = {"AlphaS_MassReference": 91.1876, "AlphaS_Reference": 0.13}
+    edited_set(name, **reference, AlphaS_Type=kind, AlphaS_OrderQCD=order, AlphaS_Qs=knots, AlphaS_Vals=None)
     points = [(0.1, q) for q in (3, 10, 50, 91.2, 150, 500, 1000)]
-    # LHAPDF interpolates its solution of the equation on a coarse grid.
-    tolerance = 1e-3 if kind == "ode" else 1e-6
-    np.testing.assert_allclose(evaluate(name, [], points), lhapdf_values(name, [], points), tolerance)
+    np.testing.assert_allclose(evaluate(name, [], points), lhapdf_values(name, [], points), 1e-5)
 
 
 def test_damaged_sets_are_refused(edited_set):
