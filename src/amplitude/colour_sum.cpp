@@ -34,8 +34,8 @@ std::optional<std::pair<std::size_t, double>> image_of(const ColourTensor& eleme
 /// In place, into the form of Block::factors. Flows that are dependent at N = 3 leave a zero pivot.
 void factorise(Matrix& matrix) {
     const std::size_t size = matrix.size();
-    std::vector<double> scales;
-    for (std::size_t k = 0; k < size; ++k) scales.push_back(matrix[k][k]);
+    std::vector<double> scales(size);
+    for (std::size_t k = 0; k < size; ++k) scales[k] = matrix[k][k];
     for (std::size_t k = 0; k < size; ++k) {
         const double pivot = matrix[k][k] > 1e-11 * scales[k] ? matrix[k][k] : 0;
         matrix[k][k] = pivot;

@@ -121,6 +121,7 @@ std::pair<ColourTensor, std::complex<double>> vertex_colour(const std::string& s
     Label spare = ColourFlow::of_slot(representations.size());
     for (const IndexedSymbol& symbol : term.factors) {
         std::vector<Label> at;
+        at.reserve(symbol.indices.size());
         for (const int index : symbol.indices) {
             at.push_back(index > 0 ? ColourFlow::of_slot(index - 1) : summed[index].emplace_back(spare++));
         }

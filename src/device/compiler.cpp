@@ -20,7 +20,7 @@
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
-extern "C" double Sleef_log_u10(double);
+extern "C" double Sleef_log_u10(double);  // NOLINT(readability-identifier-naming): SLEEF's
 
 namespace hemera {
 

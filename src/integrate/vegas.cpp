@@ -93,8 +93,8 @@ class Vegas {
                                       std::abs(estimate.value);
             budget = std::max(adaptation_share * (points_for_accuracy(estimate, result.points) + for_events),
                               unnoticed_operations / mean_cost());
-            if (++passes == most_adapting_passes ||
-                (passes >= fewest_adapting_passes && integral_.evaluations > budget))
+            ++passes;
+            if (passes == most_adapting_passes || (passes >= fewest_adapting_passes && integral_.evaluations > budget))
                 return result;
         }
     }

@@ -71,7 +71,8 @@ std::vector<double> read_numbers(LineReader& lines, std::size_t count) {
 
 ExternalPoint read_event(LineReader& lines) {
     ExternalPoint point{lines.place()};
-    for (double left = read_numbers(lines, 6)[0]; left >= 1; --left) {  // NOLINT(cert-flp30-c): whole numbers
+    const double particles = read_numbers(lines, 6)[0];
+    for (std::size_t i = 0; static_cast<double>(i) < particles; ++i) {
         const std::vector<double> row = read_numbers(lines, 13);
         if (row[1] != +Event::incoming && row[1] != +Event::outgoing) continue;
         if (std::abs(row[0]) > 2e9) throw InputError("{}: {} is no PDG code. Repair the file.", lines.place(), row[0]);

@@ -76,7 +76,8 @@ class Linker {
                     last_user[used] = std::max(last_user[used], static_cast<std::uint32_t>(i));
                 }
             }
-            if (next_call > 0 && recording_.calls[next_call - 1].position == i && live_calls_[--next_call]) {
+            if (next_call == 0 || recording_.calls[next_call - 1].position != i) continue;
+            if (live_calls_[--next_call]) {
                 segment_end = i;
                 mark_operands(recording_.calls[next_call]);
             }

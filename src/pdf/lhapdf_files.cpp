@@ -44,7 +44,7 @@ class Metadata {
     }
 
     template <class Value>
-    Value get(const std::string& key, Value otherwise) const {
+    Value get(const std::string& key, const Value& otherwise) const {
         return has(key) ? get<Value>(key) : otherwise;
     }
 
@@ -92,6 +92,7 @@ StrongCoupling strong_coupling_of(const Metadata& metadata) {
     // For these two types LHAPDF takes the order as the number of loops.
     const int loops = metadata.get<int>("AlphaS_OrderQCD");
     if (loops < 0 || loops > 4) throw InputError("AlphaS_OrderQCD is {}, but only 0 to 4 are supported.", loops);
+    thresholds.matching_order = loops;
     if (type == "ode" && metadata.has("AlphaS_MassReference")) {
         return StrongCoupling::running(metadata.get<double>("AlphaS_MassReference"),
                                        metadata.get<double>("AlphaS_Reference"), loops, thresholds);
@@ -181,7 +182,7 @@ class GridReader {
             }
         }
         data.x = x;
-        data.flavours = flavours;
+        data.flavours = std::move(flavours);
     }
 
     const Lines& lines_;

@@ -59,11 +59,14 @@ double evolve(double alpha, double from, double to, const std::array<double, 4>&
 }
 
 /// Across a threshold at the quark's MS-bar mass (Chetyrkin, Kniehl and Steinhauser, hep-ph/9706430).
-double matched(double alpha, int from, int to, int loops) {
-    const double a = alpha / std::numbers::pi;
-    const double second = loops >= 3 ? 11.0 / 72 : 0;
-    const double third = loops >= 4 ? 0.972057 - 0.0846515 * std::min(from, to) : 0;
-    return alpha * (1 + (from - to) * a * a * (second + a * third));
+double matched(double alpha, int from, int to, int order) {
+    const double light = std::min(from, to);
+    const std::array coefficients{11.0 / 72, 0.972057 - 0.0846515 * light,
+                                  (from > to ? 5.17035 : 5.10032) - light * (1.00993 + 0.0219784 * light)};
+    double step = 0;
+    for (int power = 2; power <= order; ++power)
+        step += coefficients.at(power - 2) * std::pow(alpha / std::numbers::pi, power);
+    return alpha * (1 + (from - to) * step);
 }
 
 }  // namespace
@@ -90,8 +93,9 @@ StrongCoupling StrongCoupling::running(double reference_scale, double value, int
     for (const std::ptrdiff_t direction : {-1, 1}) {
         for (std::ptrdiff_t to = nearest + direction; to >= 0 && to < size; to += direction) {
             const std::ptrdiff_t from = to - direction;
-            values[to] = evolve(matched(values[from], table.flavours[from], table.flavours[to], loops),
-                                table.scales[from], table.scales[to], beta_coefficients(table.flavours[to], loops));
+            values[to] =
+                evolve(matched(values[from], table.flavours[from], table.flavours[to], thresholds.matching_order),
+                       table.scales[from], table.scales[to], beta_coefficients(table.flavours[to], loops));
         }
     }
     return {table.scales, values};

@@ -12,6 +12,8 @@ struct FlavourThresholds {
     int fewest = 3;
     /// Rising; the first adds flavour `fewest + 1`.
     std::vector<double> masses;
+    /// The power of alpha_s up to which it is matched there. Below 2 it is continuous.
+    int matching_order = 0;
 };
 
 /// alpha_s as a spline in log Q^2. As in LHAPDF, it goes on as a power below the table and is constant above it.

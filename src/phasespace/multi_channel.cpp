@@ -223,6 +223,7 @@ void MultiChannel::add_row(const Channel& channel, std::vector<double>& table) c
 
 std::vector<double> MultiChannel::incoming_masses() const {
     std::vector<double> masses;
+    masses.reserve(cuts_.state().incoming);
     for (std::size_t leg = 0; leg < cuts_.state().incoming; ++leg) masses.push_back(cuts_.state().legs[leg].mass);
     return masses;
 }

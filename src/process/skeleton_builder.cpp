@@ -284,6 +284,7 @@ void remove_unused_currents(Skeleton& skeleton) {
 Skeleton::Skeleton(const Model& of_model, const Subprocess& subprocess, Cut cut)
     : model(&of_model), legs(subprocess.legs()), incoming(subprocess.incoming.size()) {
     std::vector<std::vector<std::size_t>> units;
+    units.reserve(subprocess.incoming.size() + subprocess.outgoing.size());
     std::size_t next_leg = 0;
     for (const int pdg : subprocess.incoming) units.push_back(add_external(*this, model->particle(pdg).anti, next_leg));
     for (const Branch& branch : subprocess.outgoing) units.push_back(add_branch(*this, branch, next_leg));

@@ -62,7 +62,7 @@ def test_against_lhapdf_inside_and_outside_the_grid(edited_set, metadata):
     np.testing.assert_allclose(evaluate(name, flavours, points), lhapdf_values(name, flavours, points), 1e-10, 1e-15)
 
 
-@pytest.mark.parametrize(("kind", "order"), [(kind, order) for kind in ("ode", "analytic") for order in (1, 2, 3)])
+@pytest.mark.parametrize(("kind", "order"), [(kind, order) for kind in ("ode", "analytic") for order in (1, 2, 3, 4)])
 def test_alpha_s_from_its_equation(edited_set, kind, order):
     name = f"{kind}{order}"
     # LHAPDF solves the equation at these knots. Its own are too coarse to judge by.
@@ -70,7 +70,12 @@ def test_alpha_s_from_its_equation(edited_set, kind, order):
     reference = {"AlphaS_MassReference": 91.1876, "AlphaS_Reference": 0.13}
     edited_set(name, **reference, AlphaS_Type=kind, AlphaS_OrderQCD=order, AlphaS_Qs=knots, AlphaS_Vals=None)
     points = [(0.1, q) for q in (3, 10, 50, 91.2, 150, 500, 1000)]
-    np.testing.assert_allclose(evaluate(name, [], points), lhapdf_values(name, [], points), 1e-5)
+    found = evaluate(name, [], points)
+    # Across a threshold LHAPDF's solution is itself 2e-5 off the one-loop closed form.
+    np.testing.assert_allclose(found, lhapdf_values(name, [], points), 1e-4 if kind == "ode" else 1e-6)
+    if (kind, order) == ("ode", 1):
+        inverse = 1 / 0.13 + (23 * np.log(4.75 / 91.1876) + 25 * np.log(3 / 4.75)) / (6 * np.pi)
+        assert found[0, 0] == pytest.approx(1 / inverse, rel=1e-7)
 
 
 def test_damaged_sets_are_refused(edited_set):
