@@ -1,6 +1,7 @@
 name: hemera
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Tools. The C compiler also compiles kernels at run time.
   - gcc=14

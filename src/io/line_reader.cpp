@@ -30,6 +30,11 @@ std::optional<std::string_view> LineReader::next() {
             throw InputError("{}: this is not UTF-8 text. Give a plain or gzipped text file.", path_.string());
         if (line_.size() >= max_line_megabytes << 20)
             throw InputError("{}: a line may hold at most {} MB.", place(), max_line_megabytes);
+        if (byte == '\r') {
+            const int following = gzgetc(file);
+            if (following >= 0 && following != '\n') gzungetc(following, file);
+            byte = '\n';
+        }
         line_ += static_cast<char>(byte);
     }
     int status = Z_OK;

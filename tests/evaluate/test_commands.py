@@ -19,6 +19,10 @@ def test_me_matches_lhe_events_to_subprocesses_in_any_order():
             hemera("me", process, "--momenta", "points.json")["me2"], np.take(values, chosen), 1e-9
         )
 
+    for line_end in ("\r\n", "\r"):
+        Path("saved.lhe").write_text(read_text("events.lhe"), newline=line_end)
+        assert hemera("me", "p p > j t~ t", "--momenta", "saved.lhe")["me2"] == values
+
     unmatched = run("me", "u u~ > t t~ g", "--momenta", "events.lhe")
     assert (unmatched.returncode, unmatched.stdout, "matches no subprocess" in unmatched.stderr) == (2, "", True)
     Path("cut.lhe").write_text(read_text("events.lhe")[:-2000])

@@ -177,3 +177,8 @@ def test_memory_does_not_grow_with_the_events():
 @pytest.mark.long
 def test_memory_for_seven_partons():
     assert peak_megabytes("generate", "g g > t t~ g g g", "--events", 100, "--accuracy", 0.03) < 1000
+
+
+def test_the_manuals_card_runs():
+    Path("card.toml").write_text((ROOT / "docs/cards.md").read_text().split("```toml")[1].split("```")[0])
+    assert min(mass(event.outgoing(6, -6).sum(0)) for event in generate("card.toml", 100)) > 400
