@@ -64,10 +64,10 @@ void add_common_options(CLI::App& command, Options& options) {
     command
         .add_option("--backend", options.backend, "Default: the best that is present; this version has the CPU only")
         ->check(CLI::IsMember({"cpu", "cuda", "opencl", "all"}))
-        ->type_name("");
+        ->type_name("NAME");
     command.add_option("--precision", options.precision, "This version has double only")
         ->check(CLI::IsMember({"double", "mixed", "float"}))
-        ->type_name("");
+        ->type_name("NAME");
     command.add_option("--vector-width", options.vector_width, "Doubles a vector: 2, 4 or 8 (default: the widest)")
         ->check(CLI::Range(1, 64).description(""))
         ->type_name("N");
