@@ -86,7 +86,6 @@ void CrossSection::trace_collision() const {
     const CollisionSampler::Collision point = collisions_.trace();
     const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
     kernel::output(columns_.passes, select(point.passes, 1, 0));
-
     kernel::output(columns_.exp_rapidity, point.exp_rapidity);
     kernel::output(columns_.turn, point.turn);
     kernel::output(columns_.scale, scale);

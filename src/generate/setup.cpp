@@ -1,8 +1,6 @@
 #include "generate/setup.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 #include <fmt/ranges.h>
 

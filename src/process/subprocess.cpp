@@ -59,6 +59,12 @@ std::string name_of(const std::vector<Branch>& branches, const Model& model) {
     throw InputError("the process is too large: the limit is {}. Ask for fewer particles or flavours.", limit);
 }
 
+/// How many colour lines start or end at the particle.
+int colour_ends_of(const Particle& particle) {
+    if (particle.colour == 1) return 0;
+    return particle.colour == 8 ? 2 : 1;
+}
+
 void check_size(const Subprocess& subprocess, const Model& model) {
     const std::vector<int> legs = subprocess.legs();
     if (legs.size() > max_legs) refuse_size(fmt::format("{} particles, decay products included", max_legs));
@@ -66,15 +72,15 @@ void check_size(const Subprocess& subprocess, const Model& model) {
     double amplitudes = 1;
     for (const int pdg : legs) {
         const Particle& particle = model.particle(pdg);
-        colour_ends += particle.colour == 8 ? 2 : (particle.colour == 1 ? 0 : 1);
+        colour_ends += colour_ends_of(particle);
         amplitudes *= particle.helicity_states();
     }
     int coloured = 0;
     int step_ends = 0;
     const auto count = [&](int pdg) {
-        const int colour = model.particle(pdg).colour;
-        coloured += colour == 1 ? 0 : 1;
-        step_ends += colour == 8 ? 2 : (colour == 1 ? 0 : 1);
+        const int ends = colour_ends_of(model.particle(pdg));
+        coloured += ends > 0 ? 1 : 0;
+        step_ends += ends;
     };
     std::ranges::for_each(subprocess.incoming, count);
     std::ranges::for_each(subprocess.outgoing, count, &Branch::pdg);
