@@ -8,13 +8,11 @@ ENV := $(CURDIR)/.env
 DEPENDENCIES := .env/ready
 export PATH := $(ENV)/bin:$(PATH)
 CMAKE := "$(ENV)/bin/cmake"
-CTEST := "$(ENV)/bin/ctest"
 PYTHON := "$(ENV)/bin/python"
 CMAKE_FLAGS := -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
 else
 DEPENDENCIES := $(BUILD)/debian-packages-ready
 CMAKE := cmake
-CTEST := ctest
 PYTHON := /usr/bin/python3
 endif
 
@@ -30,8 +28,7 @@ run: all
 
 test: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD)
-	$(CTEST) --test-dir $(BUILD) --output-on-failure
-	$(PYTEST) -m "not long"
+	$(PYTEST) -m "not long" --numprocesses 2
 
 test-long: all
 	$(PYTEST) -m long

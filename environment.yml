@@ -17,10 +17,17 @@ dependencies:
   - tomlplusplus
   - yaml-cpp
   - zlib
+  # OpenCL, with this machine's drivers and one for the CPU; and MPI
+  - opencl-headers
+  - ocl-icd
+  - ocl-icd-system
+  - pocl-cpu
+  - openmpi
   # Tests, and their independent judges
   - gtest
   - python=3.12
   - pytest
+  - pytest-xdist
   - numpy
   - scipy
   - lhapdf

@@ -1,5 +1,7 @@
 #include "amplitude/amplitude.hpp"
 
+#include <utility>
+
 #include "support/interrupt.hpp"
 
 namespace hemera {
@@ -16,6 +18,12 @@ std::vector<int> outgoing_representations(const Skeleton& skeleton) {
     return representations;
 }
 
+/// Near the momenta that are typically transferred, so that the sum of squares stays far inside single precision's
+/// range.
+Real state_unit(const Momenta& momenta) {
+    return momenta[0].e / 8;
+}
+
 }  // namespace
 
 SquaredAmplitude::SquaredAmplitude(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options)
@@ -29,25 +37,90 @@ SquaredAmplitude::SquaredAmplitude(const Model& model, const Subprocess& subproc
     }
 }
 
-Real SquaredAmplitude::trace(const Momenta& momenta, Real alpha_s) const {
-    if (plan_.amplitudes.empty()) return 0;  // colour forbids every diagram
+Real SquaredAmplitude::sum_of_squares(Recursion& recursion) const {
     const Skeleton& skeleton = plan_.skeleton;
-    Recursion recursion(plan_, tiling_, options_, momenta, alpha_s);
     ColourSum::Tracer colour_sum(colour_sum_);
     Real total = 0;
     for (const SpinState outer : tiling_.states_of(skeleton.all_legs() & ~tiling_.inner_legs())) {
         throw_if_interrupted();
         total = colour_sum.add(total, recursion.amplitudes(outer));
     }
-    return total * square(recursion.common_factor()) * parameter(averaging_);
+    return total;
+}
+
+Real SquaredAmplitude::factor(const Recursion& recursion) const {
+    return square(recursion.common_factor()) * parameter(averaging_);
 }
 
 kernel::Kernel SquaredAmplitude::kernel(const AmplitudeColumns& columns, std::size_t inline_limit) const {
     const auto body = [&] {
-        const Momenta momenta = input_momenta(columns.momenta, plan_.skeleton.legs.size());
-        kernel::output(columns.result, trace(momenta, kernel::input(columns.alpha_s)));
+        if (plan_.amplitudes.empty()) return kernel::output(columns.result, 0);  // colour forbids every diagram
+        Recursion recursion(plan_, tiling_, options_, input_momenta(columns.momenta, plan_.skeleton.legs.size()),
+                            kernel::input(columns.alpha_s));
+        const Real sum = sum_of_squares(recursion);
+        kernel::output(columns.result, sum * factor(recursion));
     };
-    return kernel::trace(body, inline_limit);
+    kernel::Kernel traced = kernel::trace(body, inline_limit);
+    traced.condition = columns.wanted;
+    return traced;
+}
+
+SquaredAmplitude::Kernels SquaredAmplitude::kernels(const AmplitudeColumns& columns, Precision precision,
+                                                    std::size_t inline_limit) const {
+    const bool is_reduced = precision != Precision::full && !plan_.amplitudes.empty();
+    Kernels result{{}, columns.scratch, 0};
+    if (is_reduced) add_single_precision(result, columns, precision, inline_limit);
+    kernel::Kernel& exact = result.kernels.emplace_back(kernel(columns, is_reduced ? 0 : inline_limit));
+    if (is_reduced) exact.condition = columns.redone;
+    result.operations = exact.operations;
+    return result;
+}
+
+void SquaredAmplitude::add_single_precision(Kernels& result, const AmplitudeColumns& columns, Precision precision,
+                                            std::size_t inline_limit) const {
+    const Skeleton& skeleton = plan_.skeleton;
+    const auto add = [&](std::size_t limit, const std::function<void(const Momenta&)>& body) -> kernel::Kernel& {
+        kernel::Kernel& added = result.kernels.emplace_back(
+            kernel::trace([&] { body(input_momenta(columns.momenta, skeleton.legs.size())); }, limit));
+        added.condition = columns.wanted;
+        return added;
+    };
+    const std::size_t sum_column = result.columns++;
+    AmplitudeOptions options = options_;
+    if (precision == Precision::mixed) {
+        std::map<Propagator, std::size_t> places;
+        for (const Propagator& propagator : propagators_of(skeleton, options.widths))
+            places[propagator] = std::exchange(result.columns, result.columns + (propagator.width != 0 ? 2 : 1));
+        add(inline_limit, [&](const Momenta& momenta) {
+            Kinematics kinematics(momenta, skeleton.incoming);
+            for (const auto& [propagator, column] : places) {
+                const Reals inverse = kinematics.inverse_denominator(propagator);
+                kernel::output(column, inverse[0]);
+                if (propagator.width != 0) kernel::output(column + 1, inverse[1]);
+            }
+        });
+        options.inverse_denominator = [places](const Propagator& propagator) {
+            const std::size_t column = places.at(propagator);
+            return Reals{kernel::input(column), propagator.width != 0 ? kernel::input(column + 1) : 0};
+        };
+    }
+    add(inline_limit, [&](const Momenta& momenta) {
+        options.state_unit = state_unit(momenta);
+        Recursion recursion(plan_, tiling_, options, momenta, kernel::input(columns.alpha_s));
+        const Real sum = sum_of_squares(recursion);
+        kernel::output(sum_column,
+                       select(is_unstable(skeleton, momenta, recursion.inverse_denominators(), precision), 0, sum));
+    }).is_single_precision = true;
+    add(inline_limit, [&](const Momenta& momenta) {
+        constexpr double smallest_sum = 1e-25;
+        constexpr double greatest_sum = 1e35;
+
+        const Real sum = kernel::input(sum_column);
+        const Recursion recursion(plan_, tiling_, options_, momenta, kernel::input(columns.alpha_s));
+        const double scaled_legs = std::max(0.0, static_cast<double>(skeleton.legs.size()) - 4);
+        kernel::output(columns.result, sum * factor(recursion) * pow(state_unit(momenta), -2 * scaled_legs));
+        kernel::output(columns.redone, select(sum > smallest_sum && sum < greatest_sum, 0, 1));
+    });
 }
 
 }  // namespace hemera

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "amplitude/colour_sum.hpp"
+#include "amplitude/precision.hpp"
 #include "amplitude/recursion.hpp"
 #include "kernel/batch.hpp"
 
@@ -12,9 +13,15 @@ struct AmplitudeColumns {
     /// The first of four for each leg, with the physical sign.
     std::size_t momenta;
     std::size_t result;
+    /// Below double precision: 1 where the point was done again in double, and else 0; and the first of the spare
+    /// columns.
+    std::size_t redone;
+    std::size_t scratch;
+    /// If set, points that have a zero in this column are left out. They must have one in `redone` too.
+    std::optional<std::size_t> wanted{};
 
-    /// For a batch that holds nothing else.
-    static AmplitudeColumns alone(std::size_t legs) { return {0, 1, 1 + 4 * legs}; }
+    /// For a batch that holds nothing else. Column 0 is left to a sweep.
+    static AmplitudeColumns alone(std::size_t legs) { return {1, 2, 2 + 4 * legs, 3 + 4 * legs, 4 + 4 * legs}; }
 };
 
 /// Straight-line code is about 1.4 times as fast as calls from a table, but its compile time grows faster than its size
@@ -29,10 +36,27 @@ class SquaredAmplitude {
   public:
     SquaredAmplitude(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
 
-    Real trace(const Momenta& momenta, Real alpha_s) const;
+    /// In double precision.
     kernel::Kernel kernel(const AmplitudeColumns& columns, std::size_t inline_limit = inline_limit_among(1)) const;
 
+    struct Kernels {
+        /// To be run in turn.
+        std::vector<kernel::Kernel> kernels;
+        /// One past the last scratch column.
+        std::size_t columns;
+        /// In double precision.
+        std::size_t operations;
+    };
+    /// Below double precision, the last kernel redoes the points that are unstable or out of single precision's range.
+    Kernels kernels(const AmplitudeColumns& columns, Precision precision, std::size_t inline_limit) const;
+
   private:
+    /// Over helicities and colours, without the common factor.
+    Real sum_of_squares(Recursion& recursion) const;
+    Real factor(const Recursion& recursion) const;
+    void add_single_precision(Kernels& result, const AmplitudeColumns& columns, Precision precision,
+                              std::size_t inline_limit) const;
+
     AmplitudeOptions options_;
     Plan plan_;
     Tiling tiling_;

@@ -15,6 +15,7 @@ using FlowMap = std::function<ColourFlow(const ColourFlow&)>;
 
 /// A block's routine takes as many components at once as keep it below this many operations.
 constexpr std::size_t operations_per_routine = 600;
+constexpr std::size_t parts_per_sum = 33;
 
 /// The element that `map` turns `element` into, and the sign, if it is one.
 std::optional<std::pair<std::size_t, double>> image_of(const ColourTensor& element, const FlowMap& map,
@@ -156,7 +157,8 @@ void ColourSum::find_blocks(const Matrix& gram) {
     }
 }
 
-ColourSum::Tracer::Tracer(const ColourSum& sum) : sum_(sum) {
+ColourSum::Tracer::Tracer(const ColourSum& sum)
+    : sum_(sum), add_up_([](Inputs in) { return Reals{std::accumulate(in.begin(), in.end(), Real(0))}; }) {
     // Both kinds of routine take one component of all members after the other.
     for (const Orbit& orbit : sum.orbits_) {
         orbits_.emplace_back([&sum, &orbit](std::span<const Real> values) {
@@ -173,10 +175,10 @@ ColourSum::Tracer::Tracer(const ColourSum& sum) : sum_(sum) {
     for (const Block& block : sum.blocks_) {
         blocks_.emplace_back([&block](std::span<const Real> inputs) {
             const std::size_t size = block.members.size();
-            Real total = inputs[0];
+            Real total = 0;
             for (std::size_t k = 0; k < size; ++k) {
                 Real squares = 0;
-                for (auto values = inputs.subspan(1); !values.empty(); values = values.subspan(size)) {
+                for (auto values = inputs; !values.empty(); values = values.subspan(size)) {
                     Real projection = values[k];
                     for (std::size_t i = k + 1; i < size; ++i) projection += block.factors[k][i] * values[i];
                     squares += square(projection);
@@ -204,21 +206,24 @@ Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
         }
         combinations.push_back(orbits_[i](values));
     }
+    // The calls do not wait for each other's sums, so a GPU can make them at once.
+    Reals parts{total};
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
         const auto& members = sum_.blocks_[i].members;
         const std::size_t at_once =
             std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
         for (std::size_t first = 0; first < components.size(); first += at_once) {
-            Reals inputs{total};
+            Reals inputs;
             for (std::size_t k = first; k < std::min(first + at_once, components.size()); ++k) {
                 for (const auto& [orbit, place] : members) {
                     inputs.push_back(combinations[orbit][k * sum_.orbits_[orbit].characters.size() + place]);
                 }
             }
-            total = blocks_[i](inputs)[0];
+            parts.push_back(blocks_[i](inputs)[0]);
+            if (parts.size() == parts_per_sum) parts = add_up_(parts);
         }
     }
-    return total;
+    return add_up_(parts)[0];
 }
 
 }  // namespace hemera

@@ -23,6 +23,7 @@ class ColourSum {
 
       private:
         const ColourSum& sum_;
+        Subroutine add_up_;
         std::vector<Subroutine> orbits_;
         std::vector<Subroutine> blocks_;
     };

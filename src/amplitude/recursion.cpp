@@ -28,22 +28,6 @@ std::uint64_t key_of(std::size_t index, SpinState state) {
     return index << 32 | state;
 }
 
-Reals add_momenta(Inputs inputs) {
-    const Momentum first = take_momentum(inputs);
-    Reals sum;
-    append(sum, first + take_momentum(inputs));
-    return sum;
-}
-
-/// 1 / (p^2 - m^2 + i m Gamma) from p, m^2 and m Gamma.
-Reals invert_denominator(Inputs inputs) {
-    const Real virtuality = take_momentum(inputs).mass_squared();
-    const Real offset = virtuality - inputs[0];
-    if (inputs[1].is(0)) return {1 / offset, 0};
-    const Real inverse_norm = 1 / (square(offset) + square(inputs[1]));
-    return {offset * inverse_norm, -inputs[1] * inverse_norm};
-}
-
 /// The first tile of `size` values, plus each later one times the weight before it.
 Reals add_weighted(Inputs inputs, std::size_t size) {
     Wave total = take_wave(inputs, size / 2);
@@ -110,18 +94,15 @@ Reals add_product_to_tile(Inputs inputs, const ProductLayout& layout) {
 
 }  // namespace
 
-Recursion::Recursion(const Plan& plan, const Tiling& tiling, const AmplitudeOptions& options, Momenta momenta,
-                     Real alpha_s)
+Recursion::Recursion(const Plan& plan, const Tiling& tiling, AmplitudeOptions options, Momenta momenta, Real alpha_s)
     : plan_(plan),
       skeleton_(plan.skeleton),
       tiling_(tiling),
-      options_(options),
-      momenta_(std::move(momenta)),
+      options_(std::move(options)),
+      kinematics_(std::move(momenta), skeleton_.incoming),
       strong_ratio_(sqrt(alpha_s * parameter(skeleton_.model->alpha_s() > 0 ? 1 / skeleton_.model->alpha_s() : 0))),
       least_strong_power_(std::numeric_limits<int>::max()),
-      tiles_(plan.currents.size()),
-      momentum_sum_(add_momenta),
-      inverse_denominator_(invert_denominator) {
+      tiles_(plan.currents.size()) {
     for (const Closure& closure : skeleton_.closures) {
         least_strong_power_ = std::min(least_strong_power_, skeleton_.currents[closure.current].strong_power +
                                                                 skeleton_.currents[closure.rest].strong_power);
@@ -148,16 +129,6 @@ std::vector<Reals> Recursion::amplitudes(SpinState outer) {
     return result;
 }
 
-const Momentum& Recursion::momentum_of(LegSet legs) {
-    if (const auto known = sums_.find(legs); known != sums_.end()) return known->second;
-    const std::size_t leg = first_leg(legs);
-    if (legs == leg_bit(leg)) return sums_[legs] = leg < skeleton_.incoming ? -momenta_[leg] : momenta_[leg];
-    Reals inputs;
-    append(inputs, momentum_of(leg_bit(leg)));
-    append(inputs, momentum_of(legs ^ leg_bit(leg)));
-    return sums_[legs] = Momentum::from(momentum_sum_(inputs));
-}
-
 const Reals& Recursion::vertex_momenta(const Plan::Product& product) {
     const VertexRule* rule = product.rule;
     std::vector<LegSet> legs;
@@ -176,7 +147,7 @@ const Reals& Recursion::vertex_momenta(const Plan::Product& product) {
         return result;
     };
     Reals inputs;
-    for (const LegSet input : legs) append(inputs, momentum_of(input));
+    for (const LegSet input : legs) append(inputs, kinematics_.momentum_of(input));
     return entry->second = vertex_momentum_routines_.try_emplace(rule, combine).first->second(inputs);
 }
 
@@ -185,12 +156,14 @@ const Reals& Recursion::propagator_inputs(std::size_t current) {
     Reals& inputs = entry->second;
     if (!is_new) return inputs;
     const double mass = skeleton_.particle(current).mass;
-    const double width = skeleton_.width(skeleton_.currents[current], options_.widths);
-    append(inputs, momentum_of(skeleton_.currents[current].legs));
-    Reals denominator = inputs;
-    extend(denominator, {parameter(mass * mass), parameter(std::abs(mass) * width)});
+    const Propagator propagator = Propagator::of(skeleton_, current, options_.widths);
+    append(inputs, kinematics_.momentum_of(propagator.legs));
     extend(inputs, {parameter(mass), parameter(mass == 0 ? 0 : 1 / (mass * mass))});
-    extend(inputs, inverse_denominator_(denominator));
+    Reals& inverse = inverse_denominators_[propagator];
+    if (inverse.empty())
+        inverse = options_.inverse_denominator ? options_.inverse_denominator(propagator)
+                                               : kinematics_.inverse_denominator(propagator);
+    extend(inputs, inverse);
     return inputs;
 }
 
@@ -200,7 +173,7 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
     const auto [entry, is_new] = external_states_.try_emplace(leg);
     Reals& states = entry->second;
     if (is_new && leg == options_.longitudinal_leg) {
-        const Momentum direction = momenta_[leg] * (1 / momenta_[leg].e);
+        const Momentum direction = kinematics_.external(leg) * (1 / kinematics_.external(leg).e);
         append(states, Wave{{direction.e}, {direction.x}, {direction.y}, {direction.z}});
         states.resize(2 * states.size());
     } else if (is_new) {
@@ -209,11 +182,12 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
             const Momentum momentum = take_momentum(inputs);
             Reals result;
             for (const Wave& wave : external_states(spin, momentum, inputs[0], incoming)) append(result, wave);
+            for (Real& value : result) value *= inputs[1];
             return result;
         };
         Reals inputs;
-        append(inputs, momenta_[leg]);
-        inputs.push_back(parameter(particle.mass));
+        append(inputs, kinematics_.external(leg));
+        extend(inputs, {parameter(particle.mass), leg < 4 ? 1 : options_.state_unit});
         states = external_routines_.try_emplace({particle.spin, incoming}, make).first->second(inputs);
     }
     if (holds(tiling_.inner_legs(), leg)) return states;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "amplitude/plan.hpp"
+#include "amplitude/propagators.hpp"
 #include "amplitude/tiling.hpp"
 
 namespace hemera {
@@ -13,23 +14,29 @@ struct AmplitudeOptions {
     Widths widths = Widths::stable;
     /// For the Ward identity: this massless vector's first polarisation is its momentum over its energy.
     std::optional<std::size_t> longitudinal_leg{};
+    /// The states of the legs past the fourth are multiplied by this. An energy makes the amplitude a pure number.
+    Real state_unit = 1;
+    /// If given, it stands in for Kinematics::inverse_denominator().
+    std::function<Reals(const Propagator&)> inverse_denominator{};
 };
 
 /// Traces the currents of a plan on demand, each once, a tile at a time. An object serves one trace.
 class Recursion {
   public:
-    Recursion(const Plan& plan, const Tiling& tiling, const AmplitudeOptions& options, Momenta momenta, Real alpha_s);
+    Recursion(const Plan& plan, const Tiling& tiling, AmplitudeOptions options, Momenta momenta, Real alpha_s);
 
     /// For each colour coordinate, the real and imaginary part of each inner state in turn. They lack common_factor().
     std::vector<Reals> amplitudes(SpinState outer);
     /// The size of what amplitudes() leaves out.
     Real common_factor() const;
 
+    /// Those that were needed so far.
+    const InverseDenominators& inverse_denominators() const { return inverse_denominators_; }
+
   private:
     /// The waves of a current's inner states, one after the other. Empty if all are zero.
     using Tile = Reals;
 
-    const Momentum& momentum_of(LegSet legs);
     const Reals& vertex_momenta(const Plan::Product& product);
     const Reals& propagator_inputs(std::size_t current);
     Tile external(std::size_t current, SpinState outer);
@@ -44,13 +51,13 @@ class Recursion {
     const Skeleton& skeleton_;
     const Tiling& tiling_;
     AmplitudeOptions options_;
-    Momenta momenta_;
+    Kinematics kinematics_;
     /// g_s over the model's value.
     Real strong_ratio_;
     int least_strong_power_ = 0;
 
-    std::map<LegSet, Momentum> sums_;
     std::map<std::pair<const VertexRule*, std::vector<LegSet>>, Reals> vertex_momenta_;
+    InverseDenominators inverse_denominators_;
     std::map<std::size_t, Reals> propagator_inputs_;
     std::map<std::size_t, Reals> external_states_;
     /// By current, then by coordinate and outer state.
@@ -64,8 +71,6 @@ class Recursion {
     std::map<int, Subroutine> propagator_routines_;
     std::map<std::pair<int, bool>, Subroutine> external_routines_;
     std::map<const VertexRule*, Subroutine> vertex_momentum_routines_;
-    Subroutine momentum_sum_;
-    Subroutine inverse_denominator_;
 };
 
 }  // namespace hemera

@@ -2,61 +2,18 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include "cli/console.hpp"
+#include "cli/context.hpp"
 #include "evaluate/benchmark.hpp"
 #include "evaluate/invariance.hpp"
 #include "evaluate/matrix_elements.hpp"
 #include "generate/generate.hpp"
 #include "generate/setup.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hemera::cli {
 
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::unique_ptr<Device> device_for(const Options& options) {
-    if (options.backend != "cpu" && options.backend != "all") {
-        throw InputError("this version has no {} back end. Use --backend cpu.", options.backend);
-    }
-    if (options.precision != "double")
-        throw InputError("this version has no {} precision. Use --precision double.", options.precision);
-    return make_cpu_device(options.vector_width);
-}
-
-/// What every command works with.
-struct Context {
-    explicit Context(const Options& given)
-        : options(given),
-          card(load_card(options.card_or_process, options.overrides)),
-          dispatcher(options.threads > 0 ? options.threads : available_cores()),
-          device(device_for(options)) {
-        console.note(fmt::format("Back end: {}, {} thread(s)", device->description(), dispatcher.threads()));
-    }
-
-    Widths widths() const { return card.widths.value_or(Widths::stable); }
-
-    void print(Json result, const std::string& text) {
-        console.clear();
-        result.update(
-            {{"backend", "cpu"}, {"threads", dispatcher.threads()}, {"vector_width", device->vector_width()}});
-        fmt::print("{}", options.json ? result.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n" : text);
-    }
-
-    const Options& options;
-    Console console;
-    Card card;
-    Dispatcher dispatcher;
-    std::unique_ptr<Device> device;
-};
-
-/// The program's data lie in ../share/hemera.
-std::filesystem::path shipped_pdf_folder() {
-    return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "share/hemera/pdf";
-}
 
 Json estimate_json(const Estimate& estimate, bool is_decay) {
     if (is_decay) return {{"width_gev", estimate.value}, {"error_gev", estimate.error()}};
@@ -78,25 +35,69 @@ std::string parts_table(GenerateResult result) {
                : text;
 }
 
+std::vector<int> architectures_of(const std::vector<std::string>& names) {
+    std::vector<int> numbers;
+    for (const std::string& name : names) {
+        const std::optional<int> number = to_integer(std::string_view(name).substr(name.starts_with("sm_") ? 3 : 0));
+        if (!number) throw InputError("--cuda-arch {}: write an architecture as in sm_90.", excerpt(name));
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+void add_cuda_reports(const BenchmarkResult& result, Json& json, std::string& text) {
+    for (const auto& [name, report] : result.cuda_kernels) {
+        const kernel::TeamPlan& plan = report.plan;
+        const char* precision = report.is_single_precision ? "float" : "double";
+        json["cuda_kernels"].push_back({{"subprocess", name},
+                                        {"architecture", fmt::format("sm_{}", report.architecture)},
+                                        {"precision", precision},
+                                        {"machine_code_bytes", report.machine_code_bytes},
+                                        {"registers", report.registers},
+                                        {"spilled_bytes", report.spilled_bytes},
+                                        {"stack_bytes", report.stack_bytes},
+                                        {"points_per_block", plan.shape.points},
+                                        {"threads_per_block", plan.threads()},
+                                        {"shared_bytes", plan.is_shared ? plan.workspace_bytes() : 0}});
+        text += fmt::format(
+            "sm_{} {}, {}: {} registers, {} bytes spilled; shape {},{},{} with {} steps and {} kB of {} memory; "
+            "estimated {:.0f} cycles a point\n",
+            report.architecture, name, precision, report.registers, report.spilled_bytes, plan.shape.points,
+            plan.shape.crews, plan.shape.look_ahead, plan.steps, plan.workspace_bytes() >> 10,
+            plan.is_shared ? "shared" : "global", plan.cycles);
+    }
+}
+
 }  // namespace
 
-int run_me(const Options& options) {
-    Context context(options);
+int run_me(const Options& options, Ranks& ranks) {
+    Context context(options, ranks);
     const Model model(context.card.model, context.console);
-    const std::vector<double> values = matrix_elements(model, subprocesses_of(context.card, model), context.widths(),
-                                                       options.momenta, *context.device, context.dispatcher);
+    const std::optional<MatrixElements> result =
+        matrix_elements(model, subprocesses_of(context.card, model), context.widths(), context.precision,
+                        options.momenta, context.machine.dispatcher());
+    if (!result) return 0;
     std::string text;
-    for (const double value : values) text += fmt::format("{:.16e}\n", value);
-    context.print({{"me2", values}}, text);
+    for (const double value : result->values) text += fmt::format("{:.16e}\n", value);
+    if (result->redone > 0)
+        context.console.note(fmt::format("{} point(s) were redone in double precision.", result->redone));
+    context.print({{"me2", result->values}, {"redone", result->redone}}, text);
     return 0;
 }
 
-int run_generate(const Options& options) {
-    Context context(options);
-    GenerateFiles files{.grid = options.grid, .save_grid = options.save_grid, .pdf_folders = {shipped_pdf_folder()}};
+int run_generate(const Options& options, Ranks& ranks) {
+    Context context(options, ranks);
+    GenerateFiles files{.grid = options.grid,
+                        .save_grid = options.save_grid,
+                        .pdf_folders = pdf_folders(),
+                        .journal = options.journal,
+                        .restart = options.restart};
     if (options.output) files.events = *options.output;
-    const GenerateResult result = generate(context.card, files, *context.device, context.dispatcher, context.console);
+    const std::optional<GenerateResult> outcome =
+        generate(context.card, files, context.precision, context.machine, context.console);
+    if (!outcome) return 0;
 
+    const GenerateResult& result = *outcome;
     const Integral& integral = result.integral;
     const Estimate total = integral.total();
     const double chi_square = integral.chi_square / std::max(1.0, static_cast<double>(integral.iterations) - 1);
@@ -106,7 +107,8 @@ int run_generate(const Options& options) {
                  {"chi2_per_dof", chi_square},
                  {"iterations", integral.iterations},
                  {"evaluations", static_cast<std::uint64_t>(integral.evaluations)},
-                 {"non_finite", integral.non_finite}});
+                 {"non_finite", integral.mishaps.non_finite},
+                 {"redone", integral.mishaps.redone}});
     std::string text = fmt::format("{}: {:.6g} +- {:.2g} {}", result.is_decay ? "Width" : "Cross section", total.value,
                                    total.error(), result.is_decay ? "GeV" : "pb");
     if (integral.iterations > 1)
@@ -125,43 +127,55 @@ int run_generate(const Options& options) {
                             result.events, files.events.string(), 100 * summary.efficiency, summary.overweight_points,
                             100 * summary.excess);
     }
-    if (integral.non_finite > 0)
+    if (context.precision != Precision::full)
+        text += fmt::format("Redone in double precision: {} of {:.0f} points\n", integral.mishaps.redone,
+                            integral.evaluations);
+    if (integral.mishaps.non_finite > 0)
         context.console.note(
-            fmt::format("Warning: {} points had no finite weight and count as zero.", integral.non_finite));
+            fmt::format("Warning: {} points had no finite weight and count as zero.", integral.mishaps.non_finite));
     if (chi_square > 6)
         context.console.note(
             "Warning: the iterations disagree, so the error may be too small. Ask for a finer --accuracy.");
+    context.add_statistics(json);
     context.print(json, text);
     return 0;
 }
 
-int run_bench(const Options& options) {
-    Context context(options);
+int run_bench(const Options& options, Ranks& ranks) {
+    Context context(options, ranks);
     const Model model(context.card.model, context.console);
     const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(context.card, model), model);
-    const BenchmarkResult result = run_benchmark(model, classes, context.widths(), options.seconds, context.card.seed,
-                                                 *context.device, context.dispatcher);
-    context.print(
-        {{"me_per_second", result.me_per_second},
-         {"operations_per_me", result.operations_per_me},
-         {"amplitudes", classes.size()},
-         {"setup_seconds", result.setup_seconds},
-         {"mean_me2", result.mean_me2}},
+    const BenchmarkSettings settings{context.widths(), context.precision, options.seconds, context.card.seed,
+                                     architectures_of(options.cuda_architectures)};
+    const std::optional<BenchmarkResult> result = run_benchmark(model, classes, settings, context.machine);
+    if (!result) return 0;
+    Json json{{"me_per_second", result->me_per_second},
+              {"operations_per_me", result->operations_per_me},
+              {"amplitudes", classes.size()},
+              {"setup_seconds", result->setup_seconds},
+              {"mean_me2", result->mean_me2}};
+    std::string text =
         fmt::format("{:.4g} matrix elements a second ({:.0f} operations each, {} a vector; set-up {:.2f} s)\n",
-                    result.me_per_second, result.operations_per_me, context.device->vector_width(),
-                    result.setup_seconds));
+                    result->me_per_second, result->operations_per_me, context.machine.device().vector_width(),
+                    result->setup_seconds);
+    add_cuda_reports(*result, json, text);
+    context.add_statistics(json);
+    context.print(json, text);
     return 0;
 }
 
-int run_check(const Options& options) {
-    Context context(options);
+int run_check(const Options& options, Ranks& ranks) {
+    Context context(options, ranks);
     const Model model(context.card.model, context.console);
+    if (context.precision != Precision::full)
+        throw InputError("the invariances are checked in double precision only. Use 'hemera compare' for others.");
+    if (!ranks.is_leader()) return 0;
     Json rows = Json::array();
     std::string text = fmt::format("{:>9} {:>9}\n", "Lorentz", "gauge");
     bool passed = true;
     for (const AmplitudeClass& members : group_by_amplitude(subprocesses_of(context.card, model), model)) {
         const Invariance result =
-            check_invariance(model, members[0], options.points, context.card.seed, *context.device);
+            check_invariance(model, members[0], options.points, context.card.seed, context.machine.device());
         const std::string name = members[0].name(model);
         rows.push_back({{"name", name},
                         {"lorentz", result.lorentz},

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "generate/card.hpp"
+#include "machine/machine.hpp"
 
 namespace hemera::cli {
 
@@ -14,23 +15,30 @@ struct Options {
     /// Flags that stand for card entries, and --set.
     std::vector<Override> overrides;
     bool json = false;
-    std::string backend = "all";
+    MachineChoice machine;
     std::string precision = "double";
-    std::size_t threads = 0;
-    std::size_t vector_width = 0;
+    bool statistics = false;
 
     std::string momenta;
     std::optional<std::string> output;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
+    std::optional<std::string> journal;
+    bool restart = false;
     double seconds = 2;
+    std::vector<std::string> cuda_architectures;
     std::size_t points = 64;
+    std::size_t compared_points = 100000;
+    std::string reference_backend = "cpu";
+    std::string reference_precision = "double";
 };
 
-/// Each prints its result and returns the exit status.
-int run_me(const Options& options);
-int run_generate(const Options& options);
-int run_bench(const Options& options);
-int run_check(const Options& options);
+/// Each prints its result and returns the exit status. Every rank calls them.
+int run_me(const Options& options, Ranks& ranks);
+int run_generate(const Options& options, Ranks& ranks);
+int run_bench(const Options& options, Ranks& ranks);
+int run_check(const Options& options, Ranks& ranks);
+int run_devices(const Options& options, Ranks& ranks);
+int run_compare(const Options& options, Ranks& ranks);
 
 }  // namespace hemera::cli

@@ -19,7 +19,7 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-Console::Console() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
+Console::Console(bool is_silent) : is_silent_(is_silent), is_terminal_(!is_silent && isatty(STDERR_FILENO) != 0) {}
 
 void Console::clear() {
     if (!stage_.empty()) static_cast<void>(std::fputs(std::string(erase_line).c_str(), stderr));
@@ -28,7 +28,7 @@ void Console::clear() {
 
 void Console::note(std::string_view message) {
     clear();
-    fmt::print(stderr, "{}\n", message);
+    if (!is_silent_) fmt::print(stderr, "{}\n", message);
 }
 
 void Console::progress(std::string_view stage, double fraction) {

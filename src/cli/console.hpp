@@ -10,7 +10,7 @@ namespace hemera::cli {
 /// Notes go to standard error. If that is a terminal, a progress bar stays below them.
 class Console : public Reporter {
   public:
-    Console();
+    explicit Console(bool is_silent);
     ~Console() override { clear(); }
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
@@ -22,6 +22,7 @@ class Console : public Reporter {
   private:
     using Clock = std::chrono::steady_clock;
 
+    bool is_silent_;
     bool is_terminal_;
     std::string stage_;
     Clock::time_point stage_start_;

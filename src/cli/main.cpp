@@ -15,8 +15,7 @@ namespace hemera::cli {
 
 namespace {
 
-constexpr int bad_input = 2;
-constexpr int other_failure = 1;
+using Action = int (*)(const Options&, Ranks&);
 
 /// A flag that stands for a card entry.
 CLI::Option* add_entry(CLI::App& command, Options& options, const std::string& flag, const std::string& key,
@@ -46,7 +45,31 @@ void add_settings(CLI::App& command, Options& options) {
         ->allow_extra_args(false);
 }
 
-void add_common_options(CLI::App& command, Options& options) {
+void add_backend(CLI::App& command, const std::string& flag, std::string& value, const std::string& help) {
+    command.add_option(flag, value, help)->check(CLI::IsMember({"cpu", "cuda", "opencl", "all"}))->type_name("NAME");
+}
+
+void add_precision(CLI::App& command, const std::string& flag, std::string& value, const std::string& help) {
+    command.add_option(flag, value, help)->check(CLI::IsMember({"double", "mixed", "float"}))->type_name("NAME");
+}
+
+void add_machine_options(CLI::App& command, Options& options) {
+    command.add_flag("--json", options.json, "Print one JSON object and nothing else on standard output");
+    command
+        .add_option("--threads", options.machine.threads,
+                    "Default: the cores that this process may use, or this rank's share of them")
+        ->check(CLI::Range(1, 4096).description(""))
+        ->type_name("N");
+    add_backend(command, "--backend", options.machine.backend,
+                "Default: the best that is present; all takes the CPU and every GPU");
+    command
+        .add_option("--vector-width", options.machine.vector_width,
+                    "Doubles a CPU vector: 2, 4 or 8 (default: the widest)")
+        ->check(CLI::Range(1, 64).description(""))
+        ->type_name("N");
+}
+
+void add_process_options(CLI::App& command, Options& options) {
     command.add_option("process", options.card_or_process, "A process in MadGraph's syntax, in quotes, or a TOML card")
         ->type_name("PROCESS|CARD")
         ->required();
@@ -57,35 +80,57 @@ void add_common_options(CLI::App& command, Options& options) {
         "Propagators with a width: all; madevent (not in the t-channel); stable (default: nor for external species)");
     add_entry(command, options, "--seed", "seed", "N", "Seed of the random numbers (default 1)");
     add_settings(command, options);
-    command.add_flag("--json", options.json, "Print one JSON object and nothing else on standard output");
-    command.add_option("--threads", options.threads, "Default: the cores that this process may use")
-        ->check(CLI::Range(1, 4096).description(""))
-        ->type_name("N");
-    command
-        .add_option("--backend", options.backend, "Default: the best that is present; this version has the CPU only")
-        ->check(CLI::IsMember({"cpu", "cuda", "opencl", "all"}))
-        ->type_name("NAME");
-    command.add_option("--precision", options.precision, "This version has double only")
-        ->check(CLI::IsMember({"double", "mixed", "float"}))
-        ->type_name("NAME");
-    command.add_option("--vector-width", options.vector_width, "Doubles a vector: 2, 4 or 8 (default: the widest)")
-        ->check(CLI::Range(1, 64).description(""))
-        ->type_name("N");
+    add_precision(command, "--precision", options.precision,
+                  "Of the amplitudes (default double); unstable points are redone in double");
+}
+
+int fail(const std::string& message, int status) {
+    static_cast<void>(std::fprintf(stderr, "hemera: %s\n", message.c_str()));
+    return status;
+}
+
+/// The message and exit status of the exception that is being handled.
+std::pair<std::string, int> current_failure() {
+    try {
+        throw;
+    } catch (const InputError& error) {
+        return {error.what(), bad_input_status};
+    } catch (const Interrupted&) {
+        return {"interrupted; no output was written", failure_status};
+    } catch (const std::exception& error) {
+        return {error.what(), failure_status};
+    }
+}
+
+int run_on_all_ranks(Action action, const Options& options) {
+    Ranks ranks(join_mpi_job());
+    try {
+        const int status = action(options, ranks);
+        if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+        ranks.leave();
+        return status;
+    } catch (const std::exception&) {
+        const auto [message, status] = current_failure();
+        return ranks.leave_after_failure(status, message, [](const std::string& text) { fail(text, 0); });
+    }
 }
 
 int run(int argc, char** argv) {
     Options options;
-    int (*chosen)(const Options&) = nullptr;
+    Action chosen = nullptr;
     CLI::App app("Hemera: amplitudes, cross sections and unweighted events for collider physics.", "hemera");
     app.set_version_flag("--version", "Hemera " HEMERA_VERSION);
     app.require_subcommand(0, 1);
     app.footer(
         "Units are GeV and pb. Exit status: 0 done, 2 bad input, 1 anything else.\nSee 'hemera COMMAND --help'.");
     const auto add_command = [&](const char* name, const char* summary, const char* example,
-                                 int (*action)(const Options&)) -> CLI::App& {
+                                 Action action) -> CLI::App& {
         CLI::App& command = *app.add_subcommand(name, summary)->footer(std::string("Example: ") + example);
         command.callback([&chosen, action] { chosen = action; });
-        add_common_options(command, options);
+        if (action != run_devices) add_process_options(command, options);
+        add_machine_options(command, options);
+        if (action == run_generate || action == run_bench)
+            command.add_flag("--statistics", options.statistics, "Also report who did how much of the work");
         return command;
     };
 
@@ -100,13 +145,26 @@ int run(int argc, char** argv) {
     generate.add_option("--grid", options.grid, "Make events from a saved grid, without integrating again")
         ->type_name("FILE");
 
+    generate
+        .add_option("--journal", options.journal,
+                    "Finished work, from which a stopped run resumes (default: the output's name and .journal)")
+        ->type_name("FILE");
+    generate.add_flag("--restart", options.restart, "Discard the journal of an earlier run");
+
     add_command("me", "Print |M|^2, summed and averaged, at given momenta",
                 "hemera me \"g g > t t~\" --momenta points.json", run_me)
         .add_option("--momenta", options.momenta, "LHE, or JSON with points[].momenta as [E, px, py, pz]")
         ->type_name("FILE")
         ->required();
-    add_command("bench", "Time the matrix element", "hemera bench \"g g > t t~ g g\" --threads 1", run_bench)
-        .add_option("--seconds", options.seconds, "How long to measure (default 2)")
+    CLI::App& bench =
+        add_command("bench", "Time the matrix element", "hemera bench \"g g > t t~ g g\" --threads 1", run_bench);
+    bench
+        .add_option("--cuda-arch", options.cuda_architectures,
+                    "Also compile for these, as in sm_80,sm_90, and report registers and spills; needs no GPU")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+    bench.add_option("--seconds", options.seconds, "How long to measure (default 2)")
         ->check(CLI::Range(0.01, 86400.0).description(""))
         ->type_name("S");
     add_command("check", "Test gauge and Lorentz invariance at random points", "hemera check \"u u~ > w+ w- a\"",
@@ -115,14 +173,26 @@ int run(int argc, char** argv) {
         ->check(CLI::Range(1, 100000).description(""))
         ->type_name("N");
 
+    add_command("devices", "List the hardware that was found, and why any was not", "hemera devices", run_devices);
+    CLI::App& compare = add_command("compare", "Run two back ends or precisions on the same points",
+                                    "hemera compare \"p p > t t~ j\" --backend cuda --precision float", run_compare);
+    add_backend(compare, "--reference-backend", options.reference_backend,
+                "What --backend is compared with (default cpu)");
+    add_precision(compare, "--reference-precision", options.reference_precision,
+                  "What --precision is compared with (default double)");
+    compare.add_option("--points", options.compared_points, "Default 100000")
+        ->check(CLI::Range(1, 100000000).description(""))
+        ->type_name("N");
+    compare.add_option("-o,--output", options.output, "A CSV file with both results of every point")->type_name("FILE");
+
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : bad_input;
+        return app.exit(error) == 0 ? 0 : bad_input_status;
     }
-    if (chosen != nullptr) return chosen(options);
+    if (chosen != nullptr) return run_on_all_ranks(chosen, options);
     fmt::print(stderr, "{}", app.help());
-    return bad_input;
+    return bad_input_status;
 }
 
 /// A signal lets the work unwind. If that hangs, another one some seconds later ends the program at once.
@@ -132,16 +202,11 @@ void stop_cleanly_on_signals() {
         static std::atomic<std::time_t> first{0};
         const std::time_t now = std::time(nullptr);
         if (std::time_t earlier = 0; !first.compare_exchange_strong(earlier, now) && now > earlier + 2)
-            std::_Exit(other_failure);
+            std::_Exit(failure_status);
         request_interrupt();
     };
     action.sa_flags = SA_RESTART;
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
-int fail(const char* message, int status) {
-    static_cast<void>(std::fprintf(stderr, "hemera: %s\n", message));
-    return status;
 }
 
 }  // namespace
@@ -152,13 +217,9 @@ int main(int argc, char** argv) {
     using namespace hemera::cli;
     stop_cleanly_on_signals();
     try {
-        const int status = run(argc, argv);
-        return std::fflush(stdout) == 0 ? status : fail("cannot write to standard output", other_failure);
-    } catch (const hemera::InputError& error) {
-        return fail(error.what(), bad_input);
-    } catch (const hemera::Interrupted&) {
-        return fail("interrupted; nothing was written", other_failure);
-    } catch (const std::exception& error) {
-        return fail(error.what(), other_failure);
+        return run(argc, argv);
+    } catch (const std::exception&) {
+        const auto [message, status] = current_failure();
+        return fail(message, status);
     }
 }

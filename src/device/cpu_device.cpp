@@ -5,7 +5,7 @@
 #include <tbb/parallel_for_each.h>
 
 #include "device/compiler.hpp"
-#include "device/device.hpp"
+#include "device/host_device.hpp"
 #include "kernel/cpu_dialect.hpp"
 #include "kernel/printer.hpp"
 #include "support/error.hpp"
@@ -28,10 +28,12 @@ struct LoadedRoutine {
     std::shared_ptr<Library> library;
 };
 
-class CpuProgram : public Program {
+using LoadedRoutines = std::map<Routine, LoadedRoutine>;
+
+class CpuProgram : public HostProgram {
   public:
-    CpuProgram(Kernel kernel, const std::map<Routine, LoadedRoutine>& loaded, std::size_t lanes)
-        : kernel_(std::move(kernel)), lanes_(lanes) {
+    CpuProgram(Kernel kernel, const LoadedRoutines& loaded, std::size_t lanes)
+        : HostProgram(std::move(kernel)), lanes_(lanes) {
         for (const Routine& routine : kernel_.routines) {
             const LoadedRoutine& code = loaded.at(routine);
             functions_.push_back(code.function);
@@ -48,11 +50,12 @@ class CpuProgram : public Program {
         kernel_.routines.clear();
     }
 
-    void run(Batch& batch, std::span<const double> arguments) const override {
+  private:
+    void run_every_point(Batch& batch, std::span<const double> arguments) const override {
         const std::size_t size = batch.size();
-        if (size == 0) return;
+        const std::size_t points_per_vector = kernel_.is_single_precision ? 2 * lanes_ : lanes_;
         // Spare lanes repeat the last point, so that their arithmetic and their table indices are valid too.
-        const std::size_t padded = (size + lanes_ - 1) / lanes_ * lanes_;
+        const std::size_t padded = (size + points_per_vector - 1) / points_per_vector * points_per_vector;
         for (const std::uint32_t column : kernel_.input_columns) {
             std::fill(batch[column] + size, batch[column] + padded, batch[column][size - 1]);
         }
@@ -67,22 +70,20 @@ class CpuProgram : public Program {
         const CpuRoutine* const functions = functions_.data();
         const std::uint32_t* const end = schedule_.data() + schedule_.size();
         kernel::CpuFrame frame{batch[0], batch.stride(), arguments.data(), tables.data()};
-        for (std::size_t point = 0; point < size; point += lanes_, frame.columns += lanes_) {
+        for (std::size_t point = 0; point < size; point += points_per_vector, frame.columns += points_per_vector) {
             for (const std::uint32_t* call = schedule_.data(); call != end;) {
                 call = functions[*call](cells, parameters, call + 1, &frame);
             }
         }
     }
 
-  private:
-    Kernel kernel_;
     std::size_t lanes_;
     std::vector<std::uint32_t> schedule_;
     std::vector<CpuRoutine> functions_;
     std::vector<std::shared_ptr<Library>> libraries_;
 };
 
-class CpuDevice : public Device {
+class CpuDevice : public HostDevice {
   public:
     explicit CpuDevice(kernel::InstructionSet instructions) : instructions_(std::move(instructions)) {}
 
@@ -90,58 +91,65 @@ class CpuDevice : public Device {
     std::size_t vector_width() const override { return instructions_.lanes; }
 
     Programs load(std::vector<Kernel> kernels) override {
-        std::vector<File> files = files_for_new_routines(kernels);
+        std::vector<File> files;
+        for (const bool single_precision : {false, true}) add_files(files, kernels, single_precision);
         tbb::parallel_for_each(files, [&](const File& file) { compile(file); });
         Programs programs;
         for (Kernel& kernel : kernels) {
-            programs.push_back(std::make_shared<CpuProgram>(std::move(kernel), loaded_, instructions_.lanes));
+            const LoadedRoutines& loaded = loaded_[kernel.is_single_precision];
+            programs.push_back(std::make_shared<CpuProgram>(std::move(kernel), loaded, instructions_.lanes));
         }
         return programs;
     }
 
   private:
     struct File {
-        std::vector<std::map<Routine, LoadedRoutine>::iterator> routines;
+        bool single_precision;
+        std::vector<LoadedRoutines::iterator> routines{};
         std::size_t nodes = 0;
     };
 
-    std::vector<File> files_for_new_routines(const std::vector<Kernel>& kernels) {
-        std::erase_if(loaded_, [](const auto& entry) { return !entry.second.library; });  // left by a failed load
-        std::vector<File> files;
-        File shared;
+    /// For the routines of that precision that are not loaded yet.
+    void add_files(std::vector<File>& files, const std::vector<Kernel>& kernels, bool single_precision) {
+        LoadedRoutines& loaded = loaded_[single_precision];
+        std::erase_if(loaded, [](const auto& entry) { return !entry.second.library; });  // left by a failed load
+        File shared{single_precision};
         for (const Kernel& kernel : kernels) {
+            if (kernel.is_single_precision != single_precision) continue;
             for (const Routine& routine : kernel.routines) {
-                const auto [entry, is_new] = loaded_.try_emplace(routine);
+                const auto [entry, is_new] = loaded.try_emplace(routine);
                 if (!is_new) continue;
-                File& file = routine.nodes.size() >= nodes_for_own_file ? files.emplace_back() : shared;
+                File& file =
+                    routine.nodes.size() >= nodes_for_own_file ? files.emplace_back(File{single_precision}) : shared;
                 file.routines.push_back(entry);
                 file.nodes += routine.nodes.size();
-                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {}));
+                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {single_precision}));
             }
         }
         if (!shared.routines.empty()) files.push_back(std::move(shared));
-        return files;
     }
 
     void compile(const File& file) const {
         throw_if_interrupted();
         const auto name = [](std::size_t i) { return fmt::format("routine{}", i); };
-        std::string source = kernel::cpu_prelude(instructions_);
+        std::string source = kernel::cpu_prelude(instructions_, file.single_precision);
         for (std::size_t i = 0; i < file.routines.size(); ++i) {
             const Routine& routine = file.routines[i]->first;
-            source += kernel::cpu_function(name(i), kernel::print_statements(routine), routine.operands.size());
+            source += kernel::cpu_function(name(i), kernel::print_statements(routine, kernel::CellReads::at_each_use),
+                                           routine.operands.size());
         }
         std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast",
                                        "-fno-stack-protector"};
         flags.insert(flags.end(), instructions_.compiler_flags.begin(), instructions_.compiler_flags.end());
         const std::shared_ptr<Library> library = compile_and_load(source, flags);
         for (std::size_t i = 0; i < file.routines.size(); ++i) {
-            file.routines[i]->second = {reinterpret_cast<CpuRoutine>(library->symbol(name(i))), library};
+            file.routines[i]->second = {library->function<std::remove_pointer_t<CpuRoutine>>(name(i)), library};
         }
     }
 
     kernel::InstructionSet instructions_;
-    std::map<Routine, LoadedRoutine> loaded_;
+    /// By whether they are in single precision.
+    std::map<bool, LoadedRoutines> loaded_;
 };
 
 }  // namespace

@@ -1,31 +1,58 @@
 #pragma once
 
-#include <memory>
-#include <span>
+#include <functional>
 #include <string>
-#include <vector>
 
+#include "device/sweep.hpp"
 #include "kernel/batch.hpp"
 #include "kernel/kernel.hpp"
 
 namespace hemera {
 
-/// A kernel that is ready to run. Many threads may run it at once, each on its own batch.
+class Device;
+
+/// A kernel that is ready to run. Many queues may run it at once. It must not outlive its device.
 class Program {
   public:
     virtual ~Program() = default;
+    /// Runs on a batch in host memory, and waits for that.
     virtual void run(Batch& batch, std::span<const double> arguments) const = 0;
+    /// A program that stands for one on each of several devices gives that device's.
+    virtual const Program& on(const Device& /*device*/) const { return *this; }
 };
 
-using Programs = std::vector<std::shared_ptr<const Program>>;
+/// Works through sweeps without making its caller wait for a device. One thread uses it at a time.
+class Queue {
+  public:
+    virtual ~Queue() = default;
+    /// The sweeps must stay until advance() has returned true, or the queue is destroyed.
+    virtual void start(const Sweeps& sweeps) = 0;
+    /// Does what the host can do now, and says whether all results are in. If not, `wake` is called once, from any
+    /// thread and perhaps before this returns, when it is time to call again.
+    virtual bool advance(const std::function<void()>& wake) = 0;
+
+    /// For callers that have nothing else to do.
+    void run_and_wait(const Sweeps& sweeps);
+};
 
 class Device {
   public:
     virtual ~Device() = default;
+    /// As --backend names it.
+    virtual std::string backend() const = 0;
     virtual std::string description() const = 0;
+    /// Doubles a vector, or threads a warp.
     virtual std::size_t vector_width() const = 0;
-    /// Kernels that are loaded together compile in parallel. A routine that several hold is compiled once.
+    /// The multiprocessors that one queue should fill; 0 if the queue's own thread does the work.
+    virtual std::size_t compute_units() const { return 0; }
+
+    /// Kernels that are loaded together compile in parallel.
     virtual Programs load(std::vector<kernel::Kernel> kernels) = 0;
+    /// To be called after a table has changed, while no queue is at work.
+    virtual void update(const kernel::Table& /*table*/) {}
+    virtual std::unique_ptr<Queue> make_queue() = 0;
+    /// The time for which some queue has had work on the device.
+    virtual double busy_seconds() const { return 0; }
 
     std::shared_ptr<const Program> load_one(kernel::Kernel kernel) {
         std::vector<kernel::Kernel> kernels;

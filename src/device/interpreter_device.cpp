@@ -1,22 +1,21 @@
-#include "device/device.hpp"
+#include "device/host_device.hpp"
 #include "kernel/interpreter.hpp"
 
 namespace hemera {
 
 namespace {
 
-class InterpretedProgram : public Program {
+class InterpretedProgram : public HostProgram {
   public:
-    explicit InterpretedProgram(kernel::Kernel kernel) : kernel_(std::move(kernel)) {}
-    void run(Batch& batch, std::span<const double> arguments) const override {
-        kernel::interpret(kernel_, batch, arguments);
-    }
+    using HostProgram::HostProgram;
 
   private:
-    kernel::Kernel kernel_;
+    void run_every_point(Batch& batch, std::span<const double> arguments) const override {
+        kernel::interpret(kernel_, batch, arguments);
+    }
 };
 
-class InterpreterDevice : public Device {
+class InterpreterDevice : public HostDevice {
   public:
     std::string description() const override { return "interpreter"; }
     std::size_t vector_width() const override { return 1; }

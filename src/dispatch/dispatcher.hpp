@@ -1,60 +1,100 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <utility>
+#include <map>
+
+#include "dispatch/journal.hpp"
+#include "dispatch/ledger.hpp"
+#include "dispatch/ranks.hpp"
+#include "dispatch/worker_pool.hpp"
 
 namespace hemera {
 
-/// The cores that this process may use.
-std::size_t available_cores();
+/// Items that one task turns into results.
+struct Stage {
+    /// The name under which the task was defined, and all that another rank needs to make it.
+    std::string task;
+    Bytes description;
+    Ledger::Next next;
+    Ledger::Take take;
+    /// If given, a finished stage stands in the journal as this summary, and not as its results.
+    std::function<Bytes()> summarise{};
+    std::function<void(const Bytes&)> restore{};
+};
 
-/// Hands numbered work items to idle threads. Results are taken in item order, so they do not depend on the number of
-/// threads, and only a few wait at any time. While it lives, its thread count also bounds the compilation of kernels.
+/// Hands numbered items to whichever core, device or rank is idle. Results are taken in item order, so they do not
+/// depend on who was fastest. Every rank defines the same tasks and calls lead(); only rank 0 then runs stages.
 class Dispatcher {
   public:
-    explicit Dispatcher(std::size_t threads);
-    ~Dispatcher();
-    Dispatcher(const Dispatcher&) = delete;
-    Dispatcher& operator=(const Dispatcher&) = delete;
+    using MakeTask = std::function<std::unique_ptr<Task>(const Bytes& description)>;
+
+    /// The devices take the sweeps. Without `ranks` the process is alone.
+    Dispatcher(std::size_t threads, std::vector<Device*> devices, Ranks* ranks = nullptr);
 
     std::size_t threads() const { return threads_; }
+    bool is_leader() const { return ranks_.is_leader(); }
+    std::size_t ranks() const { return ranks_.size(); }
+    const std::vector<Device*>& devices() const { return devices_; }
 
-    /// next() gives an optional item, work(item) its result, and take(result) says whether to go on.
-    /// Only `work` runs on several items at once.
-    template <class Next, class Work, class Take>
-    void stream(Next next, Work work, Take take) const {
-        run([&]() -> Job {
-            auto item = next();
-            if (!item) return {};
-            return [&, item = std::move(*item)]() -> Delivery {
-                return [&, result = work(item)]() mutable { return take(std::move(result)); };
-            };
-        });
-    }
+    /// Loads kernels on each of this rank's devices, for use in recipes.
+    Programs load(std::vector<kernel::Kernel> kernels) const;
+    void update(const kernel::Table& table) const;
+    /// work(i) for each i below `count`, on this rank's threads. done(i) is called in order, by the caller's thread.
+    void for_each(std::size_t count, const std::function<void(std::size_t)>& work,
+                  const std::function<void(std::size_t)>& done);
 
-    /// take(work(i)) for each i below `count`.
-    template <class Work, class Take>
-    void for_each(std::size_t count, Work work, Take take) const {
-        std::size_t started = 0;
-        stream([&] { return started < count ? std::optional(started++) : std::nullopt; }, work,
-               [&](auto result) {
-                   take(std::move(result));
-                   return true;
-               });
-    }
+    void define(const std::string& task, MakeTask make);
+    /// True on rank 0. Any other rank serves until it is dismissed. `identity` is text that all ranks must agree on.
+    bool lead(std::string identity);
+    /// Null for none. It must outlive the stages.
+    void keep_journal(Journal* journal) { journal_ = journal; }
+    void run(const Stage& stage);
+    /// After the last stage, and before any output is committed: no rank can fail any more once this has returned.
+    void dismiss_others();
+
+    struct Statistics {
+        /// Of the results that were used.
+        std::vector<std::size_t> items_by_rank;
+        std::size_t items_from_journal = 0;
+        std::vector<std::size_t> items_by_device{};
+        /// Since lead(); and of that, in stages that use devices.
+        double seconds = 0;
+        double seconds_of_sweeps = 0;
+    };
+    Statistics statistics() const;
 
   private:
-    using Delivery = std::function<bool()>;
-    using Job = std::function<Delivery()>;
-    struct Pool;
+    /// A rank as rank 0 sees it.
+    struct Worker {
+        Appetite appetite{};
+        /// The last stage that it was sent, and the last that it has answered.
+        std::uint64_t stage = 0;
+        std::uint64_t answered = 0;
+        std::size_t held = 0;
+        std::size_t items_done = 0;
+    };
 
-    void run(const std::function<Job()>& next_job) const;
+    /// Whether the stage has more to do.
+    bool replay(const Stage& stage, const Bytes& digest);
+    void work_through(Ledger& ledger, const Task& task, const std::shared_ptr<const Bytes>& announcement);
+    void hand_out(Ledger& ledger, const Task& task, const std::shared_ptr<const Bytes>& announcement);
+    void receive(Ledger& ledger, std::size_t rank, std::vector<Numbered> results);
+    /// The results in it that belong to the current stage.
+    std::vector<Numbered> read(const Ranks::Letter& letter);
+    void serve();
 
     std::size_t threads_;
-    std::unique_ptr<Pool> pool_;
+    std::vector<Device*> devices_;
+    Ranks alone_;
+    Ranks& ranks_;
+    WorkerPool pool_;
+    std::map<std::string, MakeTask> tasks_;
+    std::string identity_;
+    Journal* journal_ = nullptr;
+    std::vector<Worker> workers_;
+    std::uint64_t stage_ = 0;
+    std::size_t items_from_journal_ = 0;
+    Stopwatch clock_;
+    double seconds_of_sweeps_ = 0;
 };
 
 }  // namespace hemera

@@ -16,7 +16,8 @@ namespace {
 
 using Vector = FourVector<double>;
 
-constexpr std::size_t points_per_batch = 256;
+constexpr std::size_t points_per_item = 256;
+constexpr const char* task_name = "matrix elements";
 constexpr std::size_t points_in_memory = 1 << 16;
 /// Relative to the total energy. Event files often have only seven or eight digits.
 constexpr double kinematic_tolerance = 1e-5;
@@ -51,17 +52,40 @@ void check_kinematics(const std::vector<Vector>& momenta, const Subprocess& subp
     }
 }
 
+/// An item has alpha_s and the momenta of some points. Its result has |M|^2 of each, and whether that was redone.
+class AmplitudeTask : public Task {
+  public:
+    explicit AmplitudeTask(const Recipe& recipe) : recipe_(recipe) {}
+
+    std::vector<Sweep> plan(const Bytes& item) const override {
+        const auto values = unpack<std::vector<double>>(item);
+        Sweep sweep{&recipe_};
+        for (std::size_t at = 0; at < values.size(); at += recipe_.given)
+            sweep.add_run(1, std::span(values).subspan(at, recipe_.given));
+        return {sweep};
+    }
+    Bytes finish(const Bytes& /*item*/, const std::vector<Sweep>& sweeps) const override {
+        return pack(sweeps[0].rows);
+    }
+
+  private:
+    const Recipe& recipe_;
+};
+
 class Evaluator {
   public:
-    Evaluator(const Model& model, const std::vector<Subprocess>& subprocesses, Widths widths, Device& device,
-              const Dispatcher& dispatcher)
+    Evaluator(const Model& model, const std::vector<Subprocess>& subprocesses, Widths widths, Precision precision,
+              Dispatcher& dispatcher)
         : model_(model),
           classes_(group_by_amplitude(subprocesses, model)),
           widths_(widths),
-          device_(device),
+          precision_(precision),
           dispatcher_(dispatcher),
-          programs_(classes_.size()),
+          recipes_(classes_.size()),
           waiting_(classes_.size()) {
+        dispatcher.define(task_name, [this](const Bytes& description) {
+            return std::make_unique<AmplitudeTask>(recipe_for(unpack<std::size_t>(description)));
+        });
         for (std::size_t i = 0; i < classes_.size(); ++i) {
             for (const Subprocess& subprocess : classes_[i]) {
                 by_flavours_[flavours(subprocess.legs(), subprocess.incoming.size())].emplace_back(i, &subprocess);
@@ -80,9 +104,9 @@ class Evaluator {
         if (results_.size() % points_in_memory == 0) evaluate_waiting();
     }
 
-    std::vector<double> finish() && {
+    MatrixElements finish() && {
         evaluate_waiting();
-        return std::move(results_);
+        return {std::move(results_), redone_};
     }
 
   private:
@@ -140,23 +164,22 @@ class Evaluator {
         return momenta;
     }
 
+    const Recipe& recipe_for(std::size_t index) {
+        std::optional<Recipe>& recipe = recipes_.at(index);
+        if (recipe) return *recipe;
+        const AmplitudeColumns columns = AmplitudeColumns::alone(classes_[index][0].legs().size());
+        // A few points do not repay the time that straight-line code takes to compile.
+        SquaredAmplitude::Kernels traced =
+            SquaredAmplitude(model_, classes_[index][0], {widths_}).kernels(columns, precision_, 0);
+        return recipe.emplace(Recipe{
+            traced.columns, columns.redone, dispatcher_.load(std::move(traced.kernels)), {}, {}, columns.result, 2});
+    }
+
     void evaluate_waiting() {
         for (std::size_t i = 0; i < classes_.size(); ++i) {
             const std::span<const Waiting> points = waiting_[i];
             if (points.empty()) continue;
-            const AmplitudeColumns columns = AmplitudeColumns::alone(points[0].momenta.size());
-            if (!programs_[i]) {
-                const SquaredAmplitude amplitude(model_, classes_[i][0], {widths_});
-                // A few points do not repay the time that straight-line code takes to compile.
-                programs_[i] = device_.load_one(amplitude.kernel(columns, 0));
-            }
-            const auto work = [&](std::size_t item) {
-                const std::size_t first = item * points_per_batch;
-                evaluate(*programs_[i], columns,
-                         points.subspan(first, std::min(points_per_batch, points.size() - first)));
-                return item;
-            };
-            dispatcher_.for_each((points.size() + points_per_batch - 1) / points_per_batch, work, [](std::size_t) {});
+            evaluate(i, points);
             for (const Waiting& point : points) {
                 if (std::isfinite(results_[point.result])) continue;
                 throw InputError(
@@ -167,39 +190,53 @@ class Evaluator {
         }
     }
 
-    void evaluate(const Program& program, const AmplitudeColumns& columns, std::span<const Waiting> points) {
-        Batch batch(columns.result + 1, points.size());
-        for (std::size_t point = 0; point < points.size(); ++point) {
-            batch[columns.alpha_s][point] = model_.alpha_s();
-            for (std::size_t leg = 0; leg < points[point].momenta.size(); ++leg) {
-                batch.set_momentum(columns.momenta + 4 * leg, point, points[point].momenta[leg]);
+    void evaluate(std::size_t index, std::span<const Waiting> points) {
+        auto given = points.begin();
+        const auto next = [&]() -> std::optional<Bytes> {
+            std::vector<double> values;
+            for (std::size_t count = 0; count < points_per_item && given != points.end(); ++count, ++given) {
+                values.push_back(model_.alpha_s());
+                for (const Vector& p : given->momenta) values.insert(values.end(), {p.e, p.x, p.y, p.z});
+                values.insert(values.end(), {0, 0});  // the result, and not redone
             }
-        }
-        program.run(batch, {});
-        for (std::size_t point = 0; point < points.size(); ++point)
-            results_[points[point].result] = batch[columns.result][point];
+            return values.empty() ? std::nullopt : std::optional(pack(values));
+        };
+        const auto take = [&, done = points.begin()](const Bytes& result) mutable {
+            const auto rows = unpack<std::vector<double>>(result);
+            for (std::size_t at = 0; at < rows.size(); at += 2, ++done) {
+                results_[done->result] = rows[at];
+                redone_ += rows[at + 1] != 0 ? 1 : 0;
+            }
+            return true;
+        };
+        dispatcher_.run({task_name, pack(index), next, take});
     }
 
     const Model& model_;
     std::vector<AmplitudeClass> classes_;
     Widths widths_;
-    Device& device_;
-    const Dispatcher& dispatcher_;
+    Precision precision_;
+    Dispatcher& dispatcher_;
     std::map<Flavours, std::vector<Match>> by_flavours_;
-    Programs programs_;
+    std::vector<std::optional<Recipe>> recipes_;
     std::vector<std::vector<Waiting>> waiting_;
     std::vector<double> results_;
+    std::size_t redone_ = 0;
 };
 
 }  // namespace
 
-std::vector<double> matrix_elements(const Model& model, const std::vector<Subprocess>& subprocesses, Widths widths,
-                                    const std::filesystem::path& momenta, Device& device,
-                                    const Dispatcher& dispatcher) {
-    Evaluator evaluator(model, subprocesses, widths, device, dispatcher);
+std::optional<MatrixElements> matrix_elements(const Model& model, const std::vector<Subprocess>& subprocesses,
+                                              Widths widths, Precision precision, const std::filesystem::path& momenta,
+                                              Dispatcher& dispatcher) {
+    Evaluator evaluator(model, subprocesses, widths, precision, dispatcher);
+    if (!dispatcher.lead(fmt::format("{}\n{}\n{}\n{}", subprocesses[0].name(model), name_of(widths), name_of(precision),
+                                     model.slha())))
+        return std::nullopt;
     read_points(momenta, [&](const ExternalPoint& point) { evaluator.add(point); });
-    std::vector<double> results = std::move(evaluator).finish();
-    if (results.empty()) throw InputError("{}: the file holds no point. Give at least one.", momenta.string());
+    MatrixElements results = std::move(evaluator).finish();
+    dispatcher.dismiss_others();
+    if (results.values.empty()) throw InputError("{}: the file holds no point. Give at least one.", momenta.string());
     return results;
 }
 

@@ -53,8 +53,7 @@ void add_products(const Momentum& parent, double mass, const std::vector<Branch>
 
 }  // namespace
 
-Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t count, std::uint64_t seed,
-                  Device& device) {
+kernel::Kernel test_point_kernel(const Model& model, const Subprocess& subprocess) {
     std::vector<double> incoming;
     incoming.reserve(subprocess.incoming.size());
     for (const int pdg : subprocess.incoming) incoming.push_back(mass_of(pdg, model));
@@ -71,17 +70,21 @@ Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t 
 
     const std::size_t legs = subprocess.legs().size();
     const AmplitudeColumns columns = AmplitudeColumns::alone(legs);
-    const auto program = device.load_one(kernel::trace([&] {
-        const Reals numbers = kernel::uniform_numbers(kernel::input(columns.result), 8 * legs);
+    return kernel::trace([&] {
+        const Reals numbers = kernel::uniform_numbers(0, kernel::input(0), 8 * legs);
         Inputs units = numbers;
         Momenta momenta = incoming_momenta(parameter(energy * energy), incoming);
         add_products({parameter(energy)}, energy, subprocess.outgoing, model, units, momenta);
         output_momenta(columns.momenta, momenta);
         kernel::output(columns.alpha_s, parameter(model.alpha_s()));
-    }));
-    Batch batch(columns.result + 1, count);
-    std::iota(batch[columns.result], batch[columns.result] + count, 0.0);
-    program->run(batch, kernel::RandomStream{seed}.arguments());
+    });
+}
+
+Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t count, std::uint64_t seed,
+                  Device& device) {
+    Batch batch(AmplitudeColumns::alone(subprocess.legs().size()).scratch, count);
+    std::iota(batch[0], batch[0] + count, 0.0);
+    device.load_one(test_point_kernel(model, subprocess))->run(batch, kernel::random_arguments(seed));
     return batch;
 }
 

@@ -1,6 +1,7 @@
 #include "generate/cross_section.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "phasespace/multi_channel.hpp"
 #include "phasespace/rambo.hpp"
@@ -14,8 +15,6 @@ constexpr double picobarn_per_inverse_gev2 = 3.8937966e8;
 
 /// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
 constexpr double relative_cost_outside_amplitude = 3;
-
-enum Stage : std::uint8_t { collision, amplitude, weight };
 
 /// Poles are followed down to a small part of the energy, or to the scale of a light particle's mass.
 double finest_scale(const FinalState& state, Energy energy) {
@@ -68,24 +67,29 @@ std::vector<const Subprocess*> CrossSection::members_with(std::size_t initial_st
     return list;
 }
 
-std::vector<kernel::Kernel> CrossSection::trace_kernels() {
-    std::vector<kernel::Kernel> kernels;
-    kernels.push_back(kernel::trace([&] { trace_collision(); }));
-    kernels.push_back(
-        SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
-            .kernel({columns_.alpha_s, columns_.momenta, columns_.me2}, inline_limit_among(setup_.classes.size())));
-    kernels.push_back(kernel::trace([&] { trace_weight(); }));
-    cost_ = static_cast<double>(kernels[amplitude].operations) +
-            relative_cost_outside_amplitude *
-                static_cast<double>(kernels[collision].operations + kernels[weight].operations);
-    return kernels;
+std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision) {
+    const AmplitudeColumns places{columns_.alpha_s,      columns_.momenta, columns_.me2,
+                                  SampleColumns::redone, columns_.count,   columns_.passes};
+    auto [kernels, columns, operations] = SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
+                                              .kernels(places, precision, inline_limit_among(setup_.classes.size()));
+    kernels.insert(kernels.begin(), kernel::trace([&] { trace_collision(); }));
+    kernels.emplace_back(kernel::trace([&] { trace_weight(); })).condition = columns_.passes;
+    columns_with_scratch_ = columns;
+    cost_ =
+        static_cast<double>(operations) +
+        relative_cost_outside_amplitude * static_cast<double>(kernels.front().operations + kernels.back().operations);
+    return std::move(kernels);
 }
 
 void CrossSection::trace_collision() const {
     const Collider& collider = setup_.collider;
     const CollisionSampler::Collision point = collisions_.trace();
     const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
-    kernel::output(columns_.passes, select(point.passes, 1, 0));
+    const Mask has_scale = scale > 0 && scale <= std::numeric_limits<double>::max();
+    kernel::output(columns_.passes, select(point.passes && has_scale, 1, 0));
+    kernel::output(SampleColumns::fault, select(point.passes && !has_scale, 1, 0));
+    kernel::output(SampleColumns::weight, 0);
+    kernel::output(SampleColumns::redone, 0);
     kernel::output(columns_.exp_rapidity, point.exp_rapidity);
     kernel::output(columns_.turn, point.turn);
     kernel::output(columns_.scale, scale);
@@ -147,21 +151,14 @@ void CrossSection::trace_weight() const {
     kernel::output(SampleColumns::weight, kernel::input(columns_.me2) * luminosity * volume / flux);
 }
 
-void CrossSection::evaluate(Batch& batch, const Launch& launch) const {
-    programs_[collision]->run(batch, launch.arguments());
-    batch.compact(columns_.passes, columns_.me2);
-    for (std::size_t point = 0; point < batch.size(); ++point) {
-        const double scale = batch[columns_.scale][point];
-        if (scale > 0 && std::isfinite(scale)) continue;
-        const UserFormula& formula = setup_.collider.scale;
-        at_place(formula.place, [&] {
-            throw InputError(
-                "the scale '{}' is {} in an event that passes the cuts. It must be positive: bound it with max().",
-                formula.text, scale);
-        });
-    }
-    programs_[amplitude]->run(batch, {});
-    programs_[weight]->run(batch, {});
+void CrossSection::throw_fault() const {
+    const UserFormula& formula = setup_.collider.scale;
+    at_place(formula.place, [&] {
+        throw InputError(
+            "the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
+            "bound it with max().",
+            formula.text);
+    });
 }
 
 }  // namespace hemera

@@ -8,7 +8,7 @@
 namespace hemera {
 
 /// The differential cross section in pb, or width in GeV, of one class of subprocesses: one amplitude times the sum
-/// of their parton luminosities. Three kernels compute it, and only the first sees the points that fail the cuts.
+/// of their parton luminosities. Several kernels compute it, and only the first sees the points that fail the cuts.
 class CrossSection : public Integrand {
   public:
     struct Columns {
@@ -30,14 +30,16 @@ class CrossSection : public Integrand {
     CrossSection(const Setup& setup, const AmplitudeClass& members);
 
     /// To be loaded by the caller, together with those of the other classes.
-    std::vector<kernel::Kernel> trace_kernels();
+    std::vector<kernel::Kernel> trace_kernels(Precision precision);
     void set_programs(Programs programs) { programs_ = std::move(programs); }
 
     Sampler& sampler() override { return collisions_.sampler(); }
-    std::size_t columns() const override { return columns_.count; }
+    std::size_t columns() const override { return columns_with_scratch_; }
+    std::size_t recorded_columns() const override { return columns_.count; }
     double cost() const override { return cost_; }
     std::size_t alternatives(std::size_t channel) const override { return collisions_.alternatives(channel); }
-    void evaluate(Batch& batch, const Launch& launch) const override;
+    const Programs& programs() const override { return programs_; }
+    void throw_fault() const override;
 
     const Columns& layout() const { return columns_; }
     const AmplitudeClass& members() const { return members_; }
@@ -60,6 +62,7 @@ class CrossSection : public Integrand {
     ResonanceHistory history_;
     Columns columns_;
     std::vector<std::vector<const Subprocess*>> by_initial_state_;
+    std::size_t columns_with_scratch_ = 0;
     double cost_ = 0;
     Programs programs_;
 };

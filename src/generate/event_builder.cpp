@@ -65,10 +65,11 @@ std::vector<Event::Particle> with_history(const std::vector<Event::Particle>& le
 
 }  // namespace
 
-EventBuilder::EventBuilder(const Setup& setup, std::vector<const CrossSection*> integrands, Device& device)
-    : setup_(setup), integrands_(std::move(integrands)) {
+EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
+                           Device& device)
+    : setup_(setup), integrands_(integrands) {
     std::vector<kernel::Kernel> kernels;
-    for (const CrossSection* integrand : integrands_) {
+    for (const auto& integrand : integrands_) {
         labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], setup.widths()));
         kernels.push_back(labels_.back()->take_kernel());
     }
@@ -81,7 +82,7 @@ std::vector<Event> EventBuilder::build(const std::vector<Point>& points, double 
     std::vector<Event> events(points.size());
     thread_local Batch batch;
     for (const auto& [integrand, indices] : by_integrand) {
-        const CrossSection::Columns& layout = integrands_[integrand]->layout();
+        const CrossSection::Columns layout(0, integrands_[integrand]->final_state().legs.size());
         const EventLabels& labels = *labels_[integrand];
         const std::size_t at_once = 8 * std::max<std::size_t>(1, values_per_batch / 8 / labels.columns());
         for (std::size_t first = 0; first < indices.size(); first += at_once) {
@@ -106,7 +107,7 @@ std::vector<Event> EventBuilder::build(const std::vector<Point>& points, double 
 
 Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const {
     const CrossSection& integrand = *integrands_[point.integrand];
-    const CrossSection::Columns& layout = integrand.layout();
+    const CrossSection::Columns layout(0, integrand.final_state().legs.size());
     const std::span<const double> values = point.values;
     const bool swapped = values[layout.turn] < 0;
     const std::vector<const Subprocess*> members =

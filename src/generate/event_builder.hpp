@@ -2,6 +2,7 @@
 
 #include "amplitude/event_labels.hpp"
 #include "generate/cross_section.hpp"
+#include "integrate/item_random.hpp"
 #include "integrate/unweighting.hpp"
 #include "io/event.hpp"
 
@@ -10,7 +11,7 @@ namespace hemera {
 /// Makes event records of unweighted points: flavours, helicities, colour flows and resonances.
 class EventBuilder {
   public:
-    EventBuilder(const Setup& setup, std::vector<const CrossSection*> integrands, Device& device);
+    EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands, Device& device);
 
     /// Weights are the points' times `total`. Many threads may call this at once.
     std::vector<Event> build(const std::vector<UnweightedPoints::Point>& points, double total, ItemRandom random) const;
@@ -19,7 +20,7 @@ class EventBuilder {
     Event record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const;
 
     const Setup& setup_;
-    std::vector<const CrossSection*> integrands_;
+    const std::vector<std::unique_ptr<CrossSection>>& integrands_;
     std::vector<std::unique_ptr<EventLabels>> labels_;
     Programs programs_;
 };

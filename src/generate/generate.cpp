@@ -2,10 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include "device/cache.hpp"
+#include "dispatch/journal_place.hpp"
+#include "generate/cross_sections.hpp"
 #include "generate/event_builder.hpp"
 #include "generate/grid_file.hpp"
 #include "io/lhe_writer.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hemera {
 
@@ -13,20 +17,71 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// No pass of the integration gets this far.
-constexpr std::uint32_t labelling_phase = 0xffffffff;
+constexpr const char* writing_task = "events";
 constexpr std::size_t events_per_item = 512;
 
 class Job {
   public:
-    Job(const Card& card, const GenerateFiles& files, Device& device, const Dispatcher& dispatcher, Reporter& reporter)
-        : setup_(card, files.pdf_folders, device, reporter),
-          // The unweighting's own points improve on this.
-          goal_{card.seed, card.accuracy.value_or(card.events > 0 ? 0.005 : 0.002), card.events, card.overweight},
+    Job(const Card& card, const GenerateFiles& files, Precision precision, Machine& machine, Reporter& reporter)
+        : setup_(card, files.pdf_folders, machine.host(), reporter),
+          goal_(goal_of(card)),
           files_(files),
-          device_(device),
-          dispatcher_(dispatcher),
+          precision_(precision),
+          host_(machine.host()),
+          dispatcher_(machine.dispatcher()),
           reporter_(reporter) {}
+
+    void serve() { prepare(); }
+
+    GenerateResult lead() {
+        open_journal();
+        try {
+            GenerateResult result = run();
+            if (journal_) journal_->discard();
+            return result;
+        } catch (const InputError&) {
+            // The input must change, and then the journal would only be refused.
+            if (journal_ && !journal_->is_resumed()) journal_->discard();
+            throw;
+        } catch (...) {
+            if (journal_ && journal_->holds_work())
+                reporter_.note(fmt::format("The work so far is in '{}'. The same command goes on from there.",
+                                           journal_->path().string()));
+            throw;
+        }
+    }
+
+    ~Job() { dispatcher_.keep_journal(nullptr); }
+
+  private:
+    /// All that the results depend on, but for the rounding of the hardware.
+    std::string identity() const {
+        const Card& card = setup_.card;
+        return card_text(card, setup_.model, CardParts::all) +
+               fmt::format("precision = {}\nregular grid = {}\n", name_of(precision_),
+                           card.regular_grid ? card.points_per_axis : 0);
+    }
+
+    void open_journal() {
+        std::string text = identity();
+        if (files_.grid) text += fmt::format("grid = {:016x}\n", stable_hash(bytes_of(*files_.grid)));
+        journal_ = open_journal_of_run(text, files_.journal, outputs(), files_.restart, reporter_);
+        dispatcher_.keep_journal(journal_.get());
+    }
+
+    std::vector<fs::path> outputs() const {
+        std::vector<fs::path> paths;
+        if (goal_.events > 0) paths.push_back(files_.events);
+        if (files_.save_grid) paths.push_back(*files_.save_grid);
+        return paths;
+    }
+
+    /// On any rank but 0, this serves until the job is over.
+    void prepare() {
+        integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
+        dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
+        dispatcher_.lead(identity());
+    }
 
     GenerateResult run() {
         // Outputs are opened first, so that a wrong path shows before the work is done.
@@ -36,11 +91,17 @@ class Job {
         if (files_.save_grid) grid_file.emplace(*files_.save_grid);
 
         describe_run();
-        build_integrands();
+        prepare();
         GenerateResult result{setup_.collider.is_decay(), {}, integrate(), goal_.events};
-        if (grid_file) grid_file->write(grid_text(integrand_card(), goal_.seed, integrands_, result.integral));
+        if (grid_file)
+            grid_file->write(
+                grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(), result.integral));
         if (events_file) result.unweighting = write_events(*events_file, result.integral);
+        dispatcher_.dismiss_others();
+        if (events_file) events_file->finish();
         if (grid_file) grid_file->commit();
+        if (journal_ && journal_->has_diverged())
+            reporter_.note("Part of the journal did not fit this program or machine, and was computed again.");
 
         for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
             result.parts.push_back({{}, result.integral.parts[i]});
@@ -50,7 +111,6 @@ class Job {
         return result;
     }
 
-  private:
     std::string integrand_card() const { return card_text(setup_.card, setup_.model, CardParts::integrand_only); }
 
     void describe_run() {
@@ -65,31 +125,9 @@ class Job {
                         setup_.subprocesses.size(), setup_.classes.size()));
     }
 
-    void build_integrands() {
-        std::vector<kernel::Kernel> kernels;
-        const auto trace = [&](std::size_t i) {
-            auto integrand = std::make_shared<CrossSection>(setup_, setup_.classes[i]);
-            return std::pair(integrand, integrand->trace_kernels());
-        };
-        const auto collect = [&](std::pair<std::shared_ptr<CrossSection>, std::vector<kernel::Kernel>> traced) {
-            integrands_.push_back(cross_sections_.emplace_back(traced.first).get());
-            std::ranges::move(traced.second, std::back_inserter(kernels));
-            reporter_.progress("tracing",
-                               static_cast<double>(integrands_.size()) / static_cast<double>(setup_.classes.size()));
-        };
-        dispatcher_.for_each(setup_.classes.size(), trace, collect);
-        reporter_.progress("compiling", 0);
-        const Programs programs = device_.load(std::move(kernels));
-        const std::ptrdiff_t each = std::ssize(programs) / std::ssize(cross_sections_);
-        for (auto first = programs.begin(); const auto& integrand : cross_sections_) {
-            integrand->set_programs({first, first + each});
-            first += each;
-        }
-    }
-
     Integral integrate() {
         if (files_.grid) {
-            SavedGrid saved = read_grid(*files_.grid, integrand_card(), integrands_);
+            SavedGrid saved = read_grid(*files_.grid, integrand_card(), integrands_->tallies().integrands());
             if (saved.seed == goal_.seed && goal_.events > 0) {
                 reporter_.note(
                     "The grid was made with this same seed. If that run wrote events, these repeat them: give another "
@@ -101,16 +139,7 @@ class Job {
             }
             return std::move(saved.integral);
         }
-        Integral integral = setup_.card.regular_grid ? integrate_on_grid(integrands_, setup_.card.points_per_axis,
-                                                                         goal_.seed, dispatcher_, reporter_)
-                                                     : integrate_with_vegas(integrands_, goal_, dispatcher_, reporter_);
-        if (integral.total().value == 0) {
-            throw InputError(
-                "none of {:.0f} points has a weight: the cuts leave no phase space, or the amplitude "
-                "vanishes. Check the cuts and the process.",
-                integral.evaluations);
-        }
-        return integral;
+        return integrands_->integrate(goal_);
     }
 
     LheRun describe(const Integral& integral, const UnweightedPoints& points) const {
@@ -139,52 +168,53 @@ class Job {
         return run;
     }
 
-    UnweightedPoints::Summary write_events(LheWriter& file, Integral& integral) {
-        std::vector<const CrossSection*> parts;
-        parts.reserve(cross_sections_.size());
-        for (const auto& integrand : cross_sections_) parts.push_back(integrand.get());
-        reporter_.progress("compiling", 0);
-        const EventBuilder builder(setup_, std::move(parts), device_);
-        const fs::path scratch = fs::is_other(files_.events) ? fs::temp_directory_path() : files_.events.parent_path();
-        UnweightedPoints points(integrands_, integral, goal_, scratch, dispatcher_, reporter_);
-        file.begin(describe(integral, points));
+    std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
+        const auto builder = std::make_shared<const EventBuilder>(setup_, integrands_->parts(), host_);
+        return std::make_unique<HostTask>([builder, seed = goal_.seed,
+                                           settings = unpack<std::pair<double, bool>>(description)](const Bytes& item) {
+            const auto [total, gzipped] = settings;
+            const auto [number, points] = unpack<std::pair<std::size_t, std::vector<UnweightedPoints::Point>>>(item);
+            return LheWriter::encode(builder->build(points, total, {seed, ItemRandom::Purpose::labelling, number}),
+                                     gzipped);
+        });
+    }
 
-        using Item = std::pair<std::uint32_t, std::vector<UnweightedPoints::Point>>;
-        std::uint32_t items = 0;
+    UnweightedPoints::Summary write_events(LheWriter& file, Integral& integral) {
+        const fs::path scratch = fs::is_other(files_.events) ? fs::temp_directory_path() : files_.events.parent_path();
+        UnweightedPoints points(integrands_->tallies(), integral, goal_, scratch, dispatcher_, reporter_);
+        file.begin(describe(integral, points));
+        reporter_.progress("compiling", 0);
+        std::size_t items = 0;
         double written = 0;
-        const double total = std::abs(integral.total().value);
-        dispatcher_.stream(
-            [&] {
-                Item item(items++, points.next(events_per_item));
-                return item.second.empty() ? std::nullopt : std::optional(std::move(item));
-            },
-            [&](const Item& item) {
-                return file.encode(
-                    builder.build(item.second, total, ItemRandom({goal_.seed, labelling_phase, item.first})));
-            },
-            [&](const std::string& encoded) {
-                file.write(encoded);
-                reporter_.progress("writing", (written += events_per_item) / static_cast<double>(goal_.events));
-                return true;
-            });
-        file.finish();
+        dispatcher_.run({writing_task, pack(std::abs(integral.total().value), file.is_gzipped()),
+                         [&] {
+                             const std::vector<UnweightedPoints::Point> item = points.next(events_per_item);
+                             return item.empty() ? std::nullopt : std::optional(pack(items++, item));
+                         },
+                         [&](const Bytes& encoded) {
+                             file.write(encoded);
+                             reporter_.progress("writing",
+                                                (written += events_per_item) / static_cast<double>(goal_.events));
+                             return true;
+                         }});
         return points.summary();
     }
 
     Setup setup_;
     IntegrationGoal goal_;
     const GenerateFiles& files_;
-    Device& device_;
-    const Dispatcher& dispatcher_;
+    Precision precision_;
+    Device& host_;
+    Dispatcher& dispatcher_;
     Reporter& reporter_;
-    std::vector<std::shared_ptr<CrossSection>> cross_sections_;
-    Integrands integrands_;
+    std::optional<CrossSections> integrands_;
+    std::unique_ptr<Journal> journal_;
 };
 
 }  // namespace
 
-GenerateResult generate(const Card& card, const GenerateFiles& files, Device& device, const Dispatcher& dispatcher,
-                        Reporter& reporter) {
+std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& files, Precision precision,
+                                       Machine& machine, Reporter& reporter) {
     if (card.regular_grid && (card.events > 0 || files.grid || files.save_grid)) {
         throw InputError("{}: the regular grid only integrates. Give --events 0 and no grid file, or use VEGAS.",
                          card.place_of("integration.method"));
@@ -194,7 +224,10 @@ GenerateResult generate(const Card& card, const GenerateFiles& files, Device& de
         throw InputError("the events and the grid would both go to '{}'. Give them different names.",
                          files.events.string());
     }
-    return Job(card, files, device, dispatcher, reporter).run();
+    Job job(card, files, precision, machine, reporter);
+    if (machine.dispatcher().is_leader()) return job.lead();
+    job.serve();
+    return std::nullopt;
 }
 
 }  // namespace hemera

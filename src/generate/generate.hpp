@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "device/device.hpp"
+#include "amplitude/precision.hpp"
 #include "generate/card.hpp"
 #include "integrate/unweighting.hpp"
+#include "machine/machine.hpp"
 
 namespace hemera {
 
@@ -17,6 +18,10 @@ struct GenerateFiles {
     std::optional<std::filesystem::path> grid{};
     std::optional<std::filesystem::path> save_grid{};
     std::vector<std::filesystem::path> pdf_folders{};
+    /// By default it lies beside the events or the saved grid, and without those in the cache.
+    std::optional<std::filesystem::path> journal{};
+    /// Whether to discard a journal that is there.
+    bool restart = false;
 };
 
 struct GenerateResult {
@@ -34,8 +39,9 @@ struct GenerateResult {
     UnweightedPoints::Summary unweighting{};
 };
 
-/// Integrates the card's processes and writes its number of unweighted events.
-GenerateResult generate(const Card& card, const GenerateFiles& files, Device& device, const Dispatcher& dispatcher,
-                        Reporter& reporter);
+/// Integrates the card's processes and writes its number of unweighted events. Every rank calls it, and rank 0 gets the
+/// result.
+std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& files, Precision precision,
+                                       Machine& machine, Reporter& reporter);
 
 }  // namespace hemera

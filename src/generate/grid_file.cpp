@@ -23,14 +23,12 @@ void require(bool holds, std::string_view what) {
 }
 
 void require_same_card(const std::string& saved, const std::string& card) {
-    const std::vector<std::string_view> then = lines_of(saved);
-    const std::vector<std::string_view> now = lines_of(card);
-    const auto [old_line, new_line] = std::ranges::mismatch(then, now);
-    if (old_line == then.end() && new_line == now.end()) return;
+    if (saved == card) return;
+    const auto [then, now] = first_different_lines(saved, card);
     throw InputError(
         "this grid belongs to another card: it has '{}' where this run has '{}'. Use its card, or make a "
         "new grid with --save-grid.",
-        old_line == then.end() ? "" : excerpt(*old_line), new_line == now.end() ? "" : excerpt(*new_line));
+        then, now);
 }
 
 double positive_sum(const std::vector<double>& values) {
@@ -58,7 +56,7 @@ SavedGrid restore(const json& saved, const std::string& card, const Integrands& 
     if (saved.at("version").get<int>() > format_version) throw InputError("this grid needs a newer Hemera. Update it.");
     require_same_card(saved.at("card"), card);
     require(saved.at("amplitudes").size() == integrands.size(), "its amplitudes do not fit the process");
-    SavedGrid grid{{{}, saved.at("chi_square"), saved.at("iterations"), 0, 0, {}, saved.at("weight_ceiling")},
+    SavedGrid grid{{{}, saved.at("chi_square"), saved.at("iterations"), 0, {}, {}, saved.at("weight_ceiling")},
                    saved.at("seed")};
     double total_share = 0;
     for (std::size_t i = 0; i < integrands.size(); ++i) {

@@ -156,15 +156,17 @@ void Setup::refuse_divergence(const Subprocess& subprocess, Device& device) cons
         }
         kernel::output(found_column, select(collision.passes, found, 0));
     }));
-    Batch batch(found_column + 1, trials);
-    for (std::size_t point = 0; point < trials; ++point) {
-        batch[SampleColumns::channel][point] = static_cast<double>(point % channels.size());
-        batch[SampleColumns::counter][point] = static_cast<double>(point);
+    const Recipe recipe{
+        found_column + 1, SampleColumns::first_stratum, {program}, Sampler::arguments(0, 0, false), {}, found_column, 1,
+        found_column};
+    Sweep sweep{&recipe};
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+        sweep.add_run(1 + trials / channels.size(),
+                      {static_cast<double>(channel), 0, static_cast<double>(sweep.points()), 0});
     }
-    program->run(batch, Launch().arguments());
-    batch.compact(found_column, found_column + 1);
-    if (batch.size() == 0) return;
-    const double simplest = *std::min_element(batch[found_column], batch[found_column] + batch.size());
+    device.make_queue()->run_and_wait({&sweep});
+    if (sweep.rows.empty()) return;
+    const double simplest = std::ranges::min(sweep.rows);
     throw InputError("the cross section of {} diverges with these cuts: {}.", subprocess.name(model),
                      singularities[static_cast<std::size_t>(simplest) - 1].description(model, cuts.state()));
 }

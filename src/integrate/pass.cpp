@@ -7,19 +7,27 @@ namespace hemera {
 
 namespace {
 
-using Purpose = PassSettings::Purpose;
+constexpr const char* task_name = "pass";
 
 struct Item {
-    std::uint32_t number;
+    std::size_t number;
     std::size_t integrand;
-    std::vector<Segment> segments;
+    /// Each is a sweep.
+    std::vector<Run> runs;
+
+    static auto fields(auto& self) { return std::tie(self.number, self.integrand, self.runs); }
 };
 
 struct ItemResult {
-    Item item;
-    std::vector<ChannelSums> sums;
+    std::size_t integrand;
+    std::vector<std::pair<std::size_t, ChannelSums>> channels{};
     WeightSpectrum spectrum{};
-    std::size_t non_finite = 0;
+    Mishaps mishaps{};
+    bool has_fault = false;
+
+    static auto fields(auto& self) {
+        return std::tie(self.integrand, self.channels, self.spectrum, self.mishaps, self.has_fault);
+    }
 };
 
 void add_to(std::vector<double>& sums, const std::vector<double>& more) {
@@ -27,12 +35,59 @@ void add_to(std::vector<double>& sums, const std::vector<double>& more) {
     for (std::size_t i = 0; i < more.size(); ++i) sums[i] += more[i];
 }
 
+class PassTask : public Task {
+  public:
+    PassTask(const Tallies& tallies, std::string_view description) {
+        get(description, settings_);
+        tallies.set_samplers(description);
+        while (recipes_.size() < tallies.integrands().size())
+            recipes_.push_back(tallies.recipe(recipes_.size(), settings_));
+    }
+
+    std::vector<Sweep> plan(const Bytes& bytes) const override {
+        const auto item = unpack<Item>(bytes);
+        std::vector<Sweep> sweeps;
+        for (std::size_t counter = 0; const Run& run : item.runs) {
+            Tallies::add_run(sweeps.emplace_back(Sweep{&recipes_[item.integrand]}), run, item.number, counter,
+                             settings_);
+            counter += run.points;
+        }
+        return sweeps;
+    }
+
+    Bytes finish(const Bytes& bytes, const std::vector<Sweep>& sweeps) const override {
+        const auto item = unpack<Item>(bytes);
+        ItemResult result{item.integrand};
+        for (std::size_t i = 0; i < sweeps.size(); ++i) {
+            const SweepSums sums = Tallies::read(sweeps[i], settings_, result.spectrum);
+            const auto middle = sums.by_bin.begin() + std::ssize(sums.by_bin) / 2;
+            if (i == 0 || item.runs[i].channel != item.runs[i - 1].channel)
+                result.channels.push_back({item.runs[i].channel, {}});
+            result.channels.back().second.add({static_cast<double>(item.runs[i].points),
+                                               sums.sum,
+                                               sums.absolute_sum,
+                                               sums.squares,
+                                               sums.fourth_powers,
+                                               sums.squared_differences,
+                                               {sums.by_bin.begin(), middle},
+                                               {middle, sums.by_bin.end()}});
+            result.mishaps += sums.mishaps;
+            result.has_fault = result.has_fault || sums.has_fault;
+        }
+        return pack(result);
+    }
+
+  private:
+    Tallies::Settings settings_{};
+    std::vector<Recipe> recipes_;
+};
+
 class Pass {
   public:
-    Pass(const Integrands& integrands, const PassSettings& settings)
+    Pass(const Integrands& integrands, const Tallies::Settings& settings, const std::function<void(double)>& progress)
         : integrands_(integrands),
-          settings_(settings),
-          per_stratum_(settings.purpose == Purpose::regular_grid ? 1 : 2) {
+          progress_(progress),
+          per_stratum_(settings.purpose == Tallies::Purpose::regular_grid ? 1 : 2) {
         for (Integrand* integrand : integrands) {
             Sampler& sampler = integrand->sampler();
             std::vector<std::size_t>& counts = points_.emplace_back();
@@ -48,21 +103,25 @@ class Pass {
         }
     }
 
-    PassResult run(const Dispatcher& dispatcher) && {
-        dispatcher.stream([&] { return next_item(); }, [&](const Item& item) { return evaluate(item); },
-                          [&](const ItemResult& done) { return take(done); });
+    PassResult run(Dispatcher& dispatcher, Bytes description) && {
+        dispatcher.run({task_name, std::move(description), [&] { return next_item(); },
+                        [&](const Bytes& done) { return take(unpack<ItemResult>(done)); },
+                        [&] { return pack(result_); },
+                        [&](const Bytes& summary) { result_ = unpack<PassResult>(summary); }});
         return std::move(result_);
     }
 
   private:
-    std::optional<Item> next_item() {
+    std::optional<Bytes> next_item() {
         if (integrand_ == integrands_.size()) return std::nullopt;
+        Integrand& integrand = *integrands_[integrand_];
         Item item{items_++, integrand_, {}};
         const std::vector<std::size_t>& counts = points_[integrand_];
-        for (std::size_t room = points_per_item(integrands_[integrand_]->cost());
+        for (std::size_t room = points_per_item(integrand.cost(), total_cost_ / integrand.cost());
              room > 0 && channel_ < counts.size();) {
-            const std::size_t points = std::min(room, counts[channel_] - started_);
-            item.segments.push_back({channel_, points, started_ / per_stratum_, per_stratum_});
+            const std::size_t points = std::min({room, counts[channel_] - started_, Sweep::most_points});
+            item.runs.push_back({channel_, points, started_ / per_stratum_, integrand.sampler().weights()[channel_],
+                                 result_.points / static_cast<double>(counts[channel_])});
             room -= points;
             started_ += points;
             if (started_ < counts[channel_]) continue;
@@ -73,69 +132,31 @@ class Pass {
             channel_ = 0;
             ++integrand_;
         }
-        return item;
-    }
-
-    ItemResult evaluate(const Item& item) const {
-        Integrand& integrand = *integrands_[item.integrand];
-        const std::size_t dimensions = settings_.purpose == Purpose::adapt ? integrand.sampler().dimensions() : 0;
-        const std::vector<double>& channel_weights = integrand.sampler().weights();
-        ItemResult done{item, std::vector<ChannelSums>(item.segments.size())};
-        std::vector<std::vector<double>> differences;
-        for (ChannelSums& sums : done.sums) {
-            const std::size_t points = item.segments[differences.size()].points;
-            sums.points = static_cast<double>(points);
-            sums.absolute_by_bin.resize(dimensions * Sampler::bins);
-            sums.squares_by_bin.resize(dimensions * Sampler::bins);
-            differences.emplace_back(points / 2 + 1);
-        }
-        const auto visit = [&](const Batch& batch, std::size_t point, std::size_t segment, std::size_t place) {
-            const std::size_t channel = item.segments[segment].channel;
-            const double weight = batch[SampleColumns::weight][point] * channel_weights[channel];
-            const double size = std::abs(weight);
-            ChannelSums& sums = done.sums[segment];
-            sums.sum += weight;
-            sums.absolute_sum += size;
-            sums.squares += size * size;
-            sums.fourth_powers += size * size * size * size;
-            differences[segment][place / 2] += place % 2 == 0 ? weight : -weight;
-            if (size > 0)
-                done.spectrum.add(size * result_.points / static_cast<double>(points_[item.integrand][channel]));
-            for (std::size_t i = 0; i < dimensions; ++i) {
-                const std::size_t bin =
-                    i * Sampler::bins + static_cast<std::size_t>(batch[SampleColumns::bins + i][point]);
-                sums.absolute_by_bin[bin] += size;
-                sums.squares_by_bin[bin] += size * size;
-            }
-        };
-        const Launch launch{{settings_.seed, settings_.phase, item.number}, settings_.purpose == Purpose::regular_grid};
-        done.non_finite = evaluate_segments(integrand, item.segments, launch, 0, visit);
-        for (std::size_t i = 0; i < done.sums.size(); ++i) {
-            for (const double difference : differences[i]) done.sums[i].squared_differences += difference * difference;
-        }
-        return done;
+        return pack(item);
     }
 
     bool take(const ItemResult& done) {
-        for (std::size_t i = 0; i < done.sums.size(); ++i) {
-            result_.channels[done.item.integrand][done.item.segments[i].channel].add(done.sums[i]);
-            spent_ += done.sums[i].points * integrands_[done.item.integrand]->cost();
+        const Integrand& integrand = *integrands_.at(done.integrand);
+        if (done.has_fault) integrand.throw_fault();
+        for (const auto& [channel, sums] : done.channels) {
+            result_.channels[done.integrand].at(channel).add(sums);
+            spent_ += sums.points * integrand.cost();
         }
         result_.spectrum.add(done.spectrum);
-        result_.non_finite += done.non_finite;
-        settings_.progress(spent_ / total_cost_);
+        result_.mishaps += done.mishaps;
+        progress_(spent_ / total_cost_);
         return true;
     }
 
     const Integrands& integrands_;
-    const PassSettings& settings_;
+    const std::function<void(double)>& progress_;
     std::size_t per_stratum_;
     ByChannel<std::size_t> points_;
     double total_cost_ = 0;
     double spent_ = 0;
     PassResult result_;
 
-    std::uint32_t items_ = 0;
+    std::size_t items_ = 0;
     std::size_t integrand_ = 0;
     std::size_t channel_ = 0;
     std::size_t started_ = 0;
@@ -166,14 +187,14 @@ Estimate PassResult::estimate() const {
     return total;
 }
 
-std::size_t points_per_item(double cost) {
-    constexpr double operations_per_item = 5e7;
-    constexpr std::size_t multiple = 64;
-    return multiple * static_cast<std::size_t>(std::clamp(operations_per_item / cost / multiple, 1.0, 128.0));
+void define_passes(const Tallies& tallies, Dispatcher& dispatcher) {
+    dispatcher.define(
+        task_name, [&tallies](const Bytes& description) { return std::make_unique<PassTask>(tallies, description); });
 }
 
-PassResult run_pass(const Integrands& integrands, const PassSettings& settings, const Dispatcher& dispatcher) {
-    return Pass(integrands, settings).run(dispatcher);
+PassResult run_pass(const Tallies& tallies, const Tallies::Settings& settings, Dispatcher& dispatcher,
+                    const std::function<void(double)>& progress) {
+    return Pass(tallies.integrands(), settings, progress).run(dispatcher, pack(settings) + tallies.samplers());
 }
 
 }  // namespace hemera

@@ -1,16 +1,15 @@
 #include "integrate/sampler.hpp"
 
-#include <tuple>
-
 namespace hemera {
 
 namespace {
-constexpr std::size_t centred_argument = std::tuple_size_v<kernel::RandomStream::Arguments>;
+constexpr std::size_t strata_per_point_argument = kernel::random_argument_count;
 }
 
-std::array<double, 5> Launch::arguments() const {
-    const kernel::RandomStream::Arguments random = stream.arguments();
-    return {random[0], random[1], random[2], random[3], centred ? 1.0 : 0.0};
+std::vector<double> Sampler::arguments(std::uint64_t seed, std::uint32_t phase, bool centred) {
+    std::vector<double> arguments = kernel::random_arguments(seed, phase);
+    arguments.push_back(centred ? 1 : 0.5);
+    return arguments;
 }
 
 Sampler::Sampler(std::size_t channels, std::size_t dimensions)
@@ -28,7 +27,7 @@ Sampler::Sample Sampler::trace(std::size_t extras) const {
         const Real count = gather(strata_, to_integer(axis));
         const Real inverse_count = 1 / count;
         const Real later_strata = floor((in[2] + 0.5) * inverse_count);
-        const Real within = select(kernel::argument(centred_argument) > 0, 0.5, in[3]);
+        const Real within = select(kernel::argument(strata_per_point_argument) >= 1, 0.5, in[3]);
         const Real position = (in[2] - later_strata * count + within) * inverse_count * bins;
         const Real bin = min(floor(position), bins - 1);
         const Integer edge = to_integer(axis * (bins + 1) + bin);
@@ -37,8 +36,9 @@ Sampler::Sample Sampler::trace(std::size_t extras) const {
         return Reals{low + (position - bin) * width, bin, later_strata, in[4] * width * bins};
     });
     Sample sample{kernel::input(SampleColumns::channel), {}, {}};
-    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::counter), dimensions_ + extras);
-    Real stratum = kernel::input(SampleColumns::stratum);
+    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::item), counter(), dimensions_ + extras);
+    Real stratum = kernel::input(SampleColumns::first_stratum) +
+                   floor(kernel::input(SampleColumns::place) * kernel::argument(strata_per_point_argument));
     Real jacobian = 1;
     Reals chosen_bins;
     for (std::size_t i = 0; i < dimensions_; ++i) {

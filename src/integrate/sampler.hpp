@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernel/batch.hpp"
+#include "device/sweep.hpp"
 #include "kernel/random.hpp"
 #include "kernel/subroutine.hpp"
 
@@ -12,23 +12,36 @@ namespace hemera {
 
 /// The columns that every integrand's batch starts with.
 struct SampleColumns {
-    static constexpr std::size_t channel = 0;
-    /// Which stratum the point lies in; the first dimension runs fastest.
-    static constexpr std::size_t stratum = 1;
-    /// The point's number within its work item.
-    static constexpr std::size_t counter = 2;
-    static constexpr std::size_t jacobian = 3;
-    static constexpr std::size_t weight = 4;
-    /// One for each dimension.
-    static constexpr std::size_t bins = 5;
-};
-
-struct Launch {
-    kernel::RandomStream stream;
-    /// Whether points lie in the middle of their strata, as on a regular grid.
-    bool centred = false;
-
-    std::array<double, 5> arguments() const;
+    enum : std::uint8_t {
+        // The point's place in its Run, and what the run gives. Of the strata, the first dimension runs fastest.
+        place,
+        channel,
+        item,
+        first_counter,
+        first_stratum,
+        value_factor,
+        spectrum_factor,
+        // From the sampler.
+        jacobian,
+        // From the integrand, for every point: its weight, and 1 or 0 for whether it was redone and whether it is at
+        // fault.
+        weight,
+        redone,
+        fault,
+        // For the tallies.
+        non_finite,
+        size,
+        square,
+        fourth_power,
+        relative_size,
+        spectrum_bin,
+        keep,
+        value,
+        reach,
+        // From the sampler, one for each dimension.
+        bins,
+    };
+    static constexpr std::size_t given = spectrum_factor;
 };
 
 /// The VEGAS grids of an integrand's channels (Lepage, J. Comput. Phys. 27 (1978) 192), their strata and their weights.
@@ -50,8 +63,11 @@ class Sampler {
     std::size_t dimensions() const { return dimensions_; }
     std::size_t columns() const { return SampleColumns::bins + dimensions_; }
 
-    /// Reads a point's channel, stratum and counter, and writes its bins and Jacobian.
+    /// Writes a point's bins and Jacobian. A stratum has two random points, or else one at its centre.
     Sample trace(std::size_t extras) const;
+    static std::vector<double> arguments(std::uint64_t seed, std::uint32_t phase, bool centred);
+    /// The point's number within its work item.
+    static Real counter() { return kernel::input(SampleColumns::first_counter) + kernel::input(SampleColumns::place); }
 
     /// The bins + 1 edges of one axis.
     std::span<double> edges(std::size_t channel, std::size_t dimension) {
@@ -64,6 +80,7 @@ class Sampler {
     }
     std::vector<double>& weights() { return *weights_; }
     kernel::Table weight_table() const { return weights_; }
+    std::array<std::shared_ptr<std::vector<double>>, 3> tables() { return {edges_, strata_, weights_}; }
 
   private:
     std::size_t dimensions_;
@@ -80,12 +97,16 @@ class Integrand {
 
     virtual Sampler& sampler() = 0;
     virtual std::size_t columns() const = 0;
+    /// Those past these are scratch: an unweighted point does not keep them.
+    virtual std::size_t recorded_columns() const { return columns(); }
     /// Operations a point, roughly. It must not depend on the machine, since it shapes the work items.
     virtual double cost() const = 0;
     /// The last dimension picks one of this many equal alternatives.
     virtual std::size_t alternatives(std::size_t channel) const = 0;
-    /// Fills the weight column, Jacobian included. It may drop points of zero weight, keeping the others in order.
-    virtual void evaluate(Batch& batch, const Launch& launch) const = 0;
+    /// Run in turn, they fill the weight column, Jacobian included.
+    virtual const Programs& programs() const = 0;
+    /// Explains why points were marked as at fault.
+    virtual void throw_fault() const = 0;
 };
 
 using Integrands = std::vector<Integrand*>;

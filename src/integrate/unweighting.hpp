@@ -1,24 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <random>
 
-#include "integrate/vegas.hpp"
+#include "integrate/trials.hpp"
 #include "support/files.hpp"
 
 namespace hemera {
-
-/// Random numbers for the decisions of one work item that are taken on the host.
-class ItemRandom {
-  public:
-    explicit ItemRandom(const kernel::RandomStream& stream);
-    /// In (0, 1).
-    double operator()() { return (static_cast<double>(engine_() >> 12) + 0.5) * 0x1p-52; }
-    std::size_t below(std::size_t count) { return static_cast<std::size_t>((*this)() * static_cast<double>(count)); }
-
-  private:
-    std::mt19937_64 engine_;
-};
 
 /// Exactly as many unweighted points as the goal asks for, in random order, waiting in a scratch file.
 ///
@@ -30,8 +17,10 @@ class UnweightedPoints {
         std::size_t integrand;
         /// These average to 1 over the sample. All but the overweight ones have the same size.
         double weight;
-        /// The integrand's columns.
+        /// The integrand's recorded columns past the sampler's.
         std::vector<double> values;
+
+        static auto fields(auto& self) { return std::tie(self.integrand, self.weight, self.values); }
     };
     struct Summary {
         /// Kept points over tried ones.
@@ -43,15 +32,15 @@ class UnweightedPoints {
     };
 
     /// Also improves `integral` with the points that were tried.
-    UnweightedPoints(const Integrands& integrands, Integral& integral, const IntegrationGoal& goal,
-                     const std::filesystem::path& scratch_folder, const Dispatcher& dispatcher, Reporter& reporter);
+    UnweightedPoints(const Tallies& tallies, Integral& integral, const IntegrationGoal& goal,
+                     const std::filesystem::path& scratch_folder, Dispatcher& dispatcher, Reporter& reporter);
 
     const Summary& summary() const { return summary_; }
     /// Up to `count` further points; none at the end.
     std::vector<Point> next(std::size_t count);
 
   private:
-    void collect(Integral& integral, const Dispatcher& dispatcher, Reporter& reporter);
+    void collect(const Tallies& tallies, Integral& integral, Dispatcher& dispatcher, Reporter& reporter);
     Point read_point();
 
     const Integrands& integrands_;

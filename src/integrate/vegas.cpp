@@ -9,7 +9,7 @@ namespace hemera {
 
 namespace {
 
-using Purpose = PassSettings::Purpose;
+using Purpose = Tallies::Purpose;
 
 constexpr double fewest_points_per_channel = 32;
 constexpr double fewest_points_per_pass = 4000;
@@ -30,13 +30,17 @@ constexpr double most_grid_points = 1e10;
 
 class Vegas {
   public:
-    Vegas(const Integrands& integrands, const IntegrationGoal& goal, const Dispatcher& dispatcher, Reporter& reporter)
-        : integrands_(integrands), goal_(goal), dispatcher_(dispatcher), reporter_(reporter) {
-        for (Integrand* integrand : integrands) channels_ += static_cast<double>(integrand->sampler().channels());
-        for (Integrand* integrand : integrands) {
+    Vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher, Reporter& reporter)
+        : tallies_(tallies),
+          integrands_(tallies.integrands()),
+          goal_(goal),
+          dispatcher_(dispatcher),
+          reporter_(reporter) {
+        for (Integrand* integrand : integrands_) channels_ += static_cast<double>(integrand->sampler().channels());
+        for (Integrand* integrand : integrands_) {
             integral_.shares.emplace_back(integrand->sampler().channels(), 1 / channels_);
         }
-        integral_.parts.resize(integrands.size());
+        integral_.parts.resize(integrands_.size());
     }
 
     Integral run() && {
@@ -53,9 +57,11 @@ class Vegas {
                          std::max(fewest_points_per_channel, points * integral_.shares[i][channel]));
             }
         }
-        PassResult result = run_pass(integrands_, {goal_.seed, ++phase_, purpose, progress}, dispatcher_);
+        PassResult result = run_pass(tallies_, {goal_.seed, ++phase_, purpose, reference_bin_}, dispatcher_, progress);
+        if (const double size = std::abs(result.estimate().value); size > 0)
+            reference_bin_ = WeightSpectrum::bin_of(size);
         integral_.evaluations += result.points;
-        integral_.non_finite += result.non_finite;
+        integral_.mishaps += result.mishaps;
         return result;
     }
 
@@ -161,19 +167,22 @@ class Vegas {
         integral_.weight_ceiling = WeightSpectrum::lower_edge(spectrum.ceiling(goal_.overweight));
     }
 
+    const Tallies& tallies_;
     const Integrands& integrands_;
     const IntegrationGoal& goal_;
-    const Dispatcher& dispatcher_;
+    Dispatcher& dispatcher_;
     Reporter& reporter_;
     double channels_ = 0;
     std::uint32_t phase_ = 0;
+    /// That of the mean weight in the last pass. The first pass has to do without, and its spectrum decides nothing.
+    int reference_bin_ = 0;
     Integral integral_;
 };
 
-PassResult grid_pass(const Integrands& integrands, std::size_t points_per_axis, const PassSettings& settings,
-                     const Dispatcher& dispatcher) {
+PassResult grid_pass(const Tallies& tallies, std::size_t points_per_axis, const Tallies::Settings& settings,
+                     Dispatcher& dispatcher, const std::function<void(double)>& progress) {
     double points = 0;
-    for (Integrand* integrand : integrands) {
+    for (Integrand* integrand : tallies.integrands()) {
         Sampler& sampler = integrand->sampler();
         for (std::size_t channel = 0; channel < sampler.channels(); ++channel) {
             const std::span<double> strata = sampler.strata(channel);
@@ -188,7 +197,7 @@ PassResult grid_pass(const Integrands& integrands, std::size_t points_per_axis, 
             "integration.points_per_axis, or use VEGAS.",
             points_per_axis, points, most_grid_points);
     }
-    return run_pass(integrands, settings, dispatcher);
+    return run_pass(tallies, settings, dispatcher, progress);
 }
 
 }  // namespace
@@ -199,21 +208,22 @@ Estimate Integral::total() const {
     return sum;
 }
 
-Integral integrate_with_vegas(const Integrands& integrands, const IntegrationGoal& goal, const Dispatcher& dispatcher,
+Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter) {
-    return Vegas(integrands, goal, dispatcher, reporter).run();
+    return Vegas(tallies, goal, dispatcher, reporter).run();
 }
 
-Integral integrate_on_grid(const Integrands& integrands, std::size_t points_per_axis, std::uint64_t seed,
-                           const Dispatcher& dispatcher, Reporter& reporter) {
-    const auto settings = [&](std::uint32_t phase, const char* stage) {
-        return PassSettings{seed, phase, Purpose::regular_grid,
-                            [&reporter, stage](double done) { reporter.progress(stage, done); }};
+Integral integrate_on_grid(const Tallies& tallies, std::size_t points_per_axis, std::uint64_t seed,
+                           Dispatcher& dispatcher, Reporter& reporter) {
+    const auto pass = [&](std::size_t points, std::uint32_t phase, const char* stage) {
+        return grid_pass(tallies, points, {seed, phase, Purpose::regular_grid, 0}, dispatcher,
+                         [&](double done) { reporter.progress(stage, done); });
     };
-    const PassResult fine = grid_pass(integrands, points_per_axis, settings(1, "fine grid"), dispatcher);
-    const PassResult coarse = grid_pass(integrands, points_per_axis / 2, settings(2, "coarse grid"), dispatcher);
-    Integral integral{{}, 0, 1, fine.points + coarse.points, fine.non_finite + coarse.non_finite};
-    for (std::size_t i = 0; i < integrands.size(); ++i) {
+    const PassResult fine = pass(points_per_axis, 1, "fine grid");
+    const PassResult coarse = pass(points_per_axis / 2, 2, "coarse grid");
+    Integral integral{{}, 0, 1, fine.points + coarse.points, fine.mishaps};
+    integral.mishaps += coarse.mishaps;
+    for (std::size_t i = 0; i < fine.channels.size(); ++i) {
         const double value = fine.estimate(i).value;
         integral.parts.push_back({value, std::pow(value - coarse.estimate(i).value, 2)});
     }

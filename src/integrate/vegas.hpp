@@ -19,7 +19,7 @@ struct Integral {
     double chi_square = 0;
     std::size_t iterations = 0;
     double evaluations = 0;
-    std::size_t non_finite = 0;
+    Mishaps mishaps{};
     /// How to share out points, adding up to one, and a first guess of the greatest weight with those shares.
     ByChannel<double> shares{};
     double weight_ceiling = 0;
@@ -30,11 +30,11 @@ struct Integral {
 /// Adapts the samplers, and then measures with them frozen. The adapting passes do not enter the result, and each
 /// later pass counts by its number of points, not by its own error estimate: so the result is unbiased.
 /// All parts are zero if no point had a weight.
-Integral integrate_with_vegas(const Integrands& integrands, const IntegrationGoal& goal, const Dispatcher& dispatcher,
+Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter);
 
 /// The midpoint rule in every channel. The error is the change from a grid half as fine.
-Integral integrate_on_grid(const Integrands& integrands, std::size_t points_per_axis, std::uint64_t seed,
-                           const Dispatcher& dispatcher, Reporter& reporter);
+Integral integrate_on_grid(const Tallies& tallies, std::size_t points_per_axis, std::uint64_t seed,
+                           Dispatcher& dispatcher, Reporter& reporter);
 
 }  // namespace hemera

@@ -1,38 +1,41 @@
 #include "integrate/weight_spectrum.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace hemera {
-
-namespace {
-constexpr double bins_per_octave = 16;
-}
 
 int WeightSpectrum::bin_of(double weight) {
     return static_cast<int>(std::floor(std::log2(weight) * bins_per_octave));
 }
 
 double WeightSpectrum::lower_edge(int bin) {
-    return std::exp2(bin / bins_per_octave);
+    return std::exp2(static_cast<double>(bin) / bins_per_octave);
 }
 
-void WeightSpectrum::add(const WeightSpectrum& other) {
-    for (const auto& [bin, sum] : other.sums_) sums_[bin] += sum;
+void WeightSpectrum::add(int first_bin, std::span<const double> sums, double unit) {
+    while (!sums.empty() && sums.back() == 0) sums = sums.first(sums.size() - 1);
+    if (sums.empty()) return;
+    for (; sums.front() == 0; ++first_bin) sums = sums.subspan(1);
+    if (sums_.empty()) first_bin_ = first_bin;
+    for (; first_bin_ > first_bin; --first_bin_) sums_.insert(sums_.begin(), 0);
+    const auto offset = static_cast<std::size_t>(first_bin - first_bin_);
+    sums_.resize(std::max(sums_.size(), offset + sums.size()));
+    for (std::size_t i = 0; i < sums.size(); ++i) sums_[offset + i] += unit * sums[i];
 }
 
 int WeightSpectrum::ceiling(double excess_fraction) const {
     if (sums_.empty()) return 0;
-    double total = 0;
-    for (const auto& [bin, sum] : sums_) total += sum;
+    const double total = std::accumulate(sums_.begin(), sums_.end(), 0.0);
+    const double step = lower_edge(1);
     double sum_above = 0;
     double count_above = 0;
-    int bin = sums_.rbegin()->first;
-    for (;; --bin) {
-        if (const auto found = sums_.find(bin); found != sums_.end()) {
-            sum_above += found->second;
-            count_above += 2 * found->second / (lower_edge(bin) + lower_edge(bin + 1));
-        }
-        if (sum_above - count_above * lower_edge(bin) > excess_fraction * total) return bin + 1;
+    int bin = first_bin_ + static_cast<int>(sums_.size()) - 1;
+    for (double edge = lower_edge(bin);; --bin, edge /= step) {
+        const double sum = bin < first_bin_ ? 0 : sums_[static_cast<std::size_t>(bin - first_bin_)];
+        sum_above += sum;
+        count_above += 2 * sum / (edge * (1 + step));
+        if (sum_above - count_above * edge > excess_fraction * total) return bin + 1;
     }
 }
 

@@ -1,23 +1,32 @@
 #pragma once
 
-#include <map>
+#include <span>
+#include <tuple>
+#include <vector>
 
 namespace hemera {
 
 /// How an integral is spread over the sizes of its weights, in narrow logarithmic bins.
 class WeightSpectrum {
   public:
+    static constexpr int bins_per_octave = 16;
+
     static int bin_of(double weight);
     static double lower_edge(int bin);
 
-    void add(double weight) { sums_[bin_of(weight)] += weight; }
-    void add(const WeightSpectrum& other);
+    /// The sums of the weights in consecutive bins, in that unit.
+    void add(int first_bin, std::span<const double> sums, double unit);
+    void add(const WeightSpectrum& other) { add(other.first_bin_, other.sums_, 1); }
 
     /// The lowest bin at whose lower edge the weights' excess is at most that fraction of their sum.
     int ceiling(double excess_fraction) const;
 
+    static auto fields(auto& self) { return std::tie(self.first_bin_, self.sums_); }
+
   private:
-    std::map<int, double> sums_;
+    int first_bin_ = 0;
+    /// Neither the first nor the last is zero.
+    std::vector<double> sums_;
 };
 
 }  // namespace hemera

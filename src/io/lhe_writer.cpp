@@ -70,7 +70,7 @@ void LheWriter::begin(const LheRun& run) {
     write(encode(text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version)));
 }
 
-std::string LheWriter::encode(const std::vector<Event>& events) const {
+std::string LheWriter::encode(const std::vector<Event>& events, bool gzipped) {
     fmt::memory_buffer text;
     const fmt::appender out(text);
     for (const Event& event : events) {
@@ -85,7 +85,8 @@ std::string LheWriter::encode(const std::vector<Event>& events) const {
         }
         fmt::format_to(out, FMT_COMPILE("</event>\n"));
     }
-    return encode(fmt::to_string(text));
+    std::string plain = fmt::to_string(text);
+    return gzipped ? gzip_member(plain) : plain;
 }
 
 void LheWriter::finish() {

@@ -33,8 +33,10 @@ class LheWriter {
     explicit LheWriter(const std::filesystem::path& path);
 
     void begin(const LheRun& run);
-    /// Formats and compresses events. Many threads may do so at once: gzip members can simply follow each other.
-    std::string encode(const std::vector<Event>& events) const;
+    bool is_gzipped() const { return gzipped_; }
+    /// Formats and compresses events. Many threads and ranks may do so at once: gzip members can simply follow each
+    /// other.
+    static std::string encode(const std::vector<Event>& events, bool gzipped);
     void write(std::string_view encoded) { file_.write(encoded); }
     /// Only now does the file get its name.
     void finish();

@@ -28,31 +28,22 @@ class AlignedBuffer {
 /// Columns of equal length in one buffer, with room to fill out the last vector of each.
 class Batch {
   public:
+    static constexpr std::size_t widest_vector = 16;
+
     Batch() = default;
     Batch(std::size_t columns, std::size_t size) { reshape(columns, size); }
 
     /// The values are unspecified afterwards.
     void reshape(std::size_t columns, std::size_t size) {
         // An odd number of cache lines a column spreads the columns over the cache's sets.
-        stride_ = (((size + AlignedBuffer::line_size - 1) / AlignedBuffer::line_size) | 1U) * AlignedBuffer::line_size;
+        stride_ = (size + widest_vector - 1) / widest_vector * widest_vector + AlignedBuffer::line_size;
         size_ = size;
+        columns_ = columns;
         buffer_.reserve(columns * stride_);
     }
 
-    /// Drops the points whose value in `flag_column` is zero from the first `columns` columns.
-    void compact(std::size_t flag_column, std::size_t columns) {
-        std::vector<std::size_t> kept;
-        for (std::size_t point = 0; point < size_; ++point) {
-            if ((*this)[flag_column][point] != 0) kept.push_back(point);
-        }
-        for (std::size_t column = 0; column < columns && kept.size() < size_; ++column) {
-            double* values = (*this)[column];
-            for (std::size_t i = 0; i < kept.size(); ++i) values[i] = values[kept[i]];
-        }
-        size_ = kept.size();
-    }
-
     std::size_t size() const { return size_; }
+    std::size_t columns() const { return columns_; }
     std::size_t stride() const { return stride_; }
     double* operator[](std::size_t column) { return buffer_.data() + column * stride_; }
     const double* operator[](std::size_t column) const { return buffer_.data() + column * stride_; }
@@ -69,6 +60,7 @@ class Batch {
     AlignedBuffer buffer_;
     std::size_t stride_ = 0;
     std::size_t size_ = 0;
+    std::size_t columns_ = 0;
 };
 
 }  // namespace hemera::kernel

@@ -9,15 +9,29 @@ namespace {
 // Instructions are named in assembly, which GCC and Clang both take: parsing <immintrin.h> would take longer than
 // compiling most kernels.
 constexpr std::string_view common_prelude = R"(
-typedef double real __attribute__((vector_size(8 * LANES), may_alias));
+#if SINGLE
+typedef float number;
+typedef int lane_bits;
+#define PACKED "ps"
+#define NEON_LANES ".4s"
+#else
+typedef double number;
+typedef long lane_bits;
+#define PACKED "pd"
+#define NEON_LANES ".2d"
+#endif
+typedef number real __attribute__((vector_size(8 * LANES), may_alias));
 typedef unsigned long integer __attribute__((vector_size(8 * LANES)));
-typedef long mask __attribute__((vector_size(8 * LANES)));
+typedef lane_bits mask __attribute__((vector_size(8 * LANES)));
+typedef double doubles __attribute__((vector_size(8 * LANES << SINGLE), aligned(8 * LANES), may_alias));
 struct frame { double* columns; unsigned long stride; const double* arguments; const double* const* tables; };
 
 #define INLINE static inline __attribute__((always_inline))
-#define REAL(x) ((x) - (real){0})
+#define REAL(x) ((number)(x) - (real){0})
 #define INTEGER(x) ((x) + (integer){0})
-#define COLUMN(k) (*(real*)(frame->columns + operands[k] * frame->stride))
+#define COLUMN(k) (*(doubles*)(frame->columns + operands[k] * frame->stride))
+#define LOAD(k) __builtin_convertvector(COLUMN(k), real)
+#define STORE(k, x) COLUMN(k) = __builtin_convertvector(x, doubles)
 #define PARAMETER(k) REAL(parameters[operands[k]])
 #define ARGUMENT(i) REAL(frame->arguments[i])
 #define BLOCK(k) real* const block##k = (real*)(workspace + operands[k])
@@ -30,12 +44,12 @@ struct frame { double* columns; unsigned long stride; const double* arguments; c
 #define GUARD(m) if (!h_any(m)) return end
 #define h_fma(a, b, c) ((a) * (b) + (c))
 #define h_not(m) (~(m))
-#define h_abs(x) ((real)((integer)(x) & 0x7fffffffffffffffUL))
+#define h_abs(x) ((real)((mask)(x) & ~(mask)REAL(-0.0)))
 #define h_to_integer(x) ((integer)((x) + 0x1p52) & 0xfffffffffffffUL)
 #define h_to_real(i) ((real)((i) | 0x4330000000000000UL) - 0x1p52)
 
 INLINE real h_select(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
-INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= m[i]; return any != 0; }
+INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= ((integer)m)[i]; return any != 0; }
 
 #if LANES > 2
 #define BINARY(type, name, code) \
@@ -44,8 +58,8 @@ INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= 
 #define BINARY(type, name, code) INLINE type name(type a, type b) { __asm__(code " %1, %0" : "+x"(a) : "x"(b)); return a; }
 #endif
 #ifdef BINARY
-BINARY(real, h_min, "minpd")
-BINARY(real, h_max, "maxpd")
+BINARY(real, h_min, "min" PACKED)
+BINARY(real, h_max, "max" PACKED)
 BINARY(integer, h_wide_multiply, "pmuludq")
 #else
 INLINE real h_min(real a, real b) { return h_select(a < b, a, b); }
@@ -55,8 +69,8 @@ INLINE integer h_wide_multiply(integer a, integer b) { return (a & 0xffffffffUL)
 
 #define UNARY(name, code, kind) INLINE real name(real x) { real r; __asm__(code : "=" kind(r) : kind(x)); return r; }
 #if LANES == 8
-UNARY(h_sqrt, "vsqrtpd %1, %0", "v")
-UNARY(h_floor, "vrndscalepd $9, %1, %0", "v")
+UNARY(h_sqrt, "vsqrt" PACKED " %1, %0", "v")
+UNARY(h_floor, "vrndscale" PACKED " $9, %1, %0", "v")
 INLINE real h_gather(const double* table, integer index) {
     real r = {0};
     unsigned char all = 255;
@@ -64,16 +78,16 @@ INLINE real h_gather(const double* table, integer index) {
     return r;
 }
 #elif LANES == 4
-UNARY(h_sqrt, "vsqrtpd %1, %0", "x")
-UNARY(h_floor, "vroundpd $9, %1, %0", "x")
+UNARY(h_sqrt, "vsqrt" PACKED " %1, %0", "x")
+UNARY(h_floor, "vround" PACKED " $9, %1, %0", "x")
 INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]], t[i[2]], t[i[3]]}; }
 #else
 #ifdef __x86_64__
-UNARY(h_sqrt, "sqrtpd %1, %0", "x")
-UNARY(h_floor, "roundpd $9, %1, %0", "x")
+UNARY(h_sqrt, "sqrt" PACKED " %1, %0", "x")
+UNARY(h_floor, "round" PACKED " $9, %1, %0", "x")
 #else
-UNARY(h_sqrt, "fsqrt %0.2d, %1.2d", "w")
-UNARY(h_floor, "frintm %0.2d, %1.2d", "w")
+UNARY(h_sqrt, "fsqrt %0" NEON_LANES ", %1" NEON_LANES, "w")
+UNARY(h_floor, "frintm %0" NEON_LANES ", %1" NEON_LANES, "w")
 #endif
 INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]]}; }
 #endif
@@ -97,11 +111,14 @@ std::vector<InstructionSet> host_instruction_sets() {
     return sets;
 }
 
-std::string cpu_prelude(const InstructionSet& instructions) {
-    std::string text = fmt::format("#define LANES {}{}", instructions.lanes, common_prelude);
+std::string cpu_prelude(const InstructionSet& instructions, bool single_precision) {
+    std::string text =
+        fmt::format("#define LANES {}\n#define SINGLE {:d}{}", instructions.lanes, single_precision, common_prelude);
+    const std::string vector =
+        single_precision ? fmt::format("f{}", 2 * instructions.lanes) : fmt::format("d{}", instructions.lanes);
     const auto declare = [&](std::string_view function, std::string_view parameters, int tenths_of_an_ulp) {
-        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}d{2}_u{3}{4}\") __attribute__((const));\n", function,
-                            parameters, instructions.lanes, tenths_of_an_ulp, instructions.sleef_suffix);
+        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}{2}_u{3}{4}\") __attribute__((const));\n", function,
+                            parameters, vector, tenths_of_an_ulp, instructions.sleef_suffix);
     };
     for (const char* function : {"log", "sin", "cos", "tan", "atan"}) declare(function, "real", 35);
     declare("exp", "real", 10);

@@ -10,6 +10,7 @@ namespace hemera::kernel {
 
 struct InstructionSet {
     std::string_view name;
+    /// Doubles a vector. It holds twice as many floats.
     std::size_t lanes;
     std::vector<std::string> compiler_flags;
     /// The ending of SLEEF's function names.
@@ -32,7 +33,7 @@ using CpuRoutine = const std::uint32_t* (*)(double* workspace, const double* par
                                             const CpuFrame* frame);
 
 /// The start of a C file: the dialect of print_statements() on vector types.
-std::string cpu_prelude(const InstructionSet& instructions);
+std::string cpu_prelude(const InstructionSet& instructions, bool single_precision);
 
 /// A CpuRoutine around printed statements.
 std::string cpu_function(std::string_view name, std::string_view statements, std::size_t operands);

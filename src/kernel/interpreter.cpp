@@ -19,7 +19,10 @@ class Interpreter {
             values_.clear();
             for (const Node& node : kernel_.routines[routine].nodes) {
                 if (node.op == Op::guard && bits(node.a) == 0) break;
-                values_.push_back(execute(node));
+                const std::uint64_t value = execute(node);
+                values_.push_back(kernel_.is_single_precision && node.type == Type::real
+                                      ? bits_of(static_cast<float>(std::bit_cast<double>(value)))
+                                      : value);
             }
         });
     }

@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernel/graph.hpp"
 
 namespace hemera::kernel {
 
-/// Numbers that a kernel gathers from. The owner may change them between launches.
+/// The numbers that a launch can give to a kernel.
+constexpr std::size_t most_arguments = 4;
+
+/// Numbers that a kernel gathers from. The owner may change them between launches, and then tells the devices.
 using Table = std::shared_ptr<const std::vector<double>>;
 
 enum class OperandKind : std::uint8_t { block, parameter, column };
@@ -31,9 +35,14 @@ struct Kernel {
     std::vector<double> parameters;
     std::vector<Table> tables;
     std::vector<std::uint32_t> input_columns;
+    std::vector<std::uint32_t> output_columns;
     /// Values a point that pass between calls.
     std::size_t workspace = 0;
     std::size_t operations = 0;
+    /// If set, points whose value in this column is zero are left as they are.
+    std::optional<std::size_t> condition;
+    /// Columns and parameters are doubles even so. Such a kernel has no integers or tables.
+    bool is_single_precision = false;
 
     /// Calls visit(routine index, operands) for each call in order.
     template <class Visit>

@@ -151,10 +151,13 @@ class Linker {
             at += 1 + routine.operands.size();
         }
         std::set<std::uint32_t> inputs;
+        std::set<std::uint32_t> outputs;
         for (std::size_t i = 0; i < nodes_.size(); ++i) {
             if (nodes_[i].op == Op::load) inputs.insert(nodes_[i].a);
+            if (nodes_[i].op == Op::store) outputs.insert(nodes_[i].b);
         }
         kernel_.input_columns.assign(inputs.begin(), inputs.end());
+        kernel_.output_columns.assign(outputs.begin(), outputs.end());
     }
 
     /// A block lives from its first mention to its last. The place freed last is reused first: it is still in cache.

@@ -18,7 +18,7 @@ std::string_view name_of(Type type) {
 /// {0}, {1} and {2} are the node's fields.
 std::string_view pattern_of(Op op) {
     switch (op) {
-        case Op::load: return "COLUMN({0})";
+        case Op::load: return "LOAD({0})";
         case Op::parameter: return "PARAMETER({0})";
         case Op::argument: return "ARGUMENT({0})";
         case Op::sqrt: return "h_sqrt({0})";
@@ -35,7 +35,7 @@ std::string_view pattern_of(Op op) {
         case Op::to_real: return "h_to_real({0})";
         case Op::shift_right: return "{0} >> {1}";
         case Op::gather: return "GATHER({1}, {0}, {2})";
-        case Op::store: return "COLUMN({1}) = {0}";
+        case Op::store: return "STORE({1}, {0})";
         case Op::guard: return "GUARD({0})";
         case Op::add:
         case Op::integer_add: return "{0} + {1}";
@@ -68,7 +68,7 @@ std::string literal(const Node& node) {
 
 class Printer {
   public:
-    explicit Printer(const Routine& routine) : routine_(routine) {}
+    Printer(const Routine& routine, CellReads reads) : routine_(routine), reads_(reads) {}
 
     std::string print() const {
         std::string text;
@@ -86,8 +86,9 @@ class Printer {
     }
 
   private:
-    /// Reading these again at each use is cheaper than keeping them in a register or spilling them.
-    static bool is_read_in_place(const Node& node) { return node.op == Op::constant || node.op == Op::cell; }
+    bool is_read_in_place(const Node& node) const {
+        return node.op == Op::constant || (node.op == Op::cell && reads_ == CellReads::at_each_use);
+    }
 
     std::string value(Ref ref) const {
         const Node& node = routine_.nodes[index_of(ref)];
@@ -111,12 +112,13 @@ class Printer {
     }
 
     const Routine& routine_;
+    CellReads reads_;
 };
 
 }  // namespace
 
-std::string print_statements(const Routine& routine) {
-    return Printer(routine).print();
+std::string print_statements(const Routine& routine, CellReads reads) {
+    return Printer(routine, reads).print();
 }
 
 }  // namespace hemera::kernel

@@ -20,22 +20,22 @@ std::array<Integer, 4> philox(std::array<Integer, 4> counter, std::array<Integer
     return counter;
 }
 
-RandomStream::Arguments RandomStream::arguments() const {
-    return {static_cast<double>(seed & low_half), static_cast<double>(seed >> 32), static_cast<double>(phase),
-            static_cast<double>(item)};
+std::vector<double> random_arguments(std::uint64_t seed, std::uint32_t phase) {
+    return {static_cast<double>(seed & low_half), static_cast<double>(seed >> 32), static_cast<double>(phase)};
 }
 
-std::vector<Real> uniform_numbers(Real point, std::size_t count) {
+std::vector<Real> uniform_numbers(Real item, Real point, std::size_t count, Sequence sequence) {
     Subroutine four_numbers([](Inputs in) {
         const std::array key{to_integer(argument(0)), to_integer(argument(1))};
-        const std::array counter{to_integer(in[0]), to_integer(argument(3)), to_integer(argument(2)),
-                                 to_integer(in[1])};
+        const std::array counter{to_integer(in[0]), in[2].is(0) ? integer(0) : to_integer(in[2]),
+                                 to_integer(argument(2)), to_integer(in[1])};
         Reals block;
         for (const Integer word : philox(counter, key)) block.push_back(to_real(word) * 0x1p-32 + 0x1p-33);
         return block;
     });
     Reals numbers;
-    for (int block = 1; numbers.size() < count; ++block) extend(numbers, four_numbers({point, parameter(block)}));
+    for (int block = sequence == Sequence::sampling ? 1 : 1 << 30; numbers.size() < count; ++block)
+        extend(numbers, four_numbers({point, parameter(block), item}));
     numbers.resize(count);
     return numbers;
 }

@@ -10,18 +10,13 @@ namespace hemera::kernel {
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11). Each word holds 32 bits.
 std::array<Integer, 4> philox(std::array<Integer, 4> counter, std::array<Integer, 2> key);
 
-/// Names a sequence of random points. Different names share no random number.
-struct RandomStream {
-    std::uint64_t seed = 0;
-    std::uint32_t phase = 0;
-    std::uint32_t item = 0;
+/// The first launch arguments of a kernel that calls uniform_numbers(). Different phases share no random number.
+std::vector<double> random_arguments(std::uint64_t seed, std::uint32_t phase = 0);
+constexpr std::size_t random_argument_count = 3;
 
-    /// The launch arguments that uniform_numbers() reads.
-    using Arguments = std::array<double, 4>;
-    Arguments arguments() const;
-};
-
-/// `count` numbers in (0, 1) that depend only on the launch's RandomStream and on `point` (below 2^32).
-std::vector<Real> uniform_numbers(Real point, std::size_t count);
+/// Numbers in (0, 1) that depend only on the launch's seed and phase, and on `item` and `point` (each below 2^32).
+/// Each point has two independent sequences, and these are the first `count` of one.
+enum class Sequence : std::uint8_t { sampling, deciding };
+std::vector<Real> uniform_numbers(Real item, Real point, std::size_t count, Sequence sequence = Sequence::sampling);
 
 }  // namespace hemera::kernel

@@ -7,6 +7,9 @@
 
 namespace hemera {
 
+constexpr int bad_input_status = 2;
+constexpr int failure_status = 1;
+
 /// A fault in what the user gave. The message says where, why, and what to do about it.
 class InputError : public std::runtime_error {
   public:

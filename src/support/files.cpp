@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hemera {
 
@@ -24,9 +25,14 @@ std::string last_error() {
     throw std::system_error(errno, std::generic_category(), action);
 }
 
-fs::path unique_path(const fs::path& folder) {
+std::string temporary_prefix(const fs::path& destination) {
+    return fmt::format(".hemera-{:016x}-", stable_hash(destination.filename().string()));
+}
+
+fs::path unique_path(const fs::path& destination) {
     std::random_device entropy;
-    return folder / fmt::format(".hemera-{:08x}{:08x}.part", entropy(), entropy());
+    return destination.parent_path() /
+           fmt::format("{}{:08x}{:08x}.part", temporary_prefix(destination), entropy(), entropy());
 }
 
 }  // namespace
@@ -58,7 +64,7 @@ PendingFile::PendingFile(fs::path destination) : destination_(std::move(destinat
         throw InputError("cannot write '{}': it is a folder. Name a file.", destination_.string());
     }
     if (fs::is_regular_file(status)) destination_ = fs::canonical(destination_);
-    if (!fs::is_other(status)) temporary_ = unique_path(destination_.parent_path());
+    if (!fs::is_other(status)) temporary_ = unique_path(destination_);
     stream_ = temporary_.empty() ? std::fopen(destination_.c_str(), "wbe") : std::fopen(temporary_.c_str(), "wbxe");
     if (stream_ == nullptr) {
         throw InputError("cannot write '{}': {}. Choose a folder that exists and is writable.", destination_.string(),
@@ -70,6 +76,14 @@ PendingFile::~PendingFile() {
     if (stream_ != nullptr) static_cast<void>(std::fclose(stream_));
     std::error_code ignored;
     if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void PendingFile::remove_leftovers(const fs::path& destination) {
+    std::error_code ignored;
+    const fs::path target = fs::weakly_canonical(fs::absolute(destination), ignored);
+    for (const fs::directory_entry& entry : fs::directory_iterator(target.parent_path(), ignored)) {
+        if (entry.path().filename().string().starts_with(temporary_prefix(target))) fs::remove(entry, ignored);
+    }
 }
 
 void PendingFile::write(std::string_view bytes) {
@@ -84,7 +98,7 @@ void PendingFile::commit() {
 }
 
 ScratchFile::ScratchFile(const fs::path& folder) : stream_(nullptr, &std::fclose) {
-    const fs::path path = unique_path(folder);
+    const fs::path path = unique_path(folder / "scratch");
     stream_.reset(std::fopen(path.c_str(), "w+bxe"));
     if (!stream_) fail("creating a scratch file in " + folder.string());
     unlink(path.c_str());

@@ -20,6 +20,9 @@ class PendingFile {
     PendingFile(const PendingFile&) = delete;
     PendingFile& operator=(const PendingFile&) = delete;
 
+    /// Removes what killed runs left for that destination. No other run may be writing it.
+    static void remove_leftovers(const std::filesystem::path& destination);
+
     const std::filesystem::path& temporary_path() const { return temporary_; }
     void write(std::string_view bytes);
     void commit();

@@ -97,6 +97,13 @@ std::string excerpt(std::string_view text) {
     return text.size() > longest ? result + "..." : result;
 }
 
+std::pair<std::string, std::string> first_different_lines(std::string_view one, std::string_view other) {
+    const std::vector<std::string_view> left = lines_of(one);
+    const std::vector<std::string_view> right = lines_of(other);
+    const auto [in_left, in_right] = std::ranges::mismatch(left, right);
+    return {in_left == left.end() ? "" : excerpt(*in_left), in_right == right.end() ? "" : excerpt(*in_right)};
+}
+
 std::uint64_t stable_hash(std::string_view bytes) {
     std::uint64_t hash = 0xcbf29ce484222325;
     for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;

@@ -27,6 +27,9 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
 /// The start of a user's text, short and printable enough for a message.
 std::string excerpt(std::string_view text);
 
+/// Excerpts of the first lines in which two texts differ. One that has ended gives an empty line.
+std::pair<std::string, std::string> first_different_lines(std::string_view one, std::string_view other);
+
 /// 64-bit FNV-1a: the same on every platform, so it may be stored.
 std::uint64_t stable_hash(std::string_view bytes);
 

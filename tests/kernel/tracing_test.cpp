@@ -136,15 +136,15 @@ TEST(Philox, GivesThePublishedKnownAnswer) {
     // The digits-of-pi vector of Random123's kat_vectors.
     const std::array<double, 6> words{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344, 0xa4093822, 0x299f31d0};
     const std::array<double, 4> expected{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1};
-    const kernel::Kernel traced = trace([] {
-        const auto word = [](std::size_t i) { return to_integer(kernel::argument(i)); };
+    const kernel::Kernel traced = trace([&] {
+        const auto word = [&](std::size_t i) { return to_integer(parameter(words[i])); };
         std::size_t column = 0;
         for (const Integer result : kernel::philox({word(0), word(1), word(2), word(3)}, {word(4), word(5)}))
             output(column++, to_real(result));
     });
     for (const auto& device : all_devices()) {
         Batch batch(4, 1);
-        device->load_one(traced)->run(batch, words);
+        device->load_one(traced)->run(batch, {});
         for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(batch[i][0], expected[i]) << device->description();
     }
 }

@@ -23,7 +23,7 @@ std::pair<double, double> volume_of(const PhaseSpace& space, const Cuts& cuts) {
     for (const std::size_t size : space.group_sizes()) channels += weights.emplace_back(static_cast<double>(size));
     for (double& weight : weights) weight /= channels;
     const auto program = make_cpu_device()->load_one(kernel::trace([&] {
-        const Reals u = kernel::uniform_numbers(kernel::input(0), space.dimensions() + 2);
+        const Reals u = kernel::uniform_numbers(0, kernel::input(0), space.dimensions() + 2);
         const PhaseSpace::Point point =
             space.generate(floor(u[0] * parameter(channels)), 0, Inputs(u).subspan(2), u[1]);
         const Real density = space.density(point.momenta, std::make_shared<const std::vector<double>>(weights));
@@ -40,7 +40,7 @@ std::pair<double, double> volume_of(const PhaseSpace& space, const Cuts& cuts) {
     }));
     Batch batch(3, points);
     std::iota(batch[0], batch[0] + points, 0.0);
-    program->run(batch, kernel::RandomStream{5}.arguments());
+    program->run(batch, kernel::random_arguments(5));
     EXPECT_LT(*std::max_element(batch[2], batch[2] + points), 1e-7);
     const double mean = std::accumulate(batch[1], batch[1] + points, 0.0) / points;
     const double squares = std::inner_product(batch[1], batch[1] + points, batch[1], 0.0) / points;

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace hemera {
+
+class Program;
+using Programs = std::vector<std::shared_ptr<const Program>>;
+
+/// A sum over the points of a sweep, or a histogram.
+struct Tally {
+    static constexpr std::size_t most_bins = 512;
+
+    std::size_t column;
+    /// With more than one bin, `bin_column` has a valid bin for each point whose value is not zero.
+    std::size_t bins = 1;
+    std::size_t bin_column = 0;
+    /// Sums the squared differences of points 2i and 2i + 1 instead. Each sweep then has an even number of points.
+    bool of_pair_differences = false;
+};
+
+/// All that a device does to a point, from its making to the few numbers that come back.
+struct Recipe {
+    std::size_t columns;
+    /// Points come in runs. Column 0 has a point's place in its run, and this many further ones have the run's values.
+    std::size_t given;
+    Programs programs;
+    std::vector<double> arguments{};
+    std::vector<Tally> tallies{};
+    /// The columns that come back, of each point that has no zero in `keep_column`.
+    std::size_t first_kept = 0;
+    std::size_t kept = 0;
+    std::optional<std::size_t> keep_column{};
+
+    std::size_t sums() const;
+};
+
+/// Points that are tallied together. The result does not depend on which other sweeps share their launch.
+struct Sweep {
+    /// A GPU takes a sweep whole, so those that may go to one keep to this.
+    static constexpr std::size_t most_points = 1 << 14;
+
+    const Recipe* recipe;
+    /// For each run, the number of points up to its end, and its given values.
+    std::vector<std::uint32_t> run_ends{};
+    std::vector<double> given{};
+
+    /// The tallies' bins, one after the other.
+    std::vector<double> sums{};
+    /// The kept columns of one point after the other, in their order.
+    std::vector<double> rows{};
+
+    std::size_t points() const { return run_ends.empty() ? 0 : run_ends.back(); }
+    void add_run(std::size_t length, std::span<const double> values);
+    void add_run(std::size_t length, std::initializer_list<double> values) { add_run(length, std::span(values)); }
+};
+
+using Sweeps = std::vector<Sweep*>;
+
+/// Clears the results, and sorts the sweeps that have points into those that can share a launch.
+std::vector<Sweeps> start_by_recipe(const Sweeps& sweeps);
+
+}  // namespace hemera

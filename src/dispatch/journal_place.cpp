@@ -1,0 +1,49 @@
+#include "dispatch/journal_place.hpp"
+
+#include <algorithm>
+
+#include "device/cache.hpp"
+#include "support/files.hpp"
+
+namespace hemera {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The ranks of a job that was killed take a moment to go.
+constexpr double seconds_to_wait_for_lock = 3;
+
+}  // namespace
+
+std::unique_ptr<Journal> open_journal_of_run(const std::string& identity, std::optional<fs::path> path,
+                                             std::vector<fs::path> outputs, bool restart, Reporter& reporter) {
+    std::erase_if(outputs, [](const fs::path& output) { return fs::is_other(output); });
+    if (!path && !outputs.empty()) path = fs::path(outputs[0]).concat(".journal");
+    for (const fs::path& output : outputs) {
+        if (fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(*path)))
+            throw InputError("the journal and an output would both go to '{}'. Give them different names.",
+                             output.string());
+    }
+    std::unique_ptr<Journal> journal;
+    if (path) {
+        journal = std::make_unique<Journal>(*path, identity, restart, seconds_to_wait_for_lock);
+        std::ranges::for_each(outputs, PendingFile::remove_leftovers);
+    } else {
+        try {
+            const fs::path in_cache = CacheEntry(identity, ".journal").path();
+            std::error_code ignored;
+            fs::create_directories(in_cache.parent_path(), ignored);
+            journal = std::make_unique<Journal>(in_cache, identity, restart);
+        } catch (const InputError&) {
+            reporter.note(
+                "This run keeps no journal: an equal run has it, or the cache is not writable. Name one with "
+                "--journal.");
+            return nullptr;
+        }
+    }
+    if (journal->is_resumed()) reporter.note(fmt::format("Resuming from '{}'.", journal->path().string()));
+    return journal;
+}
+
+}  // namespace hemera

@@ -1,0 +1,117 @@
+#include "gpu/gpu_batch.hpp"
+
+#include <algorithm>
+
+namespace hemera::gpu {
+
+namespace {
+constexpr std::size_t word_bytes = sizeof(std::uint32_t);
+}
+
+GpuBatch::GpuBatch(GpuDevice& device, Sweeps sweeps, const std::shared_ptr<const Progress>& queue)
+    : device_(device), sweeps_(std::move(sweeps)) {
+    const auto on_device = [&](std::size_t bytes) { return device_.device_memory_.take(bytes, queue); };
+    const auto mirror = [&](std::size_t bytes) {
+        Buffer pinned = device_.pinned_memory_.take(bytes);
+        return Mirror{std::move(pinned), on_device(bytes), bytes};
+    };
+
+    const Recipe& recipe = this->recipe();
+    std::size_t runs = 0;
+    for (std::uint32_t points = 0; const Sweep* sweep : sweeps_) {
+        sweep_ends_.push_back(points += sweep->run_ends.back());
+        runs += sweep->run_ends.size();
+    }
+    std::size_t overflow = 0;
+    for (const auto& program : recipe.programs) overflow = std::max(overflow, own(*program).overflow_bytes(points()));
+    columns_ = on_device(recipe.columns * stride() * sizeof(double));
+    overflow_ = on_device(overflow);
+    chosen_ = on_device((1 + points()) * word_bytes);
+    run_ends_ = mirror(runs * word_bytes);
+    given_ = mirror(runs * recipe.given * sizeof(double));
+    ends_ = mirror(sweeps_.size() * word_bytes);
+    tallies_ = mirror(recipe.tallies.size() * Primitives::words_per_tally * word_bytes);
+    sums_ = mirror(sweeps_.size() * recipe.sums() * sizeof(double));
+    if (recipe.kept > 0) {
+        rows_ = on_device(points() * row_bytes());
+        row_count_ = device_.pinned_memory_.take(word_bytes);
+    }
+}
+
+std::size_t GpuBatch::bytes_of(const Sweeps& sweeps) {
+    std::size_t values = 0;
+    for (const Sweep* sweep : sweeps)
+        values += sweep->points() * (sweep->recipe->columns + sweep->recipe->kept) + sweep->sums.size();
+    return values * sizeof(double);
+}
+
+void GpuBatch::upload(Stream& stream) {
+    auto* run_ends = run_ends_.host<std::uint32_t>();
+    auto* given = given_.host<double>();
+    for (std::size_t start = 0; const Sweep* sweep : sweeps_) {
+        for (const std::uint32_t end : sweep->run_ends) *run_ends++ = start + end;
+        given = std::ranges::copy(sweep->given, given).out;
+        start += sweep->points();
+    }
+    std::ranges::copy(sweep_ends_, ends_.host<std::uint32_t>());
+    auto* words = tallies_.host<std::uint32_t>();
+    for (std::size_t place = 0; const Tally& tally : recipe().tallies) {
+        for (const std::size_t word :
+             {tally.column, tally.bins, tally.bin_column, std::size_t{tally.of_pair_differences}, place})
+            *words++ = word;
+        place += tally.bins;
+    }
+    for (const Mirror* mirror : {&run_ends_, &given_, &ends_, &tallies_}) {
+        if (mirror->bytes > 0) stream.upload(mirror->device->memory, mirror->host<void>(), mirror->bytes);
+    }
+}
+
+void GpuBatch::enqueue(Stream& stream) {
+    upload(stream);
+    const Recipe& recipe = this->recipe();
+    const Primitives& primitives = device_.primitives_;
+    const Columns columns{columns_->memory, stride(), points()};
+    const Memory& chosen = chosen_->memory;
+    primitives.make_points(stream, columns, run_ends_.device->memory, run_ends_.bytes / word_bytes,
+                           given_.device->memory, recipe.given);
+    for (const auto& program : recipe.programs)
+        own(*program).launch(stream, columns, chosen, overflow_->memory, recipe.arguments);
+    if (!recipe.tallies.empty()) {
+        primitives.tally(stream, columns, ends_.device->memory, sweeps_.size(), tallies_.device->memory,
+                         recipe.tallies.size(), sums_.device->memory, recipe.sums());
+        stream.download(sums_.host<void>(), sums_.device->memory, sums_.bytes);
+    }
+    if (rows_) {
+        primitives.choose(stream, columns, recipe.keep_column, chosen);
+        primitives.pack(stream, columns, chosen, recipe.first_kept, recipe.kept, rows_->memory);
+        stream.download(row_count_->memory.host, chosen, word_bytes);
+    }
+    // The next batch can have these at once.
+    for (Buffer* buffer : {&columns_, &chosen_, &overflow_}) buffer->reset();
+}
+
+void GpuBatch::request_rows(Stream& stream) {
+    if (kept_rows() == 0) return;
+    pinned_rows_ = device_.pinned_memory_.take(kept_rows() * row_bytes());
+    stream.download(pinned_rows_->memory.host, rows_->memory, kept_rows() * row_bytes());
+}
+
+void GpuBatch::deliver() const {
+    for (const double* sums = sums_.host<double>(); Sweep* sweep : sweeps_) {
+        std::copy_n(sums, sweep->sums.size(), sweep->sums.begin());
+        sums += sweep->sums.size();
+    }
+    const std::size_t kept = recipe().kept;
+    std::vector<std::pair<double, const double*>> rows;
+    for (std::size_t i = 0; i < kept_rows(); ++i) {
+        const double* row = static_cast<const double*>(pinned_rows_->memory.host) + i * (1 + kept);
+        rows.emplace_back(row[0], row + 1);
+    }
+    std::ranges::sort(rows);
+    for (std::size_t sweep = 0; const auto& [point, values] : rows) {
+        while (point >= sweep_ends_.at(sweep)) ++sweep;
+        sweeps_[sweep]->rows.insert(sweeps_[sweep]->rows.end(), values, values + kept);
+    }
+}
+
+}  // namespace hemera::gpu

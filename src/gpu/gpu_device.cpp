@@ -1,0 +1,154 @@
+#include "gpu/gpu_device.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
+
+#include "support/interrupt.hpp"
+
+namespace hemera::gpu {
+
+namespace {
+
+/// Enough to keep a multiprocessor full; each team goes on to further points.
+constexpr std::size_t teams_per_unit = 64;
+constexpr std::size_t teams_per_unit_in_global_memory = 2;
+constexpr std::size_t most_batch_bytes = std::size_t{1} << 29;
+/// Each of the queues may hold a few batches, and other ranks may use the device too.
+constexpr std::size_t batches_per_memory = 32;
+
+}  // namespace
+
+GpuProgram::GpuProgram(GpuDevice& device, const kernel::Kernel& kernel, kernel::TeamPlan plan,
+                       std::shared_ptr<const Module> module)
+    : device_(device),
+      plan_(std::move(plan)),
+      condition_(kernel.condition),
+      module_(std::move(module)),
+      orders_(device.copy_to_device(std::as_bytes(std::span(plan_.orders)))),
+      parameters_(device.copy_to_device(std::as_bytes(std::span(kernel.parameters)))) {
+    plan_.orders = std::vector<std::uint32_t>();
+    for (const kernel::Table& table : kernel.tables) tables_.push_back(device.copy_of(table));
+}
+
+std::size_t GpuProgram::teams_for(std::size_t points) const {
+    return std::min((points + plan_.shape.points - 1) / plan_.shape.points,
+                    device_.compute_units() * (plan_.is_shared ? teams_per_unit : teams_per_unit_in_global_memory));
+}
+
+std::size_t GpuProgram::overflow_bytes(std::size_t points) const {
+    return plan_.is_shared ? 0 : teams_for(points) * plan_.workspace_bytes();
+}
+
+void GpuProgram::launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow,
+                        std::span<const double> arguments) const {
+    if (condition_) device_.primitives_.choose(stream, columns, condition_, chosen);
+    std::vector<Argument> list{columns.memory, columns.stride,      columns.points, chosen,     orders_->memory,
+                               plan_.steps,    parameters_->memory, overflow,       plan_.cells};
+    for (std::size_t i = 0; i < kernel::most_arguments; ++i) list.emplace_back(i < arguments.size() ? arguments[i] : 0);
+    for (const auto& table : tables_) list.emplace_back((*table)->memory);
+    const std::size_t shared_bytes = std::max(plan_.is_shared ? plan_.workspace_bytes() : 0, sizeof(double));
+    stream.launch({*module_, 0, teams_for(columns.points), plan_.threads(), shared_bytes}, list);
+}
+
+void GpuProgram::run(Batch& batch, std::span<const double> arguments) const {
+    if (batch.size() == 0) return;
+    const std::span<double> values(batch[0], batch.columns() * batch.stride());
+    const Buffer staged = device_.pinned_memory_.take(values.size_bytes());
+    const Buffer columns = device_.device_memory_.take(values.size_bytes());
+    const Buffer chosen = device_.device_memory_.take((1 + batch.size()) * sizeof(std::uint32_t));
+    const Buffer overflow = device_.device_memory_.take(overflow_bytes(batch.size()));
+    const std::unique_ptr<Stream> stream = device_.driver_->make_stream();
+    auto* const host = static_cast<double*>(staged->memory.host);
+    std::ranges::copy(values, host);
+    stream->upload(columns->memory, host, values.size_bytes());
+    launch(*stream, {columns->memory, batch.stride(), batch.size()}, chosen->memory, overflow->memory, arguments);
+    stream->download(host, columns->memory, values.size_bytes());
+    stream->wait();
+    std::copy_n(host, values.size(), values.data());
+}
+
+GpuDevice::GpuDevice(std::unique_ptr<Driver> driver, std::optional<kernel::TeamShape> shape)
+    : driver_(std::move(driver)),
+      shape_(shape),
+      device_memory_(*driver_, Place::device),
+      pinned_memory_(*driver_, Place::pinned),
+      copies_(driver_->make_stream()),
+      primitives_(*driver_),
+      batch_bytes_(std::min(most_batch_bytes, properties().memory_bytes / batches_per_memory)) {}
+
+std::string GpuDevice::backend() const {
+    return properties().language == kernel::GpuLanguage::cuda ? "cuda" : "opencl";
+}
+
+std::string GpuDevice::description() const {
+    return fmt::format("{} ({})", backend(), properties().name);
+}
+
+Programs GpuDevice::load(std::vector<kernel::Kernel> kernels) {
+    std::vector<kernel::TeamPlan> plans(kernels.size());
+    std::vector<std::string> sources(kernels.size());
+    tbb::parallel_for(std::size_t{0}, kernels.size(), [&](std::size_t i) {
+        plans[i] = plan_teams(kernels[i], properties().teams, shape_);
+        sources[i] = gpu_source(properties().language, kernels[i], plans[i]);
+    });
+    std::map<std::string, std::shared_ptr<const Module>> added;
+    for (const std::string& source : sources) {
+        if (!modules_.contains(source)) added[source];
+    }
+    tbb::parallel_for_each(added, [&](auto& entry) {
+        throw_if_interrupted();
+        entry.second = driver_->compile(entry.first, {"run"}, true);
+    });
+    modules_.merge(added);
+    Programs programs;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+        programs.push_back(
+            std::make_shared<GpuProgram>(*this, kernels[i], std::move(plans[i]), modules_.at(sources[i])));
+    }
+    return programs;
+}
+
+void GpuDevice::copy(const Buffer& to, std::span<const std::byte> bytes) {
+    if (bytes.empty()) return;
+    const Buffer staged = pinned_memory_.take(bytes.size());
+    std::ranges::copy(bytes, static_cast<std::byte*>(staged->memory.host));
+    copies_->upload(to->memory, staged->memory.host, bytes.size());
+    copies_->wait();
+}
+
+Buffer GpuDevice::copy_to_device(std::span<const std::byte> bytes) {
+    Buffer buffer = device_memory_.take(bytes.size());
+    copy(buffer, bytes);
+    return buffer;
+}
+
+std::shared_ptr<Buffer> GpuDevice::copy_of(const kernel::Table& table) {
+    if (auto known = tables_[table.get()].lock()) return known;
+    // The copy holds on to its table, so that no other gets the same address meanwhile.
+    const auto both =
+        std::make_shared<std::pair<Buffer, kernel::Table>>(copy_to_device(std::as_bytes(std::span(*table))), table);
+    const std::shared_ptr<Buffer> buffer(both, &both->first);
+    tables_[table.get()] = buffer;
+    return buffer;
+}
+
+void GpuDevice::update(const kernel::Table& table) {
+    if (const auto known = tables_[table.get()].lock()) copy(*known, std::as_bytes(std::span(*table)));
+}
+
+void GpuDevice::count_trip(int change) {
+    const std::scoped_lock lock(counting_);
+    if (trips_ > 0) busy_seconds_ += busy_since_.seconds();
+    busy_since_ = {};
+    trips_ += change;
+}
+
+double GpuDevice::busy_seconds() const {
+    const std::scoped_lock lock(counting_);
+    return busy_seconds_;
+}
+
+}  // namespace hemera::gpu

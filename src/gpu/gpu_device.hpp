@@ -1,0 +1,86 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "gpu/caching_allocator.hpp"
+#include "gpu/primitives.hpp"
+#include "support/stopwatch.hpp"
+
+namespace hemera::gpu {
+
+class GpuDevice;
+
+class GpuProgram : public Program {
+  public:
+    GpuProgram(GpuDevice& device, const kernel::Kernel& kernel, kernel::TeamPlan plan,
+               std::shared_ptr<const Module> module);
+
+    void run(Batch& batch, std::span<const double> arguments) const override;
+
+    /// The global memory that a launch needs for its workspace.
+    std::size_t overflow_bytes(std::size_t points) const;
+    /// `chosen` has room for a count and an index for each point.
+    void launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow,
+                std::span<const double> arguments) const;
+
+  private:
+    std::size_t teams_for(std::size_t points) const;
+
+    GpuDevice& device_;
+    kernel::TeamPlan plan_;
+    std::optional<std::size_t> condition_;
+    std::shared_ptr<const Module> module_;
+    Buffer orders_;
+    Buffer parameters_;
+    std::vector<std::shared_ptr<Buffer>> tables_;
+};
+
+/// A CUDA or OpenCL device. All but the driver's calls is the same for both.
+class GpuDevice : public Device {
+  public:
+    /// A given shape replaces the planned one in kernels of several calls.
+    explicit GpuDevice(std::unique_ptr<Driver> driver, std::optional<kernel::TeamShape> shape = {});
+
+    std::string backend() const override;
+    std::string description() const override;
+    std::size_t vector_width() const override { return properties().teams.lanes; }
+    std::size_t compute_units() const override { return properties().compute_units; }
+    Programs load(std::vector<kernel::Kernel> kernels) override;
+    void update(const kernel::Table& table) override;
+    std::unique_ptr<Queue> make_queue() override;
+    double busy_seconds() const override;
+
+  private:
+    friend class GpuBatch;
+    friend class GpuProgram;
+    friend class GpuQueue;
+
+    const Properties& properties() const { return driver_->properties(); }
+    Buffer copy_to_device(std::span<const std::byte> bytes);
+    void copy(const Buffer& to, std::span<const std::byte> bytes);
+    std::shared_ptr<Buffer> copy_of(const kernel::Table& table);
+    /// With 1 as a trip begins, and -1 as it ends.
+    void count_trip(int change);
+
+    std::unique_ptr<Driver> driver_;
+    std::optional<kernel::TeamShape> shape_;
+    CachingAllocator device_memory_;
+    CachingAllocator pinned_memory_;
+    std::unique_ptr<Stream> copies_;
+    Primitives primitives_;
+    std::map<std::string, std::shared_ptr<const Module>> modules_;
+    std::map<const void*, std::weak_ptr<Buffer>> tables_;
+
+    /// Held while a queue takes the memory of a batch, and guards the next three.
+    std::mutex allocating_;
+    /// Halved when memory runs out.
+    std::size_t batch_bytes_;
+    std::size_t queues_with_memory_ = 0;
+    std::vector<std::function<void()>> waiting_for_memory_;
+
+    mutable std::mutex counting_;
+    int trips_ = 0;
+    Stopwatch busy_since_;
+    double busy_seconds_ = 0;
+};
+
+}  // namespace hemera::gpu

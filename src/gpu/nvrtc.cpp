@@ -1,0 +1,96 @@
+#include "gpu/nvrtc.hpp"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "device/cache.hpp"
+#include "support/bytes.hpp"
+#include "support/text.hpp"
+
+namespace hemera::gpu {
+
+namespace {
+
+std::vector<std::string> candidates() {
+    if (const std::string chosen = environment("HEMERA_NVRTC"); !chosen.empty()) return {chosen};
+    std::vector<std::string> paths{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"};
+    for (const std::string& toolkit :
+         {environment("CUDA_HOME"), environment("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+        if (!toolkit.empty()) paths.push_back(toolkit + "/lib64/libnvrtc.so");
+    }
+    return paths;
+}
+
+void check(int status, std::string_view call) {
+    if (status != 0) throw std::runtime_error(fmt::format("NVRTC: {} failed with status {}", call, status));
+}
+
+}  // namespace
+
+int CompiledCuda::reported(std::string_view words) const {
+    const std::vector<std::string_view> before = split(std::string_view(log).substr(0, log.find(words)));
+    const std::optional<int> number =
+        log.find(words) == std::string::npos || before.empty() ? std::nullopt : to_integer(before.back());
+    if (!number) throw std::runtime_error(fmt::format("NVRTC's log does not give the {}", words));
+    return *number;
+}
+
+Nvrtc::Nvrtc(int newest_major) {
+    std::string obstacle = "NVRTC was not found. Install the CUDA toolkit, or name its libnvrtc.so in HEMERA_NVRTC";
+    for (const std::string& path : candidates()) {
+        const std::shared_ptr<Library> found = Library::open(path);
+        if (!found) continue;
+        api_.emplace(Api{Library::open_for_good(path)});
+        check(api_->version(&major_, &minor_), "nvrtcVersion");
+        if (major_ > newest_major) {
+            obstacle = fmt::format(
+                "NVRTC {} is too new for a driver of CUDA {}. Update the driver, or name an older "
+                "libnvrtc.so in HEMERA_NVRTC",
+                version(), newest_major);
+            continue;
+        }
+        int count = 0;
+        check(api_->architecture_count(&count), "nvrtcGetNumSupportedArchs");
+        architectures_.resize(static_cast<std::size_t>(count));
+        check(api_->architectures(architectures_.data()), "nvrtcGetSupportedArchs");
+        path_ = path;
+        return;
+    }
+    throw std::runtime_error(obstacle);
+}
+
+std::string Nvrtc::version() const {
+    return fmt::format("{}.{}", major_, minor_);
+}
+
+CompiledCuda Nvrtc::compile(const std::string& source, int architecture) const {
+    // The list is in ascending order. The driver translates PTX for any later architecture.
+    const int known = *std::prev(std::ranges::upper_bound(architectures_, architecture));
+    const bool to_machine_code = known == architecture;
+    const std::string target = fmt::format("--gpu-architecture={}_{}", to_machine_code ? "sm" : "compute", known);
+    const std::vector<const char*> options{target.c_str(), "--ptxas-options=-v", "-w"};
+    const CacheEntry entry(fmt::format("{} {} {}\n{}", path_, version(), options, source), ".cuda");
+    auto [image, log] = unpack<std::pair<std::string, std::string>>(entry.read_or([&] {
+        cuda::Handle program = nullptr;
+        check(api_->create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr), "nvrtcCreateProgram");
+        const std::unique_ptr<cuda::Handle, int (*)(cuda::Handle*)> owner(&program, api_->destroy);
+        const auto fetch = [&](auto size_of, auto copy) {
+            std::size_t size = 0;
+            check(size_of(program, &size), "asking for a result's size");
+            std::string bytes(size, '\0');
+            check(copy(program, bytes.data()), "copying a result");
+            return bytes;
+        };
+        const int status = api_->compile(program, static_cast<int>(options.size()), options.data());
+        const std::string report = fetch(api_->log_size, api_->log);
+        if (status != 0) {
+            throw std::runtime_error(
+                fmt::format("NVRTC {} failed on a kernel:\n{}", version(), report.substr(0, 2000).c_str()));
+        }
+        return pack(to_machine_code ? fetch(api_->cubin_size, api_->cubin) : fetch(api_->ptx_size, api_->ptx), report);
+    }));
+    return {std::move(image), std::move(log)};
+}
+
+}  // namespace hemera::gpu

@@ -1,0 +1,134 @@
+#include "machine/machine.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/ranges.h>
+#include <tbb/global_control.h>
+#include <unistd.h>
+
+#include "dispatch/sharing.hpp"
+#include "gpu/gpu_device.hpp"
+#include "support/system.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+using Findings = std::vector<gpu::Finding>;
+
+Findings those(Findings findings, bool (*wanted)(const gpu::Finding&)) {
+    std::erase_if(findings, [&](const gpu::Finding& finding) { return !finding.obstacle.empty() || !wanted(finding); });
+    return findings;
+}
+
+bool is_any(const gpu::Finding& /*finding*/) {
+    return true;
+}
+bool is_gpu(const gpu::Finding& finding) {
+    return finding.kind != gpu::Finding::Kind::cpu;
+}
+bool is_discrete(const gpu::Finding& finding) {
+    return finding.kind == gpu::Finding::Kind::discrete;
+}
+
+/// Loading OpenCL's drivers takes longer than a small job, so the default does it only where Linux knows of a GPU.
+bool has_graphics_driver() {
+    return std::ranges::any_of(std::array{"/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"},
+                               [](const char* path) { return access(path, F_OK) == 0; });
+}
+
+/// What a back end would take. If it is one that must have a device and has none, `obstacles` says why.
+Findings accelerators_for(const std::string& backend, std::vector<std::string>& obstacles) {
+    if (backend == "cpu") return {};
+    if (backend == "cuda" || backend == "opencl") {
+        const Findings found = backend == "cuda" ? gpu::find_cuda_devices() : gpu::find_opencl_devices();
+        for (const gpu::Finding& finding : found)
+            obstacles.push_back(finding.name.empty() ? finding.obstacle : finding.name + ": " + finding.obstacle);
+        return those(found, those(found, is_gpu).empty() ? is_any : is_gpu);
+    }
+    Findings chosen = those(gpu::find_cuda_devices(), is_any);
+    if (backend.empty())
+        return chosen.empty() && has_graphics_driver() ? those(gpu::find_opencl_devices(), is_discrete) : chosen;
+    // An OpenCL device that is the CPU, or one of the CUDA devices, would only compete with itself.
+    for (gpu::Finding& finding : those(gpu::find_opencl_devices(), is_gpu)) {
+        if (std::ranges::count(chosen, finding.identity, &gpu::Finding::identity) == 0)
+            chosen.push_back(std::move(finding));
+    }
+    return chosen;
+}
+
+}  // namespace
+
+struct Machine::CompilerThreads {
+    explicit CompilerThreads(std::size_t threads) : limit(tbb::global_control::max_allowed_parallelism, threads) {}
+    tbb::global_control limit;
+};
+
+Machine::Machine(const MachineChoice& choice, Ranks* ranks) {
+    std::vector<std::string> obstacles;
+    const Findings found = accelerators_for(choice.backend, obstacles);
+    std::vector<std::string> own_identities;
+    for (const gpu::Finding& finding : found) own_identities.push_back(finding.identity);
+    const Bytes offer = pack(allowed_cores(), own_identities);
+    const Network::Gathered node = ranks != nullptr ? ranks->gather_on_node(offer) : Network::Gathered{{offer}, 0};
+    if (found.empty() && !obstacles.empty()) {
+        throw InputError("no {} device can be used: {}. Or use --backend cpu.", choice.backend,
+                         fmt::join(obstacles, "; "));
+    }
+    std::vector<std::vector<int>> cores;
+    std::vector<std::vector<std::string>> identities;
+    for (std::string_view value : node.values) {
+        get(value, cores.emplace_back());
+        get(value, identities.emplace_back());
+    }
+
+    const std::size_t threads = choice.threads > 0 ? choice.threads : share_of_cores(cores, node.own_place);
+    compiler_threads_ = std::make_unique<CompilerThreads>(threads);
+    host_ = make_cpu_device(choice.vector_width);
+    std::vector<Device*> devices;
+    for (const std::size_t i : share_of_devices(identities, node.own_place)) {
+        accelerators_.push_back(std::make_unique<gpu::GpuDevice>(found[i].open(), team_shape_from_environment()));
+        devices.push_back(accelerators_.back().get());
+    }
+    if (devices.empty() || choice.backend == "all") devices.push_back(host_.get());
+    dispatcher_ = std::make_unique<Dispatcher>(threads, std::move(devices), ranks);
+}
+
+Machine::~Machine() = default;
+
+std::string Machine::backend() const {
+    std::set<std::string> names;
+    for (const Device* device : dispatcher_->devices()) names.insert(device->backend());
+    return names.size() == 1 ? *names.begin() : "all";
+}
+
+std::string Machine::description() const {
+    std::vector<std::string> names;
+    for (const Device* device : dispatcher_->devices()) names.push_back(device->description());
+    return fmt::format("{}, {} thread(s)", fmt::join(names, " + "), dispatcher_->threads());
+}
+
+Findings find_accelerators() {
+    Findings findings = gpu::find_cuda_devices();
+    std::ranges::move(gpu::find_opencl_devices(), std::back_inserter(findings));
+    return findings;
+}
+
+std::optional<kernel::TeamShape> team_shape_from_environment() {
+    const std::string text = environment("HEMERA_TEAM_SHAPE");
+    if (text.empty()) return std::nullopt;
+    std::vector<std::size_t> numbers;
+    for (const std::string_view word : split(text, ", ")) numbers.push_back(std::max(0, to_integer(word).value_or(0)));
+    if (numbers.size() != 3 || std::ranges::min(numbers) == 0 || !std::has_single_bit(numbers[0]) ||
+        std::max(numbers[0], numbers[1]) > 32) {
+        throw InputError(
+            "HEMERA_TEAM_SHAPE is '{}'. Give points (a power of two), crews (both up to 32) and a look-ahead, as in "
+            "4,8,512.",
+            excerpt(text));
+    }
+    return kernel::TeamShape{numbers[0], numbers[1], numbers[2]};
+}
+
+}  // namespace hemera

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hemera {
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+/// The folder above that of the running program, which also holds lib/ and share/.
+std::filesystem::path installation_folder();
+
+/// The numbers of the cores that this process may use.
+std::vector<int> allowed_cores();
+
+std::string host_name();
+
+/// A loaded shared library.
+class Library {
+  public:
+    /// Null if the file is absent or does not load; dlerror() then says why.
+    static std::shared_ptr<Library> open(const std::filesystem::path& path);
+    /// For drivers, which start threads of their own: the code stays until the process ends. Throws if it does not
+    /// load.
+    static std::shared_ptr<Library> open_for_good(const std::filesystem::path& path);
+
+    explicit Library(void* handle) : handle_(handle) {}
+    ~Library();
+    Library(const Library&) = delete;
+    Library& operator=(const Library&) = delete;
+
+    template <class Function>
+    Function* function(const std::string& name) const {
+        return reinterpret_cast<Function*>(symbol(name));
+    }
+
+  private:
+    void* symbol(const std::string& name) const;
+
+    void* handle_;
+};
+
+}  // namespace hemera
