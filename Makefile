@@ -18,7 +18,7 @@ endif
 
 PYTEST := HEMERA="$(abspath $(BUILD))/bin/hemera" $(PYTHON) -m pytest
 
-.PHONY: all run test test-long lint clean
+.PHONY: all run test test-long lint bundle clean
 
 all: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD) --target hemera
@@ -30,11 +30,17 @@ test: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD)
 	$(PYTEST) -m "not long" --numprocesses 2
 
-test-long: all
+test-long: $(BUILD)/build.ninja
+	$(CMAKE) --build $(BUILD)
 	$(PYTEST) -m long
 
-lint: $(BUILD)/build.ninja
-	scripts/lint $(BUILD)
+lint:
+	$(CMAKE) -S . -B $(BUILD)/lint -G Ninja $(CMAKE_FLAGS) -DHEMERA_SHARE_COMPILATION=OFF --log-level=WARNING
+	scripts/lint $(BUILD)/lint
+
+bundle: $(BUILD)/build.ninja
+	$(CMAKE) --build $(BUILD) --target hemera backend_tests
+	scripts/make-bundle $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
@@ -42,7 +48,7 @@ clean:
 $(BUILD)/build.ninja: | $(DEPENDENCIES)
 	$(CMAKE) -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-all test lint: $(DEPENDENCIES)
+all test test-long lint bundle: $(DEPENDENCIES)
 
 .env/ready: environment.yml
 	rm -rf .env

@@ -8,6 +8,7 @@ dependencies:
   - gxx=14
   - cmake>=3.25
   - ninja
+  - patchelf
   # Libraries
   - cli11
   - fmt

@@ -3,8 +3,17 @@ import pytest
 from support import HEMERA
 
 
+@pytest.fixture
+def stand_in(monkeypatch):
+    """CUDA is the stand-in of gpu/stand_in."""
+    for variable in ("HEMERA_CUDA_DRIVER", "HEMERA_NVRTC"):
+        monkeypatch.setenv(variable, str(HEMERA.parent.parent / "lib/libcuda_stand_in.so"))
+
+
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Each test works in an empty folder. All share one kernel cache in the build folder."""
+    """Each test works in an empty folder. All share one kernel cache in the build folder, and see no CUDA device."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEMERA_CACHE", str(HEMERA.parent.parent / "test-cache"))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(HEMERA.parent.parent / "test-cache/pocl"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")

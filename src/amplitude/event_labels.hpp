@@ -24,9 +24,9 @@ class EventLabels {
   public:
     EventLabels(const Model& model, const Subprocess& subprocess, Widths widths);
 
-    /// The kernel's input: alpha_s and then the momenta. It writes the columns after those.
-    static constexpr std::size_t alpha_s_column = 0;
-    static constexpr std::size_t momenta_column = 1;
+    /// The kernel's input, placed as in AmplitudeColumns::alone(). It writes the columns after those.
+    static constexpr std::size_t alpha_s_column = 1;
+    static constexpr std::size_t momenta_column = 2;
     std::size_t columns() const { return columns_; }
     kernel::Kernel take_kernel() { return std::move(kernel_); }
 

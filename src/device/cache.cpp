@@ -55,7 +55,7 @@ std::string CacheEntry::read_or(const std::function<std::string()>& make) const 
     content = make();
     PendingFile file(path_);
     file.write(content + digest(content));
-    file.commit();
+    file.commit(PendingFile::Durability::dispensable);
     return content;
 }
 

@@ -19,9 +19,11 @@ constexpr double seconds_to_wait_for_lock = 3;
 std::unique_ptr<Journal> open_journal_of_run(const std::string& identity, std::optional<fs::path> path,
                                              std::vector<fs::path> outputs, bool restart, Reporter& reporter) {
     std::erase_if(outputs, [](const fs::path& output) { return fs::is_other(output); });
-    if (!path && !outputs.empty()) path = fs::path(outputs[0]).concat(".journal");
+    if (!path && !outputs.empty())
+        path =
+            (fs::is_symlink(outputs[0]) ? fs::weakly_canonical(outputs[0]) : fs::path(outputs[0])).concat(".journal");
     for (const fs::path& output : outputs) {
-        if (fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(*path)))
+        if (is_same_place(output, *path))
             throw InputError("the journal and an output would both go to '{}'. Give them different names.",
                              output.string());
     }

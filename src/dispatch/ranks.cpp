@@ -35,8 +35,12 @@ void Ranks::send_quit() {
 }
 
 void Ranks::dismiss_others(const std::function<void(const Letter&)>& read) {
+    const double deadline = 2 * age_.seconds() + 60;
     for (send_quit(); !all_have_left();) {
         throw_if_interrupted();
+        if (is_leader() && age_.seconds() > deadline)
+            throw std::runtime_error(
+                fmt::format("{} rank(s) have stopped answering. Check their nodes.", size() - 1 - goodbyes_));
         if (const std::optional<Letter> letter = receive()) {
             read(*letter);
         } else {

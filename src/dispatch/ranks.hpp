@@ -4,6 +4,7 @@
 
 #include "dispatch/network.hpp"
 #include "dispatch/task.hpp"
+#include "support/stopwatch.hpp"
 
 namespace hemera {
 
@@ -53,6 +54,7 @@ class Ranks {
     bool is_dismissed() const { return dismissed_; }
 
     /// On rank 0: lets the others go, and waits for them. Letters that still come are given to `read`.
+    /// It throws if they take a minute longer than the whole job has so far.
     void dismiss_others(const std::function<void(const Letter&)>& read);
     /// The end of a rank that has not failed. On rank 0 it throws if another has.
     void leave();
@@ -70,6 +72,7 @@ class Ranks {
     std::unique_ptr<Network> network_;
     bool dismissed_ = false;
     std::size_t goodbyes_ = 0;
+    Stopwatch age_;
 };
 
 }  // namespace hemera

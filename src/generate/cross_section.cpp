@@ -153,12 +153,10 @@ void CrossSection::trace_weight() const {
 
 void CrossSection::throw_fault() const {
     const UserFormula& formula = setup_.collider.scale;
-    at_place(formula.place, [&] {
-        throw InputError(
-            "the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
-            "bound it with max().",
-            formula.text);
-    });
+    throw HopelessIntegral(
+        "{}{}the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
+        "bound it with max().",
+        formula.place, formula.place.empty() ? "" : ": ", formula.text);
 }
 
 }  // namespace hemera

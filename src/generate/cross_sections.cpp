@@ -41,7 +41,7 @@ Integral CrossSections::integrate(const IntegrationGoal& goal) const {
                                                                      dispatcher_, reporter_)
                                                  : integrate_with_vegas(tallies_, goal, dispatcher_, reporter_);
     if (integral.total().value == 0) {
-        throw InputError(
+        throw HopelessIntegral(
             "none of {:.0f} points has a weight: the cuts leave no phase space, or the amplitude "
             "vanishes. Check the cuts and the process.",
             integral.evaluations);

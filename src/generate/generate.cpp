@@ -2,14 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include "device/cache.hpp"
 #include "dispatch/journal_place.hpp"
 #include "generate/cross_sections.hpp"
 #include "generate/event_builder.hpp"
 #include "generate/grid_file.hpp"
 #include "io/lhe_writer.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace hemera {
 
@@ -39,9 +37,8 @@ class Job {
             GenerateResult result = run();
             if (journal_) journal_->discard();
             return result;
-        } catch (const InputError&) {
-            // The input must change, and then the journal would only be refused.
-            if (journal_ && !journal_->is_resumed()) journal_->discard();
+        } catch (const HopelessIntegral&) {
+            if (journal_) journal_->discard();
             throw;
         } catch (...) {
             if (journal_ && journal_->holds_work())
@@ -58,14 +55,12 @@ class Job {
     std::string identity() const {
         const Card& card = setup_.card;
         return card_text(card, setup_.model, CardParts::all) +
-               fmt::format("precision = {}\nregular grid = {}\n", name_of(precision_),
-                           card.regular_grid ? card.points_per_axis : 0);
+               fmt::format("precision = {}\nregular grid = {}\nsaved grid = {}\n", name_of(precision_),
+                           card.regular_grid ? card.points_per_axis : 0, files_.grid.has_value());
     }
 
     void open_journal() {
-        std::string text = identity();
-        if (files_.grid) text += fmt::format("grid = {:016x}\n", stable_hash(bytes_of(*files_.grid)));
-        journal_ = open_journal_of_run(text, files_.journal, outputs(), files_.restart, reporter_);
+        journal_ = open_journal_of_run(identity(), files_.journal, outputs(), files_.restart, reporter_);
         dispatcher_.keep_journal(journal_.get());
     }
 
@@ -219,10 +214,10 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
         throw InputError("{}: the regular grid only integrates. Give --events 0 and no grid file, or use VEGAS.",
                          card.place_of("integration.method"));
     }
-    if (card.events > 0 && files.save_grid &&
-        fs::weakly_canonical(fs::absolute(*files.save_grid)) == fs::weakly_canonical(fs::absolute(files.events))) {
-        throw InputError("the events and the grid would both go to '{}'. Give them different names.",
-                         files.events.string());
+    for (const std::optional<fs::path>& grid : {files.grid, files.save_grid}) {
+        if (card.events > 0 && grid && is_same_place(*grid, files.events))
+            throw InputError("the events and the grid would both be '{}'. Give them different names.",
+                             files.events.string());
     }
     Job job(card, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();

@@ -15,7 +15,7 @@ namespace {
 /// Enough to keep a multiprocessor full; each team goes on to further points.
 constexpr std::size_t teams_per_unit = 64;
 constexpr std::size_t teams_per_unit_in_global_memory = 2;
-constexpr std::size_t most_batch_bytes = std::size_t{1} << 29;
+constexpr std::size_t batch_bytes_that_hide_launches = std::size_t{1} << 29;
 /// Each of the queues may hold a few batches, and other ranks may use the device too.
 constexpr std::size_t batches_per_memory = 32;
 
@@ -77,7 +77,11 @@ GpuDevice::GpuDevice(std::unique_ptr<Driver> driver, std::optional<kernel::TeamS
       pinned_memory_(*driver_, Place::pinned),
       copies_(driver_->make_stream()),
       primitives_(*driver_),
-      batch_bytes_(std::min(most_batch_bytes, properties().memory_bytes / batches_per_memory)) {}
+      batch_bytes_(most_batch_bytes()) {}
+
+std::size_t GpuDevice::most_batch_bytes() const {
+    return std::min(batch_bytes_that_hide_launches, properties().memory_bytes / batches_per_memory);
+}
 
 std::string GpuDevice::backend() const {
     return properties().language == kernel::GpuLanguage::cuda ? "cuda" : "opencl";

@@ -55,6 +55,7 @@ class GpuDevice : public Device {
     friend class GpuQueue;
 
     const Properties& properties() const { return driver_->properties(); }
+    std::size_t most_batch_bytes() const;
     Buffer copy_to_device(std::span<const std::byte> bytes);
     void copy(const Buffer& to, std::span<const std::byte> bytes);
     std::shared_ptr<Buffer> copy_of(const kernel::Table& table);
@@ -72,7 +73,7 @@ class GpuDevice : public Device {
 
     /// Held while a queue takes the memory of a batch, and guards the next three.
     std::mutex allocating_;
-    /// Halved when memory runs out.
+    /// Halved when memory runs out, and then grows back slowly.
     std::size_t batch_bytes_;
     std::size_t queues_with_memory_ = 0;
     std::vector<std::function<void()>> waiting_for_memory_;

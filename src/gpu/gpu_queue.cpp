@@ -76,6 +76,7 @@ class GpuQueue : public Queue {
             }
         }
         ++device_.queues_with_memory_;
+        device_.batch_bytes_ = std::min(device_.most_batch_bytes(), device_.batch_bytes_ + device_.batch_bytes_ / 64);
         return true;
     }
 

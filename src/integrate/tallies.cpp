@@ -64,6 +64,7 @@ Tallies::Tallies(Integrands integrands, const Dispatcher& dispatcher)
 Bytes Tallies::samplers() const {
     Bytes state;
     for (Integrand* integrand : integrands_) {
+        put(state, integrand->cost());
         for (const auto& table : integrand->sampler().tables()) put(state, *table);
     }
     return state;
@@ -71,10 +72,14 @@ Bytes Tallies::samplers() const {
 
 void Tallies::set_samplers(std::string_view state) const {
     for (Integrand* integrand : integrands_) {
+        double cost = 0;
+        get(state, cost);
         for (const auto& table : integrand->sampler().tables()) {
             const std::size_t size = table->size();
             get(state, *table);
-            if (table->size() != size) throw std::runtime_error("the ranks disagree on the channels of the process");
+            if (table->size() != size || cost != integrand->cost())
+                throw InputError(
+                    "the ranks have traced different kernels. Give all the same build of Hemera and the same PDF set.");
             dispatcher_.update(table);
         }
     }

@@ -64,7 +64,9 @@ class Tallies {
     Tallies(Integrands integrands, const Dispatcher& dispatcher);
 
     const Integrands& integrands() const { return integrands_; }
-    /// The samplers' state; and a way to give it to this rank's samplers and devices.
+    /// The samplers' state; and a way to give it to this rank's samplers and devices. It includes the integrands'
+    /// costs, by which
+    /// a rank or a journal with other kernels shows.
     Bytes samplers() const;
     void set_samplers(std::string_view state) const;
 

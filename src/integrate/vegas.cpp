@@ -152,7 +152,7 @@ class Vegas {
             spectrum.add(result.spectrum);
             needed = points_for_accuracy(integral_.total(), spent);
             if (needed > spent && spent > std::max(most_overrun * first_guess, most_points_without_weight)) {
-                throw InputError(
+                throw HopelessIntegral(
                     "the integral does not converge: after {:.1e} points its error is still {:.2g}%. It may diverge, "
                     "or have a peak that no channel follows. Tighten the cuts.",
                     spent, 100 * integral_.total().error() / std::abs(integral_.total().value));

@@ -64,6 +64,8 @@ Findings accelerators_for(const std::string& backend, std::vector<std::string>& 
 struct Machine::CompilerThreads {
     explicit CompilerThreads(std::size_t threads) : limit(tbb::global_control::max_allowed_parallelism, threads) {}
     tbb::global_control limit;
+    /// NVRTC raises the stack limit for itself, which helps the main thread only.
+    tbb::global_control stack{tbb::global_control::thread_stack_size, std::size_t{128} << 20};
 };
 
 Machine::Machine(const MachineChoice& choice, Ranks* ranks) {

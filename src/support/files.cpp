@@ -6,6 +6,8 @@
 #include <random>
 #include <system_error>
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "support/error.hpp"
@@ -57,6 +59,12 @@ std::string read_text(const fs::path& path, std::string_view what, std::size_t l
     return text;
 }
 
+bool is_same_place(const fs::path& one, const fs::path& other) {
+    std::error_code unresolved;
+    const fs::path place = fs::weakly_canonical(fs::absolute(one), unresolved);
+    return !unresolved && place == fs::weakly_canonical(fs::absolute(other), unresolved);
+}
+
 PendingFile::PendingFile(fs::path destination) : destination_(std::move(destination)) {
     std::error_code absent;
     const fs::file_status status = fs::status(destination_, absent);
@@ -70,6 +78,7 @@ PendingFile::PendingFile(fs::path destination) : destination_(std::move(destinat
         throw InputError("cannot write '{}': {}. Choose a folder that exists and is writable.", destination_.string(),
                          last_error());
     }
+    if (!temporary_.empty()) flock(fileno(stream_), LOCK_EX | LOCK_NB);  // tells it from a leftover
 }
 
 PendingFile::~PendingFile() {
@@ -82,7 +91,10 @@ void PendingFile::remove_leftovers(const fs::path& destination) {
     std::error_code ignored;
     const fs::path target = fs::weakly_canonical(fs::absolute(destination), ignored);
     for (const fs::directory_entry& entry : fs::directory_iterator(target.parent_path(), ignored)) {
-        if (entry.path().filename().string().starts_with(temporary_prefix(target))) fs::remove(entry, ignored);
+        if (!entry.path().filename().string().starts_with(temporary_prefix(target))) continue;
+        const int file = open(entry.path().c_str(), O_WRONLY | O_CLOEXEC);
+        if (flock(file, LOCK_EX | LOCK_NB) == 0) fs::remove(entry, ignored);
+        close(file);
     }
 }
 
@@ -90,7 +102,10 @@ void PendingFile::write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail("writing " + destination_.string());
 }
 
-void PendingFile::commit() {
+void PendingFile::commit(Durability durability) {
+    if (durability == Durability::on_disk && !temporary_.empty() &&
+        (std::fflush(stream_) != 0 || fsync(fileno(stream_)) != 0))
+        fail("writing " + destination_.string());
     if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail("writing " + destination_.string());
     if (temporary_.empty()) return;
     fs::rename(temporary_, destination_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -11,6 +12,9 @@ namespace hemera {
 /// A whole text file, less any UTF-8 byte-order mark. `what` names it in messages, as in "parameter card".
 std::string read_text(const std::filesystem::path& path, std::string_view what, std::size_t limit_megabytes);
 
+/// Whether both paths lead to one file, which need not exist yet.
+bool is_same_place(const std::filesystem::path& one, const std::filesystem::path& other);
+
 /// A file that appears whole or not at all: it has a temporary name until commit(), and is removed without one.
 /// A device or pipe, such as /dev/null, is written directly.
 class PendingFile {
@@ -20,12 +24,14 @@ class PendingFile {
     PendingFile(const PendingFile&) = delete;
     PendingFile& operator=(const PendingFile&) = delete;
 
-    /// Removes what killed runs left for that destination. No other run may be writing it.
+    /// Removes what killed runs left for that destination.
     static void remove_leftovers(const std::filesystem::path& destination);
 
     const std::filesystem::path& temporary_path() const { return temporary_; }
     void write(std::string_view bytes);
-    void commit();
+    /// A result is on the disk before it gets its name. What can be made again need not be.
+    enum class Durability : std::uint8_t { on_disk, dispensable };
+    void commit(Durability durability = Durability::on_disk);
 
   private:
     std::filesystem::path destination_;

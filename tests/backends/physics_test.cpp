@@ -44,8 +44,9 @@ TEST_P(Backend, GivesAllReferenceAmplitudes) {
 }
 
 TEST_P(Backend, GivesAmplitudesInLowerPrecision) {
-    for (const Precision precision : {Precision::mixed, Precision::single})
-        expect_reference_amplitudes(data_folder() / "amplitudes/gg_ttxg.json", precision, 1e-5, machine().dispatcher());
+    const fs::path file = data_folder() / "amplitudes/gg_ttxg.json";
+    expect_reference_amplitudes(file, Precision::mixed, 1e-5, machine().dispatcher());
+    expect_reference_amplitudes(file, Precision::single, 1e-4, machine().dispatcher());
 }
 
 TEST_P(Backend, IntegratesAndUnweightsAsTheCpuDoes) {

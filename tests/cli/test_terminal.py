@@ -7,11 +7,11 @@ from support import command, run
 
 
 def test_help_names_the_commands_and_their_flags():
-    assert all(name in run("--help").stdout for name in ("generate", "me", "bench", "check"))
+    assert all(name in run("--help").stdout for name in ("generate", "me", "bench", "check", "devices", "compare"))
     assert all(flag in run("generate", "--help").stdout for flag in ("--events", "--set", "--grid", "Example"))
 
 
-def test_a_terminal_shows_the_time_left_and_ctrl_c_leaves_nothing():
+def test_a_terminal_shows_the_time_left_and_ctrl_c_leaves_only_the_journal():
     screen, terminal = pty.openpty()
     process = subprocess.Popen(
         command("generate", "p p > t t~", "--events", 5 * 10**6, "--save-grid", "grid"), stderr=terminal
@@ -26,7 +26,7 @@ def test_a_terminal_shows_the_time_left_and_ctrl_c_leaves_nothing():
     finally:
         process.kill()
         os.close(screen)
-    assert os.listdir() == []
+    assert os.listdir() == ["events.lhe.gz.journal"]
 
 
 def test_a_pipe_gets_no_progress_bar():

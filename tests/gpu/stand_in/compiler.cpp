@@ -41,6 +41,7 @@ template <> struct Kind<double> { static constexpr char letter = 'd'; };
 template <class T> struct Kind<const T*> { static constexpr char letter = 'r'; };
 template <class T> struct Kind<T*> { static constexpr char letter = 'w'; };
 struct Call { template <class... T> Call(void (*kernel)(T...), T... values) { kernel(values...); } };
+namespace {  // or the loader would share its members among modules
 template <auto kernel> struct Launcher;
 template <class... T, void (*kernel)(T...)> struct Launcher<kernel> {
     static constexpr char letters[] = {Kind<T>::letter..., 0};
@@ -49,6 +50,7 @@ template <class... T, void (*kernel)(T...)> struct Launcher<kernel> {
         Call{kernel, *static_cast<T*>(*arguments++)...};
     }
 };
+}
 #define ENTRY(name, memory) extern "C" { Entry entry_##name{Launcher<name>::letters, Launcher<name>::run, []() -> void* { return memory; }}; }
 )";
 
@@ -80,8 +82,7 @@ class Scratch {
 
 std::string with_entries(const std::string& source) {
     std::string text = prelude + source;
-    const bool has_shared =
-        source.find("SHARED_DECLARATION\n    ") != std::string::npos && source.find("IS_SHARED 1") != std::string::npos;
+    const bool has_shared = source.find("#define IS_SHARED 1") != std::string::npos;
     if (has_shared)
         text += "extern \"C\" { thread_local real shared[" +
                 std::to_string(stand_in::most_shared_bytes + stand_in::guard_bytes) + " / sizeof(real)]; }\n";

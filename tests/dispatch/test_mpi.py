@@ -1,0 +1,69 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import DATA, command, hemera
+
+MPIRUN = shutil.which("mpirun")
+JOB = ("generate", "p p > t t~", "--events", 20000, "-o", "events.lhe.gz", "--statistics")
+
+pytestmark = pytest.mark.skipif(MPIRUN is None, reason="mpirun is not on PATH")
+
+
+def mpirun(*programs):
+    """Each program is a number of ranks and its words."""
+    parts = [word for ranks, words in programs for word in (":", "-n", str(ranks), *command(*words, "--json"))]
+    options = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    return subprocess.run([MPIRUN, *options, *parts[1:]], capture_output=True, text=True, timeout=200)
+
+
+def result_on(ranks, *words):
+    done = mpirun((ranks, words))
+    assert (done.returncode, done.stderr.count("Back end")) == (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def test_one_two_and_five_ranks_give_the_same_bits():
+    alone = hemera(*JOB)
+    expected = Path("events.lhe.gz").read_bytes()
+    for ranks in (1, 2, 5):
+        os.remove("events.lhe.gz")
+        result = result_on(ranks, *JOB)
+        assert (result["ranks"], result["subprocesses"]) == (ranks, alone["subprocesses"])
+        assert result["threads"] == max(1, len(os.sched_getaffinity(0)) // ranks)
+        assert (os.listdir(), Path("events.lhe.gz").read_bytes() == expected) == (["events.lhe.gz"], True)
+
+
+def test_one_integral_is_split_and_rank_0_works_too():
+    result = result_on(2, "generate", "g g > t t~", "--events", 0, "--accuracy", 1e-4, "--statistics")
+    assert min(result["statistics"]["items_by_rank"]) > 0
+
+
+def test_the_other_commands_print_once():
+    me = ("me", "g g > t t~", "--momenta", DATA / "amplitudes/gg_ttx.json")
+    assert result_on(2, *me)["me2"] == hemera(*me)["me2"]
+    assert result_on(2, "check", "g g > t t~")["passed"]
+
+
+def test_ranks_share_out_the_gpus(stand_in, monkeypatch):
+    monkeypatch.setenv("CUDA_STAND_IN_DEVICES", "4")
+    devices = result_on(2, "bench", "e+ e- > mu+ mu-", "--seconds", 0.01, "--statistics")["statistics"]["devices"]
+    assert [device["name"] for device in devices] == ["cuda (Stand-in 0)", "cuda (Stand-in 2)"]
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "words"),
+    [
+        ((), ("--param-card", "absent.dat"), ": cannot read the parameter card"),
+        (("--param-card", "absent.dat"), ("--param-card", "absent.dat"), "hemera: cannot read the parameter card"),
+        ((), ("--seed", 2), "has 'seed = 2' where rank 0 has 'seed = 1'"),
+    ],
+)
+def test_an_error_on_any_rank_ends_the_job_with_its_message(first, others, words):
+    done = mpirun((1, JOB + first), (2, JOB + others))
+    assert (done.returncode, done.stdout, words in done.stderr) == (2, "", True), done.stderr
+    assert not Path("events.lhe.gz").exists()

@@ -1,0 +1,28 @@
+#include "kernel/team_plan.hpp"
+
+#include "amplitude/amplitude.hpp"
+#include "helpers.hpp"
+
+namespace hemera::testing {
+namespace {
+
+TEST(TeamPlan, SpreadsALargeAmplitudeOverThreadsInSharedMemory) {
+    const kernel::Kernel traced =
+        SquaredAmplitude(standard_model(), expand("g g > t t~ g g")[0], {}).kernel(AmplitudeColumns::alone(6));
+    const kernel::TeamPlan plan = plan_teams(traced, {32, 1024, 227 << 10});
+    std::size_t calls = 0;
+    traced.for_each_call([&](std::uint32_t, const std::uint32_t*) { ++calls; });
+    EXPECT_TRUE(plan.is_shared);
+    EXPECT_GE(plan.threads() / plan.shape.points, 16);
+    EXPECT_LT(plan.steps, calls / 10);
+    EXPECT_FALSE(plan_teams(traced, {32, 1024, 16 << 10}).is_shared);
+}
+
+TEST(TeamPlan, GivesStraightLineCodeOneThreadAPoint) {
+    const kernel::TeamPlan plan =
+        plan_teams(kernel::trace([] { kernel::output(1, exp(kernel::input(0))); }), {32, 1024, 1024});
+    EXPECT_EQ(plan.threads(), plan.shape.points);
+}
+
+}  // namespace
+}  // namespace hemera::testing
