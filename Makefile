@@ -34,9 +34,9 @@ test-long: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD)
 	$(PYTEST) -m long
 
-lint:
-	$(CMAKE) -S . -B $(BUILD)/lint -G Ninja $(CMAKE_FLAGS) -DHEMERA_SHARE_COMPILATION=OFF --log-level=WARNING
-	scripts/lint $(BUILD)/lint
+lint: $(BUILD)/build.ninja
+	$(CMAKE) --build $(BUILD) --target build.ninja
+	scripts/lint $(BUILD)
 
 bundle: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD) --target hemera backend_tests

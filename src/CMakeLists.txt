@@ -1,15 +1,3 @@
-# The standard library and fmt take most of the time that a small file needs to compile.
-function(hemera_share_headers target)
-  if(NOT HEMERA_SHARE_COMPILATION)
-    return()
-  elseif(target STREQUAL hemera_support)
-    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory>
-      <mutex> <numeric> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h> <fmt/ranges.h>)
-  else()
-    target_precompile_headers(${target} REUSE_FROM hemera_support)
-  endif()
-endfunction()
-
 # One library a folder. A folder sees the headers of the layers that it names, and of theirs, and no others:
 # each has an include folder of its own that holds only a link to it.
 function(hemera_layer name)
@@ -23,7 +11,6 @@ function(hemera_layer name)
   target_include_directories(hemera_${name} PUBLIC ${include_folder})
   list(TRANSFORM layer_USES PREPEND hemera_)
   target_link_libraries(hemera_${name} PUBLIC ${layer_USES} fmt::fmt PRIVATE ${layer_PRIVATE})
-  hemera_share_headers(hemera_${name})
 endfunction()
 
 hemera_layer(support PRIVATE ${CMAKE_DL_LIBS})
@@ -62,6 +49,6 @@ if(MPI_C_FOUND)
 endif()
 
 # These only handle options, and their libraries take long to optimise.
-set_source_files_properties(cli/main.cpp cli/commands.cpp cli/context.cpp cli/hardware_commands.cpp
-  generate/card_reader.cpp generate/card_writer.cpp 
-  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(hemera_cli PRIVATE -O0)
+set_source_files_properties(cli/main.cpp generate/card_reader.cpp generate/card_writer.cpp 
+  PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,15 +1,12 @@
 find_package(GTest REQUIRED)
 
-# Tests are compiled several files at a time and without optimisation: their headers take most of the time.
+# Tests are compiled without optimisation, which is quicker.
 function(hemera_test_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${name} PRIVATE HEMERA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE GTest::gtest_main nlohmann_json::nlohmann_json)
-  if(HEMERA_SHARE_COMPILATION)
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  endif()
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
@@ -33,7 +30,7 @@ foreach(sanitizers address,undefined thread)
   hemera_test_program(${name}_tests ${instrumented} ${sources})
   target_compile_options(${name}_tests PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all -g1)
   target_compile_definitions(${name}_tests PRIVATE _GLIBCXX_ASSERTIONS)
-  target_link_options(${name}_tests PRIVATE -fsanitize=${sanitizers})
+  target_link_options(${name}_tests PRIVATE -fsanitize=${sanitizers} LINKER:--allow-multiple-definition)
   target_link_libraries(${name}_tests PRIVATE hemera_machine TBB::tbb ZLIB::ZLIB)
 endforeach()
 

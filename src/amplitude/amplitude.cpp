@@ -70,7 +70,7 @@ SquaredAmplitude::Kernels SquaredAmplitude::kernels(const AmplitudeColumns& colu
     const bool is_reduced = precision != Precision::full && !plan_.amplitudes.empty();
     Kernels result{{}, columns.scratch, 0};
     if (is_reduced) add_single_precision(result, columns, precision, inline_limit);
-    kernel::Kernel& exact = result.kernels.emplace_back(kernel(columns, is_reduced ? 0 : inline_limit));
+    kernel::Kernel& exact = result.kernels.emplace_back(kernel(columns, inline_limit));
     if (is_reduced) exact.condition = columns.redone;
     result.operations = exact.operations;
     return result;

@@ -9,7 +9,7 @@ namespace hemera {
 
 namespace {
 
-constexpr const char* task_name = "benchmark";
+constexpr const char* benchmark_task = "benchmark";
 /// A work item takes a few milliseconds.
 constexpr double operations_per_item = 5e7;
 /// Points are used again until making them takes about 1% of the time.
@@ -74,13 +74,13 @@ std::optional<BenchmarkResult> run_benchmark(const Model& model, const std::vect
         for (std::size_t i = 1; i < repeats; ++i) recipe.programs.insert(recipe.programs.end(), first, end);
         program = end;
     }
-    dispatcher.define(task_name, [&](const Bytes&) { return std::make_unique<BenchmarkTask>(recipes, points); });
+    dispatcher.define(benchmark_task, [&](const Bytes&) { return std::make_unique<BenchmarkTask>(recipes, points); });
     if (!dispatcher.lead(fmt::format("seed = {}\noperations = {}\n", settings.seed, operations))) return std::nullopt;
 
     const Stopwatch clock;
     double items = 0;
     dispatcher.run(
-        {task_name,
+        {benchmark_task,
          {},
          [&] { return items == 0 || clock.seconds() < settings.seconds ? std::optional(Bytes()) : std::nullopt; },
          [&](const Bytes&) { return ++items > 0; }});

@@ -14,7 +14,7 @@ namespace {
 /// The grid need only find where the events are.
 constexpr double grid_accuracy = 0.03;
 
-struct Point {
+struct ComparedPoint {
     std::size_t amplitude;
     bool passes;
     double me2;
@@ -32,12 +32,12 @@ class Side {
         task_.keep_everything();
     }
 
-    std::vector<Point> evaluate(std::size_t item) {
+    std::vector<ComparedPoint> evaluate(std::size_t item) {
         std::vector<Sweep> sweeps = task_.plan(pack(item));
         Sweeps all;
         for (Sweep& sweep : sweeps) all.push_back(&sweep);
         queue_->run_and_wait(all);
-        std::vector<Point> points;
+        std::vector<ComparedPoint> points;
         for (const Sweep& sweep : sweeps) {
             const std::size_t part = task_.integrand_of(sweep);
             const CrossSection::Columns& layout = integrands_.parts()[part]->layout();
@@ -108,11 +108,11 @@ Comparison compare(const Setup& setup, const ComparedSide& reference, const Comp
     std::array<double, 2> sums{};
     for (std::size_t item = 0; result.points < points; ++item) {
         throw_if_interrupted();
-        const std::vector<Point> expected = reference_side.evaluate(item);
-        const std::vector<Point> found = tested_side.evaluate(item);
+        const std::vector<ComparedPoint> expected = reference_side.evaluate(item);
+        const std::vector<ComparedPoint> found = tested_side.evaluate(item);
         for (std::size_t i = 0; i < expected.size() && result.points < points; ++i, ++result.points) {
-            const Point& a = expected[i];
-            const Point& b = found.at(i);
+            const ComparedPoint& a = expected[i];
+            const ComparedPoint& b = found.at(i);
             if (a.passes && b.passes) {
                 me2_differences.push_back(relative_difference(a.me2, b.me2));
                 weight_differences.push_back(relative_difference(a.weight, b.weight));

@@ -57,9 +57,11 @@ using Callback = void (*)(Handle stream, int status, void* data);
     X(ptx, nvrtcGetPTX, (Handle, char*))
 
 /// For a structure whose first member is the loaded `library`.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration
 #define HEMERA_LOAD_FUNCTION(member, symbol, parameters) \
     int(*member) parameters = library->function<int parameters>(#symbol);
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr int out_of_memory = 2;
 constexpr unsigned non_blocking_stream = 1;

@@ -20,7 +20,7 @@ constexpr std::size_t reserved_shared_bytes = 256;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration
 #define FUNCTION(member, symbol) decltype(&symbol) member = library->function<decltype(symbol)>(#symbol)
-struct Api {
+struct OpenCl {
     std::shared_ptr<Library> library;
     FUNCTION(platforms, clGetPlatformIDs);
     FUNCTION(platform_info, clGetPlatformInfo);
@@ -54,7 +54,7 @@ struct Api {
 };
 #undef FUNCTION
 
-void check(cl_int status, std::string_view call) {
+void check_cl(cl_int status, std::string_view call) {
     if (status != CL_SUCCESS) throw std::runtime_error(fmt::format("OpenCL: {} failed with status {}", call, status));
 }
 
@@ -66,16 +66,16 @@ template <class Handle, class Create, class... Arguments>
 Owned<Handle> create(std::string_view call, cl_int (*release)(Handle), Create function, Arguments... arguments) {
     cl_int status = CL_SUCCESS;
     Owned<Handle> owned(function(arguments..., &status), release);
-    check(status, call);
+    check_cl(status, call);
     return owned;
 }
 
 template <class Query, class... Arguments>
 std::string text_of(Query query, Arguments... arguments) {
     std::size_t size = 0;
-    check(query(arguments..., 0, nullptr, &size), "asking for a text");
+    check_cl(query(arguments..., 0, nullptr, &size), "asking for a text");
     std::vector<char> text(size + 1);
-    check(query(arguments..., size, text.data(), nullptr), "asking for a text");
+    check_cl(query(arguments..., size, text.data(), nullptr), "asking for a text");
     return std::string(trimmed(text.data()));
 }
 
@@ -94,22 +94,24 @@ struct OpenClModule : Module {
 
 class OpenClStream : public Stream {
   public:
-    OpenClStream(const Api& cl, cl_context context, cl_device_id device)
+    OpenClStream(const OpenCl& cl, cl_context context, cl_device_id device)
         : cl_(cl), queue_(create("clCreateCommandQueue", cl.release_queue, cl.create_queue, context, device, 0)) {}
     ~OpenClStream() override { cl_.finish(queue()); }
 
     cl_command_queue queue() const { return queue_.get(); }
 
     void upload(const Memory& to, const void* from, std::size_t bytes) override {
-        check(cl_.write(queue(), buffer_of(to), CL_FALSE, 0, bytes, from, 0, nullptr, nullptr), "clEnqueueWriteBuffer");
+        check_cl(cl_.write(queue(), buffer_of(to), CL_FALSE, 0, bytes, from, 0, nullptr, nullptr),
+                 "clEnqueueWriteBuffer");
     }
     void download(void* to, const Memory& from, std::size_t bytes) override {
-        check(cl_.read(queue(), buffer_of(from), CL_FALSE, 0, bytes, to, 0, nullptr, nullptr), "clEnqueueReadBuffer");
+        check_cl(cl_.read(queue(), buffer_of(from), CL_FALSE, 0, bytes, to, 0, nullptr, nullptr),
+                 "clEnqueueReadBuffer");
     }
     void clear_first_word(const Memory& memory) override {
         const cl_uint zero = 0;
-        check(cl_.fill(queue(), buffer_of(memory), &zero, sizeof zero, 0, sizeof zero, 0, nullptr, nullptr),
-              "clEnqueueFillBuffer");
+        check_cl(cl_.fill(queue(), buffer_of(memory), &zero, sizeof zero, 0, sizeof zero, 0, nullptr, nullptr),
+                 "clEnqueueFillBuffer");
     }
     void launch(const Launch& launch, const std::vector<Argument>& arguments) override {
         const auto& module = static_cast<const OpenClModule&>(launch.module);
@@ -117,12 +119,12 @@ class OpenClStream : public Stream {
         cl_kernel kernel = module.kernels[launch.kernel].get();
         cl_uint index = 0;
         for (const Argument& argument : arguments)
-            check(cl_.set_argument(kernel, index++, argument.size, &argument.bits), "clSetKernelArg");
+            check_cl(cl_.set_argument(kernel, index++, argument.size, &argument.bits), "clSetKernelArg");
         if (launch.shared_bytes > 0)
-            check(cl_.set_argument(kernel, index, launch.shared_bytes, nullptr), "clSetKernelArg");
+            check_cl(cl_.set_argument(kernel, index, launch.shared_bytes, nullptr), "clSetKernelArg");
         const std::size_t threads = launch.teams * launch.threads;
-        check(cl_.launch(queue(), kernel, 1, nullptr, &threads, &launch.threads, 0, nullptr, nullptr),
-              "clEnqueueNDRangeKernel");
+        check_cl(cl_.launch(queue(), kernel, 1, nullptr, &threads, &launch.threads, 0, nullptr, nullptr),
+                 "clEnqueueNDRangeKernel");
     }
     void notify(std::function<void(const std::string&)> done) override {
         using Done = decltype(done);
@@ -131,24 +133,24 @@ class OpenClStream : public Stream {
             (*function)(status >= 0 ? "" : fmt::format("OpenCL: the device failed at its work (status {})", status));
         };
         cl_event event = nullptr;
-        check(cl_.mark(queue(), 0, nullptr, &event), "clEnqueueMarkerWithWaitList");
+        check_cl(cl_.mark(queue(), 0, nullptr, &event), "clEnqueueMarkerWithWaitList");
         // The driver keeps the event until its callback has run.
         const Owned<cl_event> owner(event, cl_.release_event);
-        check(cl_.flush(queue()), "clFlush");
+        check_cl(cl_.flush(queue()), "clFlush");
         auto data = std::make_unique<Done>(std::move(done));
-        check(cl_.set_callback(event, CL_COMPLETE, callback, data.get()), "clSetEventCallback");
+        check_cl(cl_.set_callback(event, CL_COMPLETE, callback, data.get()), "clSetEventCallback");
         std::ignore = data.release();
     }
-    void wait() override { check(cl_.finish(queue()), "clFinish"); }
+    void wait() override { check_cl(cl_.finish(queue()), "clFinish"); }
 
   private:
-    const Api& cl_;
+    const OpenCl& cl_;
     Owned<cl_command_queue> queue_;
 };
 
 class OpenClDriver : public Driver {
   public:
-    OpenClDriver(Api api, cl_device_id device, bool is_cpu, Properties properties)
+    OpenClDriver(OpenCl api, cl_device_id device, bool is_cpu, Properties properties)
         : cl_(std::move(api)),
           device_(device),
           is_cpu_(is_cpu),
@@ -178,7 +180,7 @@ class OpenClDriver : public Driver {
              {CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY, CL_INVALID_BUFFER_SIZE}) {
             if (status == shortage) return std::nullopt;
         }
-        check(status, "making a buffer");
+        check_cl(status, "making a buffer");
         return Memory{std::bit_cast<std::uint64_t>(buffer.release()), host};
     }
     void free(Place place, const Memory& memory) noexcept override {
@@ -213,7 +215,7 @@ class OpenClDriver : public Driver {
     }
 
   private:
-    Api cl_;
+    OpenCl cl_;
     cl_device_id device_;
     bool is_cpu_;
     Properties properties_;
@@ -221,9 +223,9 @@ class OpenClDriver : public Driver {
     OpenClStream service_;
 };
 
-Finding examine(const Api& cl, cl_device_id device, std::size_t ordinal) {
+Finding examine(const OpenCl& cl, cl_device_id device, std::size_t ordinal) {
     const auto ask = [&]<class Value>(cl_device_info which, Value value) {
-        check(cl.device_info(device, which, sizeof value, &value, nullptr), "clGetDeviceInfo");
+        check_cl(cl.device_info(device, which, sizeof value, &value, nullptr), "clGetDeviceInfo");
         return value;
     };
     Finding finding{"opencl", text_of(cl.device_info, device, CL_DEVICE_NAME)};
@@ -255,7 +257,7 @@ Finding examine(const Api& cl, cl_device_id device, std::size_t ordinal) {
     return finding;
 }
 
-void add_devices(const Api& cl, cl_platform_id platform, std::vector<Finding>& findings) {
+void add_devices(const OpenCl& cl, cl_platform_id platform, std::vector<Finding>& findings) {
     std::string name;
     try {
         name = text_of(cl.platform_info, platform, CL_PLATFORM_NAME);
@@ -263,7 +265,7 @@ void add_devices(const Api& cl, cl_platform_id platform, std::vector<Finding>& f
         if (cl.devices(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS)
             throw std::runtime_error("this platform has no device");
         std::vector<cl_device_id> devices(count);
-        check(cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "clGetDeviceIDs");
+        check_cl(cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "clGetDeviceIDs");
         for (cl_device_id device : devices) findings.push_back(examine(cl, device, findings.size()));
     } catch (const std::runtime_error& error) {
         findings.push_back({"opencl", name, error.what()});
@@ -274,12 +276,12 @@ void add_devices(const Api& cl, cl_platform_id platform, std::vector<Finding>& f
 
 std::vector<Finding> find_opencl_devices() {
     try {
-        const Api cl{Library::open_for_good("libOpenCL.so.1")};
+        const OpenCl cl{Library::open_for_good("libOpenCL.so.1")};
         cl_uint count = 0;
         if (cl.platforms(0, nullptr, &count) != CL_SUCCESS || count == 0)
             throw std::runtime_error("no platform is installed");
         std::vector<cl_platform_id> platforms(count);
-        check(cl.platforms(count, platforms.data(), nullptr), "clGetPlatformIDs");
+        check_cl(cl.platforms(count, platforms.data(), nullptr), "clGetPlatformIDs");
         std::vector<Finding> findings;
         for (cl_platform_id platform : platforms) add_devices(cl, platform, findings);
         return findings;

@@ -12,10 +12,10 @@ namespace {
 using kernel::Formula;
 
 /// Keeps logarithms and quotients finite for a particle along the beam.
-constexpr double tiny = 1e-100;
+constexpr double nearly_zero = 1e-100;
 
 Real half_log_ratio(Real size, Real z) {
-    return log(max(size + z, tiny) / max(size - z, tiny)) / 2;
+    return log(max(size + z, nearly_zero) / max(size - z, nearly_zero)) / 2;
 }
 Real size_of(const Momentum& p) {
     return sqrt(p.spatial_dot(p));
@@ -166,7 +166,7 @@ Real Observables::named(const std::string& name) const {
         for (const std::size_t leg : legs_in(state_.outgoing())) {
             const Momentum& p = momenta_[leg];
             sum += wanted == "ht" ? sqrt(p.pt_squared() + parameter(state_.legs[leg].mass * state_.legs[leg].mass))
-                                  : p.e * transverse_momentum(p) / max(size_of(p), tiny);
+                                  : p.e * transverse_momentum(p) / max(size_of(p), nearly_zero);
         }
         return sum;
     }

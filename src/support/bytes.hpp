@@ -42,7 +42,7 @@ void get(std::string_view& bytes, Value& value) {
     };
     const auto copy = [&](void* destination, std::size_t size) {
         require(size, 1);
-        std::copy_n(bytes.data(), size, static_cast<char*>(destination));
+        std::copy_n(bytes.begin(), size, static_cast<char*>(destination));
         bytes.remove_prefix(size);
     };
     if constexpr (Scalar<Value>) {

@@ -36,11 +36,12 @@ constexpr bool is_alike(Result (* /*ours*/)(Ours...), Status (* /*theirs*/)(Thei
 
 // A name that the header redirects to a later version is not the function that it declares.
 #define EXPANDED(name) #name
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the parameters are part of a type
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters are part of a type
 #define CHECK(member, symbol, parameters)                                                   \
     static_assert(is_alike(static_cast<int(*) parameters>(nullptr), decltype(&symbol){}) && \
                       std::string_view(#symbol) == EXPANDED(symbol),                        \
                   #symbol);
+// NOLINTEND(bugprone-macro-parentheses)
 HEMERA_CUDA_FUNCTIONS(CHECK)
 HEMERA_NVRTC_FUNCTIONS(CHECK)
 

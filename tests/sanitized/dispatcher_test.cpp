@@ -121,9 +121,9 @@ TEST_F(OnFakeDevices, AFailedTripIsAnError) {
 struct Job {
     explicit Job(std::size_t size, const std::function<void(std::size_t, Dispatcher&)>& body)
         : post(size), statuses(size) {
-        std::vector<std::jthread> threads;
+        std::vector<std::jthread> threads(size);
         for (std::size_t rank = 0; rank < size; ++rank) {
-            threads.emplace_back([&, rank] {
+            threads[rank] = std::jthread([&, rank] {
                 Ranks ranks(std::make_unique<FakeNetwork>(post, rank));
                 try {
                     Dispatcher dispatcher(2, {}, &ranks);
@@ -180,7 +180,8 @@ TEST(Ranks, AFailureAnywhereIsToldOnceAndEndsAll) {
             };
             if (in_setup) fail(0);
             define_echo(dispatcher, fail);
-            for (const bool leads = dispatcher.lead("same"); leads;) echo(dispatcher, 1000);
+            if (!dispatcher.lead("same")) return;
+            while (true) echo(dispatcher, 1000);
         });
         ASSERT_EQ(job.printed.size(), 1);
         EXPECT_TRUE(job.printed[0].ends_with("it broke") && job.printed[0].starts_with("rank") == (failing[0] != 0));

@@ -83,7 +83,8 @@ void Context::count(const Stream& stream, const std::vector<Use>& uses, int chan
         require(is_only_ours(allocation.writers) && (!use.writes || is_only_ours(allocation.readers)),
                 "no two streams race for memory");
         auto& users = use.writes ? allocation.writers : allocation.readers;
-        if ((users[&stream] += change) == 0) users.erase(&stream);
+        users[&stream] += change;
+        if (users[&stream] == 0) users.erase(&stream);
     }
 }
 

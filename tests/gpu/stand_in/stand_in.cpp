@@ -5,7 +5,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
-#include <deque>
+#include <memory>
 #include <vector>
 
 #include <ucontext.h>
@@ -24,7 +24,7 @@ struct Fibre {
 };
 
 struct Block {
-    std::deque<Fibre> fibres;
+    std::vector<std::unique_ptr<Fibre>> fibres;
     jmp_buf scheduler{};
     const Entry* entry = nullptr;
     void** arguments = nullptr;
@@ -36,13 +36,13 @@ thread_local Block block;
 
 // NOLINTBEGIN(bugprone-setjmp-longjmp, cert-err52-cpp): no frame in between has a destructor
 void barrier() {
-    if (_setjmp(block.fibres[block.thread].place) == 0) _longjmp(block.scheduler, 1);
+    if (_setjmp(block.fibres[block.thread]->place) == 0) _longjmp(block.scheduler, 1);
 }
 
 void fibre_main() {
     while (true) {
         block.entry->run(block.arguments, block.thread, block.number, block.count, barrier);
-        block.fibres[block.thread].is_done = true;
+        block.fibres[block.thread]->is_done = true;
         barrier();
     }
 }
@@ -59,12 +59,12 @@ void resume(Fibre& fibre) {
 // NOLINTEND(bugprone-setjmp-longjmp, cert-err52-cpp)
 
 void run_block(unsigned threads) {
-    for (unsigned i = 0; i < threads; ++i) block.fibres[i].is_done = false;
+    for (unsigned i = 0; i < threads; ++i) block.fibres[i]->is_done = false;
     for (unsigned done = 0; done == 0;) {
         for (unsigned i = 0; i < threads; ++i) {
             block.thread = block.number % 2 == 0 ? i : threads - 1 - i;
-            resume(block.fibres[block.thread]);
-            done += block.fibres[block.thread].is_done ? 1 : 0;
+            resume(*block.fibres[block.thread]);
+            done += block.fibres[block.thread]->is_done ? 1 : 0;
         }
         require(done == 0 || done == threads, "all threads of a block reach each barrier");
     }
@@ -92,7 +92,7 @@ bool is_to_fail(const std::string& name) {
 
 void run_grid(const Entry& entry, void** arguments, unsigned blocks, unsigned threads, std::size_t shared_bytes) {
     constexpr unsigned char not_a_number = 0xff;
-    if (block.fibres.size() < threads) block.fibres.resize(threads);
+    while (block.fibres.size() < threads) block.fibres.push_back(std::make_unique<Fibre>());
     block.entry = &entry;
     block.arguments = arguments;
     block.count = blocks;
