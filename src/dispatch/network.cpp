@@ -1,5 +1,7 @@
 #include "dispatch/network.hpp"
 
+#include <cstdlib>
+
 #include "support/error.hpp"
 #include "support/system.hpp"
 #include "support/text.hpp"
@@ -14,6 +16,16 @@ std::shared_ptr<Library> open_module() {
     } catch (const std::runtime_error& error) {
         throw InputError("the MPI module does not load: {}. Install Open MPI, and build Hemera with it.", error.what());
     }
+}
+
+/// Open MPI takes over a second to try the networks, which a job on one machine does not need. The user's choice
+/// stands.
+void prefer_shared_memory_on_one_node() {
+    const std::string ranks = environment("OMPI_COMM_WORLD_SIZE");
+    if (ranks.empty() || ranks != environment("OMPI_COMM_WORLD_LOCAL_SIZE")) return;
+    if (!environment("OMPI_MCA_pml").empty() || !environment("OMPI_MCA_btl").empty()) return;
+    setenv("OMPI_MCA_pml", "ob1", 1);
+    setenv("OMPI_MCA_btl", "^tcp,ofi,openib,uct,usnic", 1);
 }
 
 }  // namespace
@@ -32,6 +44,7 @@ std::unique_ptr<Network> join_mpi_job() {
         to_integer(environment(environment("PMI_SIZE").empty() ? "OMPI_COMM_WORLD_SIZE" : "PMI_SIZE"));
     if (environment("HEMERA_MPI") == "0" || launched == 1 || (!launched && environment("PMIX_RANK").empty()))
         return nullptr;
+    prefer_shared_memory_on_one_node();
     std::unique_ptr<Network> network(open_module()->function<OpenNetwork>("hemera_open_mpi")());
     if (launched && network->size() != static_cast<std::size_t>(*launched)) {
         network->close();
