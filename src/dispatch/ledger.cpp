@@ -1,13 +1,18 @@
 #include "dispatch/ledger.hpp"
 
+#include <algorithm>
+
 namespace hemera {
 
 namespace {
 constexpr std::size_t most_open_bytes = std::size_t{256} << 20;
-}
+constexpr std::size_t open_bytes_per_item = std::size_t{128} << 10;
+}  // namespace
 
 std::optional<Numbered> Ledger::new_item(std::size_t rank, std::size_t window) {
-    if (stopped_ || exhausted_ || open_.size() >= window || open_bytes_ > most_open_bytes) return std::nullopt;
+    if (stopped_ || exhausted_ || open_.size() >= window ||
+        open_bytes_ > std::min(most_open_bytes, window * open_bytes_per_item))
+        return std::nullopt;
     std::optional<Bytes> item = next_();
     exhausted_ = !item;
     if (exhausted_) return std::nullopt;

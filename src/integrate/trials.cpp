@@ -27,9 +27,8 @@ TrialPlan plan_trials(const Integrands& integrands, const Integral& integral, co
     }
     const double expected =
         static_cast<double>(goal.events) * integral.weight_ceiling / std::abs(integral.total().value);
-    // Enough for every integrand to fill its vectors.
-    const std::size_t points =
-        std::max({4 * points_per_item(cost), points_per_item(cost, expected), 64 * integrands.size()});
+    // Longer than those of a pass, and enough for every integrand to fill its vectors.
+    const std::size_t points = std::max(points_per_item(cost / 4, expected), 64 * integrands.size());
     const int lowest_bin = WeightSpectrum::bin_of(integral.weight_ceiling / ceiling_margin);
     return {{goal.seed, unweighting_phase, Tallies::Purpose::unweight, lowest_bin}, points, integral.shares};
 }

@@ -1,6 +1,7 @@
 #include "kernel/team_plan.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -209,6 +210,8 @@ TeamPlan plan_teams(const Kernel& kernel, const TeamLimits& limits, std::optiona
                      shape->look_ahead});
 
     TeamPlan best = plan({limits.lanes, 1, 1});
+    // In global memory, one thread a point has the largest workspace of all, and no cache would hold any of it.
+    if (!best.is_shared) best.cycles = std::numeric_limits<double>::max();
     const std::size_t crews = std::min(most_crews, limits.threads / limits.lanes);
     for (std::size_t points = limits.lanes; points > 0; points /= 2) {
         const bool may_fit = kernel.workspace * points * best.cell_bytes <= limits.shared_bytes;

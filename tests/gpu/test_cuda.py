@@ -94,7 +94,7 @@ def test_a_compilers_log_is_shown(stand_in, monkeypatch):
 def test_little_memory_changes_nothing_and_too_little_is_named(stand_in, grid, monkeypatch):
     hemera(*MUONS, *grid)
     expected = Path("events.lhe").read_text()
-    monkeypatch.setenv("CUDA_STAND_IN_MEMORY", str(18 << 20))
+    monkeypatch.setenv("CUDA_STAND_IN_MEMORY", str(9 << 20))
     hemera(*MUONS, *grid)
     assert Path("events.lhe").read_text() == expected
     monkeypatch.setenv("CUDA_STAND_IN_MEMORY", str(1 << 20))

@@ -15,7 +15,9 @@ TEST(TeamPlan, SpreadsALargeAmplitudeOverThreadsInSharedMemory) {
     EXPECT_TRUE(plan.is_shared);
     EXPECT_GE(plan.threads() / plan.shape.points, 16);
     EXPECT_LT(plan.steps, calls / 10);
-    EXPECT_FALSE(plan_teams(traced, {32, 1024, 16 << 10}).is_shared);
+    const kernel::TeamPlan overflowing = plan_teams(traced, {32, 1024, 16 << 10});
+    EXPECT_FALSE(overflowing.is_shared);
+    EXPECT_GE(overflowing.threads() / overflowing.shape.points, 16);
 }
 
 TEST(TeamPlan, GivesStraightLineCodeOneThreadAPoint) {
