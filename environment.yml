@@ -12,12 +12,16 @@ dependencies:
   # Libraries
   - cli11
   - fmt
+  - hepmc3
   - nlohmann_json
   - sleef
   - tbb-devel
   - tomlplusplus
   - yaml-cpp
   - zlib
+  - zstd
+  # ROOT files
+  - root_base>=6.36
   # OpenCL, with this machine's drivers and one for the CPU; and MPI
   - opencl-headers
   - ocl-icd
@@ -33,3 +37,4 @@ dependencies:
   - scipy
   - lhapdf
   - pythia8
+  - uproot

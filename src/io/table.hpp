@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+// Every event file is seen as a table: entries, with a number or a list of numbers in each named field.
+namespace hemera {
+
+struct Field {
+    enum class Kind : std::uint8_t { real, whole, text };
+
+    std::string name;
+    Kind kind = Kind::real;
+    bool is_list = false;
+};
+
+struct TableEntry {
+    /// For each chosen field. An empty cell of a CSV file has no value.
+    std::vector<std::vector<double>> values;
+    /// Why this entry alone is unusable, such as a word where a number belongs; or empty.
+    std::string fault;
+};
+
+enum class TableFormat : std::uint8_t { csv, lhe, hepmc3, lhco, ttree, rntuple };
+
+/// Reads one entry at a time. A damaged or truncated file is an InputError that names it.
+class TableReader {
+  public:
+    virtual ~TableReader() = default;
+
+    virtual TableFormat format() const = 0;
+    /// Of a ROOT file, the tree or RNTuple that is read.
+    virtual std::string tree() const { return ""; }
+    virtual const std::vector<Field>& fields() const = 0;
+    /// By their places in fields(), before the first entry. None may be of text.
+    virtual void choose(const std::vector<std::size_t>& fields) = 0;
+    virtual bool next(TableEntry& entry) = 0;
+    /// From 0 to 1; it stays 0 for a pipe.
+    virtual double fraction_read() const = 0;
+    /// Of the last entry, for messages: "file:line" or "file, entry 7".
+    virtual std::string place() const = 0;
+};
+
+/// The format is told by the content. Without `tree`, a ROOT file must hold one table, or one of a usual name.
+std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree = "");
+
+/// The field of that name; failing that, the only one that differs in letter case alone.
+std::optional<std::size_t> find_field(const TableReader& table, std::string_view name);
+/// Throws an InputError with the nearest names if there is none.
+std::size_t require_field(const TableReader& table, std::string_view name);
+
+/// An absent value is an empty cell in CSV, and NaN (or 0, in a whole field) in ROOT.
+using Cell = std::variant<std::monostate, double, std::string>;
+
+/// A table of single values, which appears whole or not at all.
+class TableWriter {
+  public:
+    virtual ~TableWriter() = default;
+    virtual void write(const std::vector<Cell>& row) = 0;
+    /// Only now does the file get its name.
+    virtual void finish() = 0;
+};
+
+/// A TTree of that name if the path ends in .root, and else CSV, gzipped if it ends in .gz.
+std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, const std::string& tree,
+                                          const std::vector<Field>& fields);
+
+struct Histogram2d {
+    std::vector<double> x_edges;
+    std::vector<double> y_edges;
+    /// y runs fastest.
+    std::vector<double> contents;
+};
+
+/// A TH2 of that name from a ROOT file; or a CSV file with the columns x_low, x_high, y_low, y_high and content.
+Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name);
+
+}  // namespace hemera
