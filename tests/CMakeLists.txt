@@ -22,7 +22,7 @@ file(COPY data/amplitudes data/cards data/README.md DESTINATION ${PROJECT_BINARY
 
 # The code that shares memory between threads is compiled again under each sanitizer, and takes the libraries' place.
 file(GLOB sources CONFIGURE_DEPENDS sanitized/*.cpp)
-set(instrumented dispatch/dispatcher dispatch/journal dispatch/ledger dispatch/ranks dispatch/worker_pool
+set(instrumented dispatch/dispatcher dispatch/journal dispatch/ledger dispatch/ranks dispatch/task dispatch/worker_pool
   gpu/caching_allocator gpu/gpu_batch gpu/gpu_device gpu/gpu_queue)
 list(TRANSFORM instrumented REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 foreach(sanitizers address,undefined thread)

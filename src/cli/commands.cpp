@@ -71,7 +71,7 @@ void add_cuda_reports(const BenchmarkResult& result, Json& json, std::string& te
 }  // namespace
 
 int run_me(const Options& options, Ranks& ranks) {
-    Context context(options, ranks);
+    CardContext context(options, ranks);
     const Model model(context.card.model, context.console);
     const std::optional<MatrixElements> result =
         matrix_elements(model, subprocesses_of(context.card, model), context.widths(), context.precision,
@@ -86,12 +86,11 @@ int run_me(const Options& options, Ranks& ranks) {
 }
 
 int run_generate(const Options& options, Ranks& ranks) {
-    Context context(options, ranks);
+    CardContext context(options, ranks);
     GenerateFiles files{.grid = options.grid,
                         .save_grid = options.save_grid,
                         .pdf_folders = pdf_folders(),
-                        .journal = options.journal,
-                        .restart = options.restart};
+                        .journal = {options.journal, options.restart}};
     if (options.output) files.events = *options.output;
     const std::optional<GenerateResult> outcome =
         generate(context.card, files, context.precision, context.machine, context.console);
@@ -142,7 +141,7 @@ int run_generate(const Options& options, Ranks& ranks) {
 }
 
 int run_bench(const Options& options, Ranks& ranks) {
-    Context context(options, ranks);
+    CardContext context(options, ranks);
     const Model model(context.card.model, context.console);
     const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(context.card, model), model);
     const BenchmarkSettings settings{context.widths(), context.precision, options.seconds, context.card.seed,
@@ -165,7 +164,7 @@ int run_bench(const Options& options, Ranks& ranks) {
 }
 
 int run_check(const Options& options, Ranks& ranks) {
-    Context context(options, ranks);
+    CardContext context(options, ranks);
     const Model model(context.card.model, context.console);
     if (context.precision != Precision::full)
         throw InputError("the invariances are checked in double precision only. Use 'hemera compare' for others.");

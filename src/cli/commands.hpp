@@ -20,6 +20,8 @@ struct Options {
     bool statistics = false;
 
     std::string momenta;
+std::string events;
+bool explain = false;
     std::optional<std::string> output;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
@@ -36,6 +38,8 @@ struct Options {
 /// Each prints its result and returns the exit status. Every rank calls them.
 int run_me(const Options& options, Ranks& ranks);
 int run_generate(const Options& options, Ranks& ranks);
+int run_weigh(const Options& options, Ranks& ranks);
+int run_smear(const Options& options, Ranks& ranks);
 int run_bench(const Options& options, Ranks& ranks);
 int run_check(const Options& options, Ranks& ranks);
 int run_devices(const Options& options, Ranks& ranks);

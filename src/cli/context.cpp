@@ -12,8 +12,7 @@ Context::Context(const Options& given, Ranks& ranks)
     : options(given),
       console(!ranks.is_leader()),
       machine(options.machine, &ranks),
-      precision(parse_precision(options.precision)),
-      card(load_card(options.card_or_process, options.overrides)) {
+      precision(parse_precision(options.precision)) {
     console.note(fmt::format(
         "Back end: {}{}{}", machine.description(),
         ranks.size() > 1 ? fmt::format(" on the first of {} ranks", ranks.size()) : "",

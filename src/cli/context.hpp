@@ -13,11 +13,11 @@ using Json = nlohmann::ordered_json;
 /// One of the two, as --json asks.
 void print_result(const Options& options, const Json& json, const std::string& text);
 
-/// What every command that takes a process works with. Only rank 0 speaks.
+/// What every command that computes works with. Only rank 0 speaks.
 struct Context {
     Context(const Options& given, Ranks& ranks);
 
-    Widths widths() const { return card.widths.value_or(Widths::stable); }
+    
     /// Adds the fields that all these commands have.
     void print(Json result, const std::string& text);
     /// Adds who did how much of the work.
@@ -27,7 +27,15 @@ struct Context {
     Console console;
     Machine machine;
     Precision precision;
-    Card card;
+    };
+
+/// Of a command that takes a process or its card.
+struct CardContext : Context {
+CardContext(const Options& given, Ranks& ranks) : Context(given, ranks), card(load_card(options.card_or_process, options.overrides)) {}
+
+Widths widths() const { return card.widths.value_or(Widths::stable); }
+
+Card card;
 };
 
 /// Beside those of LHAPDF_DATA_PATH.

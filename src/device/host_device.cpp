@@ -38,13 +38,15 @@ class HostQueue : public Queue {
         for (std::size_t done = 0; left > 0; left -= batch_.size()) {
             batch_.reshape(recipe.columns, std::min(left, points_per_batch));
             std::vector<Piece> pieces;
+table_.clear();
             for (std::size_t filled = 0; filled < batch_.size(); filled = pieces.back().end) {
                 const std::size_t count = std::min(batch_.size() - filled, (*sweep)->points() - done);
                 make_points(pieces.emplace_back(Piece{*sweep, filled, filled + count}), done);
                 done = (done + count) % (*sweep)->points();
                 if (done == 0) ++sweep;
             }
-            for (const auto& program : recipe.programs) program->on(device_).run(batch_, recipe.arguments);
+            batch_.table = table_;
+for (const auto& program : recipe.programs) program->on(device_).run(batch_, recipe.arguments);
             for (const Piece& piece : pieces) {
                 add_tallies(piece);
                 keep_rows(piece);
@@ -65,6 +67,9 @@ class HostQueue : public Queue {
             at += count;
             done += count;
         }
+        if (!piece.sweep->recipe->has_tables) return;
+        std::fill(batch_[1 + given] + piece.first, batch_[1 + given] + piece.end, static_cast<double>(table_.size()));
+        table_.insert(table_.end(), piece.sweep->table.begin(), piece.sweep->table.end());
     }
 
     /// Strictly in the order of the points, so that it does not matter where a batch ends.
@@ -98,6 +103,7 @@ class HostQueue : public Queue {
     const Device& device_;
     std::vector<Sweeps> groups_;
     Batch batch_;
+std::vector<double> table_;
 };
 
 }  // namespace
@@ -120,6 +126,7 @@ void HostProgram::run(Batch& batch, std::span<const double> arguments) const {
     thread_local Batch dense;
     const std::uint32_t* const points = chosen.data();
     dense.reshape(batch.columns(), count);
+dense.table = batch.table;
     for (const std::uint32_t column : kernel_.input_columns) {
         std::transform(points, points + count, dense[column],
                        [from = batch[column]](auto point) { return from[point]; });

@@ -138,7 +138,8 @@ void WorkerPool::work() {
         } catch (...) {
             failure = std::current_exception();
             lane->queue.reset();  // waits for the device to let go of the sweeps
-            lane->items.clear();
+            lane->rounds.clear();
+lane->items.clear();
         }
         lock.lock();
         if (!failure_) failure_ = std::move(failure);
@@ -148,25 +149,33 @@ void WorkerPool::work() {
 }
 
 bool WorkerPool::attend(Lane& lane, const Task& task) {
-    if (task.uses_devices()) {
-        if (lane.sweeps.empty()) {
-            Sweeps all;
-            for (const Numbered& item : lane.items) {
-                for (Sweep& sweep : lane.sweeps.emplace_back(task.plan(item.bytes))) all.push_back(&sweep);
-            }
-            if (!lane.queue) lane.queue = lane.device->make_queue();
-            lane.queue->start(all);
-        }
-        const auto wake = [this, &lane] {
-            const std::scoped_lock lock(mutex_);
-            lane.is_woken = true;
-            work_available_.notify_one();
-        };
-        if (!lane.queue->advance(wake)) return false;
+    if (lane.rounds.empty()) {
+        for (const Numbered& item : lane.items) lane.rounds.push_back(task.begin(item.bytes));
+        lane.sweeps.resize(lane.items.size());
+        if (!start_round(lane)) return true;
     }
-    lane.sweeps.resize(lane.items.size());
-    for (std::size_t i = 0; i < lane.items.size(); ++i)
-        lane.items[i].bytes = task.finish(lane.items[i].bytes, lane.sweeps[i]);
+    const auto wake = [this, &lane] {
+        const std::scoped_lock lock(mutex_);
+        lane.is_woken = true;
+        work_available_.notify_one();
+    };
+    while (lane.queue->advance(wake)) {
+        if (!start_round(lane)) return true;
+    }
+    return false;
+}
+
+bool WorkerPool::start_round(Lane& lane) {
+    Sweeps all;
+    for (std::size_t i = 0; i < lane.items.size(); ++i) {
+        if (!lane.rounds[i]) continue;
+        lane.sweeps[i] = lane.rounds[i]->next(std::move(lane.sweeps[i]));
+        for (Sweep& sweep : lane.sweeps[i]) all.push_back(&sweep);
+        if (lane.sweeps[i].empty()) lane.items[i].bytes = std::exchange(lane.rounds[i], nullptr)->result();
+    }
+    if (all.empty()) return false;
+    if (!lane.queue) lane.queue = lane.device->make_queue();
+    lane.queue->start(all);
     return true;
 }
 
@@ -182,7 +191,8 @@ void WorkerPool::close(Lane& lane) {
     if (task_->uses_devices()) lane.items_done += lane.items.size();
     std::ranges::move(lane.items, std::back_inserter(results_));
     lane.items.clear();
-    lane.sweeps.clear();
+    lane.rounds.clear();
+lane.sweeps.clear();
     lane.is_busy = lane.is_woken = false;
     --busy_lanes_;
     if (wants_attention() || (busy_lanes_ == 0 && waiting_.empty())) results_available_.notify_one();

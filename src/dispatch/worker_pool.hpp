@@ -50,7 +50,9 @@ class WorkerPool {
         bool is_attended = false;
         bool is_woken = false;
         std::vector<Numbered> items{};
-        std::vector<std::vector<Sweep>> sweeps{};
+        /// For each item; null once it has become its result.
+std::vector<std::unique_ptr<Rounds>> rounds{};
+std::vector<std::vector<Sweep>> sweeps{};
         Stopwatch clock{};
     };
 
@@ -58,6 +60,8 @@ class WorkerPool {
     Lane* next_lane();
     /// Whether the lane's items have become results.
     bool attend(Lane& lane, const Task& task);
+/// Whether any item has another.
+static bool start_round(Lane& lane);
     void close(Lane& lane);
     bool wants_attention() const;
     void stop();

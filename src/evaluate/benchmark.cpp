@@ -17,7 +17,7 @@ constexpr double operations_per_operation_on_points = 200;
 constexpr std::size_t points_in_checksum = 8;
 
 /// Every item is the same points of every amplitude.
-class BenchmarkTask : public Task {
+class BenchmarkTask : public PlannedTask {
   public:
     BenchmarkTask(const std::vector<Recipe>& recipes, std::size_t points) : recipes_(recipes), points_(points) {}
 

@@ -53,7 +53,7 @@ void check_kinematics(const std::vector<Vector>& momenta, const Subprocess& subp
 }
 
 /// An item has alpha_s and the momenta of some points. Its result has |M|^2 of each, and whether that was redone.
-class AmplitudeTask : public Task {
+class AmplitudeTask : public PlannedTask {
   public:
     explicit AmplitudeTask(const Recipe& recipe) : recipe_(recipe) {}
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "card/entry.hpp"
 #include "model/model.hpp"
 #include "phasespace/cuts.hpp"
 
@@ -16,7 +17,10 @@ struct Card {
     static constexpr int format_version = 1;
     static constexpr const char* default_pdf = "NNPDF23_lo_as_0130_qed";
 
-    std::vector<std::string> processes;
+    /// Takes the entry as the value of that key, or of that table's keys.
+void read(const std::string& key, const Entry& entry);
+
+std::vector<std::string> processes;
     std::map<std::string, std::string> definitions;
     std::size_t events = 10000;
     std::optional<double> accuracy;
@@ -29,6 +33,8 @@ struct Card {
     std::optional<double> sqrt_s;
     std::optional<std::string> pdf;
     std::optional<UserFormula> scale;
+/// Whether the model's value holds at every scale.
+bool fixed_alpha_s = false;
 
     std::optional<CutSettings> cuts;
     /// Whether those are changes to the default cuts, because there was no table of them.
@@ -44,14 +50,8 @@ struct Card {
     std::string place_of(const std::string& key) const { return places.contains(key) ? places.at(key) : ""; }
 };
 
-/// A card entry given on the command line.
-struct Override {
-    std::string key;
-    /// TOML; or else, and always if `is_text`, a string.
-    std::string value;
-    std::string flag;
-    bool is_text = false;
-};
+/// Throws for a card of a later format.
+void require_card_version(const Entry& version);
 
 /// From the path of a card or from a process string.
 Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides);

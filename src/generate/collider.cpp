@@ -51,7 +51,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
         }
         beams = {incoming[0], 0};
         energy = {std::abs(model.particle(incoming[0]).mass), true};
-        if (card.scale) alpha_s = running_from_card(model);
+        if (card.scale && !card.fixed_alpha_s) alpha_s = running_from_card(model);
         scale = card.scale.value_or(UserFormula{"sqrt_shat", ""});
         return;
     }
@@ -74,8 +74,8 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
             require_one_initial_state(subprocesses, model);
         });
         beams = {incoming[0], incoming[1]};
-        alpha_s = running_from_card(model);
-        if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
+        if (!card.fixed_alpha_s) alpha_s = running_from_card(model);
+ if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
         card.pdf.reset();
         return;
     }
@@ -83,7 +83,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
     if (!card.pdf) card.pdf = Card::default_pdf;
     at_place(card.place_of("collider.pdf"), [&] { pdf.emplace(read_pdf(*card.pdf, pdf_folders)); });
     require_partons(subprocesses, model, *pdf, *card.pdf);
-    alpha_s = pdf->alpha_s();
+    if (!card.fixed_alpha_s) alpha_s = pdf->alpha_s();
 }
 
 }  // namespace hemera

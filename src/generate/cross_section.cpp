@@ -11,7 +11,7 @@ namespace hemera {
 
 namespace {
 
-constexpr double picobarn_per_inverse_gev2 = 3.8937966e8;
+
 
 /// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
 constexpr double relative_cost_outside_amplitude = 3;
@@ -67,12 +67,12 @@ std::vector<const Subprocess*> CrossSection::members_with(std::size_t initial_st
     return list;
 }
 
-std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision) {
+std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision, const Acceptance& acceptance) {
     const AmplitudeColumns places{columns_.alpha_s,      columns_.momenta, columns_.me2,
                                   SampleColumns::redone, columns_.count,   columns_.passes};
     auto [kernels, columns, operations] = SquaredAmplitude(setup_.model, members_[0], {setup_.widths()})
                                               .kernels(places, precision, inline_limit_among(setup_.classes.size()));
-    kernels.insert(kernels.begin(), kernel::trace([&] { trace_collision(); }));
+    kernels.insert(kernels.begin(), kernel::trace([&] { trace_collision(acceptance); }));
     kernels.emplace_back(kernel::trace([&] { trace_weight(); })).condition = columns_.passes;
     columns_with_scratch_ = columns;
     cost_ =
@@ -81,12 +81,12 @@ std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision) {
     return std::move(kernels);
 }
 
-void CrossSection::trace_collision() const {
+void CrossSection::trace_collision(const Acceptance& acceptance) const {
     const Collider& collider = setup_.collider;
     const CollisionSampler::Collision point = collisions_.trace();
     const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
     const Mask has_scale = scale > 0 && scale <= std::numeric_limits<double>::max();
-    kernel::output(columns_.passes, select(point.passes && has_scale, 1, 0));
+    kernel::output(columns_.passes, select(point.passes && has_scale, acceptance ? acceptance(members_[0], point.laboratory) : 1, 0));
     kernel::output(SampleColumns::fault, select(point.passes && !has_scale, 1, 0));
     kernel::output(SampleColumns::weight, 0);
     kernel::output(SampleColumns::redone, 0);
@@ -144,7 +144,7 @@ Real CrossSection::trace_luminosity(const Momenta& momenta) const {
 void CrossSection::trace_weight() const {
     const Momenta momenta = input_momenta(columns_.momenta, cuts_.state().legs.size());
     const Real luminosity = trace_luminosity(momenta);
-    const Real volume = collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian);
+    const Real volume = collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian) * kernel::input(columns_.passes);
     const Real flux = setup_.collider.is_decay()
                           ? 2 * momenta[0].e
                           : momenta[0].z * (momenta[0].e + momenta[1].e) * (4 / picobarn_per_inverse_gev2);
@@ -153,7 +153,7 @@ void CrossSection::trace_weight() const {
 
 void CrossSection::throw_fault() const {
     const UserFormula& formula = setup_.collider.scale;
-    throw HopelessIntegral(
+    throw FutileWork(
         "{}{}the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
         "bound it with max().",
         formula.place, formula.place.empty() ? "" : ": ", formula.text);

@@ -7,6 +7,12 @@
 
 namespace hemera {
 
+constexpr double picobarn_per_inverse_gev2 = 3.8937966e8;
+
+/// The factor that a detector gives to an event, from its legs' momenta in the laboratory. It may draw the point's
+/// deciding random numbers, and so cannot be unweighted.
+using Acceptance = std::function<Real(const Subprocess&, const Momenta&)>;
+
 /// The differential cross section in pb, or width in GeV, of one class of subprocesses: one amplitude times the sum
 /// of their parton luminosities. Several kernels compute it, and only the first sees the points that fail the cuts.
 class CrossSection : public Integrand {
@@ -14,7 +20,8 @@ class CrossSection : public Integrand {
     struct Columns {
         Columns(std::size_t sampler_columns, std::size_t legs);
 
-        std::size_t passes;
+        /// 0, or the acceptance.
+std::size_t passes;
         std::size_t exp_rapidity;
         std::size_t turn;
         std::size_t scale;
@@ -30,7 +37,7 @@ class CrossSection : public Integrand {
     CrossSection(const Setup& setup, const AmplitudeClass& members);
 
     /// To be loaded by the caller, together with those of the other classes.
-    std::vector<kernel::Kernel> trace_kernels(Precision precision);
+    std::vector<kernel::Kernel> trace_kernels(Precision precision, const Acceptance& acceptance);
     void set_programs(Programs programs) { programs_ = std::move(programs); }
 
     Sampler& sampler() override { return collisions_.sampler(); }
@@ -49,7 +56,7 @@ class CrossSection : public Integrand {
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
 
   private:
-    void trace_collision() const;
+    void trace_collision(const Acceptance& acceptance) const;
     void trace_weight() const;
     /// Also picks the initial state.
     Real trace_luminosity(const Momenta& momenta) const;

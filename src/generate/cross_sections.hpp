@@ -8,7 +8,8 @@ namespace hemera {
 /// The integrands of a setup, traced and loaded, with the tasks that integrate and unweight them defined.
 class CrossSections {
   public:
-    CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter);
+    /// Those that share a dispatcher need different names.
+CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter, const Acceptance& acceptance = {}, const std::string& name = "");
     CrossSections(const CrossSections&) = delete;
     CrossSections& operator=(const CrossSections&) = delete;
 
@@ -19,7 +20,7 @@ class CrossSections {
     Integral integrate(const IntegrationGoal& goal) const;
 
   private:
-    Integrands build(Precision precision);
+    Integrands build(Precision precision, const Acceptance& acceptance);
 
     const Setup& setup_;
     Dispatcher& dispatcher_;

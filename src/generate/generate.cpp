@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "dispatch/journal_place.hpp"
+
 #include "generate/cross_sections.hpp"
 #include "generate/event_builder.hpp"
 #include "generate/grid_file.hpp"
@@ -32,36 +32,18 @@ class Job {
     void serve() { prepare(); }
 
     GenerateResult lead() {
-        open_journal();
-        try {
-            GenerateResult result = run();
-            if (journal_) journal_->discard();
-            return result;
-        } catch (const HopelessIntegral&) {
-            if (journal_) journal_->discard();
-            throw;
-        } catch (...) {
-            if (journal_ && journal_->holds_work())
-                reporter_.note(fmt::format("The work so far is in '{}'. The same command goes on from there.",
-                                           journal_->path().string()));
-            throw;
-        }
-    }
+        GenerateResult result;
+run_with_journal(identity(), files_.journal, outputs(), dispatcher_, reporter_, [&] { result = run(); });
+return result;
+}
 
-    ~Job() { dispatcher_.keep_journal(nullptr); }
-
-  private:
+private:
     /// All that the results depend on, but for the rounding of the hardware.
     std::string identity() const {
         const Card& card = setup_.card;
         return card_text(card, setup_.model, CardParts::all) +
                fmt::format("precision = {}\nregular grid = {}\nsaved grid = {}\n", name_of(precision_),
                            card.regular_grid ? card.points_per_axis : 0, files_.grid.has_value());
-    }
-
-    void open_journal() {
-        journal_ = open_journal_of_run(identity(), files_.journal, outputs(), files_.restart, reporter_);
-        dispatcher_.keep_journal(journal_.get());
     }
 
     std::vector<fs::path> outputs() const {
@@ -95,10 +77,8 @@ class Job {
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
         if (grid_file) grid_file->commit();
-        if (journal_ && journal_->has_diverged())
-            reporter_.note("Part of the journal did not fit this program or machine, and was computed again.");
-
-        for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
+        
+for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
             result.parts.push_back({{}, result.integral.parts[i]});
             for (const Subprocess& member : setup_.classes[i])
                 result.parts.back().subprocesses.push_back(member.name(setup_.model));
@@ -203,7 +183,7 @@ class Job {
     Dispatcher& dispatcher_;
     Reporter& reporter_;
     std::optional<CrossSections> integrands_;
-    std::unique_ptr<Journal> journal_;
+    
 };
 
 }  // namespace

@@ -18,8 +18,8 @@ struct GenerateFiles {
     std::optional<std::filesystem::path> grid{};
     std::optional<std::filesystem::path> save_grid{};
     std::vector<std::filesystem::path> pdf_folders{};
-    /// By default it lies beside the events or the saved grid, and without those in the cache.
-    std::optional<std::filesystem::path> journal{};
+    JournalChoice journal{};
+};
     /// Whether to discard a journal that is there.
     bool restart = false;
 };

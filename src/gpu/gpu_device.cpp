@@ -30,7 +30,7 @@ GpuProgram::GpuProgram(GpuDevice& device, const kernel::Kernel& kernel, kernel::
       orders_(device.copy_to_device(std::as_bytes(std::span(plan_.orders)))),
       parameters_(device.copy_to_device(std::as_bytes(std::span(kernel.parameters)))) {
     plan_.orders = std::vector<std::uint32_t>();
-    for (const kernel::Table& table : kernel.tables) tables_.push_back(device.copy_of(table));
+    for (const kernel::Table& table : kernel.tables) tables_.push_back(table == kernel::launch_table ? nullptr : device.copy_of(table));
 }
 
 std::size_t GpuProgram::teams_for(std::size_t points) const {
@@ -42,13 +42,12 @@ std::size_t GpuProgram::overflow_bytes(std::size_t points) const {
     return plan_.is_shared ? 0 : teams_for(points) * plan_.workspace_bytes();
 }
 
-void GpuProgram::launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow,
-                        std::span<const double> arguments) const {
+void GpuProgram::launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow, const Memory& launch_table, std::span<const double> arguments) const {
     if (condition_) device_.primitives_.choose(stream, columns, condition_, chosen);
     std::vector<Argument> list{columns.memory, columns.stride,      columns.points, chosen,     orders_->memory,
                                plan_.steps,    parameters_->memory, overflow,       plan_.cells};
     for (std::size_t i = 0; i < kernel::most_arguments; ++i) list.emplace_back(i < arguments.size() ? arguments[i] : 0);
-    for (const auto& table : tables_) list.emplace_back((*table)->memory);
+    for (const auto& table : tables_) list.emplace_back(table ? (*table)->memory : launch_table);
     const std::size_t shared_bytes = std::max(plan_.is_shared ? plan_.workspace_bytes() : 0, sizeof(double));
     stream.launch({*module_, 0, teams_for(columns.points), plan_.threads(), shared_bytes}, list);
 }
@@ -60,11 +59,12 @@ void GpuProgram::run(Batch& batch, std::span<const double> arguments) const {
     const Buffer columns = device_.device_memory_.take(values.size_bytes());
     const Buffer chosen = device_.device_memory_.take((1 + batch.size()) * sizeof(std::uint32_t));
     const Buffer overflow = device_.device_memory_.take(overflow_bytes(batch.size()));
-    const std::unique_ptr<Stream> stream = device_.driver_->make_stream();
+    const Buffer table = device_.copy_to_device(std::as_bytes(batch.table));
+const std::unique_ptr<Stream> stream = device_.driver_->make_stream();
     auto* const host = static_cast<double*>(staged->memory.host);
     std::ranges::copy(values, host);
     stream->upload(columns->memory, host, values.size_bytes());
-    launch(*stream, {columns->memory, batch.stride(), batch.size()}, chosen->memory, overflow->memory, arguments);
+    launch(*stream, {columns->memory, batch.stride(), batch.size()}, chosen->memory, overflow->memory, table->memory, arguments);
     stream->download(host, columns->memory, values.size_bytes());
     stream->wait();
     std::copy_n(host, values.size(), values.data());

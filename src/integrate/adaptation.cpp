@@ -32,9 +32,10 @@ std::vector<double> smoothed(std::span<const double> histogram, double effective
     for (std::size_t bin = 0; bin < bins; ++bin) {
         double sum = 0;
         double norm = 0;
-        for (std::size_t other = 0; other < bins; ++other) {
+        const auto steps = static_cast<std::size_t>(reach);
+for (std::size_t other = bin - std::min(bin, steps); other < std::min(bins, bin + steps + 1); ++other) {
             const double weight =
-                std::max(0.0, reach - std::abs(static_cast<double>(bin) - static_cast<double>(other)));
+                reach - std::abs(static_cast<double>(bin) - static_cast<double>(other));
             sum += weight * histogram[other];
             norm += weight;
         }
@@ -59,13 +60,15 @@ void rebin(std::span<double> edges, std::vector<double> importance) {
     }
 }
 
+}  // namespace
+
 /// The variance is least for a density of sqrt(<w^2>). While a few points dominate w^2, <|w|> is the safer guide.
-void refine(Sampler& sampler, std::size_t channel, std::size_t dimensions, const ChannelSums& sums) {
+void refine_grid(std::span<double> edges, const ChannelSums& sums) {
     if (!(sums.fourth_powers > 0)) return;
     const double points_in_squares = sums.squares * sums.squares / sums.fourth_powers;
     const double points_in_sizes = sums.absolute_sum * sums.absolute_sum / sums.squares;
     const double share_of_squares = points_in_squares / (points_in_squares + 3);
-    for (std::size_t i = 0; i < dimensions; ++i) {
+    for (std::size_t i = 0; i < edges.size() / (bins + 1); ++i) {
         std::vector<double> importance =
             smoothed(std::span(sums.absolute_by_bin).subspan(i * bins, bins), points_in_sizes);
         const std::vector<double> squares =
@@ -73,18 +76,17 @@ void refine(Sampler& sampler, std::size_t channel, std::size_t dimensions, const
         for (std::size_t bin = 0; bin < bins; ++bin) {
             importance[bin] += share_of_squares * (std::sqrt(squares[bin]) - importance[bin]);
         }
-        rebin(sampler.edges(channel, i), std::move(importance));
+        rebin(edges.subspan(i * (bins + 1), bins + 1), std::move(importance));
     }
 }
-
-}  // namespace
 
 void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums) {
     Sampler& sampler = integrand.sampler();
     std::vector<double> wanted;
     for (std::size_t channel = 0; channel < sums.size(); ++channel) {
-        refine(sampler, channel, sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1), sums[channel]);
-        // Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
+        const std::size_t axes = sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1);
+refine_grid({sampler.edges(channel, 0).data(), axes * (bins + 1)}, sums[channel]);
+// Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
         const double root_mean_square = std::sqrt(sums[channel].squares / sums[channel].points);
         wanted.push_back(std::cbrt(root_mean_square * std::pow(sums[channel].absolute_sum / sums[channel].points, 2)));
     }

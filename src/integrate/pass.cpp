@@ -35,7 +35,7 @@ void add_to(std::vector<double>& sums, const std::vector<double>& more) {
     for (std::size_t i = 0; i < more.size(); ++i) sums[i] += more[i];
 }
 
-class PassTask : public Task {
+class PassTask : public PlannedTask {
   public:
     PassTask(const Tallies& tallies, std::string_view description) {
         get(description, settings_);
@@ -103,8 +103,8 @@ class Pass {
         }
     }
 
-    PassResult run(Dispatcher& dispatcher, Bytes description) && {
-        dispatcher.run({task_name, std::move(description), [&] { return next_item(); },
+    PassResult run(Dispatcher& dispatcher, const std::string& task, Bytes description) && {
+        dispatcher.run({task, std::move(description), [&] { return next_item(); },
                         [&](const Bytes& done) { return take(unpack<ItemResult>(done)); },
                         [&] { return pack(result_); },
                         [&](const Bytes& summary) { result_ = unpack<PassResult>(summary); }});
@@ -188,13 +188,12 @@ Estimate PassResult::estimate() const {
 }
 
 void define_passes(const Tallies& tallies, Dispatcher& dispatcher) {
-    dispatcher.define(
-        task_name, [&tallies](const Bytes& description) { return std::make_unique<PassTask>(tallies, description); });
+    dispatcher.define(task_name + tallies.name(), [&tallies](const Bytes& description) { return std::make_unique<PassTask>(tallies, description); });
 }
 
 PassResult run_pass(const Tallies& tallies, const Tallies::Settings& settings, Dispatcher& dispatcher,
                     const std::function<void(double)>& progress) {
-    return Pass(tallies.integrands(), settings, progress).run(dispatcher, pack(settings) + tallies.samplers());
+    return Pass(tallies.integrands(), settings, progress).run(dispatcher, task_name + tallies.name(), pack(settings) + tallies.samplers());
 }
 
 }  // namespace hemera

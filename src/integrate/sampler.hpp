@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "device/sweep.hpp"
+#include "dispatch/journalled_run.hpp"
 #include "kernel/random.hpp"
 #include "kernel/subroutine.hpp"
 #include "support/error.hpp"
@@ -90,12 +90,6 @@ class Sampler {
     std::shared_ptr<std::vector<double>> weights_;
 };
 
-/// Only another card can mend this, so the work so far is of no use.
-class HopelessIntegral : public InputError {
-  public:
-    using InputError::InputError;
-};
-
 /// A function on the unit cube with several channels. Each channel's points estimate the whole integral divided by
 /// its weight's share; that is, the integral is the weighted sum of the channels' mean values.
 class Integrand {
@@ -112,7 +106,7 @@ class Integrand {
     virtual std::size_t alternatives(std::size_t channel) const = 0;
     /// Run in turn, they fill the weight column, Jacobian included.
     virtual const Programs& programs() const = 0;
-    /// Throws a HopelessIntegral that explains why points were marked as at fault.
+    /// Throws a FutileWork that explains why points were marked as at fault.
     virtual void throw_fault() const = 0;
 };
 

@@ -61,7 +61,10 @@ class Tallies {
         static auto fields(auto& self) { return std::tie(self.seed, self.phase, self.purpose, self.reference_bin); }
     };
 
-    Tallies(Integrands integrands, const Dispatcher& dispatcher);
+    /// Those that share a dispatcher need different names.
+Tallies(Integrands integrands, const Dispatcher& dispatcher, std::string name = "");
+
+const std::string& name() const { return name_; }
 
     const Integrands& integrands() const { return integrands_; }
     /// The samplers' state; and a way to give it to this rank's samplers and devices. It includes the integrands'
@@ -79,7 +82,8 @@ class Tallies {
     static int bin_of_reach(double reach, const Settings& settings);
 
   private:
-    Integrands integrands_;
+    std::string name_;
+Integrands integrands_;
     const Dispatcher& dispatcher_;
     /// The summands, and the unweighting's decision.
     Programs programs_;

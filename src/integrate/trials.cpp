@@ -95,7 +95,7 @@ Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) con
 }
 
 void define_trials(const Tallies& tallies, Dispatcher& dispatcher) {
-    dispatcher.define(TrialTask::name, [&tallies](const Bytes& description) {
+    dispatcher.define(TrialTask::name + tallies.name(), [&tallies](const Bytes& description) {
         return std::make_unique<TrialTask>(tallies, description);
     });
 }

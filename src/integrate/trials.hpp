@@ -45,7 +45,7 @@ struct Trials {
 };
 
 /// An item is its number, and its result is Trials.
-class TrialTask : public Task {
+class TrialTask : public PlannedTask {
   public:
     static constexpr const char* name = "trials";
 

@@ -70,7 +70,7 @@ void UnweightedPoints::collect(const Tallies& tallies, Integral& integral, Dispa
         reporter.progress("unweighting", static_cast<double>(kept) / static_cast<double>(goal_.events));
         return kept < goal_.events;
     };
-    dispatcher.run({TrialTask::name, pack(plan) + tallies.samplers(),
+    dispatcher.run({TrialTask::name + tallies.name(), pack(plan) + tallies.samplers(),
                     [item = std::size_t{0}]() mutable { return pack(item++); }, take});
 
     for (std::size_t i = 0; i < sums.size(); ++i) {

@@ -152,7 +152,7 @@ class Vegas {
             spectrum.add(result.spectrum);
             needed = points_for_accuracy(integral_.total(), spent);
             if (needed > spent && spent > std::max(most_overrun * first_guess, most_points_without_weight)) {
-                throw HopelessIntegral(
+                throw FutileWork(
                     "the integral does not converge: after {:.1e} points its error is still {:.2g}%. It may diverge, "
                     "or have a peak that no channel follows. Tighten the cuts.",
                     spent, 100 * integral_.total().error() / std::abs(integral_.total().value));
@@ -211,6 +211,21 @@ Estimate Integral::total() const {
 Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter) {
     return Vegas(tallies, goal, dispatcher, reporter).run();
+}
+
+std::optional<Estimate> integrate_alike(const Tallies& other, const Tallies& adapted, const Integral& integral,
+                                        std::uint64_t seed, Dispatcher& dispatcher, const std::function<void(double)>& progress) {
+    if (other.integrands().size() != adapted.integrands().size()) return std::nullopt;
+    for (std::size_t i = 0; i < other.integrands().size(); ++i) {
+        Sampler& sampler = other.integrands()[i]->sampler();
+        Sampler& model = adapted.integrands()[i]->sampler();
+        if (sampler.channels() != model.channels() || sampler.dimensions() != model.dimensions()) return std::nullopt;
+        sampler.all_edges() = model.all_edges();
+        sampler.weights() = model.weights();
+        for (std::size_t channel = 0; channel < sampler.channels(); ++channel)
+            stratify(sampler.strata(channel), std::max(fewest_points_per_channel, integral.evaluations * integral.shares[i][channel]));
+    }
+    return run_pass(other, {seed, 0, Purpose::measure, 0}, dispatcher, progress).estimate();
 }
 
 Integral integrate_on_grid(const Tallies& tallies, std::size_t points_per_axis, std::uint64_t seed,

@@ -56,6 +56,9 @@ class Batch {
         for (const double component : momentum.components()) (*this)[column++][point] = component;
     }
 
+  /// What kernels find in launch_table.
+std::span<const double> table{};
+
   private:
     AlignedBuffer buffer_;
     std::size_t stride_ = 0;

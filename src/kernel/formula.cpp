@@ -114,6 +114,21 @@ Mask trace_condition(const Formula& formula, const Vocabulary& vocabulary) {
     return formula.name == "and" ? first && second : first || second;
 }
 
+ParsedFormula::ParsedFormula(UserFormula formula)
+    : source_(std::move(formula)), tree_(at_place(source_.place, [&] { return parse_formula(source_.text); })) {}
+
+Real ParsedFormula::number(const Vocabulary& vocabulary) const {
+    return at_place(source_.place, [&] { return trace_number(tree_, vocabulary); });
+}
+
+Mask ParsedFormula::condition(const Vocabulary& vocabulary) const {
+    return at_place(source_.place, [&] { return trace_condition(tree_, vocabulary); });
+}
+
+Real ParsedFormula::number_or_condition(const Vocabulary& vocabulary) const {
+    return is_condition(tree_) ? select(condition(vocabulary), 1, 0) : number(vocabulary);
+}
+
 std::vector<std::string> built_in_functions() {
     std::vector<std::string> names{"pow", "atan2", "min", "max", "if"};
     for (const auto& [name, function] : unary_functions()) names.push_back(name);

@@ -8,6 +8,16 @@
 
 #include "kernel/traced.hpp"
 
+namespace hemera {
+
+/// A formula from a card, and where it stands there.
+struct UserFormula {
+    std::string text;
+    std::string place;
+};
+
+}  // namespace hemera
+
 namespace hemera::kernel {
 
 /// A parsed formula. Operators are calls under their own sign: "+", "neg", "^", "<", "and", "not", ...
@@ -33,6 +43,22 @@ using Vocabulary = std::function<Real(const Formula&)>;
 Real trace_number(const Formula& formula, const Vocabulary& vocabulary);
 Mask trace_condition(const Formula& formula, const Vocabulary& vocabulary);
 std::vector<std::string> built_in_functions();
+
+/// A user's formula, whose errors name its place.
+class ParsedFormula {
+  public:
+    explicit ParsedFormula(UserFormula formula);
+
+    const UserFormula& source() const { return source_; }
+    Real number(const Vocabulary& vocabulary) const;
+    Mask condition(const Vocabulary& vocabulary) const;
+    /// A condition gives 1 or 0.
+    Real number_or_condition(const Vocabulary& vocabulary) const;
+
+  private:
+    UserFormula source_;
+    Formula tree_;
+};
 
 /// A formula of a model's parameters, which may be complex.
 std::complex<double> evaluate_complex(const Formula& formula,

@@ -132,7 +132,9 @@ class Parser {
             at_ += static_cast<std::size_t>(end - ahead.data());
             return {Formula::Kind::number, number};
         }
-        Formula named{Formula::Kind::name, 0, {ahead.begin(), std::ranges::find_if_not(ahead, is_name_part)}};
+        // A dot may stand inside a name, as in Delphes' Jet.PT.
+const auto* const end = std::ranges::find_if(ahead, [](char c) { return !is_name_part(c) && c != '.'; });
+Formula named{Formula::Kind::name, 0, {ahead.begin(), end}};
         at_ += named.name.size();
         if (!accept("(")) return named;
         named.kind = Formula::Kind::call;

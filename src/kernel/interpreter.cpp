@@ -1,6 +1,7 @@
 #include "kernel/interpreter.hpp"
 
 #include <cmath>
+#include <stdexcept>
 
 namespace hemera::kernel {
 
@@ -32,7 +33,13 @@ class Interpreter {
     std::uint64_t bits(Ref ref) const { return values_[index_of(ref)] ^ (std::uint64_t{sign_of(ref)} << 63); }
     double real(Ref ref) const { return std::bit_cast<double>(bits(ref)); }
 
-    std::uint64_t execute(const Node& node) {
+    double gathered(const Table& table, std::uint64_t index) const {
+const std::span<const double> values = table == launch_table ? batch_.table : *table;
+if (index >= values.size()) throw std::out_of_range("a kernel reads past the end of a table");
+return values[index];
+}
+
+std::uint64_t execute(const Node& node) {
         constexpr std::uint64_t low_half = 0xffffffff;
         switch (node.op) {
             case Op::constant: return node.bits();
@@ -43,7 +50,7 @@ class Interpreter {
             case Op::store: batch_[operands_[node.b]][point_] = real(node.a); return 0;
             case Op::save: return workspace_[operands_[node.b] + node.c] = bits(node.a);
             case Op::guard: return 0;
-            case Op::gather: return bits_of(kernel_.tables[node.b]->at(bits(node.a) + node.c));
+            case Op::gather: return bits_of(gathered(kernel_.tables[node.b], bits(node.a) + node.c));
             case Op::logical_not: return bits(node.a) ^ 1U;
             case Op::to_integer: return static_cast<std::uint64_t>(real(node.a));
             case Op::to_real: return bits_of(static_cast<double>(bits(node.a)));

@@ -15,6 +15,9 @@ constexpr std::size_t most_arguments = 4;
 /// Numbers that a kernel gathers from. The owner may change them between launches, and then tells the devices.
 using Table = std::shared_ptr<const std::vector<double>>;
 
+/// Stands for the numbers that come with each launch.
+inline const Table launch_table = nullptr;
+
 enum class OperandKind : std::uint8_t { block, parameter, column };
 
 /// Straight-line code. Where its nodes name a block, parameter or column, they name one of its operands.

@@ -21,6 +21,10 @@ Recording& Recording::current() {
     return *current_recording;
 }
 
+bool Recording::is_active() {
+return current_recording != nullptr;
+}
+
 std::uint32_t Recording::add_routine(Routine routine) {
     const auto [entry, is_new] = routine_numbers_.try_emplace(routine, routines.size());
     if (is_new) routines.push_back(std::move(routine));

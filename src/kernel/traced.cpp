@@ -212,6 +212,11 @@ Real gather(const Table& table, Integer index, std::size_t offset) {
     return real_node(Op::gather, index.ref, Recording::current().add_table(table), narrow(offset));
 }
 
+Real look_up(const Table& table, Real index, std::size_t offset) {
+    if (Recording::is_active()) return gather(table, to_integer(index), offset);
+    return table->at(static_cast<std::size_t>(index.constant()) + offset);
+}
+
 Real input(std::size_t column) {
     return Real::from_ref(main_graph().intern({Op::load, Type::real, narrow(column)}));
 }
@@ -225,7 +230,7 @@ Real argument(std::size_t index) {
 }
 
 Real parameter(double value) {
-    if (value == 0) return 0;
+    if (value == 0 || !Recording::is_active()) return value;
     return Real::from_ref(main_graph().intern({Op::parameter, Type::real, Recording::current().add_parameter(value)}));
 }
 

@@ -7,7 +7,7 @@
 
 // The traced types. Arithmetic on them records a graph, which is simplified as it grows: constants fold, zeros and
 // ones vanish, and equal expressions are shared. Both sides of a select() are always computed, so keep both valid.
-// The sign of a zero is not kept.
+// The sign of a zero is not kept. Outside trace(), all is constant, and so the same code computes plain numbers.
 namespace hemera::kernel {
 
 /// A real number of each point, or a constant that is known while tracing.
@@ -118,6 +118,9 @@ Integer wide_multiply(Integer a, Integer b);
 
 /// table[index + offset]. The index must be valid in every point, wanted or not.
 Real gather(const Table& table, Integer index, std::size_t offset = 0);
+
+/// The same, at a whole number, which also works outside trace().
+Real look_up(const Table& table, Real index, std::size_t offset = 0);
 
 Real input(std::size_t column);
 void output(std::size_t column, Real value);

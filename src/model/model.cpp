@@ -11,6 +11,11 @@
 
 namespace hemera {
 
+void ModelChoice::set(const std::string& parameter, Value value) {
+    std::erase_if(parameters, [&](const auto& given) { return lower_case(given.first) == lower_case(parameter); });
+    parameters[parameter] = std::move(value);
+}
+
 Model::Model(const ModelChoice& choice, Reporter& reporter) : definition_(built_in_model(choice.name)) {
     std::optional<ParamCard> card;
     if (choice.param_card) {

@@ -24,10 +24,11 @@ struct Particle {
     int colour;  // 1, 3, -3 or 8
     double mass;
     double width;
-    /// In the order of Model::charges().
+    /// In the order of Model::charges(), which starts with the electric one.
     std::vector<double> charges;
 
-    bool is_fermion() const { return spin % 2 == 0; }
+    double electric_charge() const { return charges[0]; }
+bool is_fermion() const { return spin % 2 == 0; }
     int helicity_states() const { return spin == 3 && mass == 0 ? 2 : spin; }
 };
 
@@ -62,7 +63,10 @@ struct ModelChoice {
         std::string place{};
     };
 
-    std::string name = "sm";
+    /// Replaces any value of that name, in whatever letter case.
+void set(const std::string& parameter, Value value);
+
+std::string name = "sm";
     std::optional<std::filesystem::path> param_card{};
     std::map<std::string, Value> parameters{};
 };

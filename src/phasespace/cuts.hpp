@@ -10,7 +10,10 @@
 namespace hemera {
 
 struct CutSettings {
-    /// By the names of MadGraph's run card. A minimum of zero and a negative maximum are off.
+    /// A bwcutoff that cuts nothing.
+static constexpr double no_window = 1e12;
+
+/// By the names of MadGraph's run card. A minimum of zero and a negative maximum are off.
     std::map<std::string, double> values;
     std::vector<UserFormula> formulas;
     bool cut_decays = false;

@@ -20,9 +20,6 @@ Real half_log_ratio(Real size, Real z) {
 Real size_of(const Momentum& p) {
     return sqrt(p.spatial_dot(p));
 }
-Real pseudorapidity(const Momentum& p) {
-    return half_log_ratio(size_of(p), p.z);
-}
 Real transverse_mass(const Momentum& p) {
     return sqrt(max((p.e - p.z) * (p.e + p.z), 0));
 }
@@ -90,6 +87,9 @@ Real transverse_momentum(const Momentum& p) {
 Real rapidity(const Momentum& p) {
     return half_log_ratio(p.e, p.z);
 }
+Real pseudorapidity(const Momentum& p) {
+ return half_log_ratio(size_of(p), p.z);
+}
 Real invariant_mass(const Momentum& p) {
     return sqrt(max(p.mass_squared(), 0));
 }
@@ -114,6 +114,30 @@ Momenta by_falling_pt(const Momenta& momenta, LegSet legs) {
     return sorted_by_falling_pt(std::move(list));
 }
 
+Real kinematic_function(const Formula& call, const std::function<Momentum(const std::string&)>& object) {
+    const std::function<Momentum(const Formula&)> sum = [&](const Formula& formula) {
+        if (formula.kind == Formula::Kind::name) return object(formula.name);
+        if (!formula.is_call("+", 2)) throw InputError("expected an object such as j1, or a sum such as j1 + j2.");
+        const Momentum first = sum(formula.arguments[0]);
+        return first + sum(formula.arguments[1]);
+    };
+    const std::string name = lower_case(call.name);
+    if (const auto function = functions_of_one().find(name); function != functions_of_one().end()) {
+        Momentum total;
+        for (const Formula& argument : call.arguments) total += sum(argument);
+        return function->second(total);
+    }
+    if (const auto function = functions_of_two().find(name); function != functions_of_two().end()) {
+        if (call.arguments.size() != 2) throw InputError("{0}() takes two objects, as in {0}(j1, j2).", name);
+        const Momentum first = sum(call.arguments[0]);
+        return function->second(first, sum(call.arguments[1]));
+    }
+    std::vector<std::string> known = kernel::built_in_functions();
+    for (const auto& [other, function] : functions_of_one()) known.push_back(other);
+    for (const auto& [other, function] : functions_of_two()) known.push_back(other);
+    throw InputError("unknown function '{}'. {}", excerpt(call.name), suggestion(name, known));
+}
+
 Observables::Observables(const Model& model, const FinalState& state, const Momenta& momenta)
     : model_(model), state_(state), momenta_(momenta) {
     for (const std::size_t leg : legs_in(state.outgoing())) {
@@ -128,35 +152,18 @@ Observables::Observables(const Model& model, const FinalState& state, const Mome
 }
 
 Real Observables::number(const UserFormula& formula) const {
-    return at_place(formula.place, [&] {
-        return trace_number(kernel::parse_formula(formula.text), [&](const Formula& part) { return value_of(part); });
-    });
+    return kernel::ParsedFormula(formula).number(vocabulary());
 }
 
 Mask Observables::condition(const UserFormula& formula) const {
-    return at_place(formula.place, [&] {
-        return trace_condition(kernel::parse_formula(formula.text),
-                               [&](const Formula& part) { return value_of(part); });
-    });
+    return kernel::ParsedFormula(formula).condition(vocabulary());
 }
 
-Real Observables::value_of(const Formula& formula) const {
-    if (formula.kind == Formula::Kind::name) return named(formula.name);
-    const std::string name = lower_case(formula.name);
-    if (const auto function = functions_of_one().find(name); function != functions_of_one().end()) {
-        Momentum sum;
-        for (const Formula& argument : formula.arguments) sum += object(argument);
-        return function->second(sum);
-    }
-    if (const auto function = functions_of_two().find(name); function != functions_of_two().end()) {
-        if (formula.arguments.size() != 2) throw InputError("{0}() takes two objects, as in {0}(j1, j2).", name);
-        const Momentum first = object(formula.arguments[0]);
-        return function->second(first, object(formula.arguments[1]));
-    }
-    std::vector<std::string> known = kernel::built_in_functions();
-    for (const auto& [other, function] : functions_of_one()) known.push_back(other);
-    for (const auto& [other, function] : functions_of_two()) known.push_back(other);
-    throw InputError("unknown function '{}'. {}", excerpt(formula.name), suggestion(name, known));
+kernel::Vocabulary Observables::vocabulary() const {
+    return [this](const Formula& part) {
+        if (part.kind == Formula::Kind::name) return named(part.name);
+        return kinematic_function(part, [this](const std::string& name) { return object(name); });
+    };
 }
 
 Real Observables::named(const std::string& name) const {
@@ -182,21 +189,15 @@ Real Observables::named(const std::string& name) const {
                      suggestion(name, known));
 }
 
-Momentum Observables::object(const Formula& formula) const {
-    if (formula.is_call("+", 2)) {
-        const Momentum first = object(formula.arguments[0]);
-        return first + object(formula.arguments[1]);
-    }
-    if (formula.kind != Formula::Kind::name)
-        throw InputError("expected an object such as j1, or a sum such as j1 + j2.");
-    std::vector<std::string> known;
+Momentum Observables::object(const std::string& name) const {
+std::vector<std::string> known;
     for (const auto& [kind, list] : objects_) {
         for (std::size_t i = 0; i < list.size(); ++i) {
             known.push_back(kind + std::to_string(i + 1));
-            if (known.back() == lower_case(formula.name)) return sorted_by_falling_pt(list)[i];
+            if (known.back() == lower_case(name)) return sorted_by_falling_pt(list)[i];
         }
     }
-    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(formula.name),
+    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(name),
                      fmt::join(known, ", "));
 }
 

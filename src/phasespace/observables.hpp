@@ -11,6 +11,7 @@ namespace hemera {
 
 Real transverse_momentum(const Momentum& p);
 Real rapidity(const Momentum& p);
+Real pseudorapidity(const Momentum& p);
 /// From 0 to pi.
 Real azimuthal_distance(const Momentum& a, const Momentum& b);
 /// From rapidities, as in MadGraph.
@@ -20,11 +21,8 @@ Momentum sum_of(const Momenta& momenta, LegSet legs);
 /// The hardest first.
 Momenta by_falling_pt(const Momenta& momenta, LegSet legs);
 
-/// A formula from a card, and where it stands there.
-struct UserFormula {
-    std::string text;
-    std::string place;
-};
+/// A call such as pt(a + b) or dr(a, b). `object` gives a name its momentum.
+Real kinematic_function(const kernel::Formula& call, const std::function<Momentum(const std::string&)>& object);
 
 /// What formulas may say about an event in the laboratory frame. An object serves one trace.
 class Observables {
@@ -35,9 +33,9 @@ class Observables {
     Mask condition(const UserFormula& formula) const;
 
   private:
-    Real value_of(const kernel::Formula& formula) const;
+    kernel::Vocabulary vocabulary() const;
     Real named(const std::string& name) const;
-    Momentum object(const kernel::Formula& formula) const;
+    Momentum object(const std::string& name) const;
 
     const Model& model_;
     const FinalState& state_;

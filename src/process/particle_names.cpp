@@ -51,17 +51,22 @@ ParticleNames::ParticleNames(const Model& model, const std::map<std::string, std
             throw InputError("the definition of '{}' goes round in a circle. List the particles.",
                              pending.begin()->first);
         }
-        std::set<int> members;
-        at_place("in the definition of '" + excerpt(ready->first) + "'", [&] {
-            for (const std::string_view word : split(ready->second, " \t,|")) {
-                const ParticleSet named = (*this)[word];
-                members.insert(named.begin(), named.end());
-            }
-            if (members.empty()) throw InputError("there is no particle. List some, as in \"e+ mu+\".");
-        });
-        sets_[ready->first] = {members.begin(), members.end()};
-        pending.erase(ready);
+        sets_[ready->first] = all_of({ready->second}, "in the definition of '" + excerpt(ready->first) + "'");
+pending.erase(ready);
     }
+}
+
+ParticleSet ParticleNames::all_of(const std::vector<std::string>& lists, std::string_view place) const {
+    std::set<int> members;
+    at_place(place, [&] {
+        for (const std::string& list : lists) {
+        for (const std::string_view word : split(list, " \t,|")) {
+            const ParticleSet named = (*this)[word];
+            members.insert(named.begin(), named.end());
+        }}
+        if (members.empty()) throw InputError("there is no particle. List some, as in \"e+ mu+\".");
+    });
+    return {members.begin(), members.end()};
 }
 
 bool ParticleNames::contains(std::string_view name) const {

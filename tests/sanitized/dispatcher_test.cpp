@@ -59,7 +59,7 @@ TEST(Dispatcher, PassesOnAWorkersErrorAndCanGoOn) {
     EXPECT_EQ(echo(dispatcher, 50), up_to(50));
 }
 
-class SweepingTask : public Task {
+class SweepingTask : public PlannedTask {
   public:
     std::vector<Sweep> plan(const Bytes& /*item*/) const override {
         std::vector<Sweep> sweeps(2, {&recipe_});

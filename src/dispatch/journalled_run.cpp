@@ -1,4 +1,4 @@
-#include "dispatch/journal_place.hpp"
+#include "dispatch/journalled_run.hpp"
 
 #include <algorithm>
 
@@ -13,8 +13,6 @@ namespace fs = std::filesystem;
 
 /// The ranks of a job that was killed take a moment to go.
 constexpr double seconds_to_wait_for_lock = 3;
-
-}  // namespace
 
 std::unique_ptr<Journal> open_journal_of_run(const std::string& identity, std::optional<fs::path> path,
                                              std::vector<fs::path> outputs, bool restart, Reporter& reporter) {
@@ -46,6 +44,27 @@ std::unique_ptr<Journal> open_journal_of_run(const std::string& identity, std::o
     }
     if (journal->is_resumed()) reporter.note(fmt::format("Resuming from '{}'.", journal->path().string()));
     return journal;
+}
+
+}  // namespace
+
+void run_with_journal(const std::string& identity, const JournalChoice& choice, const std::vector<fs::path>& outputs,
+                      Dispatcher& dispatcher, Reporter& reporter, const std::function<void()>& work) {
+const std::unique_ptr<Journal> journal = open_journal_of_run(identity, choice.path, outputs, choice.restart, reporter);
+if (!journal) return work();
+dispatcher.keep_journal(journal.get());
+const std::unique_ptr<Dispatcher, void (*)(Dispatcher*)> release(&dispatcher, [](Dispatcher* d) { d->keep_journal(nullptr); });
+try {
+work();
+} catch (const FutileWork&) {
+journal->discard();
+throw;
+} catch (...) {
+if (journal->holds_work()) reporter.note(fmt::format("The work so far is in '{}'. The same command goes on from there.", journal->path().string()));
+throw;
+}
+if (journal->has_diverged()) reporter.note("Part of the journal did not fit this program or machine, and was computed again.");
+journal->discard();
 }
 
 }  // namespace hemera

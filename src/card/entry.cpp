@@ -1,0 +1,125 @@
+#include "card/entry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+void Entry::fail(std::string_view expected) const {
+    throw InputError("{}{}{} must be {}.", place_, place_.empty() ? "" : ": ", excerpt(key_), expected);
+}
+
+void Entry::set(Entry value) {
+    const std::size_t start = key_.empty() ? 0 : key_.size() + 1;
+    const std::string path = value.key_.substr(0, value.key_.find('.', start));
+    if (!is_table()) throw InputError("{}: {} is no table. Give its whole value.", value.place_, excerpt(key_));
+    auto member = std::ranges::find(children_, path, &Entry::key_);
+    if (member == children_.end()) {
+        member = children_.emplace(member);
+        member->key_ = path;
+        member->name_ = path.substr(start);
+        member->place_ = value.place_;
+    }
+    path == value.key_ ? void(*member = std::move(value)) : member->set(std::move(value));
+}
+
+const std::string& Entry::identifier() const {
+    const auto is_allowed = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (name_.empty() || std::isalpha(static_cast<unsigned char>(name_[0])) == 0 || !std::ranges::all_of(name_, is_allowed))
+        fail("named by a letter and further letters, digits or '_'");
+    return name_;
+}
+
+const std::vector<Entry>& Entry::members() const {
+    if (!is_table()) fail("a table, with keys of its own");
+    return children_;
+}
+
+const Entry* Entry::find(std::string_view name) const {
+    const auto member = std::ranges::find(members(), name, &Entry::name_);
+    return member == children_.end() ? nullptr : &*member;
+}
+
+void Entry::read(const Handlers& handlers) const {
+    for (const Entry& member : members()) {
+        if (handlers.contains(member.name_)) continue;
+        std::vector<std::string> known;
+        for (const auto& [name, handler] : handlers) known.push_back(name);
+        throw InputError("{}: unknown key '{}'. {}", member.place_, excerpt(member.key_),
+                         suggestion(member.name_, known));
+    }
+    for (const Entry& member : children_) handlers.at(member.name_)(member);
+}
+
+std::vector<Entry> Entry::elements() const {
+    return is_list() ? children_ : std::vector{*this};
+}
+
+std::string Entry::text() const {
+    if (!is_text()) fail("text in quotes");
+    return std::get<std::string>(value_);
+}
+
+std::vector<std::string> Entry::texts() const {
+    std::vector<std::string> list;
+    for (const Entry& element : elements()) list.push_back(element.text());
+    return list;
+}
+
+std::string Entry::choice(const std::vector<std::string>& choices) const {
+    std::string chosen = lower_case(text());
+    if (std::ranges::count(choices, chosen) == 0) fail(fmt::format("one of \"{}\"", fmt::join(choices, "\", \"")));
+    return chosen;
+}
+
+double Entry::number() const {
+    if (const auto* integer = std::get_if<std::int64_t>(&value_)) return static_cast<double>(*integer);
+    const auto* real = std::get_if<double>(&value_);
+    if (real == nullptr || !std::isfinite(*real)) fail("a finite number, without quotes or unit");
+    return *real;
+}
+
+double Entry::between(double least, double greatest) const {
+    if (number() < least || number() > greatest) fail(fmt::format("a number from {:g} to {:g}", least, greatest));
+    return number();
+}
+
+std::uint64_t Entry::whole(double least, double greatest) const {
+    if (between(least, greatest) != std::floor(number())) fail("a whole number");
+    const auto* integer = std::get_if<std::int64_t>(&value_);
+    return integer != nullptr ? static_cast<std::uint64_t>(*integer) : static_cast<std::uint64_t>(number());
+}
+
+bool Entry::flag() const {
+    if (!std::holds_alternative<bool>(value_)) fail("true or false");
+    return std::get<bool>(value_);
+}
+
+UserFormula Entry::formula() const {
+    return {is_text() ? text() : fmt::format("{}", number()), place_};
+}
+
+std::vector<UserFormula> Entry::formulas() const {
+    std::vector<UserFormula> list;
+    for (const Entry& element : elements()) list.push_back(element.formula());
+    return list;
+}
+
+std::string Entry::listing() const {
+    if (kind_ == Kind::value) {
+        const bool is_flag = std::holds_alternative<bool>(value_);
+        if (is_text() || is_flag) return fmt::format("{} = {}\n", key_, is_flag ? fmt::to_string(flag()) : text());
+        const auto* integer = std::get_if<std::int64_t>(&value_);
+        return fmt::format("{} = {}\n", key_, integer != nullptr ? fmt::to_string(*integer) : fmt::to_string(number()));
+    }
+    std::string lines;
+    for (const Entry& child : children_) lines += (is_list() && child.is_table() ? "-\n" : "") + child.listing();
+    return lines;
+}
+
+}  // namespace hemera

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include <toml++/toml.h>
+
+#include "card/entry.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+constexpr std::ptrdiff_t max_key_depth = 32;
+
+void refuse_deep_key(std::string_view key, const std::string& source) {
+    if (std::ranges::count(key, '.') > max_key_depth)
+        throw InputError("{}: a key may have at most {} parts.", source, max_key_depth);
+}
+
+toml::table parse_toml(const std::string& text, const std::string& source) {
+    // The parser follows dotted keys by recursion.
+    for (const std::string_view line : lines_of(text)) {
+        if (!trimmed(line).starts_with('"')) refuse_deep_key(line.substr(0, line.find_first_of("=#")), source);
+    }
+    try {
+        return toml::parse(text, source);
+    } catch (const toml::parse_error& error) {
+        throw InputError("{}:{}: {}. A card is TOML: write key = value, with text in double quotes.", source,
+                         error.source().begin.line, excerpt(error.description()));
+    }
+}
+
+}  // namespace
+
+class TomlConverter {
+  public:
+    std::string source;
+    bool has_lines;
+    std::filesystem::path folder{};
+
+    Entry operator()(const std::string& key, const std::string& name, const toml::node& node) const {
+        Entry entry;
+        entry.key_ = key;
+        entry.name_ = name;
+        entry.place_ = has_lines && !key.empty() ? fmt::format("{}:{}", source, node.source().begin.line) : source;
+        entry.folder_ = folder;
+        if (const toml::table* table = node.as_table()) {
+            std::vector<std::pair<std::string, const toml::node*>> members;
+            for (const auto& [member, value] : *table) members.emplace_back(member.str(), &value);
+            std::ranges::stable_sort(members, [](const auto& a, const auto& b) {
+                return a.second->source().begin < b.second->source().begin;
+            });
+            for (const auto& [member, value] : members)
+                entry.children_.push_back((*this)(key.empty() ? member : fmt::format("{}.{}", key, member), member, *value));
+        } else if (const toml::array* list = node.as_array()) {
+            entry.kind_ = Entry::Kind::list;
+            for (const toml::node& element : *list) entry.children_.push_back((*this)(key, name, element));
+        } else {
+            entry.kind_ = Entry::Kind::value;
+            if (node.is_string()) entry.value_ = node.as_string()->get();
+            if (node.is_boolean()) entry.value_ = node.as_boolean()->get();
+            if (node.is_integer()) entry.value_ = node.as_integer()->get();
+            if (node.is_floating_point()) entry.value_ = node.as_floating_point()->get();
+        }
+        return entry;
+    }
+};
+
+Entry Entry::of_file(const std::filesystem::path& path) {
+    return TomlConverter{path.string(), true, path.parent_path()}("", "",
+                                                                  parse_toml(read_text(path, "card", 1), path.string()));
+}
+
+Entry Entry::of(const Override& given) {
+    refuse_deep_key(given.key, given.flag);
+    toml::table table{{"value", given.value}};
+    try {
+        if (!given.is_text) table = parse_toml("value = " + given.value, given.flag);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the shell has taken the quotes off a string
+    }
+    return TomlConverter{given.flag, false}(given.key, given.key.substr(given.key.rfind('.') + 1), *table.get("value"));
+}
+
+}  // namespace hemera

@@ -1,0 +1,147 @@
+#include "weigh/assignments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hemera {
+
+namespace {
+
+class Assigner {
+  public:
+    Assigner(const Hypothesis& hypothesis, std::size_t index, const ObservedEvent& event)
+        : hypothesis_(hypothesis), index_(index), topology_(hypothesis.topologies()[index]), event_(event),
+          seen_(legs_in(topology_.with_fate(Topology::Leg::Fate::seen))), objects_(topology_.legs.size()),
+          used_(event.objects.size()) {}
+
+    bool has_enough_objects() const {
+        return std::ranges::all_of(seen_, [&](std::size_t leg) {
+            const auto is_rival = [&](std::size_t other) { return kind_of(other) == kind_of(leg); };
+            return std::ranges::count_if(seen_, is_rival) <= static_cast<std::ptrdiff_t>(candidates(leg));
+        });
+    }
+
+    void add_to(Assignments& all) {
+        guides_.resize(topology_.legs.size());
+        for (const std::size_t leg : seen_) {
+            for (std::size_t object = 0; object < candidates(leg); ++object) {
+                const Topology::Leg& parton = topology_.legs[leg];
+                guides_[leg].push_back(parton.transfer->guide(measured(leg, object).momentum(), parton.mass()));
+            }
+        }
+        const std::size_t first = all.list.size();
+        assign(0, topology_.multiplicity, all);
+        if (!hypothesis_.card.is_mean_of_assignments) return;
+        for (Assignment& assignment : std::span(all.list).subspan(first))
+            assignment.factor /= visited_ * topology_.multiplicity;
+    }
+
+  private:
+    std::size_t kind_of(std::size_t leg) const { return topology_.legs[leg].kind; }
+    const ObjectKind& kind(std::size_t leg) const { return hypothesis_.detector.kinds()[kind_of(leg)]; }
+    std::size_t candidates(std::size_t leg) const { return std::min(event_.objects[kind_of(leg)].size(), kind(leg).hardest); }
+    const ObservedEvent::Measured& measured(std::size_t leg, std::size_t object) const {
+        return event_.objects[kind_of(leg)][object];
+    }
+
+    /// From that seen leg on. A factor of NaN marks an object whose energy is below its parton's mass.
+    void assign(std::size_t position, double factor, Assignments& all) {
+        if (all.list.size() > Assignments::most || visited_ > 100 * Assignments::most) {
+            all.status = Status::too_many_assignments;
+            return;
+        }
+        if (position == seen_.size()) return finish(factor, all);
+        const std::size_t leg = seen_[position];
+        const Topology::Leg& parton = topology_.legs[leg];
+        const std::optional<double> rate = kind(leg).tag_rate(parton.particle->pdg);
+        for (std::size_t object = parton.twin ? objects_[*parton.twin] + 1 : 0; object < candidates(leg); ++object) {
+            const ObservedEvent::Measured& candidate = measured(leg, object);
+            if (holds(used_[parton.kind], object) || candidate.charge * parton.charge() < 0) continue;
+            const double of_tag = rate ? (candidate.has_tag ? *rate : 1 - *rate) : 1;
+            const std::optional<Transfer::Guide>& guide = guides_[leg][object];
+            objects_[leg] = object;
+            used_[parton.kind] ^= leg_bit(object);
+            assign(position + 1, factor * of_tag * (guide ? guide->factor : NAN), all);
+            used_[parton.kind] ^= leg_bit(object);
+        }
+    }
+
+    void finish(double factor, Assignments& all) {
+        ++visited_;
+        if (std::isnan(factor)) all.status = Status::energy_below_mass;
+        const MetModel::Kind met = hypothesis_.detector.met().kind;
+        FourVector<double> total;
+        if (met != MetModel::Kind::unused) total = {0, event_.met[0], event_.met[1], 0};
+        for (std::size_t kind = 0; kind < used_.size(); ++kind) {
+            for (std::size_t i = 0; const ObservedEvent::Measured& object : event_.objects[kind]) {
+                const bool is_used = i < hypothesis_.detector.kinds()[kind].hardest && holds(used_[kind], i);
+                ++i;
+                if (!is_used) factor *= object.extra_factor;
+                if (is_used && met == MetModel::Kind::balance) total += object.momentum();
+                if (!is_used && met == MetModel::Kind::unused) total += -object.momentum();
+            }
+        }
+        if (!(factor > 0)) return;
+        const auto [xx, yx, yy] = event_.cholesky;
+        Assignment& assignment = all.list.emplace_back(Assignment{index_, objects_, factor, {total.x, total.y, xx, yx, yy}});
+        for (const std::size_t leg : seen_) add_sighting(leg, assignment.given);
+    }
+
+    void add_sighting(std::size_t leg, std::vector<double>& given) const {
+        // A logistic distribution of this scale is a little wider than a unit Gaussian.
+        constexpr double scale_per_sigma = 0.6;
+        constexpr double widest_scale = 0.7;
+        const Topology::Leg& parton = topology_.legs[leg];
+        const FourVector<double> p = measured(leg, objects_[leg]).momentum();
+        const Transfer::Guide& guide = *guides_[leg][objects_[leg]];
+        const double size = std::sqrt(p.spatial_dot(p));
+        given.insert(given.end(), {p.x / size, p.y / size, p.z / size});
+        if (parton.is_exact()) return given.push_back(guide.centre);
+        const double kinetic = std::max(guide.centre - parton.mass(), guide.sigma / 2);
+        given.insert(given.end(), {parton.mass() + kinetic, std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
+                                   parton.transfer->measured_value(p), guide.least, guide.greatest});
+    }
+
+    const Hypothesis& hypothesis_;
+    std::size_t index_;
+    const Topology& topology_;
+    const ObservedEvent& event_;
+    std::vector<std::size_t> seen_;
+    /// By leg, and then by object.
+    std::vector<std::vector<std::optional<Transfer::Guide>>> guides_;
+    std::vector<std::size_t> objects_;
+    /// By kind, a bit for each object.
+    std::vector<LegSet> used_;
+    double visited_ = 0;
+};
+
+}  // namespace
+
+std::string Assignment::text(const Hypothesis& hypothesis) const {
+    std::string words;
+    for (auto object = objects.begin(); const Topology::Leg& leg : hypothesis.topologies()[topology].legs) {
+        const std::string name = fmt::format("{}{}", hypothesis.detector.kinds()[leg.kind].name, *object++ + 1);
+        if (leg.fate == Topology::Leg::Fate::invisible) continue;
+        words += fmt::format("{}{}={}", words.empty() ? "" : " ", leg.particle->name,
+                             leg.fate == Topology::Leg::Fate::lost ? "lost" : name);
+    }
+    return words;
+}
+
+Assignments::Assignments(const Hypothesis& hypothesis, const ObservedEvent& event) {
+    std::map<int, std::vector<Assigner>> by_losses;
+    for (std::size_t index = 0; const Topology& topology : hypothesis.topologies()) {
+        const Assigner assigner(hypothesis, index++, event);
+        if (assigner.has_enough_objects())
+            by_losses[std::popcount(topology.with_fate(Topology::Leg::Fate::lost))].push_back(assigner);
+    }
+    if (by_losses.empty()) return;
+    status = Status::no_assignment;
+    for (Assigner& assigner : by_losses.begin()->second) {
+        assigner.add_to(*this);
+        if (status == Status::too_many_assignments) return list.clear();
+    }
+    if (!list.empty()) status = Status::ok;
+}
+
+}  // namespace hemera

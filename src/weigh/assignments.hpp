@@ -1,0 +1,33 @@
+#pragma once
+
+#include "weigh/observed_event.hpp"
+#include "weigh/weight_columns.hpp"
+
+namespace hemera {
+
+/// Objects for the seen legs of a topology.
+struct Assignment {
+    std::size_t topology;
+    /// For each seen leg, the object's place among those of its kind.
+    std::vector<std::size_t> objects;
+    /// All that multiplies the integral: from tags, twins, unexplained objects and the measured variables.
+    double factor;
+    /// The values of a run, from WeightColumns::total_x on.
+    std::vector<double> given;
+
+    /// "b=jet2 e+=lepton1 b~=lost"
+    std::string text(const Hypothesis& hypothesis) const;
+};
+
+struct Assignments {
+    static constexpr std::size_t most = 5040;
+
+    /// Of the topologies that have enough objects and, among those, lose the fewest legs.
+    Assignments(const Hypothesis& hypothesis, const ObservedEvent& event);
+
+    std::vector<Assignment> list;
+    /// Why there are none.
+    Status status = Status::too_few_objects;
+};
+
+}  // namespace hemera

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "weigh/generated_particles.hpp"
+#include "weigh/observed_event.hpp"
+#include "weigh/weigh_card.hpp"
+
+namespace hemera {
+
+/// The field that marks a file from `smear`, and holds the version of its format.
+constexpr const char* smeared_marker = "hemera_smeared";
+constexpr int smeared_version = 1;
+
+/// The observed events of a file, one after the other.
+class EventSource {
+  public:
+    struct Row {
+        Status status = Status::ok;
+        /// For an unusable event: its place, and what is wrong.
+        std::string fault{};
+        std::vector<Cell> copied{};
+        /// If the status is ok.
+        ObservedEvent event{};
+    };
+
+    EventSource(const std::filesystem::path& path, const WeighCard& card, const Model& model, const Detector& detector,
+                Reporter& reporter);
+
+    const std::vector<Field>& copied_fields() const { return copied_fields_; }
+    std::optional<Row> next();
+    double fraction_read() const { return table_->fraction_read(); }
+
+  private:
+    void map_branches(const Entry* branches, Reporter& reporter);
+    void choose_copies(const std::vector<Entry>& names, Reporter& reporter);
+    /// These throw UnusableEvent.
+    Scene read_scene() const;
+    Scene generated_scene() const;
+    void add_objects(const Quantities& quantities, std::vector<Object>& objects) const;
+    void add_met(Scene& scene) const;
+    double value(const Quantity& quantity, std::size_t index) const;
+
+    const Detector& detector_;
+    std::unique_ptr<TableReader> table_;
+    FieldChoice fields_;
+    std::optional<std::size_t> smeared_slot_;
+    std::optional<GeneratedParticles> generated_;
+    /// By kind of object.
+    std::vector<std::vector<Quantities>> collections_;
+    Quantities met_;
+    std::vector<Quantity> required_;
+    std::vector<Field> copied_fields_;
+    std::vector<std::optional<std::size_t>> copied_slots_;
+    TableEntry entry_;
+    std::uint64_t entries_ = 0;
+};
+
+}  // namespace hemera

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "weigh/variables.hpp"
+
+namespace hemera {
+
+namespace {
+
+std::string peak_name(const Topology& topology, LegSet legs) {
+    if (std::has_single_bit(legs)) return topology.names(legs);
+    const Peak& peak = *std::ranges::find(topology.peaks, legs, &Peak::legs);
+    std::vector<std::string> poles;
+    for (const Particle* pole : peak.poles) poles.push_back(pole->name);
+    return fmt::format("{}{} ({})", peak.is_narrow ? "narrow " : "", fmt::join(poles, " or "), topology.names(legs));
+}
+
+std::string step_text(const Step& step, const Topology& topology) {
+    std::vector<std::string> names;
+    for (const LegSet legs : step.masses) names.push_back(peak_name(topology, legs));
+    const std::string masses = fmt::format("the mass of {}", fmt::join(names, " and of "));
+    const std::string subject = topology.names(step.legs);
+    switch (step.kind) {
+        case Step::Kind::measure: return subject + ": energy from its transfer function";
+        case Step::Kind::solve: return fmt::format("{}: energy from {}", subject, masses);
+        case Step::Kind::balance: return subject + ": energies from the total pT";
+        case Step::Kind::place:
+            return fmt::format("{}: {}pT from the total, {}", peak_name(topology, step.legs),
+                               std::has_single_bit(step.legs) ? "" : "mass from its peak, ",
+                               names.empty() ? "free rapidity" : "rapidity aimed at " + masses);
+        default: break;
+    }
+    if (names.empty()) return subject + ": free pT, rapidity and azimuth";
+    return fmt::format("{}: from {}, with free {}azimuth", subject, masses, names.size() == 1 ? "energy and " : "");
+}
+
+}  // namespace
+
+std::vector<std::string> explain(const Variables& variables, const Topology& topology, const MetModel& met) {
+    std::vector<std::string> lines;
+    std::vector<std::string> missed;
+    if (topology.exact_legs() != 0) lines.push_back(topology.names(topology.exact_legs()) + ": as measured");
+    for (const Step& step : variables.steps) {
+        lines.push_back(step_text(step, topology));
+        if (step.kind == Step::Kind::solve || step.kind == Step::Kind::balance)
+            missed.push_back("the transfer function of " + topology.names(step.legs));
+        if (!step.masses.empty() && std::has_single_bit(step.masses[0]))
+            lines.push_back(topology.names(step.masses[0]) + ": the rest of that resonance");
+    }
+    for (const Peak& peak : topology.peaks) {
+        if (!variables.follows(peak) && (peak.legs & ~topology.exact_legs()) != 0)
+            missed.push_back(peak_name(topology, peak.legs));
+    }
+    if (!variables.uses_total_pt() && legs_in_total_pt(topology, met) != 0) missed.emplace_back("the MET resolution");
+    if (!missed.empty()) lines.push_back(fmt::format("left to the adaptive grid: {}", fmt::join(missed, "; ")));
+    return lines;
+}
+
+}  // namespace hemera

@@ -1,0 +1,35 @@
+#include "weigh/generated_particles.hpp"
+
+#include <cmath>
+
+#include "support/error.hpp"
+
+namespace hemera {
+
+bool GeneratedParticles::are_in(const TableReader& table) {
+    return table.format() == TableFormat::lhe || table.format() == TableFormat::hepmc3;
+}
+
+GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector) : model_(model) {
+    for (const ObjectKind& kind : detector.kinds()) {
+        if (!kind.particles.empty()) continue;
+        throw InputError("{}: to make a {} from generated events, list its `particles`, as in particles = \"e+ e-\".",
+                         kind.place, kind.name);
+    }
+    for (const char* name : {"pdg", "status", "energy", "px", "py", "pz", "mass"})
+        slots_.push_back(fields.add(std::string("Particle_") + name));
+}
+
+std::optional<std::vector<Detector::TrueParticle>> GeneratedParticles::of(const TableEntry& entry) const {
+    std::vector<Detector::TrueParticle> particles;
+    for (std::size_t i = 0; i < entry.values[slots_[0]].size(); ++i) {
+        const auto at = [&](std::size_t quantity) { return entry.values[slots_[quantity]][i]; };
+        const auto species = model_.particles().find(static_cast<int>(at(0)));
+        if (at(1) != 1 || species == model_.particles().end()) continue;
+        if (!std::isfinite(at(2) + at(3) + at(4) + at(5) + at(6))) return std::nullopt;
+        particles.push_back({&species->second, {at(2), at(3), at(4), at(5)}, std::max(at(6), 0.0)});
+    }
+    return particles;
+}
+
+}  // namespace hemera

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "weigh/branch_map.hpp"
+
+namespace hemera {
+
+/// The final state of an LHE or HepMC3 event.
+class GeneratedParticles {
+  public:
+    static bool are_in(const TableReader& table);
+
+    GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector);
+
+    /// Those that the model knows. Nothing if a number is not finite.
+    std::optional<std::vector<Detector::TrueParticle>> of(const TableEntry& entry) const;
+
+  private:
+    const Model& model_;
+    std::vector<std::size_t> slots_;
+};
+
+}  // namespace hemera

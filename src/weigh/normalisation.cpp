@@ -1,0 +1,73 @@
+#include "weigh/normalisation.hpp"
+
+#include "detector/vocabulary.hpp"
+#include "integrate/vegas.hpp"
+
+namespace hemera {
+
+AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
+                                           const std::vector<std::filesystem::path>& pdf_folders, Precision precision,
+                                           Device& host, Dispatcher& dispatcher, Reporter& reporter)
+    : hypothesis_(hypothesis), dispatcher_(dispatcher), reporter_(reporter) {
+    Reporter silent;
+    for (const Hypothesis::Point& point : hypothesis.points) {
+        const Model& model = point.setup->model;
+        const Setup& setup = *setups_.emplace_back(
+            std::make_unique<const Setup>(point.setup->card, pdf_folders, silent, [&](const Subprocess& subprocess) {
+                return detector_signature(subprocess, model, hypothesis.detector, hypothesis.visibility.roles);
+            }));
+        if (setups_.size() == 1) {
+            at_place(fmt::format("{}: to normalise '{}', its partons need `cuts` that are looser than the selection",
+                                 hypothesis.card.place, hypothesis.card.name),
+                     [&] { setup.refuse_divergences(host); });
+        }
+        integrands_.push_back(std::make_unique<const CrossSections>(
+            setup, precision, dispatcher, reporter,
+            [&](const Subprocess& subprocess, const Momenta& momenta) { return acceptance(model, subprocess, momenta); },
+            fmt::format(" {} {}", hypothesis.card.name, setups_.size())));
+    }
+}
+
+Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subprocess, const Momenta& momenta) const {
+    const Detector& detector = hypothesis_.detector;
+    const Visibility& visibility = hypothesis_.visibility;
+    const std::vector<int> codes = subprocess.legs();
+    std::vector<Detector::TrueParticle> particles;
+    for (std::size_t leg = subprocess.incoming.size(); leg < codes.size(); ++leg) {
+        const Particle& species = model.particle(codes[leg]);
+        particles.push_back({&species, momenta[leg], parameter(std::abs(species.mass))});
+    }
+    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::item), Sampler::counter(),
+                                                  detector.random_numbers(particles.size()), kernel::Sequence::deciding);
+    std::size_t used = 0;
+    const Detector::Observation seen = detector.observe(particles, visibility.roles, [&] { return numbers.at(used++); });
+    Mask is_accepted = seen.is_selected;
+    for (std::size_t kind = 0; kind < visibility.lost.size(); ++kind) {
+        const auto is_of_kind = [&](const Detector::TrueParticle& particle) {
+            const auto role = visibility.roles.find(particle.species->pdg);
+            return role != visibility.roles.end() && role->second == kind;
+        };
+        const double needed = static_cast<double>(std::ranges::count_if(particles, is_of_kind)) -
+                              static_cast<double>(visibility.lost[kind]);
+        is_accepted = is_accepted && count_of(seen.scene.objects[kind]) >= needed;
+    }
+    return select(is_accepted, seen.weight, 0);
+}
+
+std::vector<Estimate> AcceptedCrossSection::integrate(std::uint64_t seed, double accuracy) const {
+    const IntegrationGoal goal{seed, accuracy};
+    const Integral first = integrands_[0]->integrate(goal);
+    if (integrands_.size() == 1) return {first.total()};
+    std::vector<Estimate> estimates;
+    for (const auto& integrand : integrands_) {
+        const auto progress = [&](double done) {
+            reporter_.progress("normalising", (static_cast<double>(estimates.size()) + done) / static_cast<double>(integrands_.size()));
+        };
+        const std::optional<Estimate> alike =
+            integrate_alike(integrand->tallies(), integrands_[0]->tallies(), first, seed, dispatcher_, progress);
+        estimates.push_back(alike && alike->value != 0 ? *alike : integrand->integrate(goal).total());
+    }
+    return estimates;
+}
+
+}  // namespace hemera

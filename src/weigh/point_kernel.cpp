@@ -1,0 +1,204 @@
+#include "weigh/point_kernel.hpp"
+
+#include <numbers>
+
+#include "integrate/sampler.hpp"
+#include "weigh/parton_mapping.hpp"
+
+namespace hemera {
+
+namespace {
+
+using kernel::input;
+using kernel::output;
+
+/// This kernel takes most of the time, and is short enough to be one routine.
+constexpr std::size_t inline_limit_of_points = 20000;
+
+struct Collision {
+    Momenta momenta;
+    std::array<Real, 2> fractions;
+    Mask is_possible;
+};
+
+/// The partons meet along the beams in the frame that a transverse boost leaves without pT.
+Collision collide(const Momenta& outgoing, double sqrt_s) {
+    Momentum total;
+    for (const Momentum& p : outgoing) total += p;
+    const Real energy = sqrt(square(total.e) - total.pt_squared());
+    const Momentum velocity = Momentum{total.e, total.x, total.y, 0} * (1 / energy);
+    const Real forward = (energy + total.z) / 2;
+    const Real backward = (energy - total.z) / 2;
+    Momenta momenta{velocity * forward, velocity * backward};
+    momenta[0].z = forward;
+    momenta[1].z = -backward;
+    const Mask is_possible = total.e + abs(total.z) < parameter(sqrt_s) && min(forward, backward) > 0 &&
+                             max(momenta[0].e, momenta[1].e) < parameter(sqrt_s / 2);
+    momenta.insert(momenta.end(), outgoing.begin(), outgoing.end());
+    return {momenta, {forward * parameter(2 / sqrt_s), backward * parameter(2 / sqrt_s)}, is_possible};
+}
+
+class PointTracer {
+  public:
+    PointTracer(const Hypothesis& hypothesis, std::size_t point, std::size_t topology, const WeightColumns& columns)
+        : detector_(hypothesis.detector),
+          setup_(*hypothesis.points[point].setup),
+          topology_(hypothesis.points[point].topologies[topology]),
+          variables_(hypothesis.variables[topology]),
+          columns_(columns),
+          counter_(input(WeightColumns::first_counter) + input(WeightColumns::place)),
+          numbers_(kernel::uniform_numbers(input(WeightColumns::event), counter_,
+                                           3 * topology_.legs.size() + detector_.random_numbers(topology_.legs.size()) + 1)) {
+        for (const Topology::Leg& leg : topology_.legs) sightings_.push_back(read_sighting(leg));
+    }
+
+    void trace() {
+        const TotalPt total{input(WeightColumns::total_x), input(WeightColumns::total_y),
+                            {input(WeightColumns::cholesky), input(WeightColumns::cholesky + 1), input(WeightColumns::cholesky + 2)}};
+        const PartonPoint point = map_to_partons(topology_, variables_, detector_.met(), sightings_, total,
+                                                 [this] { return adapted_unit(); });
+        const Collision collision = collide(point.momenta, setup_.collider.energy.greatest);
+        const auto [x1, x2] = collision.fractions;
+        const Real likelihood = point.likelihood * chance_of_losses(point.momenta);
+        const Real density = likelihood / square(x1 * x2);
+        const Real value = density * point.volume * jacobian_ * constant_factor() * input(WeightColumns::unit);
+        // Roughly how x f(x) falls.
+        const Real luminosity = pow((1 - x1) * (1 - x2), 6) / sqrt(x1 * x2);
+        const Real proxy = value * luminosity * peak_shapes(point.momenta);
+        const Mask counts = point.is_valid && collision.is_possible && passes_cuts(collision.momenta);
+        const Mask is_finite = proxy >= 0 && proxy < std::numeric_limits<double>::max();
+        output(columns_.non_finite, select(counts && !is_finite, 1, 0));
+        output(columns_.value_factor, value / draw_lot(select(counts && is_finite, proxy, 0)));
+        output(columns_.density_factor, density);
+        output(columns_.fractions, x1);
+        output(columns_.fractions + 1, x2);
+        output_momenta(columns_.momenta, collision.momenta);
+    }
+
+    std::size_t dimensions() const { return dimensions_; }
+    std::size_t given() const { return next_column_ - 1; }
+
+  private:
+    Real plain_unit() { return numbers_.at(numbers_used_++); }
+
+    Sighting read_sighting(const Topology::Leg& leg) {
+        if (leg.fate != Topology::Leg::Fate::seen) return {};
+        const auto next = [this] { return input(next_column_++); };
+        if (leg.is_exact()) return {{next(), next(), next()}, next()};
+        return {{next(), next(), next()}, next(), next(), next(), next(), next()};
+    }
+
+    /// Through the next axis of the sweep's grid.
+    Real adapted_unit() {
+        constexpr auto bins = static_cast<double>(Sampler::bins);
+        const Real position = plain_unit() * bins;
+        const Real bin = floor(position);
+        const Integer edge = to_integer(input(next_column_) + bin);
+        const std::size_t axis = dimensions_ * (Sampler::bins + 1);
+        const Real low = gather(kernel::launch_table, edge, axis);
+        const Real width = gather(kernel::launch_table, edge, axis + 1) - low;
+        output(columns_.bins + dimensions_++, bin);
+        jacobian_ *= width * bins;
+        return low + (position - bin) * width;
+    }
+
+    /// (2 pi)^4 (2 / s) from the partons' delta functions, the flux 1 / 2s, and (2 pi)^-3 for each leg.
+    Real constant_factor() const {
+        const auto legs = static_cast<double>(topology_.legs.size());
+        return parameter(std::pow(2 * std::numbers::pi, 4 - 3 * legs) * std::pow(setup_.collider.energy.greatest, -4));
+    }
+
+    /// A lost leg is smeared as any other, and must then fail its object's selection.
+    Real chance_of_losses(const Momenta& momenta) {
+        Scene seen{std::vector<std::vector<Object>>(detector_.kinds().size())};
+        for (const std::size_t leg : legs_in(topology_.with_fate(Topology::Leg::Fate::seen)))
+            seen.objects[topology_.legs[leg].kind].push_back({momenta[leg]});
+        Real chance = 1;
+        for (const std::size_t index : legs_in(topology_.with_fate(Topology::Leg::Fate::lost))) {
+            const Topology::Leg& leg = topology_.legs[index];
+            const Transfer::Smeared smeared =
+                leg.transfer->smear(momenta[index], parameter(leg.mass()), [this] { return plain_unit(); });
+            const Object object{smeared.momentum, leg.charge(), 0, smeared.exists};
+chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
+        }
+        return chance;
+    }
+
+    Mask passes_cuts(const Momenta& all) const {
+        const Cuts cuts = setup_.cuts_for(*topology_.members.begin()->second[0]);
+        Mask passes = cuts.pass(all);
+        const double window = setup_.cut_settings().bwcutoff;
+        if (window == CutSettings::no_window) return passes;
+        for (const FinalState::Resonance& resonance : cuts.state().resonances) {
+            const Real distance = invariant_mass(sum_of(all, resonance.legs)) - parameter(std::abs(resonance.particle->mass));
+            passes = passes && abs(distance) < parameter(window * resonance.particle->width);
+        }
+        return passes;
+    }
+
+    Real peak_shapes(const Momenta& outgoing) const {
+        Real product = 1;
+        for (const Peak& peak : topology_.peaks) {
+            if (peak.is_narrow) continue;
+            const Real s = sum_of(outgoing, peak.legs).mass_squared();
+            const double scale = std::pow(peak.poles[0]->mass, 2);
+            Real shape = CauchyMixture::of(peak, 0).density(s);
+            // Other diagrams may have a massless propagator here.
+            if (peak.is_optional)
+                shape += parameter(std::abs(peak.poles[0]->mass * peak.poles[0]->width) / 10) / square(s + parameter(scale / 100));
+            product *= shape * parameter(scale);
+        }
+        return product;
+    }
+
+    /// Writes all that the tallies need, as for a point that is not kept. Gives the chance to be kept.
+    Real draw_lot(Real proxy) {
+        constexpr double greatest_moment = 1e60;
+        constexpr auto replicas = static_cast<double>(WeightColumns::replicas);
+        const Real chance = clamp(proxy, input(WeightColumns::least_chance), 1);
+        const Mask is_kept = proxy > 0 && plain_unit() < chance;
+        const Real kept_proxy = select(is_kept, proxy / chance, 0);
+        const Real squared = square(min(proxy, greatest_moment));
+        output(columns_.proxy, proxy);
+        output(columns_.proxy_squared, squared);
+        output(columns_.proxy_fourth, square(squared));
+        output(columns_.kept_proxy, kept_proxy);
+        output(columns_.remainder_squared, square(proxy - kept_proxy));
+        output(columns_.replica, counter_ - replicas * floor(counter_ / replicas));
+        output(columns_.is_kept, select(is_kept, 1, 0));
+        for (const std::size_t column : {columns_.kept_value, columns_.cross_term, columns_.kept_value_squared, columns_.redone})
+            output(column, 0);
+        return chance;
+    }
+
+    const Detector& detector_;
+    const Setup& setup_;
+    const Topology& topology_;
+    const Variables& variables_;
+    const WeightColumns& columns_;
+    Real counter_;
+    Reals numbers_;
+    std::size_t numbers_used_ = 0;
+    std::size_t next_column_ = WeightColumns::sightings;
+    std::vector<Sighting> sightings_;
+    std::size_t dimensions_ = 0;
+    Real jacobian_ = 1;
+};
+
+}  // namespace
+
+PointKernel trace_point_kernel(const Hypothesis& hypothesis, std::size_t point, std::size_t topology,
+                               const WeightColumns& columns) {
+    PointKernel result{};
+    result.kernel = kernel::trace(
+        [&] {
+            PointTracer tracer(hypothesis, point, topology, columns);
+            tracer.trace();
+            result.dimensions = tracer.dimensions();
+            result.given = tracer.given();
+        },
+        inline_limit_of_points);
+    return result;
+}
+
+}  // namespace hemera

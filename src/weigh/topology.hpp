@@ -1,0 +1,69 @@
+#pragma once
+
+#include "detector/detector.hpp"
+#include "generate/setup.hpp"
+
+namespace hemera {
+
+/// A set of outgoing legs whose mass has a resonance.
+struct Peak {
+    LegSet legs;
+    /// The widest first.
+    std::vector<const Particle*> poles;
+    bool is_written = false;
+    /// In the narrow-width approximation.
+    bool is_narrow = false;
+    /// Some diagrams lack it; or it cannot be on shell together with the other peaks.
+    bool is_optional = false;
+    bool is_squeezed = false;
+
+    double relative_width() const { return poles.back()->width / std::abs(poles.back()->mass); }
+};
+
+/// What a hypothesis says of how its particles are seen.
+struct Visibility {
+    Roles roles;
+    /// How many may be lost, by kind of object.
+    std::vector<std::size_t> lost;
+    ParticleSet narrow;
+};
+
+/// Subprocesses that one integral covers: their outgoing legs have the same masses and resonances, and are seen alike.
+/// Leg 0 is the first outgoing one.
+struct Topology {
+    struct Leg {
+        enum class Fate : std::uint8_t { seen, lost, invisible };
+
+        const Particle* particle;
+        Fate fate = Fate::invisible;
+        std::size_t kind = 0;
+        std::optional<Transfer> transfer{};
+        /// An earlier leg that is the same particle in the same place of the decay chain, in every subprocess.
+        std::optional<std::size_t> twin{};
+
+        double mass() const { return std::abs(particle->mass); }
+        double charge() const { return visible_charge(*particle); }
+bool is_exact() const { return fate == Fate::seen && transfer->is_exact(); }
+    };
+
+    LegSet all_legs() const { return leg_bit(legs.size()) - 1; }
+    LegSet with_fate(Leg::Fate fate) const;
+    LegSet exact_legs() const;
+    /// "b e+ ve"
+    std::string names(LegSet set) const;
+
+    std::vector<Leg> legs;
+    std::vector<Peak> peaks;
+    /// By their index in Setup::classes.
+    std::map<std::size_t, std::vector<const Subprocess*>> members;
+    /// Of twins, objects go to the legs in one order only, and only the last are lost. This makes up for the rest.
+    double multiplicity = 1;
+};
+
+/// Equal for subprocesses whose particles the detector treats alike.
+std::string detector_signature(const Subprocess& subprocess, const Model& model, const Detector& detector,
+                               const Roles& roles);
+
+std::vector<Topology> find_topologies(const Setup& setup, const Detector& detector, const Visibility& visibility);
+
+}  // namespace hemera

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "generate/card.hpp"
+
+namespace hemera {
+
+struct HypothesisCard {
+    /// Values that replace the model's, and the ending of the columns that they give.
+    struct ScanPoint {
+        std::map<std::string, ModelChoice::Value> parameters;
+        std::string suffix;
+    };
+
+    std::string name;
+    std::string place;
+    /// The process, with the card's model, collider and cuts.
+    Card physics;
+    /// By kind of object: its particles, if they are not the usual ones; and how many may be lost.
+    std::optional<Entry> objects{};
+    std::optional<Entry> lost{};
+    std::optional<Entry> narrow{};
+    std::vector<ScanPoint> scan{};
+    /// Which choice of variables to take, counted from the best.
+    std::size_t variables = 0;
+    bool is_mean_of_assignments = false;
+};
+
+struct OutputCard {
+    std::vector<Entry> copied;
+    std::size_t assignments = 0;
+    bool has_momenta = false;
+    std::vector<std::pair<std::string, UserFormula>> ratios;
+};
+
+/// The card of `weigh` and `smear`.
+struct WeighCard {
+    WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
+
+    /// For the detector and the reading of files, which have their own keys.
+    Entry all;
+    /// Without a process.
+    Card physics;
+    std::vector<HypothesisCard> hypotheses;
+    double accuracy = 0.01;
+    double most_evaluations = 2e7;
+    /// The accuracy of the accepted cross sections, if weights are divided by them.
+    std::optional<double> normalisation;
+    OutputCard output;
+};
+
+}  // namespace hemera

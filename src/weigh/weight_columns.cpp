@@ -1,0 +1,24 @@
+#include "weigh/weight_columns.hpp"
+
+#include <utility>
+
+namespace hemera {
+
+WeightColumns::WeightColumns(const Hypothesis& hypothesis) {
+    for (const Topology& topology : hypothesis.topologies())
+        most_outgoing = std::max(most_outgoing, topology.legs.size());
+    std::size_t next = sightings + per_measured_leg * most_outgoing + 1;
+    const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
+    for (std::size_t* column : {&proxy, &proxy_squared, &proxy_fourth, &kept_proxy, &remainder_squared, &kept_value,
+                                &cross_term, &kept_value_squared, &non_finite, &replica, &is_kept, &value_factor,
+                                &density_factor, &alpha_s, &redone, &sum_of_amplitudes})
+        *column = take(1);
+    bins = take(3 * most_outgoing + 2);
+    fractions = take(2);
+    density = take(1);
+    momenta = take(4 * (2 + most_outgoing));
+    classes = take(3 * hypothesis.points[0].setup->classes.size());
+    scratch = next;
+}
+
+}  // namespace hemera

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "weigh/hypothesis.hpp"
+
+namespace hemera {
+
+/// The layout of a batch, which all kernels of one hypothesis share.
+struct WeightColumns {
+    enum : std::uint8_t {
+        // From the sweep. Points are numbered within their event.
+        place,
+        event,
+        first_counter,
+        // The proxy times `unit` is a point's chance to be kept, between `least_chance` and 1.
+        unit,
+        least_chance,
+        total_x,
+        total_y,
+        cholesky,
+        // Each seen leg's Sighting, and then the start of the grid.
+        sightings = cholesky + 3,
+    };
+    static constexpr std::size_t per_exact_leg = 4;
+    static constexpr std::size_t per_measured_leg = 8;
+    /// Points are dealt in turn to this many independent estimates.
+    static constexpr std::size_t replicas = 8;
+
+    explicit WeightColumns(const Hypothesis& hypothesis);
+
+    /// For all points, with g the proxy times `unit`, k = 1 for a kept point and p its chance: g, g^2, g^4, k g / p,
+    /// and the square of a = g - k g / p.
+    std::size_t proxy;
+    std::size_t proxy_squared;
+    std::size_t proxy_fourth;
+    std::size_t kept_proxy;
+    std::size_t remainder_squared;
+    /// With f the integrand times `unit`: b = k f / p, a b and b^2.
+    std::size_t kept_value;
+    std::size_t cross_term;
+    std::size_t kept_value_squared;
+    std::size_t non_finite;
+    std::size_t replica;
+    std::size_t is_kept;
+    std::size_t bins;
+
+    /// Of kept points: b and the integrand in Lorentz-invariant phase space, both over the sum of x f x f |M|^2.
+    std::size_t value_factor;
+    std::size_t density_factor;
+    std::size_t fractions;
+    std::size_t alpha_s;
+    std::size_t redone;
+    std::size_t sum_of_amplitudes;
+    /// Rows start here.
+    std::size_t density;
+    std::size_t momenta;
+    std::size_t most_outgoing = 0;
+    /// For each class of amplitudes: its value, and its luminosity in both orientations.
+    std::size_t classes;
+    std::size_t scratch;
+
+    std::size_t me2(std::size_t index) const { return classes + 3 * index; }
+    std::size_t luminosity(std::size_t index, bool swapped) const { return me2(index) + (swapped ? 2 : 1); }
+};
+
+}  // namespace hemera

@@ -1,0 +1,293 @@
+#include "weigh/weight_integral.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "integrate/adaptation.hpp"
+#include "support/interrupt.hpp"
+#include "support/system.hpp"
+
+namespace hemera {
+
+namespace {
+
+double tuned(const char* name, double value) {
+    const std::string text = environment(name);
+    return text.empty() ? value : std::stod(text);
+}
+
+/// Points come in multiples of this, which fills vectors and deals evenly to the replicas.
+constexpr double point_quantum = 64;
+const double first_round_points = tuned("T_FIRST", 4096);
+const double fewest_first_points = tuned("T_FEW", 256);
+const double exploring_growth = tuned("T_GROW", 1.4);
+const double fewest_exploring_rounds = tuned("T_ROUNDS", 3);
+/// Exploring goes on while it has cost less than this share of the work that is predicted to remain.
+const double exploring_share = tuned("T_SHARE", 0.3);
+/// An event that gave no weight in this many points, and this many an assignment, has none.
+constexpr double most_points_without_solution = 2e5;
+constexpr double most_points_a_part_without_solution = 4e3;
+/// This share of each round goes to all assignments alike, in case one has been underrated.
+const double equal_share_of_parts = tuned("T_EQUAL", 0.05);
+/// An assignment below this share of the whole is sampled as if it had that.
+constexpr double negligible_share = 1e-4;
+/// The relative variance of the integrand over its proxy, until that is measured.
+const double usual_variance_of_ratio = tuned("T_VR", 0.3);
+constexpr double fewest_kept_of_part = 8;
+constexpr double fewest_kept = 128;
+/// A point whose proxy is tiny is still kept at this share of the mean rate, in case the proxy is wrong.
+constexpr double least_relative_chance = 0.02;
+/// Squares of smaller weights would underflow.
+constexpr double smallest_proxy = 1e-120;
+
+double in_quanta(double points) {
+    return std::ceil(points / point_quantum) * point_quantum;
+}
+
+std::vector<double> uniform_grid(std::size_t dimensions) {
+    std::vector<double> edges(dimensions * (Sampler::bins + 1));
+    for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = static_cast<double>(i % (Sampler::bins + 1)) / Sampler::bins;
+    return edges;
+}
+
+void add_scaled(ChannelSums& total, const WeightSums& sums, double scale) {
+    total.absolute_sum += std::accumulate(sums.proxy.begin(), sums.proxy.end(), 0.0) * scale;
+    total.squares += sums.proxy_squared * std::pow(scale, 2);
+    total.fourth_powers += sums.proxy_fourth * std::pow(scale, 4);
+    total.absolute_by_bin.resize(sums.by_bin.size());
+    total.squares_by_bin.resize(sums.by_bin.size());
+    for (std::size_t i = 0; i < sums.by_bin.size(); ++i) {
+        total.absolute_by_bin[i] += sums.by_bin[i] * scale;
+        total.squares_by_bin[i] += sums.squared_by_bin[i] * scale * scale;
+    }
+}
+
+}  // namespace
+
+WeightIntegral::WeightIntegral(const WeighCard& card, const Hypothesis& hypothesis, const WeightPrograms& programs,
+                               const ObservedEvent& event)
+    : card_(card),
+      hypothesis_(hypothesis),
+      event_(static_cast<double>(static_cast<std::uint32_t>(event.entry))),
+      assignments_(hypothesis, event),
+      proxy_totals_(hypothesis.points.size()),
+      mean_ratios_(hypothesis.points.size(), 1) {
+    for (const Assignment& assignment : assignments_.list) {
+        const WeightPrograms::Integrand& integrand = programs.of(assignment.topology);
+        parts_.push_back({&assignment, &integrand, uniform_grid(integrand.dimensions), std::vector<Track>(hypothesis.points.size())});
+    }
+}
+
+void WeightIntegral::plan(std::vector<Sweep>& sweeps) {
+    throw_if_interrupted();
+    for (Part& part : parts_) part.planned = 0;
+    if (parts_.empty() || evaluations_ >= card_.most_evaluations) return;
+    if (!is_measuring_) plan_exploring();
+    if (is_measuring_) plan_measuring();
+    for (Part& part : parts_) add_sweeps(part, sweeps);
+    ++rounds_;
+}
+
+double WeightIntegral::ratio_of(const Part& part, std::size_t point) const {
+    return part.tracks[point].sums.ratio().value_or(mean_ratios_[point]);
+}
+
+Estimate WeightIntegral::estimate_of(const Part& part, std::size_t point) const {
+    return part.tracks[point].sums.estimate(ratio_of(part, point)) * part.assignment->factor;
+}
+
+Estimate WeightIntegral::estimate(std::size_t point) const {
+    Estimate total;
+    for (const Part& part : parts_) total += estimate_of(part, point);
+    return total;
+}
+
+bool WeightIntegral::is_accurate() const {
+    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
+        const Estimate total = estimate(point);
+        if (total.error() > card_.accuracy * std::abs(total.value)) return false;
+    }
+    return true;
+}
+
+std::vector<double> WeightIntegral::spreads() const {
+    std::vector<double> spreads(parts_.size(), 1e-9);
+    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
+        if (proxy_totals_[point] == 0) continue;
+        for (auto spread = spreads.begin(); const Part& part : parts_) {
+            const Track& track = part.tracks[point];
+            const double scale = part.assignment->factor * ratio_of(part, point);
+            const double predicted = scale * scale * (track.variance + track.mean * track.mean * (part.integrand->dimensions > 0 ? usual_variance_of_ratio / part.keep_rate : 0));
+            const double variance = part.measured == 0 ? predicted : std::max(predicted / 4, estimate_of(part, point).variance * part.measured);
+            *spread = std::max(*spread, std::sqrt(variance) / std::abs(proxy_totals_[point] * mean_ratios_[point]));
+            ++spread;
+        }
+    }
+    return spreads;
+}
+
+void WeightIntegral::plan_exploring() {
+    const auto count = static_cast<double>(parts_.size());
+    const double first = in_quanta(std::max(first_round_points / count, fewest_first_points));
+    const bool has_solution = std::ranges::max(proxy_totals_) > 0;
+    if (!has_solution) {
+        if (explored_ >= std::max(most_points_without_solution, count * most_points_a_part_without_solution)) return;
+        for (Part& part : parts_) part.planned = part.integrand->dimensions > 0 ? std::max(first, part.explored) : (rounds_ == 0 ? point_quantum : 0);
+        return;
+    }
+    const std::vector<double> spread = spreads();
+    const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
+    const double predicted = std::pow(total / card_.accuracy, 2);
+    const double points = std::max(first_round_points, first * count / 4) * std::pow(exploring_growth, rounds_);
+    is_measuring_ = explored_ + points > card_.most_evaluations / 2 ||
+                    (rounds_ >= fewest_exploring_rounds && explored_ >= exploring_share * predicted);
+    if (is_measuring_) return;
+    // The root favours the lesser assignments, whose grids need as many points as any.
+    double roots = 0;
+    for (const double each : spread) roots += std::sqrt(each);
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+        const double share = (1 - 3 * equal_share_of_parts) * std::sqrt(spread[i]) / roots + 3 * equal_share_of_parts / count;
+        parts_[i].planned = in_quanta(points * share);
+    }
+}
+
+void WeightIntegral::plan_measuring() {
+    const double measured = evaluations_ - explored_;
+    if (measured > 0 && is_accurate()) return;
+    const std::vector<double> spread = spreads();
+    const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
+    const auto count = static_cast<double>(parts_.size());
+    // One stray weight must not commit the event to a long round.
+    const double wanted = std::pow(total / card_.accuracy, 2);
+    const double goal = measured == 0 ? std::min(0.4 * wanted, 2 * explored_)
+                                      : std::clamp(1.05 * wanted, 1.1 * measured, 3 * measured);
+    const double allowed = std::min(goal, card_.most_evaluations - explored_);
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+        Part& part = parts_[i];
+        const double share = (1 - equal_share_of_parts) * spread[i] / total + equal_share_of_parts / count;
+        const double points = std::max(allowed, measured == 0 ? fewest_kept : measured + point_quantum) * share;
+        part.planned = in_quanta(std::max(points - part.measured, 0.0));
+        if (measured == 0)
+            part.keep_rate = std::clamp(std::max(fewest_kept_of_part, fewest_kept * share) / part.planned, part.keep_rate, 1.0);
+    }
+}
+
+void WeightIntegral::add_sweeps(Part& part, std::vector<Sweep>& sweeps) {
+    for (std::size_t point = 0; point < part.tracks.size() && part.planned > 0; ++point) {
+        Track& track = part.tracks[point];
+        const double negligible = negligible_share * proxy_totals_[point] / part.assignment->factor;
+        const double mean = std::max(track.mean, negligible);
+        if (mean > 0) track.unit = part.keep_rate / mean;
+        const double least_chance = least_relative_chance * part.keep_rate * (mean > 0 ? track.mean / mean : 1);
+        const Recipe& recipe = (is_measuring_ ? part.integrand->measuring : part.integrand->exploring)[point];
+        for (double done = 0; done < part.planned; done += Sweep::most_points) {
+            std::vector<double> given{event_, evaluations_ + done, track.unit, least_chance};
+            given.insert(given.end(), part.assignment->given.begin(), part.assignment->given.end());
+            Sweep& sweep = sweeps.emplace_back(Sweep{.recipe = &recipe, .table = part.grid});
+            sweep.add_run(std::min(Sweep::most_points, static_cast<std::size_t>(part.planned - done)), given);
+        }
+    }
+    evaluations_ += part.planned;
+    if (!is_measuring_) explored_ += part.planned;
+}
+
+void WeightIntegral::take(std::span<const Sweep>& sweeps) {
+    for (Part& part : parts_) {
+        if (part.planned > 0) take(part, sweeps);
+    }
+    update_totals();
+}
+
+void WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
+    ChannelSums for_grid;
+    const double before = part.explored + part.measured;
+    (is_measuring_ ? part.measured : part.explored) += part.planned;
+    for (std::size_t point = 0; point < part.tracks.size(); ++point) {
+        Track& track = part.tracks[point];
+        // Every point of a scan has the same say in the grid.
+        const double say = proxy_totals_[point] > 0 ? 1 / (track.unit * proxy_totals_[point]) : 1;
+        double sum = 0;
+        double squares = 0;
+        for (double done = 0; done < part.planned; done += Sweep::most_points, sweeps = sweeps.subspan(1)) {
+            const WeightSums sums(sweeps[0], part.integrand->dimensions);
+            if (is_measuring_) track.sums.add(sums, static_cast<double>(sweeps[0].points()), track.unit);
+            sum += std::accumulate(sums.proxy.begin(), sums.proxy.end(), 0.0) / track.unit;
+            squares += sums.proxy_squared / track.unit / track.unit;
+            non_finite_ += sums.non_finite;
+            add_scaled(for_grid, sums, say);
+            take_rows(part, sweeps[0]);
+        }
+        // Earlier rounds had worse grids, and count for less.
+        const double trust = part.planned / (part.planned + before / 2);
+        const double recency = part.planned / (part.planned + before / 8);
+        track.mean += trust * (sum / part.planned - track.mean);
+        track.variance += recency * (std::max(squares / part.planned - std::pow(sum / part.planned, 2), 0.0) - track.variance);
+    }
+    if (part.planned >= tuned("T_MINADAPT", 128) && (!is_measuring_ || tuned("T_ADAPT", 1) > 0)) refine_grid(part.grid, for_grid);
+
+    // The rate that gives the least variance for the work.
+    const Track& first = part.tracks[0];
+    const double variance = std::max(first.mean > 0 ? first.variance / first.mean / first.mean : 0, 0.1);
+    part.keep_rate = std::min(1.0, std::sqrt(usual_variance_of_ratio * part.integrand->cost / (variance * part.integrand->cost_if_kept)));
+}
+
+void WeightIntegral::take_rows(const Part& part, const Sweep& sweep) {
+    constexpr std::size_t before_outgoing = 1 + 4 * 2;
+    const std::size_t length = sweep.recipe->kept;
+    for (std::span<const double> rows = sweep.rows; !rows.empty(); rows = rows.subspan(length)) {
+        const double density = rows[0] * part.assignment->factor;
+        if (!(density > best_density_)) continue;
+        best_density_ = density;
+        best_momenta_.assign(rows.begin() + before_outgoing, rows.begin() + static_cast<std::ptrdiff_t>(length));
+        best_assignment_ = part.assignment;
+    }
+}
+
+void WeightIntegral::update_totals() {
+    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
+        double total = 0;
+        double with_ratio = 0;
+        double value = 0;
+        for (const Part& part : parts_) {
+            const Track& track = part.tracks[point];
+            const double proxy = track.mean * part.assignment->factor;
+            total += proxy;
+            with_ratio += track.sums.ratio() ? proxy : 0;
+            value += proxy * track.sums.ratio().value_or(0);
+        }
+        proxy_totals_[point] = total > smallest_proxy ? total : 0;
+        if (value != 0) mean_ratios_[point] = value / with_ratio;
+    }
+}
+
+Weight WeightIntegral::result() const {
+    Weight weight{assignments_.status, std::vector<Estimate>(proxy_totals_.size()), 0, evaluations_};
+    if (parts_.empty()) return weight;
+    for (std::size_t point = 0; point < weight.estimates.size(); ++point) {
+        const auto has_ratio = [&](const Part& part) { return part.tracks[point].sums.ratio().has_value(); };
+        if (std::ranges::any_of(parts_, has_ratio)) weight.estimates[point] = estimate(point);
+        if (weight.estimates[point].value == 0) weight.status = Status::no_solution;
+    }
+    if (weight.status == Status::ok && !is_accurate()) weight.status = Status::not_converged;
+    if (non_finite_ > 0) weight.status = Status::not_finite;
+    const Estimate total = weight.estimates[0];
+    if (total.value == 0) return weight;
+
+    constexpr auto replicas = static_cast<double>(WeightColumns::replicas);
+    for (std::size_t i = 0; i < WeightColumns::replicas && total.error() > 1e-6 * total.value; ++i) {
+        double value = 0;
+        for (const Part& part : parts_) value += part.tracks[0].sums.replica(i, ratio_of(part, 0)) * part.assignment->factor;
+        weight.chi_square += std::pow((value - total.value) / total.error(), 2) / (replicas * (replicas - 1));
+    }
+    std::vector<std::pair<Estimate, const Assignment*>> ranked;
+    ranked.reserve(parts_.size());
+    for (const Part& part : parts_) ranked.emplace_back(estimate_of(part, 0), part.assignment);
+    std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return -entry.first.value; });
+    ranked.resize(std::min(ranked.size(), card_.output.assignments));
+    for (const auto& [value, assignment] : ranked) weight.assignments.emplace_back(assignment->text(hypothesis_), value);
+    weight.momenta = best_momenta_;
+    if (best_assignment_ != nullptr) weight.assignment_of_momenta = best_assignment_->text(hypothesis_);
+    return weight;
+}
+
+}  // namespace hemera

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+
+#include "weigh/event_source.hpp"
+#include "weigh/weight_integral.hpp"
+
+namespace hemera {
+
+/// The output of `weigh`: a row for each entry of the input.
+class WeightTable {
+  public:
+    WeightTable(const std::filesystem::path& path, const OutputCard& card, const std::deque<Hypothesis>& hypotheses,
+                const std::vector<Field>& copied);
+
+    /// `weights` has one for each hypothesis, unless the row's own status is not ok. Gives the status of the whole row.
+    Status write(const EventSource::Row& row, const std::vector<Weight>& weights);
+    void finish() { writer_->finish(); }
+
+  private:
+    /// One walk over the columns serves both their headings and a row's cells.
+    using Visit = std::function<void(const Field&, Cell)>;
+    void visit_weight(const Hypothesis& hypothesis, const Weight& weight, const Visit& visit) const;
+    Status visit_row(const EventSource::Row& row, const std::vector<Weight>& weights, const Visit& visit) const;
+
+    const OutputCard& card_;
+    const std::deque<Hypothesis>& hypotheses_;
+    std::vector<Field> copied_;
+    std::vector<kernel::ParsedFormula> ratios_;
+    std::unique_ptr<TableWriter> writer_;
+    std::uint64_t rows_ = 0;
+};
+
+}  // namespace hemera
