@@ -31,6 +31,12 @@ struct Options {
     std::size_t compared_points = 100000;
     std::string reference_backend = "cpu";
     std::string reference_precision = "double";
+
+    struct Info {
+        std::string file;
+        std::string tree;
+        std::vector<std::string> sums;
+    } info;
 };
 
 /// Each prints its result and returns the exit status. Every rank calls them.
@@ -39,6 +45,7 @@ int run_generate(const Options& options, Ranks& ranks);
 int run_bench(const Options& options, Ranks& ranks);
 int run_check(const Options& options, Ranks& ranks);
 int run_devices(const Options& options, Ranks& ranks);
+int run_info(const Options& options, Ranks& ranks);
 int run_compare(const Options& options, Ranks& ranks);
 
 }  // namespace hemera::cli

@@ -127,7 +127,7 @@ int run(int argc, char** argv) {
                                  Action action) -> CLI::App& {
         CLI::App& command = *app.add_subcommand(name, summary)->footer(std::string("Example: ") + example);
         command.callback([&chosen, action] { chosen = action; });
-        if (action != run_devices) add_process_options(command, options);
+        if (action != run_devices && action != run_info) add_process_options(command, options);
         add_machine_options(command, options);
         if (action == run_generate || action == run_bench)
             command.add_flag("--statistics", options.statistics, "Also report who did how much of the work");
@@ -172,6 +172,14 @@ int run(int argc, char** argv) {
         .add_option("--points", options.points, "Points for each amplitude (default 64)")
         ->check(CLI::Range(1, 100000).description(""))
         ->type_name("N");
+
+    CLI::App& info = add_command("info", "Describe an event file: CSV, LHE, HepMC3, LHCO or ROOT",
+                                 "hemera info events.root --sum Muon_pt", run_info);
+    info.add_option("file", options.info.file, "Its format is told by its content")->type_name("FILE")->required();
+    info.add_option("--tree", options.info.tree, "The TTree or RNTuple, if a ROOT file has several")->type_name("NAME");
+    info.add_option("--sum", options.info.sums, "Also count and add up the values of this field; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
 
     add_command("devices", "List the hardware that was found, and why any was not", "hemera devices", run_devices);
     CLI::App& compare = add_command("compare", "Run two back ends or precisions on the same points",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
 
 #include "kernel/four_vector.hpp"
@@ -29,6 +30,7 @@ struct Event {
     double alpha_qed = 0;
     double alpha_s = 0;
     std::vector<Particle> particles{};
+    std::int64_t number = 0;
 };
 
 }  // namespace hemera

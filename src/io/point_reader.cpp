@@ -2,8 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/event.hpp"
-#include "io/line_reader.hpp"
+#include "io/event_reader.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
@@ -50,57 +49,21 @@ void read_json(LineReader& lines, std::string text, const Visit& visit) {
     }
 }
 
-/// The next `count` numbers of an event, whose lines may be wrapped.
-std::vector<double> read_numbers(LineReader& lines, std::size_t count) {
-    std::vector<double> numbers;
-    while (numbers.size() < count) {
-        const auto line = lines.next();
-        if (!line) throw InputError("{}: the file ends inside an event. Is it complete?", lines.place());
-        for (const std::string_view word : split(line->substr(0, line->find('#')))) {
-            const std::optional<double> number = to_number(word);
-            if (!number)
-                throw InputError("{}: expected a number in the event, but found '{}'. Repair the file.", lines.place(),
-                                 excerpt(word));
-            numbers.push_back(*number);
+void read_lhe_points(LineReader& lines, const Visit& visit) {
+    const std::unique_ptr<EventReader> events = read_lhe(lines);
+    for (Event event; events->next(event);) {
+        throw_if_interrupted();
+        ExternalPoint point{lines.place(events->line())};
+        for (const int status : {Event::incoming, Event::outgoing}) {
+            point.incoming = point.pdgs.size();
+            for (const Event::Particle& particle : event.particles) {
+                if (particle.status != status) continue;
+                point.pdgs.push_back(particle.pdg);
+                point.momenta.push_back(particle.momentum);
+            }
         }
+        visit(point);
     }
-    if (numbers.size() > count)
-        throw InputError("{}: expected {} numbers in a row of the event. Repair the file.", lines.place(), count);
-    return numbers;
-}
-
-ExternalPoint read_event(LineReader& lines) {
-    ExternalPoint point{lines.place()};
-    const double particles = read_numbers(lines, 6)[0];
-    for (std::size_t i = 0; static_cast<double>(i) < particles; ++i) {
-        const std::vector<double> row = read_numbers(lines, 13);
-        if (row[1] != +Event::incoming && row[1] != +Event::outgoing) continue;
-        if (std::abs(row[0]) > 2e9) throw InputError("{}: {} is no PDG code. Repair the file.", lines.place(), row[0]);
-        const auto at = static_cast<std::ptrdiff_t>(row[1] == +Event::incoming ? point.incoming++ : point.pdgs.size());
-        point.pdgs.insert(point.pdgs.begin() + at, static_cast<int>(row[0]));
-        point.momenta.insert(point.momenta.begin() + at, {row[9], row[6], row[7], row[8]});
-    }
-    return point;
-}
-
-void read_lhe(LineReader& lines, const Visit& visit) {
-    bool opened = false;
-    bool initialised = false;
-    while (const auto line = lines.next()) {
-        const std::string_view text = trimmed(*line);
-        opened = opened || text.find("<LesHouchesEvents") != std::string_view::npos;
-        initialised = initialised || (opened && text.find("</init>") != std::string_view::npos);
-        if (!initialised) continue;
-        if (text.find("</LesHouchesEvents") != std::string_view::npos) return;
-        if (text.starts_with("<event>") || text.starts_with("<event ")) {
-            throw_if_interrupted();
-            visit(read_event(lines));
-        }
-    }
-    if (!opened)
-        throw InputError("{}: this is neither JSON nor a Les Houches event file. Give one of those.",
-                         lines.path().string());
-    throw InputError("{}: the file ends before </LesHouchesEvents>. Is it complete?", lines.place());
 }
 
 }  // namespace
@@ -113,7 +76,7 @@ void read_points(const std::filesystem::path& path, const Visit& visit) {
     if (!first) throw InputError("{}: the file is empty. Give momenta as JSON or LHE.", path.string());
     const bool is_json = trimmed(*first).starts_with('{') || trimmed(*first).starts_with('[');
     lines.put_back();
-    is_json ? read_json(lines, empty_lines, visit) : read_lhe(lines, visit);
+    is_json ? read_json(lines, empty_lines, visit) : read_lhe_points(lines, visit);
 }
 
 }  // namespace hemera

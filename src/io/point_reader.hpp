@@ -19,7 +19,7 @@ struct ExternalPoint {
     std::size_t incoming = 0;
 };
 
-/// Calls `visit` for each event of an LHE file, or each points[].momenta of a JSON file. Either may be gzipped.
+/// Calls `visit` for each event of an LHE file, or each points[].momenta of a JSON file. Either may be compressed.
 void read_points(const std::filesystem::path& path, const std::function<void(const ExternalPoint&)>& visit);
 
 }  // namespace hemera

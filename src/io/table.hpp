@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "support/error.hpp"
+
 // Every event file is seen as a table: entries, with a number or a list of numbers in each named field.
 namespace hemera {
 
@@ -24,9 +26,25 @@ struct TableEntry {
     std::vector<std::vector<double>> values;
     /// Why this entry alone is unusable, such as a word where a number belongs; or empty.
     std::string fault;
+
+    /// Leaves no fault, and no value in any of that many fields.
+    void clear(std::size_t fields) {
+        values.resize(fields);
+        for (std::vector<double>& list : values) list.clear();
+        fault.clear();
+    }
 };
 
 enum class TableFormat : std::uint8_t { csv, lhe, hepmc3, lhco, ttree, rntuple };
+
+std::string_view name_of(TableFormat format);
+std::string_view name_of(Field::Kind kind);
+
+/// Something that a ROOT file holds.
+struct StoredObject {
+    std::string name;
+    std::string type;
+};
 
 /// Reads one entry at a time. A damaged or truncated file is an InputError that names it.
 class TableReader {
@@ -34,10 +52,14 @@ class TableReader {
     virtual ~TableReader() = default;
 
     virtual TableFormat format() const = 0;
+    virtual const std::filesystem::path& path() const = 0;
     /// Of a ROOT file, the tree or RNTuple that is read.
     virtual std::string tree() const { return ""; }
+    virtual std::vector<StoredObject> other_objects() const { return {}; }
+    /// The number of entries, if the file states it.
+    virtual std::optional<std::uint64_t> known_size() const { return std::nullopt; }
     virtual const std::vector<Field>& fields() const = 0;
-    /// By their places in fields(), before the first entry. None may be of text.
+    /// By their places in fields(), before the first entry. One of text is an InputError.
     virtual void choose(const std::vector<std::size_t>& fields) = 0;
     virtual bool next(TableEntry& entry) = 0;
     /// From 0 to 1; it stays 0 for a pipe.
@@ -56,6 +78,9 @@ std::size_t require_field(const TableReader& table, std::string_view name);
 
 /// An absent value is an empty cell in CSV, and NaN (or 0, in a whole field) in ROOT.
 using Cell = std::variant<std::monostate, double, std::string>;
+
+/// Throws unless each cell is absent or of its field's kind. Writers call it themselves.
+void check_row(const std::vector<Field>& fields, const std::vector<Cell>& row);
 
 /// A table of single values, which appears whole or not at all.
 class TableWriter {
@@ -76,6 +101,12 @@ struct Histogram2d {
     /// y runs fastest.
     std::vector<double> contents;
 };
+
+inline void check_bin_count(const std::filesystem::path& path, double bins) {
+    constexpr int max_bins = 4000000;
+    if (bins > max_bins)
+        throw InputError("{}: a histogram may have at most {} bins. Use wider ones.", path.string(), max_bins);
+}
 
 /// A TH2 of that name from a ROOT file; or a CSV file with the columns x_low, x_high, y_low, y_high and content.
 Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name);

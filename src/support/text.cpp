@@ -82,12 +82,19 @@ std::optional<int> to_integer(std::string_view word) {
     return parse_whole<int>(word);
 }
 
-std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
-    if (known.empty()) return {};
+std::vector<std::string> nearest_words(std::string_view word, const std::vector<std::string>& known, std::size_t count) {
     const std::string wanted = lower_case(excerpt(word));
-    const auto nearest = std::ranges::min_element(
-        known, {}, [&](const std::string& candidate) { return edit_distance(wanted, lower_case(candidate)); });
-    return "Did you mean '" + *nearest + "'?";
+    std::vector<std::pair<std::size_t, std::size_t>> ranked;
+    ranked.reserve(known.size());
+    for (const std::string& other : known) ranked.emplace_back(edit_distance(wanted, lower_case(other)), ranked.size());
+    std::ranges::sort(ranked);
+    std::vector<std::string> nearest(std::min(count, known.size()));
+    for (std::size_t i = 0; i < nearest.size(); ++i) nearest[i] = known[ranked[i].second];
+    return nearest;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
+    return known.empty() ? "" : "Did you mean '" + nearest_words(word, known, 1)[0] + "'?";
 }
 
 std::string excerpt(std::string_view text) {

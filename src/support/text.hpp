@@ -21,6 +21,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 std::optional<double> to_number(std::string_view word);
 std::optional<int> to_integer(std::string_view word);
 
+/// Up to `count` of the known words, the nearest to `word` first.
+std::vector<std::string> nearest_words(std::string_view word, const std::vector<std::string>& known, std::size_t count);
+
 /// "Did you mean 'x'?" for the known word nearest to `word`.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/line_reader.hpp"
+
+namespace hemera {
+
+constexpr std::size_t max_csv_columns = 20000;
+
+/// How a CSV file is written, as its first rows show.
+struct CsvLayout {
+    char separator = ',';
+    std::vector<std::string> names{};
+    /// The lines up to and with the header.
+    std::size_t header_lines = 0;
+    /// Whether some number has that decimal mark, where it cannot be one between thousands.
+    bool has_decimal_point = false;
+    bool has_decimal_comma = false;
+};
+
+/// Looks at the head of the file, and reads no line.
+CsvLayout find_csv_layout(const LineReader& lines);
+
+/// Below the header, a blank must follow the sign: #N/A is a cell.
+bool is_csv_comment(std::string_view line);
+
+}  // namespace hemera

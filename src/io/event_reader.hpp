@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "io/event.hpp"
+#include "io/line_reader.hpp"
+
+namespace hemera {
+
+/// Gives each event's number and weight, and its particles' PDG codes, statuses, momenta and masses, in GeV.
+class EventReader {
+  public:
+    virtual ~EventReader() = default;
+
+    virtual bool next(Event& event) = 0;
+    /// Where the last event starts.
+    virtual std::size_t line() const = 0;
+};
+
+/// Files that were joined end to end are read as one. `lines` must outlive the reader.
+std::unique_ptr<EventReader> read_lhe(LineReader& lines);
+std::unique_ptr<EventReader> read_hepmc3(LineReader& lines);
+
+}  // namespace hemera

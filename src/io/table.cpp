@@ -1,0 +1,118 @@
+#include "io/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "io/csv_writer.hpp"
+#include "io/root_module.hpp"
+#include "io/text_table.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// The module's writer, under a temporary name.
+class PendingTree : public TableWriter {
+  public:
+    PendingTree(const std::filesystem::path& path, const std::string& tree, std::vector<Field> fields)
+        : file_(path), fields_(std::move(fields)),
+          tree_(root_module(path).create_tree(file_.temporary_path(), path, tree, fields_)) {}
+
+    void write(const std::vector<Cell>& row) override {
+        check_row(fields_, row);
+        tree_->write(row);
+    }
+
+    void finish() override {
+        tree_->finish();
+        file_.commit();
+    }
+
+  private:
+    PendingFile file_;
+    std::vector<Field> fields_;
+    std::unique_ptr<TableWriter> tree_;
+};
+
+}  // namespace
+
+std::string_view name_of(TableFormat format) {
+    constexpr std::array names{"CSV", "LHE", "HepMC3", "LHCO", "TTree", "RNTuple"};
+    return names.at(static_cast<std::size_t>(format));
+}
+
+std::string_view name_of(Field::Kind kind) {
+    constexpr std::array names{"real", "whole", "text"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) {
+    const std::string_view head = trimmed(lines->head());
+    const std::string file = lines->path().string();
+    if (head.empty()) throw InputError("{}: the file is empty. Give a CSV, LHE, HepMC3, LHCO or ROOT file.", file);
+    if (head.starts_with("HepMC::")) return open_event_table(TableFormat::hepmc3, std::move(lines));
+    if (head.starts_with("<?xml") || head.starts_with("<!--") || head.starts_with("<Les") ||
+        head.find("\n<LesHouchesEvents") != std::string_view::npos)
+        return open_event_table(TableFormat::lhe, std::move(lines));
+    if (head.find('\0') != std::string_view::npos) {
+        throw InputError("{}: this is neither a ROOT file nor UTF-8 text. Give CSV, LHE, HepMC3 or LHCO as UTF-8: "
+                         "plain, gzip or zstd.", file);
+    }
+    return looks_like_lhco(head) ? open_lhco(std::move(lines)) : open_csv(std::move(lines));
+}
+
+std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree) {
+    auto lines = std::make_unique<LineReader>(path);
+    return is_root_file(*lines) ? root_module(path).open_table(path, tree) : open_text_table(std::move(lines));
+}
+
+std::optional<std::size_t> find_field(const TableReader& table, std::string_view name) {
+    const std::vector<Field>& fields = table.fields();
+    auto found = std::ranges::find(fields, name, &Field::name);
+    if (found == fields.end()) {
+        const auto is_alike = [wanted = lower_case(name)](const Field& f) { return lower_case(f.name) == wanted; };
+        if (std::ranges::count_if(fields, is_alike) != 1) return std::nullopt;
+        found = std::ranges::find_if(fields, is_alike);
+    }
+    return found - fields.begin();
+}
+
+std::size_t require_field(const TableReader& table, std::string_view name) {
+    if (const std::optional<std::size_t> field = find_field(table, name)) return *field;
+    std::vector<std::string> names;
+    for (const Field& field : table.fields()) names.push_back(excerpt(field.name));
+    const std::vector<std::string> nearest = nearest_words(name, names, 3);
+    throw InputError("{}: there is no field '{}'. {}'hemera info' lists them all.", table.path().string(), excerpt(name),
+                     nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", fmt::join(nearest, "' or '")));
+}
+
+void check_row(const std::vector<Field>& fields, const std::vector<Cell>& row) {
+    if (row.size() != fields.size()) throw std::invalid_argument("a row does not have a cell for each field");
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        if (std::holds_alternative<std::monostate>(row[i])) continue;
+        const double* number = std::get_if<double>(&row[i]);
+        if ((number == nullptr) != (fields[i].kind == Field::Kind::text))
+            throw std::invalid_argument("a cell is not of the kind of the field " + fields[i].name);
+        if (fields[i].kind == Field::Kind::whole && !(*number == std::trunc(*number) && std::abs(*number) < 0x1p63))
+            throw InputError("{} does not fit '{}', a field of 64-bit whole numbers. Check the input.", *number, fields[i].name);
+    }
+}
+
+std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, const std::string& tree,
+                                          const std::vector<Field>& fields) {
+    for (const Field& field : fields) {
+        if (std::ranges::count(fields, field.name, &Field::name) > 1)
+            throw InputError("{}: two columns would be named '{}'. Rename one.", path.string(), excerpt(field.name));
+    }
+    if (lower_case(path.extension().string()) != ".root") return create_csv(path, fields);
+    if (std::error_code absent; std::filesystem::is_other(path, absent))
+        throw InputError("{}: a ROOT file cannot be written to a pipe or device. Name a file.", path.string());
+    return std::make_unique<PendingTree>(path, tree, fields);
+}
+
+}  // namespace hemera

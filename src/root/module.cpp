@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include <TEnv.h>
+#include <TH2.h>
+#include <TROOT.h>
+
+#include "io/root_module.hpp"
+#include "root/root_table.hpp"
+#include "root/tree_writer.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+std::vector<double> edges_of(const TAxis& axis) {
+    std::vector<double> edges(axis.GetNbins() + 1, axis.GetXmax());
+    for (int bin = 0; bin < axis.GetNbins(); ++bin) edges[bin] = axis.GetBinLowEdge(bin + 1);
+    return edges;
+}
+
+class Module : public RootModule {
+  public:
+    Module() {
+        capture_root_diagnostics();
+        gROOT->SetBatch();
+        gEnv->SetValue("TFile.Recover", 0);
+    }
+
+    std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree) const override {
+        return open_root_table(path, tree);
+    }
+
+    Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name) const override {
+        RootFile file(path);
+        const auto is_wanted = [&](const StoredObject& object) {
+            return object.name == name && object.type.starts_with("TH2") && object.type != "TH2Poly";
+        };
+        if (std::ranges::none_of(file.objects(), is_wanted)) {
+            throw InputError("{}: there is no TH2 '{}'. {} Check the name.", path.string(), excerpt(name),
+                             file.list_objects());
+        }
+        const TH2& stored = file.get<TH2>(name);
+        check_bin_count(path, static_cast<double>(stored.GetNbinsX()) * stored.GetNbinsY());
+        Histogram2d histogram{edges_of(*stored.GetXaxis()), edges_of(*stored.GetYaxis()), {}};
+        for (int x = 1; x <= stored.GetNbinsX(); ++x) {
+            for (int y = 1; y <= stored.GetNbinsY(); ++y) histogram.contents.push_back(stored.GetBinContent(x, y));
+        }
+        return histogram;
+    }
+
+    std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,
+                                             const std::filesystem::path& destination, const std::string& tree,
+                                             const std::vector<Field>& fields) const override {
+        return create_tree_writer(temporary, destination, tree, fields);
+    }
+};
+
+}  // namespace
+
+extern "C" const RootModule* hemera_open_root() {
+    static const Module module;
+    return &module;
+}
+
+}  // namespace hemera
