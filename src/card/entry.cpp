@@ -30,7 +30,8 @@ void Entry::set(Entry value) {
 
 const std::string& Entry::identifier() const {
     const auto is_allowed = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-    if (name_.empty() || std::isalpha(static_cast<unsigned char>(name_[0])) == 0 || !std::ranges::all_of(name_, is_allowed))
+    if (name_.empty() || std::isalpha(static_cast<unsigned char>(name_[0])) == 0 ||
+        !std::ranges::all_of(name_, is_allowed))
         fail("named by a letter and further letters, digits or '_'");
     return name_;
 }

@@ -36,8 +36,8 @@ class Entry {
     /// With the tables that it is in, as in "model.name"; and without.
     const std::string& key() const { return key_; }
     const std::string& name() const { return name_; }
-/// The name, which must be fit for formulas and for a column's heading.
-const std::string& identifier() const;
+    /// The name, which must be fit for formulas and for a column's heading.
+    const std::string& identifier() const;
     /// "file:line", or the flag that gave it.
     const std::string& place() const { return place_; }
 

@@ -52,7 +52,8 @@ class TomlConverter {
                 return a.second->source().begin < b.second->source().begin;
             });
             for (const auto& [member, value] : members)
-                entry.children_.push_back((*this)(key.empty() ? member : fmt::format("{}.{}", key, member), member, *value));
+                entry.children_.push_back(
+                    (*this)(key.empty() ? member : fmt::format("{}.{}", key, member), member, *value));
         } else if (const toml::array* list = node.as_array()) {
             entry.kind_ = Entry::Kind::list;
             for (const toml::node& element : *list) entry.children_.push_back((*this)(key, name, element));
@@ -68,8 +69,8 @@ class TomlConverter {
 };
 
 Entry Entry::of_file(const std::filesystem::path& path) {
-    return TomlConverter{path.string(), true, path.parent_path()}("", "",
-                                                                  parse_toml(read_text(path, "card", 1), path.string()));
+    return TomlConverter{path.string(), true, path.parent_path()}(
+        "", "", parse_toml(read_text(path, "card", 1), path.string()));
 }
 
 Entry Entry::of(const Override& given) {

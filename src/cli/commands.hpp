@@ -20,8 +20,8 @@ struct Options {
     bool statistics = false;
 
     std::string momenta;
-std::string events;
-bool explain = false;
+    std::string events;
+    bool explain = false;
     std::optional<std::string> output;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;

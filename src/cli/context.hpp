@@ -17,7 +17,6 @@ void print_result(const Options& options, const Json& json, const std::string& t
 struct Context {
     Context(const Options& given, Ranks& ranks);
 
-    
     /// Adds the fields that all these commands have.
     void print(Json result, const std::string& text);
     /// Adds who did how much of the work.
@@ -27,15 +26,16 @@ struct Context {
     Console console;
     Machine machine;
     Precision precision;
-    };
+};
 
 /// Of a command that takes a process or its card.
 struct CardContext : Context {
-CardContext(const Options& given, Ranks& ranks) : Context(given, ranks), card(load_card(options.card_or_process, options.overrides)) {}
+    CardContext(const Options& given, Ranks& ranks)
+        : Context(given, ranks), card(load_card(options.card_or_process, options.overrides)) {}
 
-Widths widths() const { return card.widths.value_or(Widths::stable); }
+    Widths widths() const { return card.widths.value_or(Widths::stable); }
 
-Card card;
+    Card card;
 };
 
 /// Beside those of LHAPDF_DATA_PATH.

@@ -77,7 +77,7 @@ int run_compare(const Options& options, Ranks& ranks) {
     // Rank 0 does it alone, with no stage for the others to join.
     if (!ranks.is_leader()) return 0;
     Ranks alone;
-    Context context(options, alone);
+    CardContext context(options, alone);
     Machine reference({options.reference_backend, options.machine.threads});
     const Precision reference_precision = parse_precision(options.reference_precision);
     const Setup setup(context.card, pdf_folders(), context.machine.host(), context.console);

@@ -69,10 +69,29 @@ void add_machine_options(CLI::App& command, Options& options) {
         ->type_name("N");
 }
 
-void add_process_options(CLI::App& command, Options& options) {
+void add_process(CLI::App& command, Options& options) {
     command.add_option("process", options.card_or_process, "A process in MadGraph's syntax, in quotes, or a TOML card")
         ->type_name("PROCESS|CARD")
         ->required();
+}
+
+/// Gives the option of the events.
+CLI::Option* add_card_and_events(CLI::App& command, Options& options, const std::string& formats) {
+    command.add_option("card", options.card_or_process, "A TOML card with objects and hypotheses")
+        ->type_name("CARD")
+        ->required();
+    return command.add_option("events", options.events, formats)->type_name("EVENTS");
+}
+
+void add_journal_options(CLI::App& command, Options& options) {
+    command
+        .add_option("--journal", options.journal,
+                    "Finished work, from which a stopped run resumes (default: the output's name and .journal)")
+        ->type_name("FILE");
+    command.add_flag("--restart", options.restart, "Discard the journal of an earlier run");
+}
+
+void add_card_options(CLI::App& command, Options& options) {
     add_entry(command, options, "--model", "model.name", "NAME", "sm (default) or sm-full");
     add_entry(command, options, "--param-card", "model.param_card", "FILE", "SLHA parameter card");
     add_entry(
@@ -118,7 +137,7 @@ int run_on_all_ranks(Action action, const Options& options) {
 int run(int argc, char** argv) {
     Options options;
     Action chosen = nullptr;
-    CLI::App app("Hemera: amplitudes, cross sections and unweighted events for collider physics.", "hemera");
+    CLI::App app("Hemera: amplitudes, cross sections, events and their weights for collider physics.", "hemera");
     app.set_version_flag("--version", "Hemera " HEMERA_VERSION);
     app.require_subcommand(0, 1);
     app.footer(
@@ -127,9 +146,11 @@ int run(int argc, char** argv) {
                                  Action action) -> CLI::App& {
         CLI::App& command = *app.add_subcommand(name, summary)->footer(std::string("Example: ") + example);
         command.callback([&chosen, action] { chosen = action; });
-        if (action != run_devices && action != run_info) add_process_options(command, options);
+        const bool has_card = action != run_devices && action != run_info;
+        if (has_card && action != run_weigh && action != run_smear) add_process(command, options);
+        if (has_card) add_card_options(command, options);
         add_machine_options(command, options);
-        if (action == run_generate || action == run_bench)
+        if (action == run_generate || action == run_weigh || action == run_bench)
             command.add_flag("--statistics", options.statistics, "Also report who did how much of the work");
         return command;
     };
@@ -145,11 +166,21 @@ int run(int argc, char** argv) {
     generate.add_option("--grid", options.grid, "Make events from a saved grid, without integrating again")
         ->type_name("FILE");
 
-    generate
-        .add_option("--journal", options.journal,
-                    "Finished work, from which a stopped run resumes (default: the output's name and .journal)")
+    add_journal_options(generate, options);
+
+    CLI::App& weigh = add_command("weigh", "Weigh observed events by the matrix element method",
+                                  "hemera weigh ttbar.toml events.root -o weights.csv", run_weigh);
+    add_card_and_events(weigh, options, "ROOT, CSV, LHCO, LHE or HepMC3");
+    add_entry(weigh, options, "--accuracy", "accuracy", "REL", "Relative error of each weight (default 0.01)");
+    weigh.add_option("-o,--output", options.output, "CSV, or ROOT if it ends in .root (default weights.csv)")
         ->type_name("FILE");
-    generate.add_flag("--restart", options.restart, "Discard the journal of an earlier run");
+    weigh.add_flag("--explain", options.explain, "Print the integration variables; EVENTS may then be left out");
+    add_journal_options(weigh, options);
+    CLI::App& smear = add_command("smear", "Pass generated events through a card's detector",
+                                  "hemera smear ttbar.toml events.lhe.gz -o smeared.csv", run_smear);
+    add_card_and_events(smear, options, "LHE or HepMC3")->required();
+    smear.add_option("-o,--output", options.output, "CSV, or ROOT if it ends in .root (default smeared.csv)")
+        ->type_name("FILE");
 
     add_command("me", "Print |M|^2, summed and averaged, at given momenta",
                 "hemera me \"g g > t t~\" --momenta points.json", run_me)

@@ -15,9 +15,10 @@ void add_explanations(const Analysis& analysis, Json& json, std::string& text) {
             const std::string state = topology.names(topology.all_legs());
             const std::string lost = topology.names(topology.with_fate(Topology::Leg::Fate::lost));
             const std::vector<std::string> steps = explain(*variables++, topology, hypothesis.detector.met());
-            json["variables"].push_back({{"hypothesis", hypothesis.card.name}, {"final_state", state}, {"lost", lost}, {"steps", steps}});
-            text += fmt::format("{}, as {}{}\n  {}\n", hypothesis.card.name, state, lost.empty() ? "" : ", with " + lost + " lost",
-                                fmt::join(steps, "\n  "));
+            json["variables"].push_back(
+                {{"hypothesis", hypothesis.card.name}, {"final_state", state}, {"lost", lost}, {"steps", steps}});
+            text += fmt::format("{}, as {}{}\n  {}\n", hypothesis.card.name, state,
+                                lost.empty() ? "" : ", with " + lost + " lost", fmt::join(steps, "\n  "));
         }
     }
 }
@@ -31,14 +32,19 @@ void add_summary(const WeighResult& result, const WeighFiles& files, Json& json,
         statuses[std::string(name_of(status))] = count;
         counts.push_back(fmt::format("{} {}", count, name_of(status)));
     }
-    json.update({{"entries", entries}, {"statuses", statuses}, {"output", files.weights.string()},
-                 {"evaluations", static_cast<std::uint64_t>(result.evaluations)}, {"weighing_seconds", result.seconds}});
+    json.update({{"entries", entries},
+                 {"statuses", statuses},
+                 {"output", files.weights.string()},
+                 {"evaluations", static_cast<std::uint64_t>(result.evaluations)},
+                 {"weighing_seconds", result.seconds}});
     for (const auto& [name, estimate] : result.cross_sections) {
         json["accepted"][name] = {{"sigma_pb", estimate.value}, {"error_pb", estimate.error()}};
-        text += fmt::format("Accepted cross section of {}: {:.6g} +- {:.2g} pb\n", name, estimate.value, estimate.error());
+        text +=
+            fmt::format("Accepted cross section of {}: {:.6g} +- {:.2g} pb\n", name, estimate.value, estimate.error());
     }
-    text += fmt::format("Weights: {} entries in {}  ({}; {:.3g} s)\n", entries, files.weights.string(),
-                        counts.empty() ? "the input has none" : fmt::to_string(fmt::join(counts, ", ")), result.seconds);
+    text +=
+        fmt::format("Weights: {} entries in {}  ({}; {:.3g} s)\n", entries, files.weights.string(),
+                    counts.empty() ? "the input has none" : fmt::to_string(fmt::join(counts, ", ")), result.seconds);
 }
 
 }  // namespace
@@ -57,9 +63,11 @@ int run_weigh(const Options& options, Ranks& ranks) {
         return 0;
     }
     if (ranks.is_leader() && !options.json) fmt::print("{}", std::exchange(text, ""));
-    WeighFiles files{.events = options.events, .pdf_folders = pdf_folders(), .journal = {options.journal, options.restart}};
+    WeighFiles files{
+        .events = options.events, .pdf_folders = pdf_folders(), .journal = {options.journal, options.restart}};
     if (options.output) files.weights = *options.output;
-    const std::optional<WeighResult> result = weigh(analysis, files, context.precision, context.machine, context.console);
+    const std::optional<WeighResult> result =
+        weigh(analysis, files, context.precision, context.machine, context.console);
     if (!result) return 0;
     add_summary(*result, files, json, text);
     json["seed"] = card.physics.seed;
@@ -76,7 +84,11 @@ int run_smear(const Options& options, Ranks& ranks) {
     const SmearResult result = smear(card, options.events, output, console);
     console.clear();
     print_result(options,
-                 {{"entries", result.entries}, {"selected", result.selected}, {"acceptance", result.acceptance}, {"output", output}, {"seed", card.physics.seed}},
+                 {{"entries", result.entries},
+                  {"selected", result.selected},
+                  {"acceptance", result.acceptance},
+                  {"output", output},
+                  {"seed", card.physics.seed}},
                  fmt::format("Smeared: {} of {} events are selected (acceptance {:.4g}), in {}\n", result.selected,
                              result.entries, result.acceptance, output));
     return 0;

@@ -128,8 +128,7 @@ Detector::Observation Detector::observe(const std::vector<TrueParticle>& particl
             continue;
         }
         const std::size_t kind = roles.at(species->pdg);
-        const Transfer::Smeared smeared =
-            Transfer(kinds_[kind].transfers, *species).smear(momentum, mass, random);
+        const Transfer::Smeared smeared = Transfer(kinds_[kind].transfers, *species).smear(momentum, mass, random);
         const std::optional<double> rate = kinds_[kind].tag_rate(species->pdg);
         scene.objects[kind].push_back({smeared.momentum, visible_charge(*species),
                                        rate ? kernel::select(random() < parameter(*rate), 1, 0) : 0, smeared.exists});

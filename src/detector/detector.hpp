@@ -15,7 +15,9 @@ struct Object {
 };
 
 /// Jets tell nothing of a parton's charge.
-inline double visible_charge(const Particle& particle) { return particle.colour == 1 ? particle.electric_charge() : 0; }
+inline double visible_charge(const Particle& particle) {
+    return particle.colour == 1 ? particle.electric_charge() : 0;
+}
 
 /// An event as the detector sees it.
 struct Scene {
@@ -74,8 +76,8 @@ class Detector {
   public:
     struct TrueParticle {
         const Particle* species;
-Momentum momentum;
-Real mass;
+        Momentum momentum;
+        Real mass;
     };
     struct Observation {
         Scene scene;

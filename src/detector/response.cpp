@@ -87,7 +87,8 @@ class Gaussians : public Response {
     Real share(const Truth& truth) const {
         const Real value = of_truth(*fraction, truth);
         if (value.is_constant() && !(value.constant() >= 0 && value.constant() <= 1))
-            throw InputError("{}: the fraction is {}. Keep it from 0 to 1.", fraction->source().place, value.constant());
+            throw InputError("{}: the fraction is {}. Keep it from 0 to 1.", fraction->source().place,
+                             value.constant());
         return value;
     }
 };
@@ -111,8 +112,10 @@ class FormulaResponse : public Response {
         const std::vector<double> weights = stratified_weights({100, 100, 100, 0}, 0.5);
         const double area = std::accumulate(weights.begin(), weights.end(), 0.0) / strata;
         if (std::abs(area - 1) < tolerance) return;
-        throw InputError("{}: at 100 GeV the density integrates to {:.3g} over the measured value. Normalise it to 1, "
-                         "and check that sigma is near its width.", formula->source().place, area);
+        throw InputError(
+            "{}: at 100 GeV the density integrates to {:.3g} over the measured value. Normalise it to 1, "
+            "and check that sigma is near its width.",
+            formula->source().place, area);
     }
 
     std::optional<ParsedFormula> formula;

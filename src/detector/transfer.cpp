@@ -25,14 +25,16 @@ Direction Direction::of(const Momentum& p) {
 }
 
 TransferBin::TransferBin(const Entry& table, const ParticleNames& names) : place(table.place()) {
-    response = read_response(
-        table, {{"particles", [&](const Entry& e) { particles = names.all_of(e.texts(), e.place()); }},
-                {"eta_below", [&](const Entry& e) { eta_below = e.between(0, 1e3); }},
-                {"variable", [&](const Entry& e) { is_in_pt = e.choice({"e", "pt"}) == "pt"; }},
-                {"range", [&](const Entry& e) {
-                     if (e.elements().size() != 2) e.fail(R"(two formulas, as in ["0.5*measured", "2*measured"])");
-                     for (const UserFormula& limit : e.formulas()) of_measured(range.emplace_back(limit), 100);
-                 }}});
+    response =
+        read_response(table, {{"particles", [&](const Entry& e) { particles = names.all_of(e.texts(), e.place()); }},
+                              {"eta_below", [&](const Entry& e) { eta_below = e.between(0, 1e3); }},
+                              {"variable", [&](const Entry& e) { is_in_pt = e.choice({"e", "pt"}) == "pt"; }},
+                              {"range", [&](const Entry& e) {
+                                   if (e.elements().size() != 2)
+                                       e.fail(R"(two formulas, as in ["0.5*measured", "2*measured"])");
+                                   for (const UserFormula& limit : e.formulas())
+                                       of_measured(range.emplace_back(limit), 100);
+                               }}});
 }
 
 Transfer::Transfer(const std::vector<TransferBin>& bins, const Particle& particle) {
@@ -40,8 +42,10 @@ Transfer::Transfer(const std::vector<TransferBin>& bins, const Particle& particl
         if (!bin.particles.empty() && !std::ranges::binary_search(bin.particles, particle.pdg)) continue;
         bins_.push_back(&bin);
         if (!bin.response != is_exact() || bin.is_in_pt != is_in_pt()) {
-            throw InputError("{}: the transfer functions of {} differ in their variable, or only some are a delta. "
-                             "Make them alike.", bin.place, particle.name);
+            throw InputError(
+                "{}: the transfer functions of {} differ in their variable, or only some are a delta. "
+                "Make them alike.",
+                bin.place, particle.name);
         }
         if (std::isinf(bin.eta_below)) return;
     }
@@ -51,9 +55,9 @@ Transfer::Transfer(const std::vector<TransferBin>& bins, const Particle& particl
 }
 
 std::string Transfer::signature() const {
-std::string text;
-for (const TransferBin* bin : bins_) text += fmt::format("{} ", fmt::ptr(bin));
-return text;
+    std::string text;
+    for (const TransferBin* bin : bins_) text += fmt::format("{} ", fmt::ptr(bin));
+    return text;
 }
 
 Truth Transfer::truth(const Direction& direction, Real energy, Real momentum) const {
@@ -113,7 +117,8 @@ Transfer::Smeared Transfer::smear(const Momentum& p, Real mass, const RandomSour
     const Direction direction = Direction::of(p);
     const Truth particle = truth(direction, p.e, sqrt(p.spatial_dot(p)));
     const bool is_known = particle.eta.is_constant();
-    Response::Draw drawn = (is_known ? bin_at(particle.eta.constant()) : *bins_.back()).response->draw(particle, random);
+    Response::Draw drawn =
+        (is_known ? bin_at(particle.eta.constant()) : *bins_.back()).response->draw(particle, random);
     for (std::size_t i = is_known ? 0 : bins_.size() - 1; i-- > 0;) {
         const Response::Draw in_bin = bins_[i]->response->draw(particle, random);
         const Mask applies = abs(particle.eta) < parameter(bins_[i]->eta_below);

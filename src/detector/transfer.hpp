@@ -59,7 +59,7 @@ class Transfer {
 
     bool is_exact() const { return bins_.empty() || !bins_[0]->response; }
     /// Equal, within a process, for species that have the same bins.
-std::string signature() const;
+    std::string signature() const;
 
     /// The energy or the pT.
     double measured_value(const FourVector<double>& measured) const;

@@ -26,7 +26,7 @@ class SceneNames {
         }
         if (name == "count") return count_of(all(argument_of(formula)));
         if (name == "tags" || name == "tag") require_tags(argument_of(formula));
-if (name == "tags" || name == "ht") {
+        if (name == "tags" || name == "ht") {
             Real sum = 0;
             for (const Object& each : all(argument_of(formula)))
                 sum += select(each.is_present, name == "ht" ? transverse_momentum(each.momentum) : each.tag, 0);
@@ -39,8 +39,9 @@ if (name == "tags" || name == "ht") {
             return found;
         };
         const Real value = name == "charge" ? named(argument_of(formula)).charge
-                           : name == "tag"  ? named(argument_of(formula)).tag
-                                            : kinematic_function(formula, [&](auto& word) { return named(word).momentum; });
+                           : name == "tag"
+                               ? named(argument_of(formula)).tag
+                               : kinematic_function(formula, [&](auto& word) { return named(word).momentum; });
         return select(are_present, value, NAN);
     }
 
@@ -52,34 +53,36 @@ if (name == "tags" || name == "ht") {
     }
 
     std::vector<ObjectKind>::const_iterator find(std::string_view name) const {
-return std::ranges::find(kinds_, lower_case(name), [](const ObjectKind& kind) { return lower_case(kind.name); });
-}
+        return std::ranges::find(kinds_, lower_case(name),
+                                 [](const ObjectKind& kind) { return lower_case(kind.name); });
+    }
 
-/// The name without the rank that may follow it.
-std::string stem_of(const std::string& name) const {
-return find(name) != kinds_.end() ? name : name.substr(0, name.find_last_not_of("0123456789") + 1);
-}
+    /// The name without the rank that may follow it.
+    std::string stem_of(const std::string& name) const {
+        return find(name) != kinds_.end() ? name : name.substr(0, name.find_last_not_of("0123456789") + 1);
+    }
 
-void require_tags(const std::string& name) const {
-if (const auto kind = find(stem_of(name)); kind != kinds_.end() && !kind->tag_rates)
-throw InputError("a {} has no tag. Give it `tag_rates`.", kind->name);
-}
+    void require_tags(const std::string& name) const {
+        if (const auto kind = find(stem_of(name)); kind != kinds_.end() && !kind->tag_rates)
+            throw InputError("a {} has no tag. Give it `tag_rates`.", kind->name);
+    }
 
-const std::vector<Object>& all(std::string_view name) const {
-if (const auto kind = find(name); kind != kinds_.end()) return scene_.objects[kind - kinds_.begin()];
-std::vector<std::string> known{"met"};
-for (const ObjectKind& kind : kinds_) known.push_back(kind.name);
-throw InputError("there is no object '{}'. {}", excerpt(name), suggestion(name, known));
-}
+    const std::vector<Object>& all(std::string_view name) const {
+        if (const auto kind = find(name); kind != kinds_.end()) return scene_.objects[kind - kinds_.begin()];
+        std::vector<std::string> known{"met"};
+        for (const ObjectKind& kind : kinds_) known.push_back(kind.name);
+        throw InputError("there is no object '{}'. {}", excerpt(name), suggestion(name, known));
+    }
 
-/// "jet2" is the second hardest jet, and "jet" the hardest.
+    /// "jet2" is the second hardest jet, and "jet" the hardest.
     Object one(const std::string& name) const {
         if (lower_case(name) == "met") return {{transverse_momentum(scene_.met), scene_.met.x, scene_.met.y, 0}};
         const std::size_t stem = stem_of(name).size();
-const std::vector<Object>& objects = all(name.substr(0, stem));
+        const std::vector<Object>& objects = all(name.substr(0, stem));
         const int rank = stem == name.size() ? 1 : to_integer(std::string_view(name).substr(stem)).value_or(0);
         if (rank < 1) throw InputError("there is no object '{}'. They are numbered from 1.", excerpt(name));
-        return rank <= std::ssize(objects) ? objects[rank - 1] : Object{.momentum = {1, 1, 0, 0}, .is_present = Mask(false)};
+        return rank <= std::ssize(objects) ? objects[rank - 1]
+                                           : Object{.momentum = {1, 1, 0, 0}, .is_present = Mask(false)};
     }
 
     const std::vector<ObjectKind>& kinds_;
@@ -105,9 +108,11 @@ kernel::Vocabulary object_vocabulary(const Object& object) {
         if (name == "e") return p.e;
         if (name == "mass") return invariant_mass(p);
         if (name == "charge") return object.charge;
-        
-        throw InputError("unknown name '{}'. An object has pt, eta, y, phi, E, mass and charge; a cut on a branch "
-                         "of the file goes into `require` under [branches].", excerpt(formula.name));
+
+        throw InputError(
+            "unknown name '{}'. An object has pt, eta, y, phi, E, mass and charge; a cut on a branch "
+            "of the file goes into `require` under [branches].",
+            excerpt(formula.name));
     };
 }
 

@@ -63,7 +63,8 @@ class CpuProgram : public HostProgram {
         workspace.reserve(kernel_.workspace * lanes_);
         std::vector<const double*> tables;
         tables.reserve(kernel_.tables.size());
-        for (const kernel::Table& table : kernel_.tables) tables.push_back(table == kernel::launch_table ? batch.table.data() : table->data());
+        for (const kernel::Table& table : kernel_.tables)
+            tables.push_back(table == kernel::launch_table ? batch.table.data() : table->data());
 
         double* const cells = workspace.data();
         const double* const parameters = kernel_.parameters.data();

@@ -36,10 +36,10 @@ struct Recipe {
     std::optional<std::size_t> keep_column{};
 
     /// If so, the column after the given ones says where the sweep's table starts in the launch's.
-bool has_tables = false;
+    bool has_tables = false;
 
-std::size_t filled_columns() const { return given + (has_tables ? 1 : 0); }
-std::size_t sums() const;
+    std::size_t filled_columns() const { return given + (has_tables ? 1 : 0); }
+    std::size_t sums() const;
 };
 
 /// Points that are tallied together. The result does not depend on which other sweeps share their launch.
@@ -51,8 +51,8 @@ struct Sweep {
     /// For each run, the number of points up to its end, and its given values.
     std::vector<std::uint32_t> run_ends{};
     std::vector<double> given{};
-/// Its part of kernel::launch_table.
-std::vector<double> table{};
+    /// Its part of kernel::launch_table.
+    std::vector<double> table{};
 
     /// The tallies' bins, one after the other.
     std::vector<double> sums{};

@@ -66,16 +66,16 @@ Programs Dispatcher::load(std::vector<kernel::Kernel> kernels) const {
 }
 
 std::vector<Programs> Dispatcher::load_groups(std::vector<std::vector<kernel::Kernel>> groups) const {
-std::vector<kernel::Kernel> kernels;
-for (auto& group : groups) std::ranges::move(group, std::back_inserter(kernels));
-const Programs programs = load(std::move(kernels));
-std::vector<Programs> loaded;
-loaded.reserve(groups.size());
-for (auto first = programs.begin(); const auto& group : groups) {
-loaded.emplace_back(first, first + std::ssize(group));
-first += std::ssize(group);
-}
-return loaded;
+    std::vector<kernel::Kernel> kernels;
+    for (auto& group : groups) std::ranges::move(group, std::back_inserter(kernels));
+    const Programs programs = load(std::move(kernels));
+    std::vector<Programs> loaded;
+    loaded.reserve(groups.size());
+    for (auto first = programs.begin(); const auto& group : groups) {
+        loaded.emplace_back(first, first + std::ssize(group));
+        first += std::ssize(group);
+    }
+    return loaded;
 }
 
 void Dispatcher::update(const kernel::Table& table) const {

@@ -38,8 +38,8 @@ class Dispatcher {
     /// Loads kernels on each of this rank's devices, for use in recipes.
     Programs load(std::vector<kernel::Kernel> kernels) const;
     /// The same, for kernels that come in groups.
-std::vector<Programs> load_groups(std::vector<std::vector<kernel::Kernel>> groups) const;
-void update(const kernel::Table& table) const;
+    std::vector<Programs> load_groups(std::vector<std::vector<kernel::Kernel>> groups) const;
+    void update(const kernel::Table& table) const;
     /// work(i) for each i below `count`, on this rank's threads. done(i) is called in order, by the caller's thread.
     void for_each(std::size_t count, const std::function<void(std::size_t)>& work,
                   const std::function<void(std::size_t)>& done);

@@ -50,21 +50,26 @@ std::unique_ptr<Journal> open_journal_of_run(const std::string& identity, std::o
 
 void run_with_journal(const std::string& identity, const JournalChoice& choice, const std::vector<fs::path>& outputs,
                       Dispatcher& dispatcher, Reporter& reporter, const std::function<void()>& work) {
-const std::unique_ptr<Journal> journal = open_journal_of_run(identity, choice.path, outputs, choice.restart, reporter);
-if (!journal) return work();
-dispatcher.keep_journal(journal.get());
-const std::unique_ptr<Dispatcher, void (*)(Dispatcher*)> release(&dispatcher, [](Dispatcher* d) { d->keep_journal(nullptr); });
-try {
-work();
-} catch (const FutileWork&) {
-journal->discard();
-throw;
-} catch (...) {
-if (journal->holds_work()) reporter.note(fmt::format("The work so far is in '{}'. The same command goes on from there.", journal->path().string()));
-throw;
-}
-if (journal->has_diverged()) reporter.note("Part of the journal did not fit this program or machine, and was computed again.");
-journal->discard();
+    const std::unique_ptr<Journal> journal =
+        open_journal_of_run(identity, choice.path, outputs, choice.restart, reporter);
+    if (!journal) return work();
+    dispatcher.keep_journal(journal.get());
+    const std::unique_ptr<Dispatcher, void (*)(Dispatcher*)> release(&dispatcher,
+                                                                     [](Dispatcher* d) { d->keep_journal(nullptr); });
+    try {
+        work();
+    } catch (const FutileWork&) {
+        journal->discard();
+        throw;
+    } catch (...) {
+        if (journal->holds_work())
+            reporter.note(fmt::format("The work so far is in '{}'. The same command goes on from there.",
+                                      journal->path().string()));
+        throw;
+    }
+    if (journal->has_diverged())
+        reporter.note("Part of the journal did not fit this program or machine, and was computed again.");
+    journal->discard();
 }
 
 }  // namespace hemera

@@ -139,7 +139,7 @@ void WorkerPool::work() {
             failure = std::current_exception();
             lane->queue.reset();  // waits for the device to let go of the sweeps
             lane->rounds.clear();
-lane->items.clear();
+            lane->items.clear();
         }
         lock.lock();
         if (!failure_) failure_ = std::move(failure);
@@ -192,7 +192,7 @@ void WorkerPool::close(Lane& lane) {
     std::ranges::move(lane.items, std::back_inserter(results_));
     lane.items.clear();
     lane.rounds.clear();
-lane.sweeps.clear();
+    lane.sweeps.clear();
     lane.is_busy = lane.is_woken = false;
     --busy_lanes_;
     if (wants_attention() || (busy_lanes_ == 0 && waiting_.empty())) results_available_.notify_one();

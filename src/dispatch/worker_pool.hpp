@@ -51,8 +51,8 @@ class WorkerPool {
         bool is_woken = false;
         std::vector<Numbered> items{};
         /// For each item; null once it has become its result.
-std::vector<std::unique_ptr<Rounds>> rounds{};
-std::vector<std::vector<Sweep>> sweeps{};
+        std::vector<std::unique_ptr<Rounds>> rounds{};
+        std::vector<std::vector<Sweep>> sweeps{};
         Stopwatch clock{};
     };
 
@@ -60,8 +60,8 @@ std::vector<std::vector<Sweep>> sweeps{};
     Lane* next_lane();
     /// Whether the lane's items have become results.
     bool attend(Lane& lane, const Task& task);
-/// Whether any item has another.
-static bool start_round(Lane& lane);
+    /// Whether any item has another.
+    static bool start_round(Lane& lane);
     void close(Lane& lane);
     bool wants_attention() const;
     void stop();

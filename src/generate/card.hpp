@@ -18,9 +18,9 @@ struct Card {
     static constexpr const char* default_pdf = "NNPDF23_lo_as_0130_qed";
 
     /// Takes the entry as the value of that key, or of that table's keys.
-void read(const std::string& key, const Entry& entry);
+    void read(const std::string& key, const Entry& entry);
 
-std::vector<std::string> processes;
+    std::vector<std::string> processes;
     std::map<std::string, std::string> definitions;
     std::size_t events = 10000;
     std::optional<double> accuracy;
@@ -33,8 +33,8 @@ std::vector<std::string> processes;
     std::optional<double> sqrt_s;
     std::optional<std::string> pdf;
     std::optional<UserFormula> scale;
-/// Whether the model's value holds at every scale.
-bool fixed_alpha_s = false;
+    /// Whether the model's value holds at every scale.
+    bool fixed_alpha_s = false;
 
     std::optional<CutSettings> cuts;
     /// Whether those are changes to the default cuts, because there was no table of them.

@@ -28,7 +28,8 @@ class CardReader {
             return read_value(key, entry, sections);
         }
         if (!entry.is_table())
-            throw InputError("{}: {} is a table. Give one of its keys, as in [model] and name = \"sm\".", entry.place(), key);
+            throw InputError("{}: {} is a table. Give one of its keys, as in [model] and name = \"sm\".", entry.place(),
+                             key);
         if (key == "cuts") {
             card_.cuts.emplace();
             card_.cuts_amend_defaults = false;
@@ -54,29 +55,39 @@ class CardReader {
 
     void add_physics_keys() {
         handlers_["process"] = [this](const Entry& e) { card_.processes = e.texts(); };
-        handlers_["model.name"] = [this](const Entry& e) { const std::string name = e.text(); card_.model.name = at_place(e.place(), [&] { return built_in_model(name).name; }); };
+        handlers_["model.name"] = [this](const Entry& e) {
+            const std::string name = e.text();
+            card_.model.name = at_place(e.place(), [&] { return built_in_model(name).name; });
+        };
         handlers_["model.param_card"] = [this](const Entry& e) { card_.model.param_card = e.path(); };
-        handlers_["model.widths"] = [this](const Entry& e) { const std::string name = e.text(); card_.widths = at_place(e.place(), [&] { return parse_widths(name); }); };
+        handlers_["model.widths"] = [this](const Entry& e) {
+            const std::string name = e.text();
+            card_.widths = at_place(e.place(), [&] { return parse_widths(name); });
+        };
         handlers_["collider.beams"] = [this](const Entry& e) { card_.beams = e.choice({"pp", "ppbar", "ee"}); };
         handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };
         handlers_["collider.pdf"] = [this](const Entry& e) { card_.pdf = e.text(); };
-        handlers_["collider.scale"] = [this](const Entry& e) { if (!e.is_text()) e.between(1e-3, 1e9);
- card_.scale = e.formula(); };
-handlers_["collider.alpha_s"] = [this](const Entry& e) { card_.fixed_alpha_s = e.choice({"running", "fixed"}) == "fixed"; };
+        handlers_["collider.scale"] = [this](const Entry& e) {
+            if (!e.is_text()) e.between(1e-3, 1e9);
+            card_.scale = e.formula();
+        };
+        handlers_["collider.alpha_s"] = [this](const Entry& e) {
+            card_.fixed_alpha_s = e.choice({"running", "fixed"}) == "fixed";
+        };
     }
 
     void add_cut_keys() {
         for (const std::string& name : CutSettings::names()) {
             handlers_["cuts." + name] = [this, name](const Entry& e) { card_.cuts->values[name] = e.number(); };
         }
-        handlers_["cuts.bwcutoff"] = [this](const Entry& e) { card_.cuts->bwcutoff = e.between(1e-3, CutSettings::no_window); };
+        handlers_["cuts.bwcutoff"] = [this](const Entry& e) {
+            card_.cuts->bwcutoff = e.between(1e-3, CutSettings::no_window);
+        };
         handlers_["cuts.cut_decays"] = [this](const Entry& e) { card_.cuts->cut_decays = e.flag(); };
         handlers_["cuts.maxjetflavor"] = [this](const Entry& e) {
             card_.cuts->maxjetflavor = static_cast<int>(e.whole(1, 5));
         };
-        handlers_["cuts.formulas"] = [this](const Entry& e) {
-card_.cuts->formulas = e.formulas();
-        };
+        handlers_["cuts.formulas"] = [this](const Entry& e) { card_.cuts->formulas = e.formulas(); };
     }
 
     void read_value(const std::string& key, const Entry& entry, const std::vector<std::string>& sections) {

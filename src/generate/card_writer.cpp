@@ -26,7 +26,7 @@ std::string collider_and_cut_entries(const Card& card) {
     if (card.pdf) text += line("pdf", *card.pdf);
     if (card.scale) text += line("scale", card.scale->text);
     if (card.fixed_alpha_s) text += line("alpha_s", "fixed");
-if (!card.cuts) return text;
+    if (!card.cuts) return text;
     text += "\n[cuts]\n";
     for (const auto& [name, value] : card.cuts->values) text += line(name, value);
     text += line("bwcutoff", card.cuts->bwcutoff) + line("cut_decays", card.cuts->cut_decays);

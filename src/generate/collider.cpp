@@ -75,7 +75,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
         });
         beams = {incoming[0], incoming[1]};
         if (!card.fixed_alpha_s) alpha_s = running_from_card(model);
- if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
+        if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
         card.pdf.reset();
         return;
     }

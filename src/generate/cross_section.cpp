@@ -11,8 +11,6 @@ namespace hemera {
 
 namespace {
 
-
-
 /// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
 constexpr double relative_cost_outside_amplitude = 3;
 
@@ -86,7 +84,8 @@ void CrossSection::trace_collision(const Acceptance& acceptance) const {
     const CollisionSampler::Collision point = collisions_.trace();
     const Real scale = Observables(setup_.model, cuts_.state(), point.laboratory).number(collider.scale);
     const Mask has_scale = scale > 0 && scale <= std::numeric_limits<double>::max();
-    kernel::output(columns_.passes, select(point.passes && has_scale, acceptance ? acceptance(members_[0], point.laboratory) : 1, 0));
+    kernel::output(columns_.passes,
+                   select(point.passes && has_scale, acceptance ? acceptance(members_[0], point.laboratory) : 1, 0));
     kernel::output(SampleColumns::fault, select(point.passes && !has_scale, 1, 0));
     kernel::output(SampleColumns::weight, 0);
     kernel::output(SampleColumns::redone, 0);
@@ -144,7 +143,8 @@ Real CrossSection::trace_luminosity(const Momenta& momenta) const {
 void CrossSection::trace_weight() const {
     const Momenta momenta = input_momenta(columns_.momenta, cuts_.state().legs.size());
     const Real luminosity = trace_luminosity(momenta);
-    const Real volume = collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian) * kernel::input(columns_.passes);
+    const Real volume =
+        collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian) * kernel::input(columns_.passes);
     const Real flux = setup_.collider.is_decay()
                           ? 2 * momenta[0].e
                           : momenta[0].z * (momenta[0].e + momenta[1].e) * (4 / picobarn_per_inverse_gev2);

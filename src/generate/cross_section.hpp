@@ -21,7 +21,7 @@ class CrossSection : public Integrand {
         Columns(std::size_t sampler_columns, std::size_t legs);
 
         /// 0, or the acceptance.
-std::size_t passes;
+        std::size_t passes;
         std::size_t exp_rapidity;
         std::size_t turn;
         std::size_t scale;

@@ -2,7 +2,9 @@
 
 namespace hemera {
 
-CrossSections::CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter, const Acceptance& acceptance, const std::string& name) : setup_(setup),
+CrossSections::CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter,
+                             const Acceptance& acceptance, const std::string& name)
+    : setup_(setup),
       dispatcher_(dispatcher),
       reporter_(reporter),
       parts_(setup.classes.size()),
@@ -13,7 +15,7 @@ CrossSections::CrossSections(const Setup& setup, Precision precision, Dispatcher
 
 Integrands CrossSections::build(Precision precision, const Acceptance& acceptance) {
     std::vector<std::vector<kernel::Kernel>> traced(parts_.size());
-    
+
     dispatcher_.for_each(
         parts_.size(),
         [&](std::size_t i) {
@@ -21,16 +23,15 @@ Integrands CrossSections::build(Precision precision, const Acceptance& acceptanc
             traced[i] = parts_[i]->trace_kernels(precision, acceptance);
         },
         [&](std::size_t i) {
-            
             reporter_.progress("tracing", static_cast<double>(i + 1) / static_cast<double>(parts_.size()));
         });
     reporter_.progress("compiling", 0);
     Integrands integrands;
-for (Programs& programs : dispatcher_.load_groups(std::move(traced))) {
-parts_[integrands.size()]->set_programs(std::move(programs));
-integrands.push_back(parts_[integrands.size()].get());
-}
-return integrands;
+    for (Programs& programs : dispatcher_.load_groups(std::move(traced))) {
+        parts_[integrands.size()]->set_programs(std::move(programs));
+        integrands.push_back(parts_[integrands.size()].get());
+    }
+    return integrands;
 }
 
 Integral CrossSections::integrate(const IntegrationGoal& goal) const {

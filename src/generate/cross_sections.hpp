@@ -9,7 +9,8 @@ namespace hemera {
 class CrossSections {
   public:
     /// Those that share a dispatcher need different names.
-CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter, const Acceptance& acceptance = {}, const std::string& name = "");
+    CrossSections(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter,
+                  const Acceptance& acceptance = {}, const std::string& name = "");
     CrossSections(const CrossSections&) = delete;
     CrossSections& operator=(const CrossSections&) = delete;
 

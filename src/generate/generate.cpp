@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-
 #include "generate/cross_sections.hpp"
 #include "generate/event_builder.hpp"
 #include "generate/grid_file.hpp"
@@ -33,11 +32,11 @@ class Job {
 
     GenerateResult lead() {
         GenerateResult result;
-run_with_journal(identity(), files_.journal, outputs(), dispatcher_, reporter_, [&] { result = run(); });
-return result;
-}
+        run_with_journal(identity(), files_.journal, outputs(), dispatcher_, reporter_, [&] { result = run(); });
+        return result;
+    }
 
-private:
+  private:
     /// All that the results depend on, but for the rounding of the hardware.
     std::string identity() const {
         const Card& card = setup_.card;
@@ -77,8 +76,8 @@ private:
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
         if (grid_file) grid_file->commit();
-        
-for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
+
+        for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
             result.parts.push_back({{}, result.integral.parts[i]});
             for (const Subprocess& member : setup_.classes[i])
                 result.parts.back().subprocesses.push_back(member.name(setup_.model));
@@ -183,7 +182,6 @@ for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
     Dispatcher& dispatcher_;
     Reporter& reporter_;
     std::optional<CrossSections> integrands_;
-    
 };
 
 }  // namespace

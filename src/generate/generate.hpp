@@ -20,9 +20,6 @@ struct GenerateFiles {
     std::vector<std::filesystem::path> pdf_folders{};
     JournalChoice journal{};
 };
-    /// Whether to discard a journal that is there.
-    bool restart = false;
-};
 
 struct GenerateResult {
     struct Part {

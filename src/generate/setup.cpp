@@ -55,28 +55,30 @@ std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model) {
 }
 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Device& device, Reporter& reporter)
-: Setup(std::move(given), pdf_folders, reporter) {
-if (cut_settings().values.empty() && cut_settings().formulas.empty()) reporter.note("Cuts: none");
-refuse_divergences(device);
+    : Setup(std::move(given), pdf_folders, reporter) {
+    if (cut_settings().values.empty() && cut_settings().formulas.empty()) reporter.note("Cuts: none");
+    refuse_divergences(device);
 }
 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
-      const std::function<std::string(const Subprocess&)>& distinction) : card(std::move(given)),
+             const std::function<std::string(const Subprocess&)>& distinction)
+    : card(std::move(given)),
       model(card.model, reporter),
       subprocesses(subprocesses_of(card, model)),
       collider(card, model, subprocesses, pdf_folders, reporter) {
     choose_cuts(reporter);
     classes = group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
-        return std::to_string(subprocess.process) + cuts_for(subprocess).state().signature() + (distinction ? distinction(subprocess) : "");
+        return std::to_string(subprocess.process) + cuts_for(subprocess).state().signature() +
+               (distinction ? distinction(subprocess) : "");
     });
     at_place(card.place_of("process"), [&] {
         drop_closed_classes(reporter);
         choose_widths(reporter);
     });
-    }
+}
 
 void Setup::refuse_divergences(Device& device) const {
-for (const AmplitudeClass& members : classes) refuse_divergence(members[0], device);
+    for (const AmplitudeClass& members : classes) refuse_divergence(members[0], device);
 }
 
 Cuts Setup::cuts_for(const Subprocess& subprocess) const {

@@ -11,15 +11,15 @@ struct Setup {
     /// Throws InputError for a process that is closed or divergent.
     Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Device& device, Reporter& reporter);
     /// The process may diverge. Subprocesses stay in different classes if `distinction` differs for them.
-Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
-      const std::function<std::string(const Subprocess&)>& distinction = {});
-Setup(const Setup&) = delete;
+    Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
+          const std::function<std::string(const Subprocess&)>& distinction = {});
+    Setup(const Setup&) = delete;
     Setup& operator=(const Setup&) = delete;
 
     const CutSettings& cut_settings() const { return card.cuts.value(); }
     Widths widths() const { return card.widths.value(); }
     Cuts cuts_for(const Subprocess& subprocess) const;
-void refuse_divergences(Device& device) const;
+    void refuse_divergences(Device& device) const;
 
     Card card;
     Model model;

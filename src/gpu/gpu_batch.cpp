@@ -18,11 +18,11 @@ GpuBatch::GpuBatch(GpuDevice& device, Sweeps sweeps, const std::shared_ptr<const
 
     const Recipe& recipe = this->recipe();
     std::size_t runs = 0;
-std::size_t table_size = 0;
+    std::size_t table_size = 0;
     for (std::uint32_t points = 0; const Sweep* sweep : sweeps_) {
         sweep_ends_.push_back(points += sweep->run_ends.back());
         runs += sweep->run_ends.size();
-table_size += sweep->table.size();
+        table_size += sweep->table.size();
     }
     std::size_t overflow = 0;
     for (const auto& program : recipe.programs) overflow = std::max(overflow, own(*program).overflow_bytes(points()));
@@ -31,7 +31,7 @@ table_size += sweep->table.size();
     chosen_ = on_device((1 + points()) * word_bytes);
     run_ends_ = mirror(runs * word_bytes);
     given_ = mirror(runs * recipe.filled_columns() * sizeof(double));
-table_ = mirror(table_size * sizeof(double));
+    table_ = mirror(table_size * sizeof(double));
     ends_ = mirror(sweeps_.size() * word_bytes);
     tallies_ = mirror(recipe.tallies.size() * Primitives::words_per_tally * word_bytes);
     sums_ = mirror(sweeps_.size() * recipe.sums() * sizeof(double));
@@ -44,23 +44,24 @@ table_ = mirror(table_size * sizeof(double));
 std::size_t GpuBatch::bytes_of(const Sweeps& sweeps) {
     std::size_t values = 0;
     for (const Sweep* sweep : sweeps)
-        values += sweep->points() * (sweep->recipe->columns + sweep->recipe->kept) + sweep->sums.size() + sweep->table.size();
+        values +=
+            sweep->points() * (sweep->recipe->columns + sweep->recipe->kept) + sweep->sums.size() + sweep->table.size();
     return values * sizeof(double);
 }
 
 void GpuBatch::upload(Stream& stream) {
     auto* run_ends = run_ends_.host<std::uint32_t>();
     auto* given = given_.host<double>();
-auto* table = table_.host<double>();
+    auto* table = table_.host<double>();
     for (std::size_t start = 0; const Sweep* sweep : sweeps_) {
         for (auto values = sweep->given.begin(); const std::uint32_t end : sweep->run_ends) {
-*run_ends++ = start + end;
-given = std::copy_n(values, recipe().given, given);
-values += static_cast<std::ptrdiff_t>(recipe().given);
-if (recipe().has_tables) *given++ = static_cast<double>(table - table_.host<double>());
-}
-table = std::ranges::copy(sweep->table, table).out;
-start += sweep->points();
+            *run_ends++ = start + end;
+            given = std::copy_n(values, recipe().given, given);
+            values += static_cast<std::ptrdiff_t>(recipe().given);
+            if (recipe().has_tables) *given++ = static_cast<double>(table - table_.host<double>());
+        }
+        table = std::ranges::copy(sweep->table, table).out;
+        start += sweep->points();
     }
     std::ranges::copy(sweep_ends_, ends_.host<std::uint32_t>());
     auto* words = tallies_.host<std::uint32_t>();

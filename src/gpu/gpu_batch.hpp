@@ -46,7 +46,7 @@ class GpuBatch {
     std::vector<std::uint32_t> sweep_ends_;
     Mirror run_ends_;
     Mirror given_;
-Mirror table_;
+    Mirror table_;
     Mirror ends_;
     Mirror tallies_;
     Mirror sums_;

@@ -30,7 +30,8 @@ GpuProgram::GpuProgram(GpuDevice& device, const kernel::Kernel& kernel, kernel::
       orders_(device.copy_to_device(std::as_bytes(std::span(plan_.orders)))),
       parameters_(device.copy_to_device(std::as_bytes(std::span(kernel.parameters)))) {
     plan_.orders = std::vector<std::uint32_t>();
-    for (const kernel::Table& table : kernel.tables) tables_.push_back(table == kernel::launch_table ? nullptr : device.copy_of(table));
+    for (const kernel::Table& table : kernel.tables)
+        tables_.push_back(table == kernel::launch_table ? nullptr : device.copy_of(table));
 }
 
 std::size_t GpuProgram::teams_for(std::size_t points) const {
@@ -42,7 +43,8 @@ std::size_t GpuProgram::overflow_bytes(std::size_t points) const {
     return plan_.is_shared ? 0 : teams_for(points) * plan_.workspace_bytes();
 }
 
-void GpuProgram::launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow, const Memory& launch_table, std::span<const double> arguments) const {
+void GpuProgram::launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow,
+                        const Memory& launch_table, std::span<const double> arguments) const {
     if (condition_) device_.primitives_.choose(stream, columns, condition_, chosen);
     std::vector<Argument> list{columns.memory, columns.stride,      columns.points, chosen,     orders_->memory,
                                plan_.steps,    parameters_->memory, overflow,       plan_.cells};
@@ -60,11 +62,12 @@ void GpuProgram::run(Batch& batch, std::span<const double> arguments) const {
     const Buffer chosen = device_.device_memory_.take((1 + batch.size()) * sizeof(std::uint32_t));
     const Buffer overflow = device_.device_memory_.take(overflow_bytes(batch.size()));
     const Buffer table = device_.copy_to_device(std::as_bytes(batch.table));
-const std::unique_ptr<Stream> stream = device_.driver_->make_stream();
+    const std::unique_ptr<Stream> stream = device_.driver_->make_stream();
     auto* const host = static_cast<double*>(staged->memory.host);
     std::ranges::copy(values, host);
     stream->upload(columns->memory, host, values.size_bytes());
-    launch(*stream, {columns->memory, batch.stride(), batch.size()}, chosen->memory, overflow->memory, table->memory, arguments);
+    launch(*stream, {columns->memory, batch.stride(), batch.size()}, chosen->memory, overflow->memory, table->memory,
+           arguments);
     stream->download(host, columns->memory, values.size_bytes());
     stream->wait();
     std::copy_n(host, values.size(), values.data());

@@ -19,7 +19,8 @@ class GpuProgram : public Program {
     /// The global memory that a launch needs for its workspace.
     std::size_t overflow_bytes(std::size_t points) const;
     /// `chosen` has room for a count and an index for each point.
-    void launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow, const Memory& launch_table, std::span<const double> arguments) const;
+    void launch(Stream& stream, const Columns& columns, const Memory& chosen, const Memory& overflow,
+                const Memory& launch_table, std::span<const double> arguments) const;
 
   private:
     std::size_t teams_for(std::size_t points) const;
@@ -31,7 +32,7 @@ class GpuProgram : public Program {
     Buffer orders_;
     Buffer parameters_;
     /// Null for that of the launch.
-std::vector<std::shared_ptr<Buffer>> tables_;
+    std::vector<std::shared_ptr<Buffer>> tables_;
 };
 
 /// A CUDA or OpenCL device. All but the driver's calls is the same for both.

@@ -33,9 +33,8 @@ std::vector<double> smoothed(std::span<const double> histogram, double effective
         double sum = 0;
         double norm = 0;
         const auto steps = static_cast<std::size_t>(reach);
-for (std::size_t other = bin - std::min(bin, steps); other < std::min(bins, bin + steps + 1); ++other) {
-            const double weight =
-                reach - std::abs(static_cast<double>(bin) - static_cast<double>(other));
+        for (std::size_t other = bin - std::min(bin, steps); other < std::min(bins, bin + steps + 1); ++other) {
+            const double weight = reach - std::abs(static_cast<double>(bin) - static_cast<double>(other));
             sum += weight * histogram[other];
             norm += weight;
         }
@@ -85,8 +84,8 @@ void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums) {
     std::vector<double> wanted;
     for (std::size_t channel = 0; channel < sums.size(); ++channel) {
         const std::size_t axes = sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1);
-refine_grid({sampler.edges(channel, 0).data(), axes * (bins + 1)}, sums[channel]);
-// Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
+        refine_grid({sampler.edges(channel, 0).data(), axes * (bins + 1)}, sums[channel]);
+        // Kleiss and Pittau (hep-ph/9405257), damped by the channel's share of the integral.
         const double root_mean_square = std::sqrt(sums[channel].squares / sums[channel].points);
         wanted.push_back(std::cbrt(root_mean_square * std::pow(sums[channel].absolute_sum / sums[channel].points, 2)));
     }

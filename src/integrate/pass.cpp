@@ -188,12 +188,15 @@ Estimate PassResult::estimate() const {
 }
 
 void define_passes(const Tallies& tallies, Dispatcher& dispatcher) {
-    dispatcher.define(task_name + tallies.name(), [&tallies](const Bytes& description) { return std::make_unique<PassTask>(tallies, description); });
+    dispatcher.define(task_name + tallies.name(), [&tallies](const Bytes& description) {
+        return std::make_unique<PassTask>(tallies, description);
+    });
 }
 
 PassResult run_pass(const Tallies& tallies, const Tallies::Settings& settings, Dispatcher& dispatcher,
                     const std::function<void(double)>& progress) {
-    return Pass(tallies.integrands(), settings, progress).run(dispatcher, task_name + tallies.name(), pack(settings) + tallies.samplers());
+    return Pass(tallies.integrands(), settings, progress)
+        .run(dispatcher, task_name + tallies.name(), pack(settings) + tallies.samplers());
 }
 
 }  // namespace hemera

@@ -56,7 +56,9 @@ bool has_pairs(const Tallies::Settings& settings) {
 
 }  // namespace
 
-Tallies::Tallies(Integrands integrands, const Dispatcher& dispatcher, std::string name) : name_(std::move(name)), integrands_(std::move(integrands)),
+Tallies::Tallies(Integrands integrands, const Dispatcher& dispatcher, std::string name)
+    : name_(std::move(name)),
+      integrands_(std::move(integrands)),
       dispatcher_(dispatcher),
       programs_(dispatcher.load({kernel::trace(trace_summands), kernel::trace(trace_decision, 1000)})) {}
 

@@ -62,9 +62,9 @@ class Tallies {
     };
 
     /// Those that share a dispatcher need different names.
-Tallies(Integrands integrands, const Dispatcher& dispatcher, std::string name = "");
+    Tallies(Integrands integrands, const Dispatcher& dispatcher, std::string name = "");
 
-const std::string& name() const { return name_; }
+    const std::string& name() const { return name_; }
 
     const Integrands& integrands() const { return integrands_; }
     /// The samplers' state; and a way to give it to this rank's samplers and devices. It includes the integrands'
@@ -83,7 +83,7 @@ const std::string& name() const { return name_; }
 
   private:
     std::string name_;
-Integrands integrands_;
+    Integrands integrands_;
     const Dispatcher& dispatcher_;
     /// The summands, and the unweighting's decision.
     Programs programs_;

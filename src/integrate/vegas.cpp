@@ -214,7 +214,8 @@ Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goa
 }
 
 std::optional<Estimate> integrate_alike(const Tallies& other, const Tallies& adapted, const Integral& integral,
-                                        std::uint64_t seed, Dispatcher& dispatcher, const std::function<void(double)>& progress) {
+                                        std::uint64_t seed, Dispatcher& dispatcher,
+                                        const std::function<void(double)>& progress) {
     if (other.integrands().size() != adapted.integrands().size()) return std::nullopt;
     for (std::size_t i = 0; i < other.integrands().size(); ++i) {
         Sampler& sampler = other.integrands()[i]->sampler();
@@ -223,7 +224,8 @@ std::optional<Estimate> integrate_alike(const Tallies& other, const Tallies& ada
         sampler.all_edges() = model.all_edges();
         sampler.weights() = model.weights();
         for (std::size_t channel = 0; channel < sampler.channels(); ++channel)
-            stratify(sampler.strata(channel), std::max(fewest_points_per_channel, integral.evaluations * integral.shares[i][channel]));
+            stratify(sampler.strata(channel),
+                     std::max(fewest_points_per_channel, integral.evaluations * integral.shares[i][channel]));
     }
     return run_pass(other, {seed, 0, Purpose::measure, 0}, dispatcher, progress).estimate();
 }

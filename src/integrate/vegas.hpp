@@ -33,11 +33,12 @@ struct Integral {
 Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter);
 
-/// One more pass of `other`, whose integrands differ from those of `adapted` in their parameters alone, with the samplers
-/// and the points that gave `integral`. Every such pass has the same random numbers, so their ratios are precise.
-/// Nothing if the two have different channels.
+/// One more pass of `other`, whose integrands differ from those of `adapted` in their parameters alone, with the
+/// samplers and the points that gave `integral`. Every such pass has the same random numbers, so their ratios are
+/// precise. Nothing if the two have different channels.
 std::optional<Estimate> integrate_alike(const Tallies& other, const Tallies& adapted, const Integral& integral,
-                                        std::uint64_t seed, Dispatcher& dispatcher, const std::function<void(double)>& progress);
+                                        std::uint64_t seed, Dispatcher& dispatcher,
+                                        const std::function<void(double)>& progress);
 
 /// The midpoint rule in every channel. The error is the change from a grid half as fine.
 Integral integrate_on_grid(const Tallies& tallies, std::size_t points_per_axis, std::uint64_t seed,

@@ -72,9 +72,12 @@ class CsvSample {
         }
         const SampledRow& header = rows_[*header_];
         const std::span body = std::span(rows_).subspan(*header_ + 1);
-        if (!body.empty() && std::ranges::none_of(body, [](const SampledRow& r) { return r.numbers > 0 || r.has_quotes; })) {
-            throw InputError("{}:{}: found no numbers between commas, semicolons or tabs. Give a CSV, LHE, HepMC3, "
-                             "LHCO or ROOT file.", file, body[0].line);
+        if (!body.empty() &&
+            std::ranges::none_of(body, [](const SampledRow& r) { return r.numbers > 0 || r.has_quotes; })) {
+            throw InputError(
+                "{}:{}: found no numbers between commas, semicolons or tabs. Give a CSV, LHE, HepMC3, "
+                "LHCO or ROOT file.",
+                file, body[0].line);
         }
         if (header.cells.size() > max_csv_columns)
             throw InputError("{}:{}: a CSV file may have at most {} columns.", file, header.line, max_csv_columns);

@@ -56,8 +56,8 @@ class Batch {
         for (const double component : momentum.components()) (*this)[column++][point] = component;
     }
 
-  /// What kernels find in launch_table.
-std::span<const double> table{};
+    /// What kernels find in launch_table.
+    std::span<const double> table{};
 
   private:
     AlignedBuffer buffer_;

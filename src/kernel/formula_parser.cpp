@@ -133,8 +133,8 @@ class Parser {
             return {Formula::Kind::number, number};
         }
         // A dot may stand inside a name, as in Delphes' Jet.PT.
-const auto* const end = std::ranges::find_if(ahead, [](char c) { return !is_name_part(c) && c != '.'; });
-Formula named{Formula::Kind::name, 0, {ahead.begin(), end}};
+        const auto* const end = std::ranges::find_if(ahead, [](char c) { return !is_name_part(c) && c != '.'; });
+        Formula named{Formula::Kind::name, 0, {ahead.begin(), end}};
         at_ += named.name.size();
         if (!accept("(")) return named;
         named.kind = Formula::Kind::call;

@@ -34,12 +34,12 @@ class Interpreter {
     double real(Ref ref) const { return std::bit_cast<double>(bits(ref)); }
 
     double gathered(const Table& table, std::uint64_t index) const {
-const std::span<const double> values = table == launch_table ? batch_.table : *table;
-if (index >= values.size()) throw std::out_of_range("a kernel reads past the end of a table");
-return values[index];
-}
+        const std::span<const double> values = table == launch_table ? batch_.table : *table;
+        if (index >= values.size()) throw std::out_of_range("a kernel reads past the end of a table");
+        return values[index];
+    }
 
-std::uint64_t execute(const Node& node) {
+    std::uint64_t execute(const Node& node) {
         constexpr std::uint64_t low_half = 0xffffffff;
         switch (node.op) {
             case Op::constant: return node.bits();

@@ -1,11 +1,24 @@
 #include "kernel/random.hpp"
 
 #include "kernel/subroutine.hpp"
+#include "support/text.hpp"
 
 namespace hemera::kernel {
 
 namespace {
 constexpr std::uint64_t low_half = 0xffffffff;
+
+/// From scripts/choose_sequence_steps.py.
+constexpr std::array<std::uint32_t, 64> lattice_steps{
+    0x2fc00661, 0xb5206a8b, 0x7318d791, 0x9bec5f75, 0x11f23f87, 0x8632b735, 0xdfb56719, 0x0dc6a795,
+    0x461480e5, 0xeacc6d53, 0xb16d5d2b, 0x6936078b, 0x27db92ef, 0xe296e1e9, 0x09694c13, 0xcac72ccf,
+    0x9dfc8653, 0xc9a20067, 0x51b0749d, 0x82e3d859, 0xdb4b5861, 0x5bae79e9, 0x3eeb3037, 0x8b1f2d5f,
+    0xbd8acf5d, 0xa6583195, 0xac8d523d, 0xaf9ddaf3, 0x90bb6391, 0x1c667f8b, 0xa23354ad, 0x8fce9399,
+    0xe85ffc83, 0x56c36b2b, 0xe0fbafc3, 0xddada5fb, 0xc2a057dd, 0x67ba000d, 0x9518b945, 0xc77313b7,
+    0x41d5a32d, 0x52ea3837, 0xd44fc0e7, 0x43a549c7, 0x07b0d2bd, 0x298760d7, 0xa11c7e33, 0x169c732f,
+    0xb73a13dd, 0x5aea12db, 0x30b59d77, 0xb3a08a51, 0x49de4673, 0xa3ef519d, 0x842481a1, 0x8823a857,
+    0xde387b4f, 0xf33c7ba9, 0x3262e875, 0x2afb5757, 0xaeaf6b4b, 0xa9f5f13d, 0xcc892a23, 0x7cb90485};
+
 }  // namespace
 
 std::array<Integer, 4> philox(std::array<Integer, 4> counter, std::array<Integer, 2> key) {
@@ -38,6 +51,14 @@ std::vector<Real> uniform_numbers(Real item, Real point, std::size_t count, Sequ
         extend(numbers, four_numbers({point, parameter(block), item}));
     numbers.resize(count);
     return numbers;
+}
+
+Real lattice_number(Real index, std::size_t dimension) {
+    // Any odd step is valid. Past the chosen ones, they come from a hash.
+    const std::uint64_t step = dimension < lattice_steps.size()
+                                   ? lattice_steps[dimension]
+                                   : stable_hash(std::to_string(dimension * 0x9E3779B9)) >> 32 | 1U;
+    return to_real(wide_multiply(to_integer(index), integer(step)) & integer(low_half)) * 0x1p-32 + 0x1p-33;
 }
 
 }  // namespace hemera::kernel

@@ -19,4 +19,8 @@ constexpr std::size_t random_argument_count = 3;
 enum class Sequence : std::uint8_t { sampling, deciding };
 std::vector<Real> uniform_numbers(Real item, Real point, std::size_t count, Sequence sequence = Sequence::sampling);
 
+/// One coordinate, in (0, 1), of a point of a lattice rule with 2^32 points. Consecutive indices fill the cube more
+/// evenly than random points do, so a run of them from a random start gives an estimate with less variance.
+Real lattice_number(Real index, std::size_t dimension);
+
 }  // namespace hemera::kernel

@@ -22,7 +22,7 @@ Recording& Recording::current() {
 }
 
 bool Recording::is_active() {
-return current_recording != nullptr;
+    return current_recording != nullptr;
 }
 
 std::uint32_t Recording::add_routine(Routine routine) {

@@ -28,7 +28,7 @@ struct Recording {
     Recording& operator=(const Recording&) = delete;
 
     static Recording& current();
-static bool is_active();
+    static bool is_active();
 
     std::uint32_t add_routine(Routine routine);
     std::uint32_t add_parameter(double value);

@@ -122,6 +122,7 @@ Real gather(const Table& table, Integer index, std::size_t offset = 0);
 /// The same, at a whole number, which also works outside trace().
 Real look_up(const Table& table, Real index, std::size_t offset = 0);
 
+/// A column is read where its value is used. So once a kernel has written one, it must not use its old value.
 Real input(std::size_t column);
 void output(std::size_t column, Real value);
 /// The launch's argument of that index.

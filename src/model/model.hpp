@@ -28,7 +28,7 @@ struct Particle {
     std::vector<double> charges;
 
     double electric_charge() const { return charges[0]; }
-bool is_fermion() const { return spin % 2 == 0; }
+    bool is_fermion() const { return spin % 2 == 0; }
     int helicity_states() const { return spin == 3 && mass == 0 ? 2 : spin; }
 };
 
@@ -64,9 +64,9 @@ struct ModelChoice {
     };
 
     /// Replaces any value of that name, in whatever letter case.
-void set(const std::string& parameter, Value value);
+    void set(const std::string& parameter, Value value);
 
-std::string name = "sm";
+    std::string name = "sm";
     std::optional<std::filesystem::path> param_card{};
     std::map<std::string, Value> parameters{};
 };

@@ -11,9 +11,9 @@ namespace hemera {
 
 struct CutSettings {
     /// A bwcutoff that cuts nothing.
-static constexpr double no_window = 1e12;
+    static constexpr double no_window = 1e12;
 
-/// By the names of MadGraph's run card. A minimum of zero and a negative maximum are off.
+    /// By the names of MadGraph's run card. A minimum of zero and a negative maximum are off.
     std::map<std::string, double> values;
     std::vector<UserFormula> formulas;
     bool cut_decays = false;

@@ -88,7 +88,7 @@ Real rapidity(const Momentum& p) {
     return half_log_ratio(p.e, p.z);
 }
 Real pseudorapidity(const Momentum& p) {
- return half_log_ratio(size_of(p), p.z);
+    return half_log_ratio(size_of(p), p.z);
 }
 Real invariant_mass(const Momentum& p) {
     return sqrt(max(p.mass_squared(), 0));
@@ -190,15 +190,14 @@ Real Observables::named(const std::string& name) const {
 }
 
 Momentum Observables::object(const std::string& name) const {
-std::vector<std::string> known;
+    std::vector<std::string> known;
     for (const auto& [kind, list] : objects_) {
         for (std::size_t i = 0; i < list.size(); ++i) {
             known.push_back(kind + std::to_string(i + 1));
             if (known.back() == lower_case(name)) return sorted_by_falling_pt(list)[i];
         }
     }
-    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(name),
-                     fmt::join(known, ", "));
+    throw InputError("a subprocess has no object '{}'. Its objects are {}.", excerpt(name), fmt::join(known, ", "));
 }
 
 }  // namespace hemera

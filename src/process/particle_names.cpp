@@ -52,7 +52,7 @@ ParticleNames::ParticleNames(const Model& model, const std::map<std::string, std
                              pending.begin()->first);
         }
         sets_[ready->first] = all_of({ready->second}, "in the definition of '" + excerpt(ready->first) + "'");
-pending.erase(ready);
+        pending.erase(ready);
     }
 }
 
@@ -60,10 +60,11 @@ ParticleSet ParticleNames::all_of(const std::vector<std::string>& lists, std::st
     std::set<int> members;
     at_place(place, [&] {
         for (const std::string& list : lists) {
-        for (const std::string_view word : split(list, " \t,|")) {
-            const ParticleSet named = (*this)[word];
-            members.insert(named.begin(), named.end());
-        }}
+            for (const std::string_view word : split(list, " \t,|")) {
+                const ParticleSet named = (*this)[word];
+                members.insert(named.begin(), named.end());
+            }
+        }
         if (members.empty()) throw InputError("there is no particle. List some, as in \"e+ mu+\".");
     });
     return {members.begin(), members.end()};

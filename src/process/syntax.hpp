@@ -25,8 +25,8 @@ class ParticleNames {
     /// By name in any letter case, or by PDG code.
     ParticleSet operator[](std::string_view name) const;
     /// Of names that are separated by spaces. An error starts with `place`.
-ParticleSet all_of(const std::vector<std::string>& lists, std::string_view place) const;
-bool contains(std::string_view name) const;
+    ParticleSet all_of(const std::vector<std::string>& lists, std::string_view place) const;
+    bool contains(std::string_view name) const;
 
   private:
     std::map<std::string, ParticleSet> sets_;

@@ -18,7 +18,9 @@ class TreeWriter : public TableWriter {
   public:
     TreeWriter(const std::filesystem::path& temporary, std::filesystem::path destination, const std::string& tree,
                const std::vector<Field>& fields)
-        : destination_(std::move(destination)), folder_(std::filesystem::absolute(temporary).parent_path()), slots_(fields.size()) {
+        : destination_(std::move(destination)),
+          folder_(std::filesystem::absolute(temporary).parent_path()),
+          slots_(fields.size()) {
         check_name(tree);
         take_root_error();
         const TDirectory::TContext keep_current_folder;

@@ -26,14 +26,16 @@ Apparatus::Apparatus(const WeighCard& card, Reporter& reporter)
 Analysis::Analysis(const WeighCard& given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter)
     : card(given), apparatus(silent_apparatus(given)) {
     if (card.hypotheses.empty())
-        throw InputError("{}: there is no hypothesis. Add a table such as [hypothesis.ttbar], with a process.", card.all.place());
+        throw InputError("{}: there is no hypothesis. Add a table such as [hypothesis.ttbar], with a process.",
+                         card.all.place());
     for (const HypothesisCard& hypothesis : card.hypotheses)
         hypotheses.emplace_back(hypothesis, apparatus.detector, pdf_folders, reporter);
 }
 
 std::string Analysis::identity() const {
     std::string text = card.all.listing() + fmt::format("histograms = {}\n", apparatus.detector.digest());
-    for (const ModelDefinition::Input& input : apparatus.model.inputs()) text += fmt::format("{} = {}\n", input.name, input.value);
+    for (const ModelDefinition::Input& input : apparatus.model.inputs())
+        text += fmt::format("{} = {}\n", input.name, input.value);
     return text;
 }
 

@@ -10,8 +10,12 @@ namespace {
 class Assigner {
   public:
     Assigner(const Hypothesis& hypothesis, std::size_t index, const ObservedEvent& event)
-        : hypothesis_(hypothesis), index_(index), topology_(hypothesis.topologies()[index]), event_(event),
-          seen_(legs_in(topology_.with_fate(Topology::Leg::Fate::seen))), objects_(topology_.legs.size()),
+        : hypothesis_(hypothesis),
+          index_(index),
+          topology_(hypothesis.topologies()[index]),
+          event_(event),
+          seen_(legs_in(topology_.with_fate(Topology::Leg::Fate::seen))),
+          objects_(topology_.legs.size()),
           used_(event.objects.size()) {}
 
     bool has_enough_objects() const {
@@ -39,7 +43,9 @@ class Assigner {
   private:
     std::size_t kind_of(std::size_t leg) const { return topology_.legs[leg].kind; }
     const ObjectKind& kind(std::size_t leg) const { return hypothesis_.detector.kinds()[kind_of(leg)]; }
-    std::size_t candidates(std::size_t leg) const { return std::min(event_.objects[kind_of(leg)].size(), kind(leg).hardest); }
+    std::size_t candidates(std::size_t leg) const {
+        return std::min(event_.objects[kind_of(leg)].size(), kind(leg).hardest);
+    }
     const ObservedEvent::Measured& measured(std::size_t leg, std::size_t object) const {
         return event_.objects[kind_of(leg)][object];
     }
@@ -83,7 +89,8 @@ class Assigner {
         }
         if (!(factor > 0)) return;
         const auto [xx, yx, yy] = event_.cholesky;
-        Assignment& assignment = all.list.emplace_back(Assignment{index_, objects_, factor, {total.x, total.y, xx, yx, yy}});
+        Assignment& assignment =
+            all.list.emplace_back(Assignment{index_, objects_, factor, {total.x, total.y, xx, yx, yy}});
         for (const std::size_t leg : seen_) add_sighting(leg, assignment.given);
     }
 
@@ -98,8 +105,9 @@ class Assigner {
         given.insert(given.end(), {p.x / size, p.y / size, p.z / size});
         if (parton.is_exact()) return given.push_back(guide.centre);
         const double kinetic = std::max(guide.centre - parton.mass(), guide.sigma / 2);
-        given.insert(given.end(), {parton.mass() + kinetic, std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
-                                   parton.transfer->measured_value(p), guide.least, guide.greatest});
+        given.insert(given.end(),
+                     {parton.mass() + kinetic, std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
+                      parton.transfer->measured_value(p), guide.least, guide.greatest});
     }
 
     const Hypothesis& hypothesis_;
@@ -139,8 +147,9 @@ Assignments::Assignments(const Hypothesis& hypothesis, const ObservedEvent& even
     status = Status::no_assignment;
     for (Assigner& assigner : by_losses.begin()->second) {
         assigner.add_to(*this);
-        if (status == Status::too_many_assignments) return list.clear();
+        if (status == Status::too_many_assignments) break;
     }
+    if (status == Status::too_many_assignments) list.clear();
     if (!list.empty()) status = Status::ok;
 }
 

@@ -42,7 +42,8 @@ class FieldGroup {
             try {
                 fields_.add(name);
             } catch (const InputError& error) {
-                throw InputError("{} To read it from elsewhere, give `{}` under [branches.{}].", error.what(), key, prefix_);
+                throw InputError("{} To read it from elsewhere, give `{}` under [branches.{}].", error.what(), key,
+                                 prefix_);
             }
             quantities.emplace(key, Quantity({name, ""}, fields_));
         }
@@ -53,7 +54,8 @@ class FieldGroup {
         static const std::multimap<std::string, std::string> other_spellings{
             {"mass", "m"}, {"energy", "e"}, {"tag", "btag"}, {"pt", "met"}};
         Keys spellings{key};
-        for (auto [entry, end] = other_spellings.equal_range(key); entry != end; ++entry) spellings.push_back(entry->second);
+        for (auto [entry, end] = other_spellings.equal_range(key); entry != end; ++entry)
+            spellings.push_back(entry->second);
         for (const std::string& spelling : spellings) {
             for (const char separator : {'_', '.'}) {
                 if (const auto found = find_field(fields_.table(), fmt::format("{}{}{}", prefix_, separator, spelling)))
@@ -94,7 +96,8 @@ Quantity::Quantity(const UserFormula& formula, FieldChoice& fields) : text_(form
     }
     formula_.emplace(formula).number_or_condition([&](const kernel::Formula& part) {
         if (part.kind == kernel::Formula::Kind::name) return add(part.name);
-        throw InputError("unknown function '{}'. {}", excerpt(part.name), suggestion(part.name, kernel::built_in_functions()));
+        throw InputError("unknown function '{}'. {}", excerpt(part.name),
+                         suggestion(part.name, kernel::built_in_functions()));
     });
 }
 
@@ -119,7 +122,8 @@ double Quantity::at(const TableEntry& entry, std::size_t index) const {
         return is_complete ? values[place] : 1;
     };
     const auto vocabulary = [&](const kernel::Formula& part) { return value_of(inputs_.at(part.name)); };
-    const double value = formula_ ? formula_->number_or_condition(vocabulary).constant() : value_of(inputs_.begin()->second);
+    const double value =
+        formula_ ? formula_->number_or_condition(vocabulary).constant() : value_of(inputs_.begin()->second);
     return is_complete && std::isfinite(value) ? value : NAN;
 }
 
@@ -132,7 +136,8 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
     const FieldGroup whole(name, table, fields);
     std::vector<FieldGroup> groups;
     for (int number = 0; number <= max_numbered_objects && !exists(whole); ++number) {
-        if (const FieldGroup group(name + std::to_string(number), table, fields); exists(group)) groups.push_back(group);
+        if (const FieldGroup group(name + std::to_string(number), table, fields); exists(group))
+            groups.push_back(group);
     }
     if (groups.empty()) groups.push_back(whole);
 
@@ -142,7 +147,8 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
     };
     Keys others;
     if (any_has("mass") && (whole.is_in_card({"mass"}) || !whole.is_in_card({"energy"}))) others.emplace_back("mass");
-    if (any_has("energy") && (whole.is_in_card({"energy"}) || !whole.is_in_card({"mass"}))) others.emplace_back("energy");
+    if (any_has("energy") && (whole.is_in_card({"energy"}) || !whole.is_in_card({"mass"})))
+        others.emplace_back("energy");
     const bool is_massless = others.empty();
     if (any_has("charge")) others.emplace_back("charge");
     if (needs_tag) others.emplace_back("tag");
@@ -152,7 +158,8 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
         group.add(group.either(cartesian, polar), mapped.emplace_back());
         group.add(others, mapped.back());
     }
-    if (is_massless) reporter.note(fmt::format("The file gives '{}' neither a mass nor an energy, so it is massless.", name));
+    if (is_massless)
+        reporter.note(fmt::format("The file gives '{}' neither a mass nor an energy, so it is massless.", name));
     return mapped;
 }
 

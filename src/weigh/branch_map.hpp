@@ -48,8 +48,8 @@ class Quantity {
 /// Of objects or of MET: by the keys of a table under [branches].
 using Quantities = std::map<std::string, Quantity>;
 
-/// What the card's table gives; and else the fields NAME_pt or NAME.pt and so on, or failing those NAME1_pt, NAME2_pt...
-/// These are the names of NanoAOD, of Delphes, of LHCO files and of what `smear` writes.
+/// What the card's table gives; and else the fields NAME_pt or NAME.pt and so on, or failing those NAME1_pt,
+/// NAME2_pt... These are the names of NanoAOD, of Delphes, of LHCO files and of what `smear` writes.
 std::vector<Quantities> map_objects(const std::string& name, const Entry* table, bool needs_tag, FieldChoice& fields,
                                     Reporter& reporter);
 

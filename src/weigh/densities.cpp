@@ -7,7 +7,8 @@ namespace hemera {
 CauchyMixture CauchyMixture::of(const Peak& peak, double broad_share) {
     CauchyMixture mixture;
     const double mass_squared = std::pow(peak.poles[0]->mass, 2);
-    if (broad_share > 0) mixture.parts.push_back({parameter(0.5 * mass_squared), parameter(0.4 * mass_squared), broad_share});
+    if (broad_share > 0)
+        mixture.parts.push_back({parameter(0.5 * mass_squared), parameter(0.4 * mass_squared), broad_share});
     for (const Particle* pole : peak.poles) {
         mixture.parts.push_back({parameter(pole->mass * pole->mass), parameter(std::abs(pole->mass * pole->width)),
                                  (1 - broad_share) / static_cast<double>(peak.poles.size())});

@@ -39,15 +39,18 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
     const Entry* required = input != nullptr ? input->find("require") : nullptr;
     if (smeared_slot_ || generated_) {
         if (branches != nullptr || required != nullptr)
-            reporter.note("These events are generated or smeared, so the card's branches and input.require do not apply.");
+            reporter.note(
+                "These events are generated or smeared, so the card's branches and input.require do not apply.");
         branches = required = nullptr;
     }
     if (!generated_) map_branches(branches, reporter);
     for (const UserFormula& formula : required != nullptr ? required->formulas() : std::vector<UserFormula>()) {
-        if (required_.emplace_back(formula, fields_).is_list()) required->fail("about fields that have one value an event");
+        if (required_.emplace_back(formula, fields_).is_list())
+            required->fail("about fields that have one value an event");
     }
     if (generated_ && detector.met().has_covariance && !detector.met().covariance)
-        throw InputError("{}: generated events have no covariance of MET. Give its numbers.", card.all.find("met")->place());
+        throw InputError("{}: generated events have no covariance of MET. Give its numbers.",
+                         card.all.find("met")->place());
     choose_copies(card.output.copied, reporter);
     fields_.commit();
 }
@@ -57,7 +60,8 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
     const auto table_of = [&](const std::string& name) -> const Entry* {
         known.push_back(lower_case(name));
         if (branches == nullptr) return nullptr;
-        const auto found = std::ranges::find(branches->members(), known.back(), [](auto& e) { return lower_case(e.name()); });
+        const auto found =
+            std::ranges::find(branches->members(), known.back(), [](auto& e) { return lower_case(e.name()); });
         return found == branches->members().end() ? nullptr : &*found;
     };
     for (const ObjectKind& kind : detector_.kinds()) {
@@ -71,11 +75,13 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
     const Entry* met_table = table_of("met");
     if (met.kind != MetModel::Kind::unused) met_ = map_met(met_table, met.has_covariance && !met.covariance, fields_);
     if (met_.contains("covxx") && !met.has_covariance)
-        throw InputError("{}: MET is exact here. To use its covariance, write covariance = \"file\" under [met].", met_table->place());
+        throw InputError("{}: MET is exact here. To use its covariance, write covariance = \"file\" under [met].",
+                         met_table->place());
     if (branches == nullptr) return;
     for (const Entry& table : branches->members()) {
         if (std::ranges::count(known, lower_case(table.name())) > 0) continue;
-        throw InputError("{}: no object is read from '{}'. {}", table.place(), excerpt(table.name()), suggestion(table.name(), known));
+        throw InputError("{}: no object is read from '{}'. {}", table.place(), excerpt(table.name()),
+                         suggestion(table.name(), known));
     }
 }
 
@@ -96,7 +102,8 @@ void EventSource::choose_copies(const std::vector<Entry>& names, Reporter& repor
 
 double EventSource::value(const Quantity& quantity, std::size_t index) const {
     const double number = quantity.at(entry_, index);
-    if (std::isnan(number)) throw UnusableEvent(Status::bad_value, fmt::format("'{}' is absent or not finite", excerpt(quantity.text())));
+    if (std::isnan(number))
+        throw UnusableEvent(Status::bad_value, fmt::format("'{}' is absent or not finite", excerpt(quantity.text())));
     return number;
 }
 
@@ -109,7 +116,8 @@ void EventSource::add_objects(const Quantities& quantities, std::vector<Object>&
         count = std::max(count, quantities.at(key).count(entry_));
     if (smeared_slot_ && std::isnan(quantities.at("px").at(entry_, 0))) return;
     if (count > max_objects_of_kind)
-        throw UnusableEvent(Status::bad_value, fmt::format("a collection has more than {} objects", max_objects_of_kind));
+        throw UnusableEvent(Status::bad_value,
+                            fmt::format("a collection has more than {} objects", max_objects_of_kind));
     for (std::size_t i = 0; i < count; ++i) {
         const auto get = [&](const char* key, double otherwise = 0) {
             const auto found = quantities.find(key);
@@ -128,8 +136,10 @@ void EventSource::add_objects(const Quantities& quantities, std::vector<Object>&
             throw UnusableEvent(Status::energy_below_mass, "an object's energy is below its mass or its momentum");
         const double tag = get("tag");
         if (tag < 0 || tag != std::floor(tag)) {
-            throw InputError("{0}: the tag '{1}' is {2}, and so no yes or no. Under [branches], write a cut such as tag = \"{1} > 0.8\".",
-                             table_->place(), excerpt(quantities.at("tag").text()), tag);
+            throw InputError(
+                "{0}: the tag '{1}' is {2}, and so no yes or no. Under [branches], write a cut such as tag = \"{1} > "
+                "0.8\".",
+                table_->place(), excerpt(quantities.at("tag").text()), tag);
         }
         objects.push_back({{p.e, p.x, p.y, p.z}, get("charge"), tag > 0 ? 1 : 0});
     }
@@ -152,7 +162,8 @@ Scene EventSource::generated_scene() const {
     Scene scene{std::vector<std::vector<Object>>(detector_.kinds().size())};
     for (const auto& [species, momentum, mass] : *particles) {
         if (const auto role = detector_.roles().find(species->pdg); role != detector_.roles().end()) {
-            scene.objects[role->second].push_back({momentum, visible_charge(*species), std::abs(species->pdg) == 5 ? 1 : 0});
+            scene.objects[role->second].push_back(
+                {momentum, visible_charge(*species), std::abs(species->pdg) == 5 ? 1 : 0});
         } else if (detector_.is_invisible(species->pdg)) {
             scene.met += momentum;
         }

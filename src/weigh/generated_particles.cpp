@@ -10,7 +10,8 @@ bool GeneratedParticles::are_in(const TableReader& table) {
     return table.format() == TableFormat::lhe || table.format() == TableFormat::hepmc3;
 }
 
-GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector) : model_(model) {
+GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector)
+    : model_(model) {
     for (const ObjectKind& kind : detector.kinds()) {
         if (!kind.particles.empty()) continue;
         throw InputError("{}: to make a {} from generated events, list its `particles`, as in particles = \"e+ e-\".",

@@ -72,8 +72,10 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
         if (is_nominal) continue;
         add_point(std::move(setup));
         if (!std::ranges::equal(points.back().topologies, topologies(), are_alike)) {
-            throw InputError("{}: {} has other diagrams or resonances than the card's own parameters. Make it a "
-                             "hypothesis of its own.", place, weights.back().first);
+            throw InputError(
+                "{}: {} has other diagrams or resonances than the card's own parameters. Make it a "
+                "hypothesis of its own.",
+                place, weights.back().first);
         }
     }
 
@@ -87,8 +89,9 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
             if (variables.back().follows(peak) || (peak.legs & ~topology.exact_legs()) == 0 ||
                 peak.relative_width() > narrowest_peak_left_to_grid)
                 continue;
-            reporter.note(fmt::format("Warning: in '{}', no variable follows the narrow {} ({}), so the weights may miss it.",
-                                      card.name, peak.poles.back()->name, topology.names(peak.legs)));
+            reporter.note(
+                fmt::format("Warning: in '{}', no variable follows the narrow {} ({}), so the weights may miss it.",
+                            card.name, peak.poles.back()->name, topology.names(peak.legs)));
         }
     }
 }

@@ -13,8 +13,8 @@ struct Hypothesis {
         std::vector<Topology> topologies;
     };
 
-    Hypothesis(const HypothesisCard& given, const Detector& seen_by, const std::vector<std::filesystem::path>& pdf_folders,
-               Reporter& reporter);
+    Hypothesis(const HypothesisCard& given, const Detector& seen_by,
+               const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter);
 
     const std::vector<Topology>& topologies() const { return points[0].topologies; }
 

@@ -23,7 +23,9 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
         }
         integrands_.push_back(std::make_unique<const CrossSections>(
             setup, precision, dispatcher, reporter,
-            [&](const Subprocess& subprocess, const Momenta& momenta) { return acceptance(model, subprocess, momenta); },
+            [&](const Subprocess& subprocess, const Momenta& momenta) {
+                return acceptance(model, subprocess, momenta);
+            },
             fmt::format(" {} {}", hypothesis.card.name, setups_.size())));
     }
 }
@@ -37,10 +39,12 @@ Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subp
         const Particle& species = model.particle(codes[leg]);
         particles.push_back({&species, momenta[leg], parameter(std::abs(species.mass))});
     }
-    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::item), Sampler::counter(),
-                                                  detector.random_numbers(particles.size()), kernel::Sequence::deciding);
+    const Reals numbers =
+        kernel::uniform_numbers(kernel::input(SampleColumns::item), Sampler::counter(),
+                                detector.random_numbers(particles.size()), kernel::Sequence::deciding);
     std::size_t used = 0;
-    const Detector::Observation seen = detector.observe(particles, visibility.roles, [&] { return numbers.at(used++); });
+    const Detector::Observation seen =
+        detector.observe(particles, visibility.roles, [&] { return numbers.at(used++); });
     Mask is_accepted = seen.is_selected;
     for (std::size_t kind = 0; kind < visibility.lost.size(); ++kind) {
         const auto is_of_kind = [&](const Detector::TrueParticle& particle) {
@@ -61,7 +65,8 @@ std::vector<Estimate> AcceptedCrossSection::integrate(std::uint64_t seed, double
     std::vector<Estimate> estimates;
     for (const auto& integrand : integrands_) {
         const auto progress = [&](double done) {
-            reporter_.progress("normalising", (static_cast<double>(estimates.size()) + done) / static_cast<double>(integrands_.size()));
+            reporter_.progress("normalising", (static_cast<double>(estimates.size()) + done) /
+                                                  static_cast<double>(integrands_.size()));
         };
         const std::optional<Estimate> alike =
             integrate_alike(integrand->tallies(), integrands_[0]->tallies(), first, seed, dispatcher_, progress);

@@ -8,8 +8,16 @@
 namespace hemera {
 
 std::string_view name_of(Status status) {
-    constexpr std::array names{"ok", "not_selected", "bad_value", "energy_below_mass", "too_few_objects",
-                               "no_assignment", "too_many_assignments", "no_solution", "not_converged", "not_finite"};
+    constexpr std::array names{"ok",
+                               "not_selected",
+                               "bad_value",
+                               "energy_below_mass",
+                               "too_few_objects",
+                               "no_assignment",
+                               "too_many_assignments",
+                               "no_solution",
+                               "not_converged",
+                               "not_finite"};
     return names.at(static_cast<std::size_t>(status));
 }
 

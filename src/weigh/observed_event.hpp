@@ -31,7 +31,9 @@ struct ObservedEvent {
         double extra_factor;
 
         FourVector<double> momentum() const { return FourVector<double>::from(components); }
-        static auto fields(auto& self) { return std::tie(self.components, self.charge, self.has_tag, self.extra_factor); }
+        static auto fields(auto& self) {
+            return std::tie(self.components, self.charge, self.has_tag, self.extra_factor);
+        }
     };
 
     static ObservedEvent of(const Scene& scene, const Detector& detector, std::uint64_t entry);

@@ -143,14 +143,16 @@ class PartonMapping {
         const Real k0 = condition.known.e;
         const Real kn = condition.known.spatial_dot(sightings_[leg].direction.momentum(0, 1));
         require(k0 > abs(kn));
-const auto energy_for = [&](Real s) {
+        const auto energy_for = [&](Real s) {
             const Real product = condition.product_for(s);
             if (mass(leg).is(0)) return product / (k0 - kn);
             const Real norm = square(k0) - square(kn);
             const Real root = sqrt(square(product) - square(mass(leg)) * norm);
             return select(product > 0 && product * kn + k0 * root > 0, (product * k0 + kn * root) / norm, -1);
         };
-        const auto slope_at = [&](Real energy) { return 2 * (k0 - (mass(leg).is(0) ? kn : kn * energy / size_at(leg, energy))); };
+        const auto slope_at = [&](Real energy) {
+            return 2 * (k0 - (mass(leg).is(0) ? kn : kn * energy / size_at(leg, energy)));
+        };
         if (is_sharp(legs)) {
             const Real energy = energy_for(draw_mass_squared(legs));
             point_.volume = point_.volume / slope_at(energy);
@@ -164,7 +166,7 @@ const auto energy_for = [&](Real s) {
         const Real energy = select(unit < share_of_peak, from_peak, from_transfer);
         const Real s = condition.mass_squared_at_zero + 2 * condition.sign * (k0 * energy - kn * size_at(leg, energy));
         const Real of_peak = share_of_peak * poles.density(s) * max(slope_at(energy), 0);
-point_.volume = point_.volume / (of_peak + (1 - share_of_peak) * kinetic.density(energy - mass(leg)));
+        point_.volume = point_.volume / (of_peak + (1 - share_of_peak) * kinetic.density(energy - mass(leg)));
         set_energy(leg, energy);
     }
 
@@ -309,7 +311,8 @@ point_.volume = point_.volume / (of_peak + (1 - share_of_peak) * kinetic.density
     /// Between the limits that K.p = product sets. A known parent's decay is flat in the energy.
     Real draw_energy(std::size_t leg, const Momentum& k, Real product, bool has_free_parent) {
         const Real spatial_squared = k.spatial_dot(k);
-        const Real sum = product * k.e + sqrt(spatial_squared * (square(product) - square(mass(leg)) * k.mass_squared()));
+        const Real sum =
+            product * k.e + sqrt(spatial_squared * (square(product) - square(mass(leg)) * k.mass_squared()));
         const Real least = (square(product) + square(mass(leg)) * spatial_squared) / sum;
         const Real k_squared = max(k.mass_squared(), 0);
         require(sum > 0 && product > 0);

@@ -15,29 +15,6 @@ using kernel::output;
 /// This kernel takes most of the time, and is short enough to be one routine.
 constexpr std::size_t inline_limit_of_points = 20000;
 
-struct Collision {
-    Momenta momenta;
-    std::array<Real, 2> fractions;
-    Mask is_possible;
-};
-
-/// The partons meet along the beams in the frame that a transverse boost leaves without pT.
-Collision collide(const Momenta& outgoing, double sqrt_s) {
-    Momentum total;
-    for (const Momentum& p : outgoing) total += p;
-    const Real energy = sqrt(square(total.e) - total.pt_squared());
-    const Momentum velocity = Momentum{total.e, total.x, total.y, 0} * (1 / energy);
-    const Real forward = (energy + total.z) / 2;
-    const Real backward = (energy - total.z) / 2;
-    Momenta momenta{velocity * forward, velocity * backward};
-    momenta[0].z = forward;
-    momenta[1].z = -backward;
-    const Mask is_possible = total.e + abs(total.z) < parameter(sqrt_s) && min(forward, backward) > 0 &&
-                             max(momenta[0].e, momenta[1].e) < parameter(sqrt_s / 2);
-    momenta.insert(momenta.end(), outgoing.begin(), outgoing.end());
-    return {momenta, {forward * parameter(2 / sqrt_s), backward * parameter(2 / sqrt_s)}, is_possible};
-}
-
 class PointTracer {
   public:
     PointTracer(const Hypothesis& hypothesis, std::size_t point, std::size_t topology, const WeightColumns& columns)
@@ -46,18 +23,18 @@ class PointTracer {
           topology_(hypothesis.points[point].topologies[topology]),
           variables_(hypothesis.variables[topology]),
           columns_(columns),
-          counter_(input(WeightColumns::first_counter) + input(WeightColumns::place)),
-          numbers_(kernel::uniform_numbers(input(WeightColumns::event), counter_,
-                                           3 * topology_.legs.size() + detector_.random_numbers(topology_.legs.size()) + 1)) {
+          index_(input(WeightColumns::first_index) + input(WeightColumns::place)) {
         for (const Topology::Leg& leg : topology_.legs) sightings_.push_back(read_sighting(leg));
     }
 
     void trace() {
-        const TotalPt total{input(WeightColumns::total_x), input(WeightColumns::total_y),
-                            {input(WeightColumns::cholesky), input(WeightColumns::cholesky + 1), input(WeightColumns::cholesky + 2)}};
+        const TotalPt total{
+            input(WeightColumns::total_x),
+            input(WeightColumns::total_y),
+            {input(WeightColumns::cholesky), input(WeightColumns::cholesky + 1), input(WeightColumns::cholesky + 2)}};
         const PartonPoint point = map_to_partons(topology_, variables_, detector_.met(), sightings_, total,
                                                  [this] { return adapted_unit(); });
-        const Collision collision = collide(point.momenta, setup_.collider.energy.greatest);
+        const PartonCollision collision = collide(point.momenta, setup_.collider.energy.greatest);
         const auto [x1, x2] = collision.fractions;
         const Real likelihood = point.likelihood * chance_of_losses(point.momenta);
         const Real density = likelihood / square(x1 * x2);
@@ -79,7 +56,7 @@ class PointTracer {
     std::size_t given() const { return next_column_ - 1; }
 
   private:
-    Real plain_unit() { return numbers_.at(numbers_used_++); }
+    Real plain_unit() { return kernel::lattice_number(index_, numbers_used_++); }
 
     Sighting read_sighting(const Topology::Leg& leg) {
         if (leg.fate != Topology::Leg::Fate::seen) return {};
@@ -119,7 +96,7 @@ class PointTracer {
             const Transfer::Smeared smeared =
                 leg.transfer->smear(momenta[index], parameter(leg.mass()), [this] { return plain_unit(); });
             const Object object{smeared.momentum, leg.charge(), 0, smeared.exists};
-chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
+            chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
         }
         return chance;
     }
@@ -130,7 +107,8 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
         const double window = setup_.cut_settings().bwcutoff;
         if (window == CutSettings::no_window) return passes;
         for (const FinalState::Resonance& resonance : cuts.state().resonances) {
-            const Real distance = invariant_mass(sum_of(all, resonance.legs)) - parameter(std::abs(resonance.particle->mass));
+            const Real distance =
+                invariant_mass(sum_of(all, resonance.legs)) - parameter(std::abs(resonance.particle->mass));
             passes = passes && abs(distance) < parameter(window * resonance.particle->width);
         }
         return passes;
@@ -145,7 +123,8 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
             Real shape = CauchyMixture::of(peak, 0).density(s);
             // Other diagrams may have a massless propagator here.
             if (peak.is_optional)
-                shape += parameter(std::abs(peak.poles[0]->mass * peak.poles[0]->width) / 10) / square(s + parameter(scale / 100));
+                shape += parameter(std::abs(peak.poles[0]->mass * peak.poles[0]->width) / 10) /
+                         square(s + parameter(scale / 100));
             product *= shape * parameter(scale);
         }
         return product;
@@ -154,7 +133,7 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
     /// Writes all that the tallies need, as for a point that is not kept. Gives the chance to be kept.
     Real draw_lot(Real proxy) {
         constexpr double greatest_moment = 1e60;
-        constexpr auto replicas = static_cast<double>(WeightColumns::replicas);
+
         const Real chance = clamp(proxy, input(WeightColumns::least_chance), 1);
         const Mask is_kept = proxy > 0 && plain_unit() < chance;
         const Real kept_proxy = select(is_kept, proxy / chance, 0);
@@ -163,11 +142,9 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
         output(columns_.proxy_squared, squared);
         output(columns_.proxy_fourth, square(squared));
         output(columns_.kept_proxy, kept_proxy);
-        output(columns_.remainder_squared, square(proxy - kept_proxy));
-        output(columns_.replica, counter_ - replicas * floor(counter_ / replicas));
         output(columns_.is_kept, select(is_kept, 1, 0));
-        for (const std::size_t column : {columns_.kept_value, columns_.cross_term, columns_.kept_value_squared, columns_.redone})
-            output(column, 0);
+        output(columns_.kept_value, 0);
+        output(columns_.redone, 0);
         return chance;
     }
 
@@ -176,8 +153,7 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
     const Topology& topology_;
     const Variables& variables_;
     const WeightColumns& columns_;
-    Real counter_;
-    Reals numbers_;
+    Real index_;
     std::size_t numbers_used_ = 0;
     std::size_t next_column_ = WeightColumns::sightings;
     std::vector<Sighting> sightings_;
@@ -186,6 +162,22 @@ chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
 };
 
 }  // namespace
+
+PartonCollision collide(const Momenta& outgoing, double sqrt_s) {
+    Momentum total;
+    for (const Momentum& p : outgoing) total += p;
+    const Real energy = sqrt(square(total.e) - total.pt_squared());
+    const Momentum velocity = Momentum{total.e, total.x, total.y, 0} * (1 / energy);
+    const Real forward = (energy + total.z) / 2;
+    const Real backward = (energy - total.z) / 2;
+    Momenta momenta{velocity * forward, velocity * backward};
+    momenta[0].z = forward;
+    momenta[1].z = -backward;
+    const Mask is_possible = total.e + abs(total.z) < parameter(sqrt_s) && min(forward, backward) > 0 &&
+                             max(momenta[0].e, momenta[1].e) < parameter(sqrt_s / 2);
+    momenta.insert(momenta.end(), outgoing.begin(), outgoing.end());
+    return {momenta, {forward * parameter(2 / sqrt_s), backward * parameter(2 / sqrt_s)}, is_possible};
+}
 
 PointKernel trace_point_kernel(const Hypothesis& hypothesis, std::size_t point, std::size_t topology,
                                const WeightColumns& columns) {

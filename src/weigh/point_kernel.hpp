@@ -4,6 +4,16 @@
 
 namespace hemera {
 
+struct PartonCollision {
+    /// Of all legs, in the laboratory.
+    Momenta momenta;
+    std::array<Real, 2> fractions;
+    Mask is_possible;
+};
+
+/// The partons meet along the beams in the frame that a transverse boost leaves without pT.
+PartonCollision collide(const Momenta& outgoing, double sqrt_s);
+
 struct PointKernel {
     kernel::Kernel kernel;
     std::size_t dimensions;

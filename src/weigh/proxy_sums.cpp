@@ -12,16 +12,22 @@ double total_of(const WeightSums::Replicas& replicas) {
 
 }  // namespace
 
-void ProxySums::add(const WeightSums& sums, double points, double unit) {
-    points_ += points;
+ProxySums::ProxySums(const WeightSums& sums, double points, double unit) : points_(points) {
     for (std::size_t i = 0; i < proxy_.size(); ++i) {
-        proxy_[i] += sums.proxy[i] / unit;
-        kept_proxy_[i] += sums.kept_proxy[i] / unit;
-        kept_value_[i] += sums.kept_value[i] / unit;
+        proxy_[i] = sums.proxy[i] / unit;
+        kept_proxy_[i] = sums.kept_proxy[i] / unit;
+        kept_value_[i] = sums.kept_value[i] / unit;
     }
-    remainder_squared_ += sums.remainder_squared / unit / unit;
-    cross_term_ += sums.cross_term / unit / unit;
-    kept_value_squared_ += sums.kept_value_squared / unit / unit;
+}
+
+ProxySums& ProxySums::operator+=(const ProxySums& other) {
+    points_ += other.points_;
+    for (std::size_t i = 0; i < proxy_.size(); ++i) {
+        proxy_[i] += other.proxy_[i];
+        kept_proxy_[i] += other.kept_proxy_[i];
+        kept_value_[i] += other.kept_value_[i];
+    }
+    return *this;
 }
 
 std::optional<double> ProxySums::ratio() const {
@@ -29,17 +35,24 @@ std::optional<double> ProxySums::ratio() const {
     return kept > 0 ? std::optional(total_of(kept_value_) / kept) : std::nullopt;
 }
 
-/// To first order the estimate is the mean of ratio a + b, in the terms of WeightColumns.
-Estimate ProxySums::estimate(double ratio) const {
+Estimate ProxySums::mean_of(const WeightSums::Replicas& sums) const {
     if (points_ == 0) return {};
-    const double mean = ratio * total_of(proxy_) / points_;
-    const double squares = ratio * (ratio * remainder_squared_ + 2 * cross_term_) + kept_value_squared_;
-    return {mean, std::max(squares / points_ - mean * mean, 0.0) / (points_ - 1)};
+    const auto count = static_cast<double>(sums.size());
+    const double mean = total_of(sums) / points_;
+    double squares = 0;
+    for (const double sum : sums) squares += std::pow(sum * count / points_ - mean, 2);
+    return {mean, squares / (count * (count - 1))};
 }
 
-double ProxySums::replica(std::size_t index, double ratio) const {
-    const double sum = ratio * (proxy_[index] - kept_proxy_[index]) + kept_value_[index];
-    return points_ == 0 ? 0 : sum * static_cast<double>(proxy_.size()) / points_;
+Estimate ProxySums::of_proxy() const {
+    return mean_of(proxy_);
+}
+
+/// For the variance, each replica's product is taken to first order.
+Estimate ProxySums::estimate(double ratio) const {
+    WeightSums::Replicas sums{};
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = ratio * (proxy_[i] - kept_proxy_[i]) + kept_value_[i];
+    return mean_of(sums);
 }
 
 }  // namespace hemera

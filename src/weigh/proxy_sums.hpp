@@ -5,25 +5,26 @@
 
 namespace hemera {
 
-/// The sums over the measuring rounds of one assignment, at one point of the scan. The integral is that of the proxy,
-/// from all points, times the ratio of integrand to proxy, from the kept ones.
+/// Sums over the points of one assignment, at one point of the scan. Its integral is that of the proxy, from all
+/// points, times the ratio of integrand to proxy, from the kept ones.
 class ProxySums {
   public:
-    void add(const WeightSums& sums, double points, double unit);
+    ProxySums() = default;
+    ProxySums(const WeightSums& sums, double points, double unit);
+    ProxySums& operator+=(const ProxySums& other);
 
     /// Nothing if no point was kept.
     std::optional<double> ratio() const;
     Estimate estimate(double ratio) const;
-    double replica(std::size_t index, double ratio) const;
+    Estimate of_proxy() const;
 
   private:
+    Estimate mean_of(const WeightSums::Replicas& sums) const;
+
     double points_ = 0;
     WeightSums::Replicas proxy_{};
     WeightSums::Replicas kept_proxy_{};
     WeightSums::Replicas kept_value_{};
-    double remainder_squared_ = 0;
-    double cross_term_ = 0;
-    double kept_value_squared_ = 0;
 };
 
 }  // namespace hemera

@@ -42,7 +42,9 @@ SmearResult smear(const WeighCard& card, const std::filesystem::path& events, co
         throw InputError("the smeared events would replace those in '{}'. Give them another name.", events.string());
     const auto [model, detector] = Apparatus(card, reporter);
     if (detector.met().has_covariance && !detector.met().covariance)
-        throw InputError("{}: to smear MET, give its covariance as numbers. [branches.met] can still name a file's own.", card.all.find("met")->place());
+        throw InputError(
+            "{}: to smear MET, give its covariance as numbers. [branches.met] can still name a file's own.",
+            card.all.find("met")->place());
     const std::unique_ptr<TableReader> table = open_table(events);
     if (!GeneratedParticles::are_in(*table))
         throw InputError("{}: only generated events can be smeared. Give an LHE or HepMC3 file.", events.string());
@@ -63,7 +65,8 @@ SmearResult smear(const WeighCard& card, const std::filesystem::path& events, co
         throw_if_interrupted();
         reporter.progress("smearing", table->fraction_read());
         const auto particles = entry.fault.empty() ? generated.of(entry) : std::nullopt;
-        if (!particles) throw InputError("{}: this event has a value that is no finite number. Repair the file.", table->place());
+        if (!particles)
+            throw InputError("{}: this event has a value that is no finite number. Repair the file.", table->place());
         ItemRandom random(card.physics.seed, ItemRandom::Purpose::smearing, result.entries);
         const Detector::Observation seen = detector.observe(*particles, detector.roles(), [&] { return random(); });
         const double weight = entry.values[copied[1]].at(0);

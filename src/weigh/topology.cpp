@@ -22,7 +22,8 @@ bool has_diagram_without(const Skeleton& skeleton, LegSet legs, const std::vecto
         };
         avoids.push_back(!is_pole && (current.fusions.empty() || std::ranges::any_of(current.fusions, is_clear)));
     }
-    return std::ranges::any_of(skeleton.closures, [&](const Closure& c) { return avoids[c.current] && avoids[c.rest]; });
+    return std::ranges::any_of(skeleton.closures,
+                               [&](const Closure& c) { return avoids[c.current] && avoids[c.rest]; });
 }
 
 double mass_of(const Topology& topology, LegSet legs) {
@@ -55,9 +56,9 @@ void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subproc
         const bool is_written = current.kind == Current::Kind::resonance;
         const Particle& particle = setup.model.particle(current.pdg);
         const LegSet legs = current.legs >> incoming_legs;
-        if (!is_written && (current.kind != Current::Kind::propagator || holds(current.legs, 1) ||
-                            skeleton.width(current, setup.widths()) == 0 ||
-                            std::abs(particle.mass) <= mass_of(topology, legs)))
+        if (!is_written &&
+            (current.kind != Current::Kind::propagator || holds(current.legs, 1) ||
+             skeleton.width(current, setup.widths()) == 0 || std::abs(particle.mass) <= mass_of(topology, legs)))
             continue;
         Peak& peak = found.try_emplace(legs, Peak{legs, {}}).first->second;
         if (std::ranges::count(peak.poles, &particle) == 0) peak.poles.push_back(&particle);
@@ -87,8 +88,10 @@ std::vector<Topology::Leg> outgoing_legs(const Subprocess& subprocess, const Mod
             leg.kind = roles.at(pdg);
             leg.transfer.emplace(detector.kinds()[leg.kind].transfers, *leg.particle);
         } else if (!detector.is_invisible(pdg)) {
-            throw InputError("{} becomes no object and is not invisible. Decay it, or list it under `particles` of an "
-                             "object or of [met].", leg.particle->name);
+            throw InputError(
+                "{} becomes no object and is not invisible. Decay it, or list it under `particles` of an "
+                "object or of [met].",
+                leg.particle->name);
         }
     }
     return legs;
@@ -129,7 +132,8 @@ double multiplicity_of(const Topology& topology) {
 }
 
 /// The topology, and those in which legs from `first` on are lost too.
-void add_with_losses(Topology topology, std::size_t first, std::vector<std::size_t> allowed, std::vector<Topology>& all) {
+void add_with_losses(Topology topology, std::size_t first, std::vector<std::size_t> allowed,
+                     std::vector<Topology>& all) {
     if (first == topology.legs.size()) {
         topology.multiplicity = multiplicity_of(topology);
         all.push_back(std::move(topology));
@@ -187,7 +191,8 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
             std::string key = detector_signature(member, setup.model, detector, visibility.roles) +
                               setup.cuts_for(member).state().signature();
             for (const Peak& peak : topology.peaks) {
-                for (const Particle* pole : peak.poles) key += fmt::format(" {}:{}:{}", peak.legs, pole->pdg, peak.is_optional);
+                for (const Particle* pole : peak.poles)
+                    key += fmt::format(" {}:{}:{}", peak.legs, pole->pdg, peak.is_optional);
             }
             const auto [place, is_new] = places.try_emplace(key, complete.size());
             if (is_new) complete.push_back(std::move(topology));

@@ -43,7 +43,7 @@ struct Topology {
 
         double mass() const { return std::abs(particle->mass); }
         double charge() const { return visible_charge(*particle); }
-bool is_exact() const { return fate == Fate::seen && transfer->is_exact(); }
+        bool is_exact() const { return fate == Fate::seen && transfer->is_exact(); }
     };
 
     LegSet all_legs() const { return leg_bit(legs.size()) - 1; }

@@ -110,16 +110,19 @@ class VariableSearch {
             const LegSet open = peak.legs & state.unknown;
             if (open != 0 && (open == leg || open == others)) masses.push_back(peak.legs);
         }
-        std::vector<std::vector<LegSet>> choices{{}};
-        if (std::has_single_bit(others)) choices = {{others}};
+        std::vector<std::vector<LegSet>> choices(1);
+        if (std::has_single_bit(others)) choices[0].push_back(others);
         const std::size_t most = (leg & seen_) != 0 ? 1 : 2;
         for (const LegSet mass : masses) {
             for (std::size_t i = 0, count = choices.size(); i < count; ++i) {
-                if (choices[i].size() < most) choices.emplace_back(std::vector(choices[i])).push_back(mass);
+                if (choices[i].size() == most) continue;
+                choices.push_back(choices[i]);
+                choices.back().push_back(mass);
             }
         }
         for (std::vector<LegSet>& chosen : choices) {
-            const Step::Kind kind = most == 2 ? Step::Kind::emit : (chosen.empty() ? Step::Kind::measure : Step::Kind::solve);
+            const Step::Kind kind =
+                most == 2 ? Step::Kind::emit : (chosen.empty() ? Step::Kind::measure : Step::Kind::solve);
             steps.push_back({kind, leg, std::move(chosen)});
         }
     }
@@ -192,12 +195,14 @@ bool Variables::uses_total_pt() const {
 
 bool Variables::follows(const Peak& peak) const {
     return std::ranges::any_of(steps, [&](const Step& step) {
-        return (step.kind == Step::Kind::place && step.legs == peak.legs) || std::ranges::count(step.masses, peak.legs) > 0;
+        return (step.kind == Step::Kind::place && step.legs == peak.legs) ||
+               std::ranges::count(step.masses, peak.legs) > 0;
     });
 }
 
 LegSet legs_in_total_pt(const Topology& topology, const MetModel& met) {
-    return topology.all_legs() & ~(met.kind == MetModel::Kind::invisible ? topology.with_fate(Topology::Leg::Fate::seen) : 0);
+    return topology.all_legs() &
+           ~(met.kind == MetModel::Kind::invisible ? topology.with_fate(Topology::Leg::Fate::seen) : 0);
 }
 
 std::vector<Variables> choose_variables(const Topology& topology, const MetModel& met, std::size_t count) {
@@ -205,9 +210,10 @@ std::vector<Variables> choose_variables(const Topology& topology, const MetModel
     const bool has_narrow = std::ranges::any_of(topology.peaks, &Peak::is_narrow);
     const auto is_stuck = [&](const Peak& peak) { return peak.is_narrow && (peak.legs & ~topology.exact_legs()) == 0; };
     if (!found.empty() && std::ranges::none_of(topology.peaks, is_stuck)) return found;
-    throw InputError("no variables of the final state {} meet all its exact conditions. {}Give more objects a transfer "
-                     "function, or give [met] a covariance or kind = \"invisible\".",
-                     topology.names(topology.all_legs()), has_narrow ? "Make fewer resonances narrow. Or: " : "");
+    throw InputError(
+        "no variables of the final state {} meet all its exact conditions. {}Give more objects a transfer "
+        "function, or give [met] a covariance or kind = \"invisible\".",
+        topology.names(topology.all_legs()), has_narrow ? "Make fewer resonances narrow. Or: " : "");
 }
 
 }  // namespace hemera

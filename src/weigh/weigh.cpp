@@ -65,9 +65,14 @@ class WeighingTask : public Task {
 
 class WeighingJob {
   public:
-    WeighingJob(const Analysis& analysis, const WeighFiles& files, Precision precision, Machine& machine, Reporter& reporter)
-        : analysis_(analysis), files_(files), precision_(precision), host_(machine.host()),
-          dispatcher_(machine.dispatcher()), reporter_(reporter) {}
+    WeighingJob(const Analysis& analysis, const WeighFiles& files, Precision precision, Machine& machine,
+                Reporter& reporter)
+        : analysis_(analysis),
+          files_(files),
+          precision_(precision),
+          host_(machine.host()),
+          dispatcher_(machine.dispatcher()),
+          reporter_(reporter) {}
 
     /// On any rank but 0, this serves until the job is over.
     void prepare() {
@@ -75,15 +80,17 @@ class WeighingJob {
         for (const Hypothesis& hypothesis : analysis_.hypotheses) {
             if (card.normalisation)
                 cross_sections_.emplace_back(hypothesis, files_.pdf_folders, precision_, host_, dispatcher_, reporter_);
-            programs_.emplace_back(hypothesis, card.physics.seed, precision_, card.output.has_momenta, dispatcher_, reporter_);
+            programs_.emplace_back(hypothesis, precision_, card.output.has_momenta, dispatcher_, reporter_);
         }
-        dispatcher_.define(weighing_task, [this](const Bytes&) { return std::make_unique<WeighingTask>(analysis_, programs_); });
+        dispatcher_.define(weighing_task,
+                           [this](const Bytes&) { return std::make_unique<WeighingTask>(analysis_, programs_); });
         dispatcher_.lead(identity());
     }
 
     WeighResult lead() {
         // The files are opened first, so that their faults show before the work is done.
-        source_.emplace(files_.events, analysis_.card, analysis_.apparatus.model, analysis_.apparatus.detector, reporter_);
+        source_.emplace(files_.events, analysis_.card, analysis_.apparatus.model, analysis_.apparatus.detector,
+                        reporter_);
         run_with_journal(identity(), files_.journal, {files_.weights}, dispatcher_, reporter_, [&] {
             table_.emplace(files_.weights, analysis_.card.output, analysis_.hypotheses, source_->copied_fields());
             prepare();
@@ -136,8 +143,10 @@ class WeighingJob {
         open_.pop_front();
         auto& [digest, weights] = done;
         if (digest != item.digest) {
-            throw InputError("the journal is of other events than those of '{}'. Give --restart to discard it, or another --journal.",
-                             files_.events.string());
+            throw InputError(
+                "the journal is of other events than those of '{}'. Give --restart to discard it, or another "
+                "--journal.",
+                files_.events.string());
         }
         for (std::size_t i = 0; i < weights.size(); ++i) {
             result_.evaluations += weights[i].evaluations * static_cast<double>(weights[i].estimates.size());
@@ -183,7 +192,8 @@ class WeighingJob {
 std::optional<WeighResult> weigh(const Analysis& analysis, const WeighFiles& files, Precision precision,
                                  Machine& machine, Reporter& reporter) {
     if (is_same_place(files.events, files.weights))
-        throw InputError("the weights would replace the events in '{}'. Give them another name.", files.events.string());
+        throw InputError("the weights would replace the events in '{}'. Give them another name.",
+                         files.events.string());
     WeighingJob job(analysis, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.prepare();

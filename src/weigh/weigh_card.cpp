@@ -28,7 +28,8 @@ std::vector<HypothesisCard::ScanPoint> read_scan(const Entry& table) {
         const std::vector<Entry> values = parameter.elements();
         if (points.empty()) points.resize(values.size());
         if (values.empty() || values.size() != points.size() || values.size() > max_scan_points)
-            parameter.fail(fmt::format("a list of 1 to {} numbers, as long as the scan's other lists", max_scan_points));
+            parameter.fail(
+                fmt::format("a list of 1 to {} numbers, as long as the scan's other lists", max_scan_points));
         for (std::size_t i = 0; i < values.size(); ++i) {
             points[i].parameters[parameter.identifier()] = {values[i].number(), parameter.place()};
             points[i].suffix += fmt::format("_{}_{}", parameter.name(), as_part_of_name(values[i].number()));
@@ -45,16 +46,17 @@ void read_cuts(Card& physics, const Entry& table) {
 HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
     HypothesisCard card{table.identifier(), table.place(), common};
     const auto as = [&](const char* key) { return [&card, key](const Entry& e) { card.physics.read(key, e); }; };
-    table.read({{"process", as("process")},
-                {"parameters", as("model.parameters")},
-                {"scale", as("collider.scale")},
-                {"cuts", [&](const Entry& e) { read_cuts(card.physics, e); }},
-                {"objects", [&](const Entry& e) { card.objects = e; }},
-                {"lost", [&](const Entry& e) { card.lost = e; }},
-                {"narrow", [&](const Entry& e) { card.narrow = e; }},
-                {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
-                {"variables", [&](const Entry& e) { card.variables = e.whole(1, 32) - 1; }},
-                {"assignments", [&](const Entry& e) { card.is_mean_of_assignments = e.choice({"sum", "mean"}) == "mean"; }}});
+    table.read(
+        {{"process", as("process")},
+         {"parameters", as("model.parameters")},
+         {"scale", as("collider.scale")},
+         {"cuts", [&](const Entry& e) { read_cuts(card.physics, e); }},
+         {"objects", [&](const Entry& e) { card.objects = e; }},
+         {"lost", [&](const Entry& e) { card.lost = e; }},
+         {"narrow", [&](const Entry& e) { card.narrow = e; }},
+         {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
+         {"variables", [&](const Entry& e) { card.variables = e.whole(1, 32) - 1; }},
+         {"assignments", [&](const Entry& e) { card.is_mean_of_assignments = e.choice({"sum", "mean"}) == "mean"; }}});
     if (card.physics.processes.empty())
         throw InputError("{}: the hypothesis '{}' has no process. Add process = \"...\".", card.place, card.name);
     return card;
@@ -66,7 +68,8 @@ OutputCard read_output(const Entry& table) {
                 {"assignments", [&](const Entry& e) { output.assignments = e.whole(0, 1000); }},
                 {"momenta", [&](const Entry& e) { output.has_momenta = e.flag(); }},
                 {"ratios", [&](const Entry& e) {
-                     for (const Entry& ratio : e.members()) output.ratios.emplace_back(ratio.identifier(), ratio.formula());
+                     for (const Entry& ratio : e.members())
+                         output.ratios.emplace_back(ratio.identifier(), ratio.formula());
                  }}});
     return output;
 }
@@ -92,7 +95,8 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
     for (const char* key : {"objects", "met", "select", "input", "branches", "hypothesis"})
         handlers[key] = [](const Entry&) {};
     if (const Entry* process = all.find("process"))
-        throw InputError("{}: here a process belongs to a hypothesis. Put it under [hypothesis.NAME].", process->place());
+        throw InputError("{}: here a process belongs to a hypothesis. Put it under [hypothesis.NAME].",
+                         process->place());
     all.read(handlers);
     if (is_normalised) normalisation = normalisation_accuracy;
     if (const Entry* tables = all.find("hypothesis")) {

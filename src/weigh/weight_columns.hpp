@@ -7,10 +7,10 @@ namespace hemera {
 /// The layout of a batch, which all kernels of one hypothesis share.
 struct WeightColumns {
     enum : std::uint8_t {
-        // From the sweep. Points are numbered within their event.
+        // From the sweep. A run is a piece of the lattice rule, from that index on.
         place,
-        event,
-        first_counter,
+        first_index,
+        replica,
         // The proxy times `unit` is a point's chance to be kept, between `least_chance` and 1.
         unit,
         least_chance,
@@ -22,28 +22,23 @@ struct WeightColumns {
     };
     static constexpr std::size_t per_exact_leg = 4;
     static constexpr std::size_t per_measured_leg = 8;
-    /// Points are dealt in turn to this many independent estimates.
-    static constexpr std::size_t replicas = 8;
+    /// Each round has this many independent estimates, whose spread gives the error.
+    static constexpr std::size_t replicas = 32;
 
     explicit WeightColumns(const Hypothesis& hypothesis);
 
-    /// For all points, with g the proxy times `unit`, k = 1 for a kept point and p its chance: g, g^2, g^4, k g / p,
-    /// and the square of a = g - k g / p.
+    /// With g the proxy and f the integrand, both times `unit`, k = 1 for a kept point and p its chance: g, g^2, g^4,
+    /// k g / p and k f / p.
     std::size_t proxy;
     std::size_t proxy_squared;
     std::size_t proxy_fourth;
     std::size_t kept_proxy;
-    std::size_t remainder_squared;
-    /// With f the integrand times `unit`: b = k f / p, a b and b^2.
     std::size_t kept_value;
-    std::size_t cross_term;
-    std::size_t kept_value_squared;
     std::size_t non_finite;
-    std::size_t replica;
     std::size_t is_kept;
     std::size_t bins;
 
-    /// Of kept points: b and the integrand in Lorentz-invariant phase space, both over the sum of x f x f |M|^2.
+    /// Of kept points: f / p and the integrand in Lorentz-invariant phase space, both over the sum of x f x f |M|^2.
     std::size_t value_factor;
     std::size_t density_factor;
     std::size_t fractions;

@@ -46,7 +46,8 @@ double in_quanta(double points) {
 
 std::vector<double> uniform_grid(std::size_t dimensions) {
     std::vector<double> edges(dimensions * (Sampler::bins + 1));
-    for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = static_cast<double>(i % (Sampler::bins + 1)) / Sampler::bins;
+    for (std::size_t i = 0; i < edges.size(); ++i)
+        edges[i] = static_cast<double>(i % (Sampler::bins + 1)) / Sampler::bins;
     return edges;
 }
 
@@ -54,11 +55,12 @@ void add_scaled(ChannelSums& total, const WeightSums& sums, double scale) {
     total.absolute_sum += std::accumulate(sums.proxy.begin(), sums.proxy.end(), 0.0) * scale;
     total.squares += sums.proxy_squared * std::pow(scale, 2);
     total.fourth_powers += sums.proxy_fourth * std::pow(scale, 4);
-    total.absolute_by_bin.resize(sums.by_bin.size());
-    total.squares_by_bin.resize(sums.by_bin.size());
-    for (std::size_t i = 0; i < sums.by_bin.size(); ++i) {
+    const std::size_t bins = sums.by_bin.size() / 2;
+    total.absolute_by_bin.resize(bins);
+    total.squares_by_bin.resize(bins);
+    for (std::size_t i = 0; i < bins; ++i) {
         total.absolute_by_bin[i] += sums.by_bin[i] * scale;
-        total.squares_by_bin[i] += sums.squared_by_bin[i] * scale * scale;
+        total.squares_by_bin[i] += sums.by_bin[bins + i] * scale * scale;
     }
 }
 
@@ -68,13 +70,14 @@ WeightIntegral::WeightIntegral(const WeighCard& card, const Hypothesis& hypothes
                                const ObservedEvent& event)
     : card_(card),
       hypothesis_(hypothesis),
-      event_(static_cast<double>(static_cast<std::uint32_t>(event.entry))),
+      random_(card.physics.seed, ItemRandom::Purpose::weighing, event.entry),
       assignments_(hypothesis, event),
       proxy_totals_(hypothesis.points.size()),
       mean_ratios_(hypothesis.points.size(), 1) {
     for (const Assignment& assignment : assignments_.list) {
         const WeightPrograms::Integrand& integrand = programs.of(assignment.topology);
-        parts_.push_back({&assignment, &integrand, uniform_grid(integrand.dimensions), std::vector<Track>(hypothesis.points.size())});
+        parts_.push_back({&assignment, &integrand, uniform_grid(integrand.dimensions),
+                          std::vector<Track>(hypothesis.points.size())});
     }
 }
 
@@ -82,8 +85,8 @@ void WeightIntegral::plan(std::vector<Sweep>& sweeps) {
     throw_if_interrupted();
     for (Part& part : parts_) part.planned = 0;
     if (parts_.empty() || evaluations_ >= card_.most_evaluations) return;
-    if (!is_measuring_) plan_exploring();
-    if (is_measuring_) plan_measuring();
+    if (!is_measuring()) plan_exploring();
+    if (is_measuring()) plan_measuring();
     for (Part& part : parts_) add_sweeps(part, sweeps);
     ++rounds_;
 }
@@ -117,8 +120,13 @@ std::vector<double> WeightIntegral::spreads() const {
         for (auto spread = spreads.begin(); const Part& part : parts_) {
             const Track& track = part.tracks[point];
             const double scale = part.assignment->factor * ratio_of(part, point);
-            const double predicted = scale * scale * (track.variance + track.mean * track.mean * (part.integrand->dimensions > 0 ? usual_variance_of_ratio / part.keep_rate : 0));
-            const double variance = part.measured == 0 ? predicted : std::max(predicted / 4, estimate_of(part, point).variance * part.measured);
+            const double predicted =
+                scale * scale *
+                (track.variance + track.mean * track.mean *
+                                      (part.integrand->dimensions > 0 ? usual_variance_of_ratio / part.keep_rate : 0));
+            const double variance = part.measured == 0
+                                        ? predicted
+                                        : std::max(predicted / 4, estimate_of(part, point).variance * part.measured);
             *spread = std::max(*spread, std::sqrt(variance) / std::abs(proxy_totals_[point] * mean_ratios_[point]));
             ++spread;
         }
@@ -132,35 +140,42 @@ void WeightIntegral::plan_exploring() {
     const bool has_solution = std::ranges::max(proxy_totals_) > 0;
     if (!has_solution) {
         if (explored_ >= std::max(most_points_without_solution, count * most_points_a_part_without_solution)) return;
-        for (Part& part : parts_) part.planned = part.integrand->dimensions > 0 ? std::max(first, part.explored) : (rounds_ == 0 ? point_quantum : 0);
+        for (Part& part : parts_)
+            part.planned =
+                part.integrand->dimensions > 0 ? std::max(first, part.explored) : (rounds_ == 0 ? point_quantum : 0);
         return;
     }
     const std::vector<double> spread = spreads();
     const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
     const double predicted = std::pow(total / card_.accuracy, 2);
     const double points = std::max(first_round_points, first * count / 4) * std::pow(exploring_growth, rounds_);
-    is_measuring_ = explored_ + points > card_.most_evaluations / 2 ||
-                    (rounds_ >= fewest_exploring_rounds && explored_ >= exploring_share * predicted);
-    if (is_measuring_) return;
+    if (explored_ + points > card_.most_evaluations / 2 ||
+        (rounds_ >= fewest_exploring_rounds && explored_ >= exploring_share * predicted)) {
+        purpose_ = WeightPrograms::learning;
+        return;
+    }
     // The root favours the lesser assignments, whose grids need as many points as any.
     double roots = 0;
     for (const double each : spread) roots += std::sqrt(each);
     for (std::size_t i = 0; i < parts_.size(); ++i) {
-        const double share = (1 - 3 * equal_share_of_parts) * std::sqrt(spread[i]) / roots + 3 * equal_share_of_parts / count;
+        const double share =
+            (1 - 3 * equal_share_of_parts) * std::sqrt(spread[i]) / roots + 3 * equal_share_of_parts / count;
         parts_[i].planned = in_quanta(points * share);
     }
 }
 
 void WeightIntegral::plan_measuring() {
     const double measured = evaluations_ - explored_;
-    if (measured > 0 && is_accurate()) return;
+    if (changes_.size() >= 2 && is_accurate()) return;
     const std::vector<double> spread = spreads();
     const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
     const auto count = static_cast<double>(parts_.size());
     // One stray weight must not commit the event to a long round.
     const double wanted = std::pow(total / card_.accuracy, 2);
-    const double goal = measured == 0 ? std::min(0.4 * wanted, 2 * explored_)
-                                      : std::clamp(1.05 * wanted, 1.1 * measured, 3 * measured);
+    const double goal =
+        measured == 0 ? std::min(0.4 * wanted, 2 * explored_) : std::clamp(1.05 * wanted, 1.1 * measured, 3 * measured);
+    // The grid learns only while most of the work lies ahead.
+    purpose_ = goal < tuned("T_LEARN", 0.5) * wanted ? WeightPrograms::learning : WeightPrograms::frozen;
     const double allowed = std::min(goal, card_.most_evaluations - explored_);
     for (std::size_t i = 0; i < parts_.size(); ++i) {
         Part& part = parts_[i];
@@ -168,67 +183,90 @@ void WeightIntegral::plan_measuring() {
         const double points = std::max(allowed, measured == 0 ? fewest_kept : measured + point_quantum) * share;
         part.planned = in_quanta(std::max(points - part.measured, 0.0));
         if (measured == 0)
-            part.keep_rate = std::clamp(std::max(fewest_kept_of_part, fewest_kept * share) / part.planned, part.keep_rate, 1.0);
+            part.keep_rate =
+                std::clamp(std::max(fewest_kept_of_part, fewest_kept * share) / part.planned, part.keep_rate, 1.0);
     }
 }
 
 void WeightIntegral::add_sweeps(Part& part, std::vector<Sweep>& sweeps) {
-    for (std::size_t point = 0; point < part.tracks.size() && part.planned > 0; ++point) {
+    if (part.planned == 0) return;
+    std::array<double, WeightColumns::replicas> starts{};
+    for (double& start : starts) start = std::floor(random_() * 0x1p32);
+    const auto length = static_cast<std::size_t>(part.planned) / starts.size();
+    for (std::size_t point = 0; point < part.tracks.size(); ++point) {
         Track& track = part.tracks[point];
         const double negligible = negligible_share * proxy_totals_[point] / part.assignment->factor;
         const double mean = std::max(track.mean, negligible);
         if (mean > 0) track.unit = part.keep_rate / mean;
         const double least_chance = least_relative_chance * part.keep_rate * (mean > 0 ? track.mean / mean : 1);
-        const Recipe& recipe = (is_measuring_ ? part.integrand->measuring : part.integrand->exploring)[point];
-        for (double done = 0; done < part.planned; done += Sweep::most_points) {
-            std::vector<double> given{event_, evaluations_ + done, track.unit, least_chance};
-            given.insert(given.end(), part.assignment->given.begin(), part.assignment->given.end());
-            Sweep& sweep = sweeps.emplace_back(Sweep{.recipe = &recipe, .table = part.grid});
-            sweep.add_run(std::min(Sweep::most_points, static_cast<std::size_t>(part.planned - done)), given);
+        std::vector<double> given{0, 0, track.unit, least_chance};
+        given.insert(given.end(), part.assignment->given.begin(), part.assignment->given.end());
+        for (std::size_t done = 0, count = 0; done < length * starts.size(); done += count) {
+            if (done % Sweep::most_points == 0)
+                sweeps.push_back({.recipe = &part.integrand->recipes[point][purpose_], .table = part.grid});
+            const std::size_t replica = done / length;
+            given[WeightColumns::first_index - 1] = starts[replica] + static_cast<double>(done % length);
+            given[WeightColumns::replica - 1] = static_cast<double>(replica);
+            count = std::min(length - done % length, Sweep::most_points - done % Sweep::most_points);
+            sweeps.back().add_run(count, given);
         }
     }
     evaluations_ += part.planned;
-    if (!is_measuring_) explored_ += part.planned;
+    if (!is_measuring()) explored_ += part.planned;
 }
 
 void WeightIntegral::take(std::span<const Sweep>& sweeps) {
+    if (std::ranges::all_of(parts_, [](const Part& part) { return part.planned == 0; })) return;
+    Estimate change;
     for (Part& part : parts_) {
-        if (part.planned > 0) take(part, sweeps);
+        if (part.planned > 0) change += take(part, sweeps);
     }
+    if (is_measuring()) changes_.push_back(change);
     update_totals();
 }
 
-void WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
+Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
     ChannelSums for_grid;
+    Estimate change;
     const double before = part.explored + part.measured;
-    (is_measuring_ ? part.measured : part.explored) += part.planned;
     for (std::size_t point = 0; point < part.tracks.size(); ++point) {
         Track& track = part.tracks[point];
         // Every point of a scan has the same say in the grid.
         const double say = proxy_totals_[point] > 0 ? 1 / (track.unit * proxy_totals_[point]) : 1;
-        double sum = 0;
-        double squares = 0;
+        ProxySums round;
         for (double done = 0; done < part.planned; done += Sweep::most_points, sweeps = sweeps.subspan(1)) {
-            const WeightSums sums(sweeps[0], part.integrand->dimensions);
-            if (is_measuring_) track.sums.add(sums, static_cast<double>(sweeps[0].points()), track.unit);
-            sum += std::accumulate(sums.proxy.begin(), sums.proxy.end(), 0.0) / track.unit;
-            squares += sums.proxy_squared / track.unit / track.unit;
+            const WeightSums sums(sweeps[0]);
+            round += ProxySums(sums, static_cast<double>(sweeps[0].points()), track.unit);
             non_finite_ += sums.non_finite;
             add_scaled(for_grid, sums, say);
             take_rows(part, sweeps[0]);
         }
+        if (point == 0 && part.measured > 0) {
+            const double ratio = ratio_of(part, 0);
+            change = round.estimate(ratio) * part.assignment->factor;
+            change += estimate_of(part, 0) * -1;
+        }
+        if (is_measuring()) track.sums += round;
         // Earlier rounds had worse grids, and count for less.
-        const double trust = part.planned / (part.planned + before / 2);
-        const double recency = part.planned / (part.planned + before / 8);
-        track.mean += trust * (sum / part.planned - track.mean);
-        track.variance += recency * (std::max(squares / part.planned - std::pow(sum / part.planned, 2), 0.0) - track.variance);
+        const Estimate proxy = round.of_proxy();
+        track.mean += part.planned / (part.planned + before / 2) * (proxy.value - track.mean);
+        track.variance += part.planned / (part.planned + before / 8) * (proxy.variance * part.planned - track.variance);
     }
-    if (part.planned >= tuned("T_MINADAPT", 128) && (!is_measuring_ || tuned("T_ADAPT", 1) > 0)) refine_grid(part.grid, for_grid);
+    (is_measuring() ? part.measured : part.explored) += part.planned;
+    if (part.planned >= tuned("T_MINADAPT", 128) && purpose_ != WeightPrograms::frozen)
+        refine_grid(part.grid, for_grid);
+    if (tuned("T_LOG", 0) > 0)
+        fmt::print(stderr, "e{} r{} p{} n={} mean={:.3g} V={:.2f} keep={:.3f} Vtot={:.2f}\n", &part - parts_.data(),
+                   rounds_, +purpose_, part.planned, part.tracks[0].mean,
+                   part.tracks[0].variance / std::pow(part.tracks[0].mean, 2), part.keep_rate,
+                   estimate_of(part, 0).variance * part.measured / std::pow(estimate_of(part, 0).value, 2));
 
     // The rate that gives the least variance for the work.
     const Track& first = part.tracks[0];
     const double variance = std::max(first.mean > 0 ? first.variance / first.mean / first.mean : 0, 0.1);
-    part.keep_rate = std::min(1.0, std::sqrt(usual_variance_of_ratio * part.integrand->cost / (variance * part.integrand->cost_if_kept)));
+    part.keep_rate = std::min(
+        1.0, std::sqrt(usual_variance_of_ratio * part.integrand->cost / (variance * part.integrand->cost_if_kept)));
+    return change;
 }
 
 void WeightIntegral::take_rows(const Part& part, const Sweep& sweep) {
@@ -273,18 +311,18 @@ Weight WeightIntegral::result() const {
     const Estimate total = weight.estimates[0];
     if (total.value == 0) return weight;
 
-    constexpr auto replicas = static_cast<double>(WeightColumns::replicas);
-    for (std::size_t i = 0; i < WeightColumns::replicas && total.error() > 1e-6 * total.value; ++i) {
-        double value = 0;
-        for (const Part& part : parts_) value += part.tracks[0].sums.replica(i, ratio_of(part, 0)) * part.assignment->factor;
-        weight.chi_square += std::pow((value - total.value) / total.error(), 2) / (replicas * (replicas - 1));
+    for (const Estimate& change : std::span(changes_).subspan(1)) {
+        if (change.error() > 1e-9 * total.value)
+            weight.chi_square +=
+                change.value * change.value / change.variance / static_cast<double>(changes_.size() - 1);
     }
     std::vector<std::pair<Estimate, const Assignment*>> ranked;
     ranked.reserve(parts_.size());
     for (const Part& part : parts_) ranked.emplace_back(estimate_of(part, 0), part.assignment);
     std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return -entry.first.value; });
     ranked.resize(std::min(ranked.size(), card_.output.assignments));
-    for (const auto& [value, assignment] : ranked) weight.assignments.emplace_back(assignment->text(hypothesis_), value);
+    for (const auto& [value, assignment] : ranked)
+        weight.assignments.emplace_back(assignment->text(hypothesis_), value);
     weight.momenta = best_momenta_;
     if (best_assignment_ != nullptr) weight.assignment_of_momenta = best_assignment_->text(hypothesis_);
     return weight;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "integrate/item_random.hpp"
 #include "weigh/assignments.hpp"
 #include "weigh/proxy_sums.hpp"
 
@@ -10,7 +11,7 @@ struct Weight {
     Status status = Status::ok;
     /// By point of the scan. All else is of the first point.
     std::vector<Estimate> estimates{};
-    /// A degree of freedom, among the replicas.
+    /// A degree of freedom, among the measuring rounds.
     double chi_square = 0;
     double evaluations = 0;
     /// The greatest first.
@@ -40,7 +41,7 @@ class WeightIntegral {
 
   private:
     struct Track {
-        /// Of the proxy, from all rounds; and its variance, from the latest.
+        /// Of the proxy, from all rounds; and its variance times the points, from the latest.
         double mean = 0;
         double variance = 0;
         double unit = 1;
@@ -65,23 +66,27 @@ class WeightIntegral {
     std::vector<double> spreads() const;
     void update_totals();
     void add_sweeps(Part& part, std::vector<Sweep>& sweeps);
-    void take(Part& part, std::span<const Sweep>& sweeps);
+    /// Gives the part's share in the round's change.
+    Estimate take(Part& part, std::span<const Sweep>& sweeps);
     void take_rows(const Part& part, const Sweep& sweep);
     double ratio_of(const Part& part, std::size_t point) const;
     Estimate estimate_of(const Part& part, std::size_t point) const;
     Estimate estimate(std::size_t point) const;
     bool is_accurate() const;
+    bool is_measuring() const { return purpose_ != WeightPrograms::exploring; }
 
     const WeighCard& card_;
     const Hypothesis& hypothesis_;
-    double event_;
+    ItemRandom random_;
     Assignments assignments_;
     std::vector<Part> parts_;
     /// By point of the scan: the sum of the proxies' integrals, and the integrand's mean ratio to them.
     std::vector<double> proxy_totals_;
     std::vector<double> mean_ratios_;
     std::size_t rounds_ = 0;
-    bool is_measuring_ = false;
+    WeightPrograms::Purpose purpose_ = WeightPrograms::exploring;
+    /// What each measuring round gave for the assignments that took part, less what the rounds before it had given.
+    std::vector<Estimate> changes_;
     double evaluations_ = 0;
     double explored_ = 0;
     double non_finite_ = 0;

@@ -13,9 +13,6 @@ namespace {
 /// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
 constexpr double relative_cost_of_mixed_code = 3;
 
-/// Apart from the passes of a cross section.
-constexpr std::uint32_t weighing_phase = 1U << 30;
-
 bool has_mirror_image(const std::vector<const Subprocess*>& members) {
     return std::ranges::any_of(members, &Subprocess::mirrored);
 }
@@ -34,7 +31,8 @@ struct KeptKernels {
         const Mask has_scale = scale > 0 && scale <= std::numeric_limits<double>::max();
         const Real scale_squared = square(select(has_scale, scale, 100));
         Subroutine running([&](Inputs in) { return Reals{(*collider.alpha_s)(in[0])}; });
-        kernel::output(columns.alpha_s, collider.alpha_s ? running({scale_squared})[0] : parameter(setup.model.alpha_s()));
+        kernel::output(columns.alpha_s,
+                       collider.alpha_s ? running({scale_squared})[0] : parameter(setup.model.alpha_s()));
         std::array beams{Pdf::At(*collider.pdf, kernel::input(columns.fractions), scale_squared),
                          Pdf::At(*collider.pdf, kernel::input(columns.fractions + 1), scale_squared)};
         Subroutine add_product([](Inputs in) { return Reals{in[0] + in[1] * in[2]}; });
@@ -59,14 +57,16 @@ struct KeptKernels {
         Real sum = kernel::input(columns.sum_of_amplitudes);
         for (const auto& [index, members] : topology.members) {
             if (swapped && !has_mirror_image(members)) continue;
-            sum = add_product({sum, kernel::input(columns.me2(index)), kernel::input(columns.luminosity(index, swapped))})[0];
+            sum = add_product(
+                {sum, kernel::input(columns.me2(index)), kernel::input(columns.luminosity(index, swapped))})[0];
         }
         return sum;
     }
 
     /// Between the amplitudes' two runs.
     void trace_swap() const {
-        const Momenta incoming = input_momenta(columns.momenta, 2);
+        const Momenta incoming =
+            collide(input_momenta(columns.momenta + 8, topology.legs.size()), setup.collider.energy.greatest).momenta;
         kernel::output(columns.sum_of_amplitudes, sum_with(false));
         output_momenta(columns.momenta, {incoming[1], incoming[0]});
     }
@@ -78,39 +78,30 @@ struct KeptKernels {
         const Real value = select(is_finite, product, 0);
         kernel::output(columns.non_finite, select(is_finite, 0, 1));
         kernel::output(columns.kept_value, value);
-        kernel::output(columns.cross_term, value * (kernel::input(columns.proxy) - kernel::input(columns.kept_proxy)));
-        kernel::output(columns.kept_value_squared, square(value));
         kernel::output(columns.density, sum * kernel::input(columns.density_factor));
     }
 };
 
-std::vector<Tally> tallies_of(const WeightColumns& columns, std::size_t dimensions, bool is_measuring) {
-    const auto by_replica = [&](std::size_t column) { return Tally{column, WeightColumns::replicas, columns.replica}; };
-    std::vector<Tally> tallies{by_replica(columns.proxy), {columns.proxy_squared}, {columns.proxy_fourth}, {columns.non_finite}};
+std::vector<Tally> tallies_of(const WeightColumns& columns, std::size_t adapted_dimensions) {
+    std::vector<Tally> tallies{{columns.non_finite}, {columns.proxy_squared}, {columns.proxy_fourth}};
+    for (const std::size_t column : {columns.kept_proxy, columns.kept_value, columns.proxy})
+        tallies.push_back({column, WeightColumns::replicas, WeightColumns::replica});
     for (const std::size_t column : {columns.proxy, columns.proxy_squared}) {
-        for (std::size_t i = 0; i < dimensions; ++i) tallies.push_back({column, Sampler::bins, columns.bins + i});
+        for (std::size_t i = 0; i < adapted_dimensions; ++i)
+            tallies.push_back({column, Sampler::bins, columns.bins + i});
     }
-    if (!is_measuring) return tallies;
-    tallies.insert(tallies.end(), {by_replica(columns.kept_proxy), by_replica(columns.kept_value),
-                                   {columns.remainder_squared}, {columns.cross_term}, {columns.kept_value_squared}});
     return tallies;
 }
 
 }  // namespace
 
-WeightSums::WeightSums(const Sweep& sweep, std::size_t dimensions) {
-    std::span<const double> rest = sweep.sums;
-    const auto take = [&](std::size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
-    std::ranges::copy(take(proxy.size()), proxy.begin());
-    for (double* sum : {&proxy_squared, &proxy_fourth, &non_finite}) *sum = take(1)[0];
-    by_bin = take(dimensions * Sampler::bins);
-    squared_by_bin = take(dimensions * Sampler::bins);
-    if (rest.empty()) return;
-    for (Replicas* sums : {&kept_proxy, &kept_value}) std::ranges::copy(take(sums->size()), sums->begin());
-    for (double* sum : {&remainder_squared, &cross_term, &kept_value_squared}) *sum = take(1)[0];
+WeightSums::WeightSums(const Sweep& sweep) : by_bin(sweep.sums) {
+    const auto take = [&](std::size_t count) { return std::exchange(by_bin, by_bin.subspan(count)).first(count); };
+    for (double* sum : {&non_finite, &proxy_squared, &proxy_fourth}) *sum = take(1)[0];
+    for (Replicas* sums : {&kept_proxy, &kept_value, &proxy}) std::ranges::copy(take(sums->size()), sums->begin());
 }
 
-WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed, Precision precision, bool keeps_rows,
+WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, Precision precision, bool keeps_rows,
                                Dispatcher& dispatcher, Reporter& reporter)
     : integrands_(hypothesis.topologies().size()) {
     const WeightColumns columns(hypothesis);
@@ -125,7 +116,8 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed,
         std::vector<std::size_t> column_counts(classes);
         std::vector<std::size_t> given(topologies.size());
         const auto trace_class = [&](std::size_t i) {
-            const AmplitudeColumns places{columns.alpha_s, columns.momenta, columns.me2(i), columns.redone, columns.scratch, columns.is_kept};
+            const AmplitudeColumns places{columns.alpha_s, columns.momenta, columns.me2(i),
+                                          columns.redone,  columns.scratch, columns.is_kept};
             SquaredAmplitude::Kernels traced = SquaredAmplitude(setup.model, setup.classes[i][0], {setup.widths()})
                                                    .kernels(places, precision, inline_limit_among(classes));
             groups[i] = std::move(traced.kernels);
@@ -140,7 +132,8 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed,
             std::vector<kernel::Kernel>& group = groups[classes + i];
             group.push_back(std::move(traced.kernel));
             const KeptKernels kept{setup, topologies[i], columns};
-            for (const auto part : {&KeptKernels::trace_luminosities, &KeptKernels::trace_swap, &KeptKernels::trace_values}) {
+            for (const auto part :
+                 {&KeptKernels::trace_luminosities, &KeptKernels::trace_swap, &KeptKernels::trace_values}) {
                 group.emplace_back(kernel::trace([&] { (kept.*part)(); })).condition = columns.is_kept;
                 costs[classes + i] += relative_cost_of_mixed_code * static_cast<double>(group.back().operations);
             }
@@ -148,18 +141,24 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed,
         dispatcher.for_each(
             groups.size(), [&](std::size_t i) { i < classes ? trace_class(i) : trace_topology(i - classes); },
             [&](std::size_t i) {
-                const double done = static_cast<double>(point) + static_cast<double>(i + 1) / static_cast<double>(groups.size());
-                reporter.progress("compiling " + hypothesis.card.name, done / static_cast<double>(hypothesis.points.size()));
+                const double done =
+                    static_cast<double>(point) + static_cast<double>(i + 1) / static_cast<double>(groups.size());
+                reporter.progress("compiling " + hypothesis.card.name,
+                                  done / static_cast<double>(hypothesis.points.size()));
             });
         const std::vector<Programs> loaded = dispatcher.load_groups(std::move(groups));
 
         for (std::size_t i = 0; i < topologies.size(); ++i) {
             Integrand& integrand = integrands_[i];
             const Programs& own = loaded[classes + i];
-            Recipe recipe{.columns = std::ranges::max(column_counts), .given = given[i], .programs = {own[0]},
-                          .arguments = kernel::random_arguments(seed, weighing_phase),
-                          .tallies = tallies_of(columns, integrand.dimensions, false), .has_tables = true};
-            integrand.exploring.push_back(recipe);
+            Recipe recipe{.columns = std::ranges::max(column_counts),
+                          .given = given[i],
+                          .programs = {own[0]},
+
+                          .tallies = tallies_of(columns, integrand.dimensions),
+                          .has_tables = true};
+            std::array<Recipe, 3>& recipes = integrand.recipes.emplace_back();
+            recipes[exploring] = recipe;
             integrand.cost_if_kept = costs[classes + i];
             for (const bool swapped : {false, true}) {
                 recipe.programs.push_back(own[swapped ? 2 : 1]);
@@ -170,13 +169,15 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed,
                 }
             }
             recipe.programs.push_back(own[3]);
-            recipe.tallies = tallies_of(columns, integrand.dimensions, true);
+
             if (keeps_rows && point == 0) {
                 recipe.first_kept = columns.density;
                 recipe.kept = 1 + 4 * (2 + topologies[i].legs.size());
                 recipe.keep_column = columns.is_kept;
             }
-            integrand.measuring.push_back(std::move(recipe));
+            recipes[learning] = recipe;
+            recipe.tallies = tallies_of(columns, 0);
+            recipes[frozen] = std::move(recipe);
         }
     }
 }

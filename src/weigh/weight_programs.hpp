@@ -10,31 +10,28 @@ namespace hemera {
 struct WeightSums {
     using Replicas = std::array<double, WeightColumns::replicas>;
 
-    explicit WeightSums(const Sweep& sweep, std::size_t dimensions);
+    explicit WeightSums(const Sweep& sweep);
 
     Replicas proxy{};
     double proxy_squared = 0;
     double proxy_fourth = 0;
     double non_finite = 0;
-    /// The proxy by dimension and bin, and its square.
-    std::span<const double> by_bin;
-    std::span<const double> squared_by_bin;
-
     /// Zero in an exploring sweep.
     Replicas kept_proxy{};
     Replicas kept_value{};
-    double remainder_squared = 0;
-    double cross_term = 0;
-    double kept_value_squared = 0;
+    /// The proxy by dimension and bin, and then its square. Empty in a frozen sweep.
+    std::span<const double> by_bin;
 };
 
 /// The kernels of a hypothesis, traced and loaded.
 class WeightPrograms {
   public:
+    /// The proxy alone; all, with what the grid learns from; and all, without that.
+    enum Purpose : std::uint8_t { exploring, learning, frozen };
+
     struct Integrand {
-        /// By point of the scan. To explore is to compute the proxy alone.
-        std::vector<Recipe> exploring;
-        std::vector<Recipe> measuring;
+        /// By point of the scan, and then by Purpose.
+        std::vector<std::array<Recipe, 3>> recipes;
         std::size_t dimensions;
         /// Operations for any point, and the further ones for a kept point.
         double cost;
@@ -42,8 +39,8 @@ class WeightPrograms {
     };
 
     /// With `keeps_rows`, the kept points of the first point of the scan come back: their density and all momenta.
-    WeightPrograms(const Hypothesis& hypothesis, std::uint64_t seed, Precision precision, bool keeps_rows,
-                   Dispatcher& dispatcher, Reporter& reporter);
+    WeightPrograms(const Hypothesis& hypothesis, Precision precision, bool keeps_rows, Dispatcher& dispatcher,
+                   Reporter& reporter);
 
     const Integrand& of(std::size_t topology) const { return integrands_[topology]; }
 

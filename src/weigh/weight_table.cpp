@@ -24,14 +24,16 @@ WeightTable::WeightTable(const std::filesystem::path& path, const OutputCard& ca
     for (const auto& [name, formula] : card.ratios) ratios_.emplace_back(formula);
     std::vector<Field> fields;
     std::set<std::string> names;
-    visit_row({.status = Status::not_selected, .copied = std::vector<Cell>(copied.size())}, {},
-              [&](const Field& field, const Cell&) {
-                  if (!names.insert(lower_case(field.name)).second) {
-                      throw InputError("two columns would be named '{}'. Rename a hypothesis or a ratio, or copy or scan it once only.",
-                                       excerpt(field.name));
-                  }
-                  fields.push_back(field);
-              });
+    visit_row(
+        {.status = Status::not_selected, .copied = std::vector<Cell>(copied.size())}, {},
+        [&](const Field& field, const Cell&) {
+            if (!names.insert(lower_case(field.name)).second) {
+                throw InputError(
+                    "two columns would be named '{}'. Rename a hypothesis or a ratio, or copy or scan it once only.",
+                    excerpt(field.name));
+            }
+            fields.push_back(field);
+        });
     writer_ = create_table(path, "weights", fields);
 }
 
@@ -61,13 +63,15 @@ void WeightTable::visit_weight(const Hypothesis& hypothesis, const Weight& weigh
     }
 }
 
-Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Weight>& weights, const Visit& visit) const {
+Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Weight>& weights,
+                              const Visit& visit) const {
     visit({"entry", Field::Kind::whole}, static_cast<double>(rows_));
     for (std::size_t i = 0; i < copied_.size(); ++i) visit(copied_[i], row.copied[i]);
     Status status = row.status;
     std::map<std::string, double> values;
     for (std::size_t i = 0; const Hypothesis& hypothesis : hypotheses_) {
-        const Weight weight = weights.empty() ? Weight{row.status, std::vector<Estimate>(hypothesis.points.size())} : weights[i++];
+        const Weight weight =
+            weights.empty() ? Weight{row.status, std::vector<Estimate>(hypothesis.points.size())} : weights[i++];
         visit_weight(hypothesis, weight, visit);
         if (status == Status::ok) status = weight.status;
         for (const auto& [column, point] : hypothesis.weights) values[column] = weight.estimates[point].value;
