@@ -6,7 +6,7 @@
 #include "generate/cross_sections.hpp"
 #include "generate/event_builder.hpp"
 #include "generate/grid_file.hpp"
-#include "io/lhe_writer.hpp"
+#include "io/event_writer.hpp"
 #include "support/error.hpp"
 
 namespace hemera {
@@ -80,7 +80,7 @@ class Job {
 
     GenerateResult run() {
         // Outputs are opened first, so that a wrong path shows before the work is done.
-        std::optional<LheWriter> events_file;
+        std::optional<EventWriter> events_file;
         std::optional<PendingFile> grid_file;
         if (goal_.events > 0) events_file.emplace(files_.events);
         if (files_.save_grid) grid_file.emplace(*files_.save_grid);
@@ -137,13 +137,13 @@ class Job {
         return integrands_->integrate(goal_);
     }
 
-    LheRun describe(const Integral& integral, const UnweightedPoints& points) const {
+    RunRecord describe(const Integral& integral, const UnweightedPoints& points) const {
         std::vector<Estimate> by_process(setup_.card.processes.size());
         for (std::size_t i = 0; i < integral.parts.size(); ++i)
             by_process[setup_.classes[i][0].process] += integral.parts[i];
         const Collider& collider = setup_.collider;
         const double energy = collider.energy.greatest;
-        LheRun run{
+        RunRecord run{
             HEMERA_VERSION,
             {{"hemeracard", card_text(setup_.card, setup_.model, CardParts::all)}, {"slha", setup_.model.slha()}},
             collider.beams,
@@ -166,22 +166,22 @@ class Job {
     std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
         const auto builder = std::make_shared<const EventBuilder>(setup_, integrands_->parts(), host_);
         return std::make_unique<HostTask>([builder, seed = goal_.seed,
-                                           settings = unpack<std::pair<double, bool>>(description)](const Bytes& item) {
-            const auto [total, gzipped] = settings;
+                                           settings = unpack<std::pair<double, EventEncoder>>(description)](const Bytes& item) {
+            const auto& [total, encoder] = settings;
             const auto [number, points] = unpack<std::pair<std::size_t, std::vector<UnweightedPoints::Point>>>(item);
-            return LheWriter::encode(builder->build(points, total, {seed, ItemRandom::Purpose::labelling, number}),
-                                     gzipped);
+            return encoder.encode(builder->build(points, total, {seed, ItemRandom::Purpose::labelling, number}),
+                                  number * events_per_item + 1);
         });
     }
 
-    UnweightedPoints::Summary write_events(LheWriter& file, Integral& integral) {
+    UnweightedPoints::Summary write_events(EventWriter& file, Integral& integral) {
         const fs::path scratch = fs::is_other(files_.events) ? fs::temp_directory_path() : files_.events.parent_path();
         UnweightedPoints points(integrands_->tallies(), integral, goal_, scratch, dispatcher_, reporter_);
-        file.begin(describe(integral, points));
+        const EventEncoder encoder = file.begin(describe(integral, points));
         reporter_.progress("compiling", 0);
         std::size_t items = 0;
         double written = 0;
-        dispatcher_.run({writing_task, pack(std::abs(integral.total().value), file.is_gzipped()),
+        dispatcher_.run({writing_task, pack(std::abs(integral.total().value), encoder),
                          [&] {
                              const std::vector<UnweightedPoints::Point> item = points.next(events_per_item);
                              return item.empty() ? std::nullopt : std::optional(pack(items++, item));

@@ -60,7 +60,7 @@ class CsvWriter : public TableWriter {
     }
 
     void add_text(std::string_view text, bool must_quote) {
-        const bool is_quoted = must_quote || text != trimmed(text) || text.find_first_of(",;\t\r\n\"#<") != std::string_view::npos;
+        const bool is_quoted = must_quote || text != trimmed(text) || text.find_first_of(",;\t\r\n\"#<{[") != std::string_view::npos;
         if (is_quoted) text_ += '"';
         if (looks_like_formula(text)) text_ += '\'';
         for (const char letter : text) text_.append(letter == '"' ? 2 : 1, letter == '\0' ? ' ' : letter);

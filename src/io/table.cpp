@@ -63,6 +63,8 @@ std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) 
         throw InputError("{}: this is neither a ROOT file nor UTF-8 text. Give CSV, LHE, HepMC3 or LHCO as UTF-8: "
                          "plain, gzip or zstd.", file);
     }
+    if (head.starts_with('{') || head.starts_with("[{") || head.starts_with("[[") || head.starts_with("[\n"))
+        throw InputError("{}: this is JSON. Give a CSV, LHE, HepMC3, LHCO or ROOT file.", file);
     return looks_like_lhco(head) ? open_lhco(std::move(lines)) : open_csv(std::move(lines));
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 
 #include <TEnv.h>
 #include <TH2.h>
@@ -7,6 +8,7 @@
 #include "io/root_module.hpp"
 #include "root/root_table.hpp"
 #include "root/tree_writer.hpp"
+#include "support/system.hpp"
 #include "support/text.hpp"
 
 namespace hemera {
@@ -19,11 +21,19 @@ std::vector<double> edges_of(const TAxis& axis) {
     return edges;
 }
 
+/// ROOT's interpreter asks the compiler beside it for its headers, and complains if that is not on PATH.
+void start_interpreter() {
+    const std::string path = environment("PATH");
+    setenv("PATH", fmt::format("{}:/usr/bin:/bin{}{}", TROOT::GetBinDir().Data(), path.empty() ? "" : ":", path).c_str(), 1);
+    gROOT->SetBatch();
+    path.empty() ? unsetenv("PATH") : setenv("PATH", path.c_str(), 1);
+}
+
 class Module : public RootModule {
   public:
     Module() {
         capture_root_diagnostics();
-        gROOT->SetBatch();
+        start_interpreter();
         gEnv->SetValue("TFile.Recover", 0);
     }
 

@@ -1,12 +1,9 @@
-#include "io/lhe_writer.hpp"
+#include "io/event_text.hpp"
 
 #include <iterator>
 
 #include <fmt/compile.h>
 
-#include "io/gzip.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace hemera {
 
@@ -31,14 +28,7 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
-LheWriter::LheWriter(const std::filesystem::path& path)
-    : file_(path), gzipped_(lower_case(path.extension().string()) == ".gz") {}
-
-std::string LheWriter::encode(std::string text) const {
-    return gzipped_ ? gzip_member(text) : text;
-}
-
-void LheWriter::begin(const LheRun& run) {
+std::string lhe_opening(const RunRecord& run) {
     constexpr int weights_average_to_cross_section = -4;
     std::string text = "<LesHouchesEvents version=\"3.0\">\n<header>\n";
     for (const auto& [tag, content] : run.header) text += fmt::format("<{0}>\n{1}</{0}>\n", tag, escaped(content));
@@ -49,10 +39,10 @@ void LheWriter::begin(const LheRun& run) {
         text += fmt::format("{:.10e} {:.10e} {:.10e} {}\n", run.processes[i].cross_section, run.processes[i].error,
                             run.greatest_weight, i + 1);
     }
-    write(encode(text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version)));
+    return text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version);
 }
 
-std::string LheWriter::encode(const std::vector<Event>& events, bool gzipped) {
+std::string lhe_events(const std::vector<Event>& events) {
     fmt::memory_buffer text;
     const fmt::appender out(text);
     for (const Event& event : events) {
@@ -67,13 +57,11 @@ std::string LheWriter::encode(const std::vector<Event>& events, bool gzipped) {
         }
         fmt::format_to(out, FMT_COMPILE("</event>\n"));
     }
-    std::string plain = fmt::to_string(text);
-    return gzipped ? gzip_member(plain) : plain;
+    return fmt::to_string(text);
 }
 
-void LheWriter::finish() {
-    write(encode(std::string("</LesHouchesEvents>\n")));
-    file_.commit();
+std::string lhe_closing() {
+    return "</LesHouchesEvents>\n";
 }
 
 }  // namespace hemera
