@@ -54,3 +54,8 @@ target_link_libraries(print_pdf PRIVATE hemera_pdf hemera_device)
 
 add_executable(dispatch_benchmark EXCLUDE_FROM_ALL dispatch/dispatch_benchmark.cpp)
 target_link_libraries(dispatch_benchmark PRIVATE hemera_dispatch)
+
+# Reads and writes tables and histograms for the tests in io/.
+add_executable(table_driver io/table_driver.cpp)
+target_compile_options(table_driver PRIVATE -O0)
+target_link_libraries(table_driver PRIVATE hemera_io)

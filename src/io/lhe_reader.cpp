@@ -106,7 +106,7 @@ class LheReader : public EventReader {
 
     void refuse_further_particle(std::size_t count) {
         if (!has_rest() || rest_.starts_with('<') || rest_.starts_with('#')) return;
-        const std::vector<std::string_view> words = split(rest_);
+        const std::vector<std::string_view> words = split(rest_.substr(0, rest_.find('#')));
         if (words.size() == numbers_per_particle && to_integer(words[0]) && to_integer(words[1]))
             throw InputError("{}: the event has more than its {} particles. Repair the file.", lines_.place(), count);
     }

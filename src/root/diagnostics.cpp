@@ -21,7 +21,7 @@ bool is_about_bytes(std::string_view source) {
 
 void keep_error(int level, bool /*abort*/, const char* source, const char* message) {
     // ROOT does not expect to go on after one of these.
-    if (level >= kFatal) throw std::runtime_error(message);
+    if (level >= kFatal) throw std::runtime_error("ROOT finds its data inconsistent");
     if (level >= kError && first_error.empty() && source != nullptr && is_about_bytes(source)) first_error = message;
 }
 
@@ -29,6 +29,15 @@ void keep_error(int level, bool /*abort*/, const char* source, const char* messa
 
 void capture_root_diagnostics() {
     SetErrorHandler(keep_error);
+}
+
+MutedStderr::MutedStderr() : audible_(stderr) {
+    static std::FILE* const nowhere = fopencookie(nullptr, "w", {});
+    if (nowhere != nullptr) stderr = nowhere;
+}
+
+MutedStderr::~MutedStderr() {
+    stderr = audible_;
 }
 
 std::string take_root_error() {

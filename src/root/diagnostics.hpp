@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <string>
 
 // ROOT reports through a handler, not through return values alone. Ours prints nothing.
@@ -9,5 +10,17 @@ void capture_root_diagnostics();
 
 /// The first error about reading or writing since the last call, or empty.
 std::string take_root_error();
+
+/// ROOT's decompressors bypass the handler and print to stderr, which leads nowhere while one of these lives.
+class MutedStderr {
+  public:
+    MutedStderr();
+    ~MutedStderr();
+    MutedStderr(const MutedStderr&) = delete;
+    MutedStderr& operator=(const MutedStderr&) = delete;
+
+  private:
+    std::FILE* audible_;
+};
 
 }  // namespace hemera

@@ -31,6 +31,7 @@ class RootFile {
     /// Turns whatever goes wrong in `action` into an InputError that names the file.
     template <class Action>
     void checked(Action&& action) const {
+        const MutedStderr muted;
         take_root_error();
         try {
             std::forward<Action>(action)();
