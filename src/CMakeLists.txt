@@ -33,6 +33,7 @@ hemera_layer(cli USES evaluate generate PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hemera_device PRIVATE HEMERA_BUILD_C_COMPILER="${CMAKE_C_COMPILER}")
 target_compile_definitions(hemera_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(hemera_gpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_include_directories(hemera_io SYSTEM PRIVATE ${ZSTD_INCLUDE_DIR})
 target_compile_definitions(hemera_generate PUBLIC HEMERA_VERSION="${PROJECT_VERSION}")
 target_include_directories(hemera_generate SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 

@@ -51,8 +51,9 @@ int run_info(const Options& options, Ranks& ranks) {
     add_summary(summary, json, text);
     add_contents(*table, json, text);
     if (summary.faulty_entries > 0) {
-        Console(false).note(fmt::format("Warning: {} of the entries cannot be used, and are in no sum. The first is {}.",
-                                        summary.faulty_entries, summary.first_fault));
+        Console(false).note(
+            fmt::format("Warning: {} of the entries cannot be used, and are in no sum. The first is {}.",
+                        summary.faulty_entries, summary.first_fault));
     }
     print_result(options, json, text);
     return 0;

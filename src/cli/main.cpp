@@ -139,7 +139,10 @@ int run(int argc, char** argv) {
     add_entry(generate, options, "--events", "events", "N", "Unweighted events (default 10000); 0 only integrates");
     add_entry(generate, options, "--accuracy", "accuracy", "REL",
               "Relative error to reach (default 0.005; 0.002 without events)");
-    generate.add_option("-o,--output", options.output, "LHE file, or HepMC3 if it ends in .hepmc3 or .hepmc; .gz compresses either (default events.lhe.gz)")
+    generate
+        .add_option(
+            "-o,--output", options.output,
+            "LHE file, or HepMC3 if it ends in .hepmc3 or .hepmc; .gz compresses either (default events.lhe.gz)")
         ->type_name("FILE");
     generate.add_option("--save-grid", options.save_grid, "Save the adapted grid")->type_name("FILE");
     generate.add_option("--grid", options.grid, "Make events from a saved grid, without integrating again")

@@ -166,7 +166,8 @@ class Job {
     std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
         const auto builder = std::make_shared<const EventBuilder>(setup_, integrands_->parts(), host_);
         return std::make_unique<HostTask>([builder, seed = goal_.seed,
-                                           settings = unpack<std::pair<double, EventEncoder>>(description)](const Bytes& item) {
+                                           settings = unpack<std::pair<double, EventEncoder>>(description)](
+                                              const Bytes& item) {
             const auto& [total, encoder] = settings;
             const auto [number, points] = unpack<std::pair<std::size_t, std::vector<UnweightedPoints::Point>>>(item);
             return encoder.encode(builder->build(points, total, {seed, ItemRandom::Purpose::labelling, number}),

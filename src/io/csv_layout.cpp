@@ -1,6 +1,7 @@
 #include "io/csv_layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 
@@ -60,10 +61,8 @@ class CsvSample {
 
     /// Greater for the likelier separator.
     std::tuple<bool, std::size_t, std::size_t> merit() const {
-        std::size_t numbers = 0;
-        for (const SampledRow& row : rows_) numbers += row.numbers;
         const std::size_t columns = header_ ? rows_[*header_].cells.size() : 0;
-        return {columns > 1, numbers, columns};
+        return {columns > 1, count_numbers(), columns};
     }
 
     CsvLayout layout(const std::string& file) const {
@@ -72,9 +71,12 @@ class CsvSample {
         }
         const SampledRow& header = rows_[*header_];
         const std::span body = std::span(rows_).subspan(*header_ + 1);
-        if (!body.empty() && std::ranges::none_of(body, [](const SampledRow& r) { return r.numbers > 0 || r.has_quotes; })) {
-            throw InputError("{}:{}: found no numbers between commas, semicolons or tabs. Give a CSV, LHE, HepMC3, "
-                             "LHCO or ROOT file.", file, body[0].line);
+        if (!body.empty() &&
+            std::ranges::none_of(body, [](const SampledRow& r) { return r.numbers > 0 || r.has_quotes; })) {
+            throw InputError(
+                "{}:{}: found no numbers between commas, semicolons or tabs. Give a CSV, LHE, HepMC3, "
+                "LHCO or ROOT file.",
+                file, body[0].line);
         }
         if (header.cells.size() > max_csv_columns)
             throw InputError("{}:{}: a CSV file may have at most {} columns.", file, header.line, max_csv_columns);
@@ -90,6 +92,12 @@ class CsvSample {
     }
 
   private:
+    std::size_t count_numbers() const {
+        std::size_t numbers = 0;
+        for (const SampledRow& row : rows_) numbers += row.numbers;
+        return numbers;
+    }
+
     std::size_t usual_width() const {
         std::map<std::size_t, std::size_t> rows_by_width;
         std::pair<std::size_t, std::size_t> commonest;
@@ -98,23 +106,27 @@ class CsvSample {
         return commonest.second;
     }
 
-    /// It is the row above the data that names most columns. Of two alike, one with blanks in it is a title.
+    /// Of two rows of words, the upper one is a title if it reads like a sentence or stands apart.
+    static bool is_title_of(const SampledRow& upper, const SampledRow& lower) {
+        return lower.numbers == 0 && upper.has_blanks() && (!lower.has_blanks() || lower.line > upper.line + 1);
+    }
+
+    /// It is the row above the data that names most columns.
     void find_header() {
         const std::size_t width = usual_width();
-        const auto names = [&](std::size_t i) { return rows_[i].words > width ? 1 : 2 * rows_[i].words; };
+        const bool has_data = count_numbers() > 0;
+        // Twice the number of names. A row with more words than there are columns comes last.
+        const auto fit = [&](const SampledRow& row) { return row.words > width ? 1 : 2 * row.words; };
         for (std::size_t i = 0; i < rows_.size(); ++i) {
             const SampledRow& row = rows_[i];
-            const bool has_quoted_names = i == 0 && row.has_quotes;
-            if (row.numbers > 0 && row.cells.size() >= width &&
-                ((row.words == 0 && !has_quoted_names) || (header_ && names(*header_) >= width)))
-                return;
-            if (row.words == 0 && !has_quoted_names) continue;
-            const auto is_title = [&](const SampledRow& above) {
-                return !row.has_quotes && row.numbers == 0 && above.has_blanks() &&
-                       (!row.has_blanks() || row.line > above.line + 1);
-            };
-            if (!header_ || (names(i) > names(*header_) && rows_[*header_].words + rows_[*header_].numbers != width) ||
-                (names(i) >= names(*header_) && is_title(rows_[*header_])))
+            const bool is_data = row.numbers > 0 && row.cells.size() >= width;
+            const bool may_be_header = row.words > 0 || (i == 0 && row.has_quotes);
+            if (is_data && (!may_be_header || (header_ && fit(rows_[*header_]) >= width))) return;
+            if (!may_be_header) continue;
+            const SampledRow& best = rows_[header_.value_or(i)];
+            const bool is_complete = best.words + best.numbers == width;
+            if (!header_ || (fit(row) > fit(best) && !is_complete) ||
+                (has_data && !row.has_quotes && fit(row) >= fit(best) && is_title_of(best, row)))
                 header_ = i;
         }
     }

@@ -39,7 +39,8 @@ class CsvTable : public TextTable {
         entry.clear(chosen.size());
         if (!has_all_cells()) {
             const std::size_t count = row_.cells.size();
-            entry.fault = fmt::format("{}: the row has {} cells, but the header has {}", place(), count, all_fields.size());
+            entry.fault =
+                fmt::format("{}: the row has {} cells, but the header has {}", place(), count, all_fields.size());
             if (count < all_fields.size()) {
                 has_read_ahead_ = read_row();
                 if (!has_read_ahead_) throw InputError("{}, and it is the last. Is the file complete?", entry.fault);
@@ -105,8 +106,10 @@ class CsvTable : public TextTable {
     }
 
     [[noreturn]] void refuse_ambiguous(const std::string& cell) const {
-        throw InputError("{}: '{}' may have a decimal mark, or one between thousands. Save the file with decimal "
-                         "points and no other marks.", place(), excerpt(cell));
+        throw InputError(
+            "{}: '{}' may have a decimal mark, or one between thousands. Save the file with decimal "
+            "points and no other marks.",
+            place(), excerpt(cell));
     }
 
     CsvLayout layout_;

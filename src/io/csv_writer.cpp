@@ -29,7 +29,8 @@ class CsvWriter : public TableWriter {
     void write(const std::vector<Cell>& row) override {
         check_row(fields_, row);
         // A quote keeps a row without numbers from being taken for an empty one, or for a title.
-        const bool has_number = std::ranges::any_of(row, [](const Cell& cell) { return std::holds_alternative<double>(cell); });
+        const bool has_number =
+            std::ranges::any_of(row, [](const Cell& cell) { return std::holds_alternative<double>(cell); });
         for (std::size_t i = 0; i < row.size(); ++i) {
             if (i > 0) text_ += ',';
             if (const double* number = std::get_if<double>(&row[i])) {
@@ -60,7 +61,8 @@ class CsvWriter : public TableWriter {
     }
 
     void add_text(std::string_view text, bool must_quote) {
-        const bool is_quoted = must_quote || text != trimmed(text) || text.find_first_of(",;\t\r\n\"#<{[") != std::string_view::npos;
+        const bool is_quoted =
+            must_quote || text != trimmed(text) || text.find_first_of(",;\t\r\n\"#<{[") != std::string_view::npos;
         if (is_quoted) text_ += '"';
         if (looks_like_formula(text)) text_ += '\'';
         for (const char letter : text) text_.append(letter == '"' ? 2 : 1, letter == '\0' ? ' ' : letter);

@@ -32,7 +32,13 @@ class EventTable : public TextTable {
         if (field < singles.size()) return values.push_back(singles[field]);
         for (const Event::Particle& particle : event_.particles) {
             const FourVector<double>& p = particle.momentum;
-            const std::array all{static_cast<double>(particle.pdg), static_cast<double>(particle.status), p.x, p.y, p.z, p.e, particle.mass};
+            const std::array all{static_cast<double>(particle.pdg),
+                                 static_cast<double>(particle.status),
+                                 p.x,
+                                 p.y,
+                                 p.z,
+                                 p.e,
+                                 particle.mass};
             values.push_back(all.at(field - singles.size()));
         }
     }

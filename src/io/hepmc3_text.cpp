@@ -34,7 +34,8 @@ std::vector<Event::Particle> with_beams(const RunRecord& run, const Event& event
     particles.reserve(added + event.particles.size());
     for (int side = 0; side < added; ++side) {
         const double energy = run.energies[side];
-        particles.push_back({.pdg = run.beams[side], .status = beam, .momentum = {energy, 0, 0, side == 0 ? energy : -energy}});
+        particles.push_back(
+            {.pdg = run.beams[side], .status = beam, .momentum = {energy, 0, 0, side == 0 ? energy : -energy}});
     }
     for (Event::Particle particle : event.particles) {
         if (particle.status != Event::incoming) {
@@ -67,15 +68,17 @@ std::size_t add_graph(fmt::appender out, const std::vector<Event::Particle>& par
     std::vector<std::array<int, 2>> vertices;
     for (std::size_t i = 0; i < particles.size(); ++i) {
         const Event::Particle& p = particles[i];
-        const std::ptrdiff_t vertex = p.mothers[0] == 0 ? 0 : std::ranges::find(vertices, p.mothers) - vertices.begin() + 1;
+        const std::ptrdiff_t vertex =
+            p.mothers[0] == 0 ? 0 : std::ranges::find(vertices, p.mothers) - vertices.begin() + 1;
         if (vertex > std::ssize(vertices)) {
             vertices.push_back(p.mothers);
             fmt::format_to(out, FMT_COMPILE("V {} 0 [{}"), -vertex, p.mothers[0]);
             if (p.mothers[1] != p.mothers[0]) fmt::format_to(out, FMT_COMPILE(",{}"), p.mothers[1]);
             fmt::format_to(out, FMT_COMPILE("]\n"));
         }
-        fmt::format_to(out, FMT_COMPILE("P {} {} {} {:.16e} {:.16e} {:.16e} {:.16e} {:.16e} {}\n"), i + 1, -vertex, p.pdg,
-                       p.momentum.x + 0.0, p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.status);
+        fmt::format_to(out, FMT_COMPILE("P {} {} {} {:.16e} {:.16e} {:.16e} {:.16e} {:.16e} {}\n"), i + 1, -vertex,
+                       p.pdg, p.momentum.x + 0.0, p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass,
+                       p.status);
     }
     return vertices.size();
 }
@@ -83,15 +86,19 @@ std::size_t add_graph(fmt::appender out, const std::vector<Event::Particle>& par
 /// None for a decay, whose weights are a width.
 std::string cross_section_line(const RunRecord& run) {
     RunRecord::Process total{0, 0};
-    for (const auto& [value, error] : run.processes) total = {total.cross_section + value, std::hypot(total.error, error)};
-    return run.beams[1] == 0 ? "" : fmt::format("A 0 GenCrossSection {:.10e} {:.10e} -1 -1\n", total.cross_section, total.error);
+    for (const auto& [value, error] : run.processes)
+        total = {total.cross_section + value, std::hypot(total.error, error)};
+    return run.beams[1] == 0
+               ? ""
+               : fmt::format("A 0 GenCrossSection {:.10e} {:.10e} -1 -1\n", total.cross_section, total.error);
 }
 
 }  // namespace
 
 std::string hepmc3_opening(const RunRecord& run) {
     std::string text = fmt::format(
-        "HepMC::Version 3.02.00\nHepMC::Asciiv3-START_EVENT_LISTING\nW Default\nT Hemera\\|{}\\|matrix elements\n", run.version);
+        "HepMC::Version 3.02.00\nHepMC::Asciiv3-START_EVENT_LISTING\nW Default\nT Hemera\\|{}\\|matrix elements\n",
+        run.version);
     for (const auto& [name, content] : run.header) text += fmt::format("A {} {}\n", name, on_one_line(content));
     return text;
 }
@@ -106,8 +113,9 @@ std::string hepmc3_events(const RunRecord& run, const std::vector<Event>& events
         const std::vector<Event::Particle> particles = with_beams(run, event);
         graph.clear();
         const std::size_t vertices = add_graph(fmt::appender(graph), particles);
-        fmt::format_to(out, FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
-                                        "A 0 event_scale {:.10e}\nA 0 signal_process_id {}\n"),
+        fmt::format_to(out,
+                       FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
+                                   "A 0 event_scale {:.10e}\nA 0 signal_process_id {}\n"),
                        first_number + i, vertices, particles.size(), event.weight, cross_section, event.alpha_s,
                        event.alpha_qed, event.scale, event.process);
         add_labels(out, particles);

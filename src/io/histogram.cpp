@@ -80,7 +80,8 @@ Histogram2d read_csv_histogram(TableReader& table) {
     histogram.contents.resize(x_bins * y_bins);
     std::vector<bool> is_listed(histogram.contents.size());
     for (const ListedBin& bin : bins) {
-        const std::size_t at = index_on_axis(bin, 0, histogram.x_edges) * y_bins + index_on_axis(bin, 1, histogram.y_edges);
+        const std::size_t at =
+            index_on_axis(bin, 0, histogram.x_edges) * y_bins + index_on_axis(bin, 1, histogram.y_edges);
         if (is_listed[at]) throw InputError("{}: this bin is listed twice. Remove one row.", bin.place);
         is_listed[at] = true;
         histogram.contents[at] = bin.content;
@@ -104,7 +105,8 @@ Histogram2d read_histogram(const std::filesystem::path& path, const std::string&
     for (const std::vector<double>* edges : {&histogram.x_edges, &histogram.y_edges}) {
         const auto is_no_bin = [](double low, double high) { return !(low < high && std::isfinite(high - low)); };
         if (std::ranges::adjacent_find(*edges, is_no_bin) != edges->end())
-            throw InputError("{}: the edges of '{}' must be finite and rise. Make it again.", path.string(), excerpt(name));
+            throw InputError("{}: the edges of '{}' must be finite and rise. Make it again.", path.string(),
+                             excerpt(name));
     }
     return histogram;
 }

@@ -74,8 +74,10 @@ class LheReader : public EventReader {
             }
         }
         if (part_ == Part::before) {
-            throw InputError("{}: this is no Les Houches event file, since it lacks <LesHouchesEvents>. Is it the "
-                             "right file?", lines_.path().string());
+            throw InputError(
+                "{}: this is no Les Houches event file, since it lacks <LesHouchesEvents>. Is it the "
+                "right file?",
+                lines_.path().string());
         }
         if (part_ != Part::after) refuse_unfinished();
         return false;

@@ -1,9 +1,8 @@
-#include "io/event_text.hpp"
-
 #include <iterator>
 
 #include <fmt/compile.h>
 
+#include "io/event_text.hpp"
 
 namespace hemera {
 

@@ -10,7 +10,8 @@ class RootModule {
   public:
     virtual ~RootModule() = default;
 
-    virtual std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree) const = 0;
+    virtual std::unique_ptr<TableReader> open_table(const std::filesystem::path& path,
+                                                    const std::string& tree) const = 0;
     virtual Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name) const = 0;
     /// Writes to `temporary`, and names `destination` in messages. It takes rows that check_row() has passed.
     virtual std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,

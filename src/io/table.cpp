@@ -20,7 +20,8 @@ namespace {
 class PendingTree : public TableWriter {
   public:
     PendingTree(const std::filesystem::path& path, const std::string& tree, std::vector<Field> fields)
-        : file_(path), fields_(std::move(fields)),
+        : file_(path),
+          fields_(std::move(fields)),
           tree_(root_module(path).create_tree(file_.temporary_path(), path, tree, fields_)) {}
 
     void write(const std::vector<Cell>& row) override {
@@ -60,8 +61,10 @@ std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) 
         head.find("\n<LesHouchesEvents") != std::string_view::npos)
         return open_event_table(TableFormat::lhe, std::move(lines));
     if (head.find('\0') != std::string_view::npos) {
-        throw InputError("{}: this is neither a ROOT file nor UTF-8 text. Give CSV, LHE, HepMC3 or LHCO as UTF-8: "
-                         "plain, gzip or zstd.", file);
+        throw InputError(
+            "{}: this is neither a ROOT file nor UTF-8 text. Give CSV, LHE, HepMC3 or LHCO as UTF-8: "
+            "plain, gzip or zstd.",
+            file);
     }
     if (head.starts_with('{') || head.starts_with("[{") || head.starts_with("[[") || head.starts_with("[\n"))
         throw InputError("{}: this is JSON. Give a CSV, LHE, HepMC3, LHCO or ROOT file.", file);
@@ -89,7 +92,8 @@ std::size_t require_field(const TableReader& table, std::string_view name) {
     std::vector<std::string> names;
     for (const Field& field : table.fields()) names.push_back(excerpt(field.name));
     const std::vector<std::string> nearest = nearest_words(name, names, 3);
-    throw InputError("{}: there is no field '{}'. {}'hemera info' lists them all.", table.path().string(), excerpt(name),
+    throw InputError("{}: there is no field '{}'. {}'hemera info' lists them all.", table.path().string(),
+                     excerpt(name),
                      nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", fmt::join(nearest, "' or '")));
 }
 
@@ -101,7 +105,8 @@ void check_row(const std::vector<Field>& fields, const std::vector<Cell>& row) {
         if ((number == nullptr) != (fields[i].kind == Field::Kind::text))
             throw std::invalid_argument("a cell is not of the kind of the field " + fields[i].name);
         if (fields[i].kind == Field::Kind::whole && !(*number == std::trunc(*number) && std::abs(*number) < 0x1p63))
-            throw InputError("{} does not fit '{}', a field of 64-bit whole numbers. Check the input.", *number, fields[i].name);
+            throw InputError("{} does not fit '{}', a field of 64-bit whole numbers. Check the input.", *number,
+                             fields[i].name);
     }
 }
 

@@ -16,7 +16,8 @@ class Descriptor {
   public:
     explicit Descriptor(const std::filesystem::path& path) : number_(open(path.c_str(), O_PATH | O_CLOEXEC)) {
         if (number_ < 0)
-            throw InputError("cannot open '{}': {}. Check the path.", path.string(), std::generic_category().message(errno));
+            throw InputError("cannot open '{}': {}. Check the path.", path.string(),
+                             std::generic_category().message(errno));
     }
     ~Descriptor() { close(number_); }
     Descriptor(const Descriptor&) = delete;

@@ -24,7 +24,8 @@ std::vector<double> edges_of(const TAxis& axis) {
 /// ROOT's interpreter asks the compiler beside it for its headers, and complains if that is not on PATH.
 void start_interpreter() {
     const std::string path = environment("PATH");
-    setenv("PATH", fmt::format("{}:/usr/bin:/bin{}{}", TROOT::GetBinDir().Data(), path.empty() ? "" : ":", path).c_str(), 1);
+    setenv("PATH",
+           fmt::format("{}:/usr/bin:/bin{}{}", TROOT::GetBinDir().Data(), path.empty() ? "" : ":", path).c_str(), 1);
     gROOT->SetBatch();
     path.empty() ? unsetenv("PATH") : setenv("PATH", path.c_str(), 1);
 }

@@ -39,7 +39,8 @@ class RNTupleColumns : public Columns {
         options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
         reader_ = ROOT::RNTupleReader::Open(anchor, options);
         const ROOT::RNTupleDescriptor& schema = reader_->GetDescriptor();
-        for (const ROOT::RFieldDescriptor& field : schema.GetTopLevelFields()) add(schema, field, field.GetFieldName(), {});
+        for (const ROOT::RFieldDescriptor& field : schema.GetTopLevelFields())
+            add(schema, field, field.GetFieldName(), {});
     }
 
     std::uint64_t entries() const override { return reader_->GetNEntries(); }
@@ -59,7 +60,8 @@ class RNTupleColumns : public Columns {
                 for (std::uint64_t i = 0; i < repeats; ++i) take(entry * repeats + i, values);
             };
         }
-        const auto lists = std::make_shared<ROOT::RNTupleCollectionView>(reader_->GetCollectionView(*source.collection));
+        const auto lists =
+            std::make_shared<ROOT::RNTupleCollectionView>(reader_->GetCollectionView(*source.collection));
         return [take, repeats, lists](std::uint64_t entry, std::vector<double>& values) {
             for (const ROOT::RNTupleLocalIndex item : lists->GetCollectionRange(entry)) {
                 for (std::uint64_t i = 0; i < repeats; ++i)
@@ -77,7 +79,8 @@ class RNTupleColumns : public Columns {
         NumberType type{Field::Kind::text, nullptr};
     };
 
-    void add(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field, const std::string& name, Source source) {
+    void add(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field, const std::string& name,
+             Source source) {
         const std::optional<NumberType> number = number_type_named(field.GetTypeName());
         if (number || field.GetTypeName() == "std::string") {
             source.items = field.GetId();
@@ -94,7 +97,8 @@ class RNTupleColumns : public Columns {
         source.repeats *= std::max<std::uint64_t>(1, field.GetNRepetitions());
         for (const ROOT::RFieldDescriptor& part : schema.GetFieldIterable(field)) {
             // The item of a collection is called _0, and a base class starts with a colon.
-            const bool is_nameless = field.GetStructure() != ROOT::ENTupleStructure::kRecord || part.GetFieldName().starts_with(':');
+            const bool is_nameless =
+                field.GetStructure() != ROOT::ENTupleStructure::kRecord || part.GetFieldName().starts_with(':');
             add(schema, part, is_nameless ? name : name + "." + part.GetFieldName(), source);
         }
     }

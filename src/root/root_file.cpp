@@ -11,7 +11,8 @@ namespace hemera {
 RootFile::RootFile(std::filesystem::path path) : path_(std::move(path)), descriptor_(path_) {
     checked([&] {
         const TDirectory::TContext keep_current_folder;
-        file_ = std::make_unique<TFile>(descriptor_.name().c_str(), "READ");
+        // A file that throws while it opens would stay in ROOT's global list, and crash the program at its end.
+        file_ = std::make_unique<TFile>(descriptor_.name().c_str(), "READ_WITHOUT_GLOBALREGISTRATION");
         if (file_->IsZombie() || file_->TestBit(TFile::kRecovered) || file_->GetEND() > file_->GetSize())
             throw std::runtime_error("it is cut short, or was never closed");
         add_objects(*file_, "", 0);

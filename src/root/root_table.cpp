@@ -15,7 +15,8 @@ std::optional<TableFormat> format_of(const StoredObject& object) {
 
 StoredObject choose_table(const RootFile& file, const std::string& wanted) {
     std::vector<StoredObject> tables = file.objects();
-    std::erase_if(tables, [&](const StoredObject& o) { return !format_of(o) || (!wanted.empty() && o.name != wanted); });
+    std::erase_if(tables,
+                  [&](const StoredObject& o) { return !format_of(o) || (!wanted.empty() && o.name != wanted); });
     if (tables.empty()) {
         throw InputError("{}: there is no TTree or RNTuple{}. {} Check the {}.", file.path().string(),
                          wanted.empty() ? "" : fmt::format(" '{}'", excerpt(wanted)), file.list_objects(),
@@ -36,7 +37,8 @@ StoredObject choose_table(const RootFile& file, const std::string& wanted) {
 
 class RootTable : public TableReader {
   public:
-    RootTable(const std::filesystem::path& path, const std::string& tree) : file_(path), table_(choose_table(file_, tree)) {
+    RootTable(const std::filesystem::path& path, const std::string& tree)
+        : file_(path), table_(choose_table(file_, tree)) {
         file_.checked([&] {
             columns_ = (format_of(table_) == TableFormat::ttree ? tree_columns : rntuple_columns)(file_, table_.name);
             entries_ = columns_->entries();
@@ -76,9 +78,13 @@ class RootTable : public TableReader {
         return true;
     }
 
-    double fraction_read() const override { return entries_ == 0 ? 1 : static_cast<double>(read_) / static_cast<double>(entries_); }
+    double fraction_read() const override {
+        return entries_ == 0 ? 1 : static_cast<double>(read_) / static_cast<double>(entries_);
+    }
     /// Counted from 0, as ROOT does.
-    std::string place() const override { return fmt::format("{}, entry {}", path().string(), read_ == 0 ? 0 : read_ - 1); }
+    std::string place() const override {
+        return fmt::format("{}, entry {}", path().string(), read_ == 0 ? 0 : read_ - 1);
+    }
 
   private:
     RootFile file_;

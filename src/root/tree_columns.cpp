@@ -47,28 +47,31 @@ void load_entry(TBranch& branch, std::uint64_t entry) {
 /// A number, an array of fixed or counted length, or a member of the objects in a split collection.
 ColumnReader leaf_reader(TLeaf& leaf) {
     const bool is_plain = leaf.GetBranch()->IsA() == TBranch::Class();
-    return [&leaf, counter = is_plain ? leaf.GetLeafCount() : nullptr](std::uint64_t entry, std::vector<double>& values) {
-        // ROOT would shorten the array, and say so on standard output.
-        if (counter != nullptr && counter->GetBranch() != leaf.GetBranch()) {
-            load_entry(*counter->GetBranch(), entry);
-            if (counter->GetValue() < 0 || counter->GetValue() > counter->GetMaximum())
-                throw std::runtime_error(fmt::format("entry {} of {} is no length", entry, counter->GetName()));
-        }
-        load_entry(*leaf.GetBranch(), entry);
-        for (int i = 0, count = leaf.GetLen(); i < count; ++i) values.push_back(leaf.GetValue(i));
-    };
+    return
+        [&leaf, counter = is_plain ? leaf.GetLeafCount() : nullptr](std::uint64_t entry, std::vector<double>& values) {
+            // ROOT would shorten the array, and say so on standard output.
+            if (counter != nullptr && counter->GetBranch() != leaf.GetBranch()) {
+                load_entry(*counter->GetBranch(), entry);
+                if (counter->GetValue() < 0 || counter->GetValue() > counter->GetMaximum())
+                    throw std::runtime_error(fmt::format("entry {} of {} is no length", entry, counter->GetName()));
+            }
+            load_entry(*leaf.GetBranch(), entry);
+            for (int i = 0, count = leaf.GetLen(); i < count; ++i) values.push_back(leaf.GetValue(i));
+        };
 }
 
 /// A std::vector or RVec of numbers, alone or as a member of a split object.
 ColumnReader collection_reader(TBranchElement& branch, const TClass& collection) {
     const std::shared_ptr<TVirtualCollectionProxy> proxy(collection.GetCollectionProxy()->Generate());
-    return [&branch, proxy, type = *number_type_of(proxy->GetType())](std::uint64_t entry, std::vector<double>& values) {
-        load_entry(branch, entry);
-        if (branch.GetObject() == nullptr) throw std::runtime_error(fmt::format("{} cannot be read", branch.GetName()));
-        const int offset = branch.GetID() < 0 ? 0 : branch.GetInfo()->GetElementOffset(branch.GetID());
-        const TVirtualCollectionProxy::TPushPop current(proxy.get(), branch.GetObject() + offset);
-        for (unsigned i = 0, count = proxy->Size(); i < count; ++i) values.push_back(type.read(proxy->At(i)));
-    };
+    return
+        [&branch, proxy, type = *number_type_of(proxy->GetType())](std::uint64_t entry, std::vector<double>& values) {
+            load_entry(branch, entry);
+            if (branch.GetObject() == nullptr)
+                throw std::runtime_error(fmt::format("{} cannot be read", branch.GetName()));
+            const int offset = branch.GetID() < 0 ? 0 : branch.GetInfo()->GetElementOffset(branch.GetID());
+            const TVirtualCollectionProxy::TPushPop current(proxy.get(), branch.GetObject() + offset);
+            for (unsigned i = 0, count = proxy->Size(); i < count; ++i) values.push_back(type.read(proxy->At(i)));
+        };
 }
 
 class TreeColumns : public Columns {
@@ -104,7 +107,8 @@ class TreeColumns : public Columns {
         if (leaf.IsA() == TLeafC::Class()) return add({name, Field::Kind::text}, nullptr);
         const std::string_view type = leaf.GetTypeName();
         const bool is_real = type.starts_with("Float") || type.starts_with("Double");
-        add({name, is_real ? Field::Kind::real : Field::Kind::whole, leaf.GetLeafCount() != nullptr || leaf.GetLenStatic() > 1},
+        add({name, is_real ? Field::Kind::real : Field::Kind::whole,
+             leaf.GetLeafCount() != nullptr || leaf.GetLenStatic() > 1},
             [&leaf] { return leaf_reader(leaf); });
     }
 
@@ -117,7 +121,8 @@ class TreeColumns : public Columns {
         const bool is_counted = branch.GetBranchCount() != nullptr;
         if (type == nullptr) {
             // An array of counted length in each object of a collection would be a list of lists.
-            if (const std::optional<NumberType> known = number_type_of(number); known && branch.GetBranchCount2() == nullptr)
+            if (const std::optional<NumberType> known = number_type_of(number);
+                known && branch.GetBranchCount2() == nullptr)
                 add({name, known->kind, is_counted || leaf.GetLenStatic() > 1}, [&leaf] { return leaf_reader(leaf); });
         } else if (type == TString::Class() || std::string_view(type->GetName()) == "string") {
             add({name, Field::Kind::text, is_counted}, nullptr);

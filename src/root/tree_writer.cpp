@@ -18,7 +18,9 @@ class TreeWriter : public TableWriter {
   public:
     TreeWriter(const std::filesystem::path& temporary, std::filesystem::path destination, const std::string& tree,
                const std::vector<Field>& fields)
-        : destination_(std::move(destination)), folder_(std::filesystem::absolute(temporary).parent_path()), slots_(fields.size()) {
+        : destination_(std::move(destination)),
+          folder_(std::filesystem::absolute(temporary).parent_path()),
+          slots_(fields.size()) {
         check_name(tree);
         take_root_error();
         const TDirectory::TContext keep_current_folder;
@@ -26,7 +28,7 @@ class TreeWriter : public TableWriter {
         check(!file_->IsZombie());
         TTree::SetMaxTreeSize(std::numeric_limits<Long64_t>::max());  // or ROOT goes on in a second file
         tree_ = new TTree(tree.c_str(), tree.c_str(), 99, file_.get());
-        tree_->SetAutoFlush(-cluster_bytes);
+        tree_->SetAutoFlush(100 + cells_per_cluster / (1 + std::ssize(fields)));
         tree_->SetAutoSave(0);
         for (std::size_t i = 0; i < fields.size(); ++i) add_branch(fields[i], slots_[i]);
     }
@@ -50,7 +52,8 @@ class TreeWriter : public TableWriter {
     }
 
   private:
-    static constexpr Long64_t cluster_bytes = 4 << 20;
+    /// A cluster is held in memory.
+    static constexpr Long64_t cells_per_cluster = 1 << 19;
 
     struct Slot {
         Field::Kind kind = Field::Kind::real;

@@ -82,7 +82,8 @@ std::optional<int> to_integer(std::string_view word) {
     return parse_whole<int>(word);
 }
 
-std::vector<std::string> nearest_words(std::string_view word, const std::vector<std::string>& known, std::size_t count) {
+std::vector<std::string> nearest_words(std::string_view word, const std::vector<std::string>& known,
+                                       std::size_t count) {
     const std::string wanted = lower_case(excerpt(word));
     std::vector<std::pair<std::size_t, std::size_t>> ranked;
     ranked.reserve(known.size());

@@ -74,6 +74,7 @@ int main(int argc, char** argv) {
         return 0;
     } catch (const std::exception& error) {
         static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
-        return dynamic_cast<const hemera::InputError*>(&error) != nullptr ? hemera::bad_input_status : hemera::failure_status;
+        return dynamic_cast<const hemera::InputError*>(&error) != nullptr ? hemera::bad_input_status
+                                                                          : hemera::failure_status;
     }
 }

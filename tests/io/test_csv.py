@@ -66,6 +66,7 @@ def test_a_bad_row_is_a_fault_and_reading_goes_on():
         ("", "empty"),
         ("1,2\n3,4\n", "no header"),
         ("Dear reader,\nthis is no table.\n", "no numbers"),
+        ("x y\n1 2\n\n3 4\n", "no numbers"),
         ('{"x": [1,\n2, 3]}', "JSON"),
         ("x,y\n1,2\n3", "complete"),
         ('x,y\n1,2\n3,"4\n', "a.csv:3: a quote"),
@@ -76,7 +77,7 @@ def test_a_bad_row_is_a_fault_and_reading_goes_on():
         ("x1,pt,x2,eta,xx\n1,2,3,4,5\n", "'x1' or 'x2' or 'xx'"),
         (PLAIN.encode("utf-16"), "UTF-8"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_refusals(content, words):
     assert_bad_input(run("info", save("a.csv", content), "--sum", "x"), "a.csv", words)

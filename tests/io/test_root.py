@@ -63,7 +63,12 @@ def test_collections_and_objects_without_their_library():
         "Jet.fVal": halves,
     }
     assert columns("objects.root", *expected) == list(expected.values())
-    expected = {"rvec": negatives, "hits.energy": halves, "hits.cells": [[], [0, 7], [0, 7, 1, 7]], "track.hits": halves}
+    expected = {
+        "rvec": negatives,
+        "hits.energy": halves,
+        "hits.cells": [[], [0, 7], [0, 7, 1, 7]],
+        "track.hits": halves,
+    }
     assert columns("fields.root", *expected) == list(expected.values())
     assert_bad_input(drive("read", "fields.root", "nested"), "no field 'nested'")
 
@@ -87,7 +92,8 @@ def test_truncation_and_damage(kind):
         write_table(file, "t", kind, *[{"x": np.random.default_rng(1).integers(0, 1000, 20000)}] * 3)
     data = Path("a.root").read_bytes()
     middle = len(data) // 2
-    for damaged in (data[:50], data[:middle], data[:-10], data[:middle] + bytes(100) + data[middle + 100 :]):
+    overwritten = [data[:at] + b"\x80" * 24 + data[at + 24 :] for at in (40, middle)]
+    for damaged in (data[:middle], data[:-10], *overwritten):
         done = run("info", save("bad.root", damaged), "--sum", "x")
         assert_bad_input(done, "bad.root: the ROOT file is damaged")
         assert done.stdout == ""
