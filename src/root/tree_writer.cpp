@@ -80,9 +80,8 @@ class TreeWriter : public TableWriter {
     }
 
     void check(bool has_succeeded) const {
-        const std::string error = take_root_error();
-        if (!has_succeeded || !error.empty() || file_->TestBit(TFile::kWriteError))
-            throw std::runtime_error(fmt::format("writing {} failed: {}", destination_.string(), error));
+        if (!take_root_error().empty() || !has_succeeded || file_->TestBit(TFile::kWriteError))
+            throw std::runtime_error(fmt::format("writing {} failed. Is the disk full?", destination_.string()));
     }
 
     std::filesystem::path destination_;

@@ -47,27 +47,40 @@ def test_every_type_alone_and_in_arrays(kind):
     assert all(fields[key] == ("real" if "float" in key else "whole", "_" in key) for key in data)
 
 
-@pytest.mark.skipif(shutil.which("root") is None, reason="root is not on PATH")
+HALVES, NEGATIVES = [[], [0.5], [0.5, 1.5]], [[], [0], [0, -1]]
+
+
+def write_with_root(function):
+    if shutil.which("root") is None:
+        pytest.skip("root is not on PATH")
+    macro = Path(__file__).with_name("write_objects.C")
+    subprocess.run(["root", "-l", "-b", "-q", "-e", f'#include "{macro}"', "-e", f"{function}()"], check=True)
+
+
 def test_collections_and_objects_without_their_library():
-    subprocess.run(["root", "-l", "-b", "-q", Path(__file__).with_name("write_objects.C")], check=True, timeout=100)
-    halves, negatives = [[], [0.5], [0.5, 1.5]], [[], [0], [0, -1]]
+    write_with_root("write_tree")
     expected = {
-        "floats": halves,
+        "floats": HALVES,
         "flags": [[], [0], [0, 1]],
-        "rvec": negatives,
+        "rvec": NEGATIVES,
         "pair.a": [[0.5], [1.5], [2.5]],
         "pair.b": [[0], [-1], [-2]],
         "one.charge": [[0], [1], [2]],
         "two.charge": [[0], [-1], [-2]],
-        "two.hits": halves,
-        "Jet.fVal": halves,
+        "two.hits": HALVES,
+        "Jet.fVal": HALVES,
     }
     assert columns("objects.root", *expected) == list(expected.values())
+
+
+@pytest.mark.long
+def test_nested_fields_of_an_rntuple():
+    write_with_root("write_rntuple")
     expected = {
-        "rvec": negatives,
-        "hits.energy": halves,
+        "rvec": NEGATIVES,
+        "hits.energy": HALVES,
         "hits.cells": [[], [0, 7], [0, 7, 1, 7]],
-        "track.hits": halves,
+        "track.hits": HALVES,
     }
     assert columns("fields.root", *expected) == list(expected.values())
     assert_bad_input(drive("read", "fields.root", "nested"), "no field 'nested'")

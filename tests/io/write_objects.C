@@ -57,8 +57,3 @@ void write_rntuple() {
         track->hits.push_back(i + 0.5);
     }
 }
-
-void write_objects() {
-    write_tree();
-    write_rntuple();
-}
