@@ -66,6 +66,8 @@ std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) 
             "plain, gzip or zstd.",
             file);
     }
+    if (head.starts_with('{') || head.starts_with("[{") || head.starts_with("[[") || head.starts_with("[\n"))
+        throw InputError("{}: this is JSON. Give a CSV, LHE, HepMC3, LHCO or ROOT file.", file);
     return looks_like_lhco(head) ? open_lhco(std::move(lines)) : open_csv(std::move(lines));
 }
 

@@ -28,7 +28,7 @@ class TreeWriter : public TableWriter {
         check(!file_->IsZombie());
         TTree::SetMaxTreeSize(std::numeric_limits<Long64_t>::max());  // or ROOT goes on in a second file
         tree_ = new TTree(tree.c_str(), tree.c_str(), 99, file_.get());
-        tree_->SetAutoFlush(-cluster_bytes);
+        tree_->SetAutoFlush(100 + cells_per_cluster / (1 + std::ssize(fields)));
         tree_->SetAutoSave(0);
         for (std::size_t i = 0; i < fields.size(); ++i) add_branch(fields[i], slots_[i]);
     }
@@ -52,7 +52,8 @@ class TreeWriter : public TableWriter {
     }
 
   private:
-    static constexpr Long64_t cluster_bytes = 4 << 20;
+    /// A cluster is held in memory.
+    static constexpr Long64_t cells_per_cluster = 1 << 19;
 
     struct Slot {
         Field::Kind kind = Field::Kind::real;
@@ -79,9 +80,8 @@ class TreeWriter : public TableWriter {
     }
 
     void check(bool has_succeeded) const {
-        const std::string error = take_root_error();
-        if (!has_succeeded || !error.empty() || file_->TestBit(TFile::kWriteError))
-            throw std::runtime_error(fmt::format("writing {} failed: {}", destination_.string(), error));
+        if (!take_root_error().empty() || !has_succeeded || file_->TestBit(TFile::kWriteError))
+            throw std::runtime_error(fmt::format("writing {} failed. Is the disk full?", destination_.string()));
     }
 
     std::filesystem::path destination_;
