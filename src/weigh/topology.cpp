@@ -32,21 +32,30 @@ double mass_of(const Topology& topology, LegSet legs) {
     return sum;
 }
 
-/// The peaks are sorted by their legs, so each comes after those inside it.
-void mark_squeezed(Topology& topology) {
+/// Where a resonance is lighter than those inside it, one of them is off shell. That is the outer one (Z* > W W),
+/// unless it is written or much the narrower (h > W W*). The peaks are sorted, so each comes after those inside it.
+void resolve_thresholds(Topology& topology) {
+    constexpr double much_narrower = 0.1;
     for (std::size_t outer = 0; outer < topology.peaks.size(); ++outer) {
         LegSet rest = topology.peaks[outer].legs;
         std::vector<Peak*> children;
         double needed = 0;
+ double widest = 0;
         for (std::size_t inner = outer; inner-- > 0;) {
             Peak& peak = topology.peaks[inner];
-            if ((peak.legs & ~rest) != 0) continue;
+            if ((peak.legs & ~rest) != 0 || peak.poles.empty()) continue;
             rest ^= peak.legs;
             needed += std::abs(children.emplace_back(&peak)->poles[0]->mass);
+            widest = std::max(widest, peak.relative_width());
         }
-        if (needed + mass_of(topology, rest) < std::abs(topology.peaks[outer].poles[0]->mass)) continue;
-        for (Peak* child : children) child->is_squeezed = true;
+        const auto is_too_light = [&](const Particle* pole) { return std::abs(pole->mass) <= needed + mass_of(topology, rest); };
+        Peak& peak = topology.peaks[outer];
+        std::erase_if(peak.poles, [&](const Particle* pole) {
+            return !peak.is_written && is_too_light(pole) && pole->width > much_narrower * widest * std::abs(pole->mass);
+        });
+        for (Peak* child : children) child->is_squeezed |= std::ranges::any_of(peak.poles, is_too_light);
     }
+    std::erase_if(topology.peaks, [](const Peak& peak) { return peak.poles.empty(); });
 }
 
 void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subprocess, const ParticleSet& narrow) {
@@ -74,7 +83,7 @@ void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subproc
         }
         topology.peaks.push_back(std::move(peak));
     }
-    mark_squeezed(topology);
+    resolve_thresholds(topology);
 }
 
 std::vector<Topology::Leg> outgoing_legs(const Subprocess& subprocess, const Model& model, const Detector& detector,

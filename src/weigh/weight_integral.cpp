@@ -5,34 +5,29 @@
 
 #include "integrate/adaptation.hpp"
 #include "support/interrupt.hpp"
-#include "support/system.hpp"
 
 namespace hemera {
 
 namespace {
 
-double tuned(const char* name, double value) {
-    const std::string text = environment(name);
-    return text.empty() ? value : std::stod(text);
-}
-
 /// Points come in multiples of this, which fills vectors and deals evenly to the replicas.
 constexpr double point_quantum = 64;
-const double first_round_points = tuned("T_FIRST", 4096);
-const double fewest_first_points = tuned("T_FEW", 256);
-const double exploring_growth = tuned("T_GROW", 1.4);
-const double fewest_exploring_rounds = tuned("T_ROUNDS", 3);
+constexpr double first_round_points = 4096;
+constexpr double fewest_first_points = 256;
+constexpr double exploring_growth = 1.25;
+constexpr std::size_t fewest_exploring_rounds = 3;
+constexpr double fewest_points_to_adapt = 128;
 /// Exploring goes on while it has cost less than this share of the work that is predicted to remain.
-const double exploring_share = tuned("T_SHARE", 0.3);
+constexpr double exploring_share = 0.2;
 /// An event that gave no weight in this many points, and this many an assignment, has none.
 constexpr double most_points_without_solution = 2e5;
 constexpr double most_points_a_part_without_solution = 4e3;
 /// This share of each round goes to all assignments alike, in case one has been underrated.
-const double equal_share_of_parts = tuned("T_EQUAL", 0.05);
+constexpr double equal_share_of_parts = 0.05;
 /// An assignment below this share of the whole is sampled as if it had that.
 constexpr double negligible_share = 1e-4;
 /// The relative variance of the integrand over its proxy, until that is measured.
-const double usual_variance_of_ratio = tuned("T_VR", 0.3);
+constexpr double usual_variance_of_ratio = 0.3;
 constexpr double fewest_kept_of_part = 8;
 constexpr double fewest_kept = 128;
 /// A point whose proxy is tiny is still kept at this share of the mean rate, in case the proxy is wrong.
@@ -175,7 +170,7 @@ void WeightIntegral::plan_measuring() {
     const double goal =
         measured == 0 ? std::min(0.4 * wanted, 2 * explored_) : std::clamp(1.05 * wanted, 1.1 * measured, 3 * measured);
     // The grid learns only while most of the work lies ahead.
-    purpose_ = goal < tuned("T_LEARN", 0.5) * wanted ? WeightPrograms::learning : WeightPrograms::frozen;
+    purpose_ = goal < wanted / 2 ? WeightPrograms::learning : WeightPrograms::frozen;
     const double allowed = std::min(goal, card_.most_evaluations - explored_);
     for (std::size_t i = 0; i < parts_.size(); ++i) {
         Part& part = parts_[i];
@@ -253,13 +248,8 @@ Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
         track.variance += part.planned / (part.planned + before / 8) * (proxy.variance * part.planned - track.variance);
     }
     (is_measuring() ? part.measured : part.explored) += part.planned;
-    if (part.planned >= tuned("T_MINADAPT", 128) && purpose_ != WeightPrograms::frozen)
+    if (part.planned >= fewest_points_to_adapt && purpose_ != WeightPrograms::frozen)
         refine_grid(part.grid, for_grid);
-    if (tuned("T_LOG", 0) > 0)
-        fmt::print(stderr, "e{} r{} p{} n={} mean={:.3g} V={:.2f} keep={:.3f} Vtot={:.2f}\n", &part - parts_.data(),
-                   rounds_, +purpose_, part.planned, part.tracks[0].mean,
-                   part.tracks[0].variance / std::pow(part.tracks[0].mean, 2), part.keep_rate,
-                   estimate_of(part, 0).variance * part.measured / std::pow(estimate_of(part, 0).value, 2));
 
     // The rate that gives the least variance for the work.
     const Track& first = part.tracks[0];
