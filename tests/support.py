@@ -28,6 +28,8 @@ def shared(relative):
 def as_toml(value):
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key} = {as_toml(entry)}" for key, entry in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(as_toml, value)) + "]"
     return json.dumps(value)
 
 

@@ -82,6 +82,16 @@ Real trace_call(const Formula& call, const Vocabulary& vocabulary) {
     return vocabulary(call);
 }
 
+void compare_flags_with_zero(Formula& formula) {
+    const bool is_logical = is_condition(formula) && formula.name != "compare";
+    for (Formula& part : formula.arguments) {
+        compare_flags_with_zero(part);
+        const bool is_tested = is_logical || (formula.name == "if" && &part == formula.arguments.data());
+        if (is_tested && part.kind == Formula::Kind::name)
+            part = {Formula::Kind::call, 0, "compare", {part, {Formula::Kind::name, 0, "!="}, {}}};
+    }
+}
+
 }  // namespace
 
 Real trace_number(const Formula& formula, const Vocabulary& vocabulary) {
@@ -116,6 +126,11 @@ Mask trace_condition(const Formula& formula, const Vocabulary& vocabulary) {
 
 ParsedFormula::ParsedFormula(UserFormula formula)
     : source_(std::move(formula)), tree_(at_place(source_.place, [&] { return parse_formula(source_.text); })) {}
+
+ParsedFormula& ParsedFormula::allow_flags() {
+    compare_flags_with_zero(tree_);
+    return *this;
+}
 
 Real ParsedFormula::number(const Vocabulary& vocabulary) const {
     return at_place(source_.place, [&] { return trace_number(tree_, vocabulary); });

@@ -49,6 +49,9 @@ class ParsedFormula {
   public:
     explicit ParsedFormula(UserFormula formula);
 
+    /// From now on a bare name may stand for a condition, which is that it is not 0.
+    ParsedFormula& allow_flags();
+
     const UserFormula& source() const { return source_; }
     Real number(const Vocabulary& vocabulary) const;
     Mask condition(const Vocabulary& vocabulary) const;

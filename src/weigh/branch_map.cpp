@@ -94,7 +94,7 @@ Quantity::Quantity(const UserFormula& formula, FieldChoice& fields) : text_(form
         add(text_);
         return;
     }
-    formula_.emplace(formula).number_or_condition([&](const kernel::Formula& part) {
+    formula_.emplace(formula).allow_flags().number_or_condition([&](const kernel::Formula& part) {
         if (part.kind == kernel::Formula::Kind::name) return add(part.name);
         throw InputError("unknown function '{}'. {}", excerpt(part.name),
                          suggestion(part.name, kernel::built_in_functions()));

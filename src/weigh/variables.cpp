@@ -27,7 +27,7 @@ class VariableSearch {
           count_(count),
           seen_(topology.with_fate(Topology::Leg::Fate::seen)),
           in_total_(legs_in_total_pt(topology, met)),
-          has_covariance_(met.has_covariance) {}
+          met_(met) {}
 
     std::vector<Variables> run() { return best_from({topology_.all_legs() & ~topology_.exact_legs(), 0, false}); }
 
@@ -48,7 +48,7 @@ class VariableSearch {
         if (best_.size() > max_search_states)
             throw InputError("too many particles are uncertain. Measure some exactly, or decay fewer.");
         std::vector<Variables> found;
-        if (state.unknown == 0 && (state.has_used_total || in_total_ == 0 || has_covariance_))
+        if (state.unknown == 0 && (state.has_used_total || in_total_ == 0 || met_.has_covariance))
             found.push_back({{}, state.has_used_total || in_total_ == 0 ? 0 : cost_of_missing_met()});
         for (const Step& step : steps_from(state)) {
             const State next = after(state, step);
@@ -162,7 +162,12 @@ class VariableSearch {
         return peak.is_narrow ? 4 : 0.3 + 0.5 * std::log(1 + 0.005 / peak.relative_width());
     }
 
-    double cost_of_missing_met() const { return (topology_.all_legs() & ~seen_) != 0 ? 3 : 1; }
+    /// From the MET's resolution against the spread of the total pT that the other variables give, in GeV.
+    double cost_of_missing_met() const {
+        const double spread = (topology_.all_legs() & ~seen_) != 0 ? 25 : 12;
+        const auto [xx, xy, yy] = met_.covariance.value_or(std::array{400.0, 0.0, 400.0});
+        return 2 * std::log(1 + spread / std::pow(xx * yy - xy * xy, 0.25));
+    }
 
     double cost_of_fixed_peaks(const State& before, const Step& step, const State& next) const {
         const auto is_fixed = [](const Peak& peak, const State& state) {
@@ -182,7 +187,7 @@ class VariableSearch {
     std::size_t count_;
     LegSet seen_;
     LegSet in_total_;
-    bool has_covariance_;
+    const MetModel& met_;
     std::map<State, std::vector<Variables>> best_;
 };
 

@@ -4,11 +4,16 @@ The objects are joined pairwise into a tree. The coordinates are the whole's pT 
 decay angles. A mixture of Gaussians is fitted to smeared events in them, and then sampled.
 """
 
+from itertools import product
+
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import multivariate_normal, norm
 
 from support import mass, pt, rapidity
+from weighing import columns_of, momenta_of, weigh, write_table
+
+PICOBARN = 3.8937966e8
 
 
 def leaves(tree):
@@ -121,3 +126,30 @@ def sample_like(momenta, tree, size, seed=1):
     drawn, volume = chart.momenta(x, random.uniform(0, 2 * np.pi, size))
     exists = np.isfinite(volume)
     return {name: p[exists] for name, p in drawn.items()}, chart.masses, (volume / density / size)[exists]
+
+
+def hardest_first(momenta):
+    return -sum(pt(p) for name, p in momenta.items() if name.endswith("1"))
+
+
+def in_best_order(momenta, misfit):
+    """Objects of one kind, such as b1 and b2, have no order. This gives them the one of the least misfit."""
+    pairs = [(name[:-1] + "1", name) for name in momenta if name.endswith("2")]
+    choices = product(*(({}, {a: momenta[b], b: momenta[a]}) for a, b in pairs))
+    orders = [momenta | {name: p for swap in swaps for name, p in swap.items()} for swaps in choices]
+    best = np.argmin([np.broadcast_to(misfit(order), len(sum(momenta.values()))) for order in orders], axis=0)
+    return {name: np.choose(best[:, None], [order[name] for order in orders]) for name in momenta}, best == 0
+
+
+def integral_of_weights(card, smeared, tree, size, misfit=hardest_first, others=None):
+    """In pb, with its error. It is over the observed momenta, with MET as their balance and `others` as fixed columns."""
+    examples, _ = in_best_order({name: momenta_of(smeared, name) for name in leaves(tree)}, misfit)
+    momenta, masses, volumes = sample_like(examples, tree, size)
+    _, is_ordered = in_best_order(momenta, misfit)
+    table = {name: np.full(is_ordered.sum(), value) for name, value in (others or {}).items()}
+    for name, p in momenta.items():
+        table |= columns_of(name, p[is_ordered], masses[name])
+    table["met_px"], table["met_py"] = -sum(momenta.values())[is_ordered, 1:3].T
+    weights = weigh(card, write_table("drawn.csv", table), "--accuracy", 0.1, max_evaluations=1e5)["h"]
+    shares = weights * volumes[is_ordered] * PICOBARN
+    return np.array([shares.sum(), np.sqrt((shares**2).sum() - shares.sum() ** 2 / size)])

@@ -1,10 +1,13 @@
 """Each topology's weight integrates to its cross section, and does not depend on the choice of variables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from observed_space import leaves, sample_like
+from observed_space import hardest_first, integral_of_weights, leaves
+
+from support import mass
 
 from weighing import (
     JET,
@@ -20,7 +23,6 @@ from weighing import (
     write_toml,
 )
 
-PICOBARN = 3.8937966e8
 PARTICLES = {
     **{"b": "b", "bx": "b~", "u": "u", "ux": "u~", "d": "d", "dx": "d~", "c": "c", "sx": "s~", "jet": "j"},
     **{"ep": "e+", "em": "e-", "mum": "mu-"},
@@ -36,14 +38,14 @@ class Topology:
     process: str
     tree: tuple
     cuts: dict = field(default_factory=dict)
-    particles: dict = field(default_factory=dict)
+    misfit: Callable = hardest_first
 
     def objects(self):
         objects = {}
         for name in leaves(self.tree):
             kind = name.rstrip("12")
             objects[kind] = {
-                "particles": {**PARTICLES, **self.particles}[kind],
+                "particles": PARTICLES[kind],
                 "hardest": 1 if kind == name else 2,
                 "transfer": LEPTON if kind in ("ep", "em", "mum") else JET,
                 **({"select": "pt > 25 and abs(eta) < 4"} if kind == "jet" else {}),
@@ -60,11 +62,15 @@ class Topology:
         return generate(self.process, events, **self.cuts)
 
 
+def higgs_second(p):
+    return np.abs(np.log(mass(p["b2"] + p["bx2"]) / 125)) + 1.0 * (mass(p["b1"] + p["ep"]) > 170) + 1.0 * (mass(p["bx1"] + p["mum"]) > 170)
+
+
 TOPOLOGIES = {
     "dileptonic": Topology(f"p p > t t~, {TOP}, {ANTITOP}", (("b", "ep"), ("bx", "mum"))),
     "semileptonic": Topology(f"p p > t t~, {TOP}, {HADRONIC_ANTITOP}", (("b", "ep"), ("bx", ("d", "ux")))),
     "hadronic": Topology(f"p p > t t~, {HADRONIC_TOP}, {HADRONIC_ANTITOP}", (("b", ("c", "sx")), ("bx", ("d", "ux")))),
-    "tth": Topology(f"g g > t t~ h, {TOP}, {ANTITOP}, h > b b~", ((("b1", "ep"), ("bx1", "mum")), ("b2", "bx2"))),
+    "tth": Topology(f"g g > t t~ h, {TOP}, {ANTITOP}, h > b b~", ((("b1", "ep"), ("bx1", "mum")), ("b2", "bx2")), misfit=higgs_second),
     "ww": Topology("p p > w+ w-, w+ > e+ ve, w- > mu- vm~", ("ep", "mum")),
     "h_ww": Topology("b b~ > h, h > e+ ve mu- vm~", ("ep", "mum")),
     "zh": Topology("p p > z h, z > e+ e-, h > b b~", (("ep", "em"), ("b", "bx"))),
@@ -80,27 +86,13 @@ def cases(quick):
     return [pytest.param(name, marks=() if name in quick else pytest.mark.long) for name in TOPOLOGIES]
 
 
-def integral_of_weights(card, smeared, tree, size, **settings):
-    """Over the observed momenta, with MET as their balance. Objects of one kind are taken in the order of their pT."""
-    momenta, masses, volumes = sample_like({name: momenta_of(smeared, name) for name in leaves(tree)}, tree, size)
-    table = {}
-    for name, p in momenta.items():
-        table |= columns_of(name, p, masses[name])
-        if name.endswith("2"):
-            volumes = volumes * (np.hypot(p[:, 1], p[:, 2]) < np.hypot(*momenta[name[:-1] + "1"][:, 1:3].T))
-    table["met_px"], table["met_py"] = -sum(momenta.values())[:, 1:3].T
-    shares = weigh(card, write_table("drawn.csv", table), "--accuracy", 0.08, max_evaluations=2e5, **settings)["h"] * volumes
-    return shares.sum(), np.sqrt((shares**2).sum() - shares.sum() ** 2 / size)
-
-
 @pytest.mark.parametrize("name", cases(QUICK))
 def test_weights_integrate_to_the_cross_section(name):
     topology = TOPOLOGIES[name]
     events, size = (5000, 2000) if name in QUICK else (30000, 12000)
     sigma = topology.generate(events)
     smeared, acceptance = smear(topology.write_card(), "events.lhe")
-    value, error = integral_of_weights("card.toml", smeared, topology.tree, size)
-    ratio, error = value * PICOBARN / (sigma * acceptance), error / value
+    ratio, error = integral_of_weights("card.toml", smeared, topology.tree, size, topology.misfit) / (sigma * acceptance)
     print(f"{name}: {ratio:.3f} +- {error:.3f}")
     assert error < 0.05
     assert abs(ratio - 1) < 3.5 * error + 0.01
