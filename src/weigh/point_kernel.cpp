@@ -1,6 +1,7 @@
 #include "weigh/point_kernel.hpp"
 
 #include <numbers>
+#include <ranges>
 
 #include "integrate/sampler.hpp"
 #include "weigh/parton_mapping.hpp"
@@ -39,9 +40,7 @@ class PointTracer {
         const Real likelihood = point.likelihood * chance_of_losses(point.momenta);
         const Real density = likelihood / square(x1 * x2);
         const Real value = density * point.volume * jacobian_ * constant_factor() * input(WeightColumns::unit);
-        // Roughly how x f(x) falls.
-        const Real luminosity = pow((1 - x1) * (1 - x2), 6) / sqrt(x1 * x2);
-        const Real proxy = value * luminosity * peak_shapes(point.momenta);
+        const Real proxy = value * rough_luminosity(x1, x2) * rough_production(point.momenta) * peak_shapes(point.momenta);
         const Mask counts = point.is_valid && collision.is_possible && passes_cuts(collision.momenta);
         const Mask is_finite = proxy >= 0 && proxy < std::numeric_limits<double>::max();
         output(columns_.non_finite, select(counts && !is_finite, 1, 0));
@@ -112,6 +111,32 @@ class PointTracer {
             passes = passes && abs(distance) < parameter(window * resonance.particle->width);
         }
         return passes;
+    }
+
+    /// How x1 f(x1) x2 f(x2) falls, which is the faster with more gluons.
+    Real rough_luminosity(Real x1, Real x2) const {
+        constexpr int gluon = 21;
+        std::ptrdiff_t gluons = 0;
+        for (const auto& [index, members] : topology_.members) {
+            for (const Subprocess* member : members) gluons = std::max(gluons, std::ranges::count(member->incoming, gluon));
+        }
+        return pow((1 - x1) * (1 - x2), 2 + 2 * static_cast<double>(gluons)) / sqrt(x1 * x2);
+    }
+
+    /// An exchange in the t-channel grows as s over the squared transverse masses of what is produced.
+    Real rough_production(const Momenta& outgoing) const {
+        LegSet rest = topology_.all_legs();
+        Real sum = 0;
+        const auto add = [&](LegSet legs) {
+            const Momentum p = sum_of(outgoing, legs);
+            sum += (p.e - p.z) * (p.e + p.z);
+            rest ^= legs;
+        };
+        for (const Peak& peak : std::views::reverse(topology_.peaks)) {
+            if ((peak.legs & ~rest) == 0) add(peak.legs);
+        }
+        for (const std::size_t leg : legs_in(rest)) add(leg_bit(leg));
+        return sum_of(outgoing, topology_.all_legs()).mass_squared() / sum;
     }
 
     Real peak_shapes(const Momenta& outgoing) const {
