@@ -44,7 +44,9 @@ def first_rows(table, count):
 
 def generate(process, events, /, **cuts):
     """Into events.lhe, with no cuts but those. Gives the cross section."""
-    return hemera("generate", process, "--events", events, "-o", "events.lhe", cuts={"bwcutoff": 1e6, **cuts})["sigma_pb"]
+    return hemera("generate", process, "--events", events, "-o", "events.lhe", cuts={"bwcutoff": 1e6, **cuts})[
+        "sigma_pb"
+    ]
 
 
 def weigh(card, events, /, *words, **settings):
@@ -73,3 +75,26 @@ def assert_same_weights(first, second, name="h", relative=0.003):
     assert np.all(np.abs(first[name] - second[name]) <= 5 * errors + relative * first[name]), first[name] / second[name]
     mean_error = np.sqrt(np.mean((errors / first[name]) ** 2) / len(errors))
     assert abs(np.mean(second[name] / first[name]) - 1) <= 4 * mean_error + relative
+
+
+HIGGS = "u u~ > z h, z > e+ e-, h > b b~"
+HIGGS_OBJECTS = {"lepton": {"particles": "e+ e-", "transfer": LEPTON}, "jet": {"particles": "b b~", "transfer": JET}}
+HIGGS_EVENT = {
+    **{"lepton1_pt": 84.5, "lepton1_eta": 0.41, "lepton1_phi": 0.32, "lepton1_charge": 1},
+    **{"lepton2_pt": 38.25, "lepton2_eta": -0.52, "lepton2_phi": -1.05, "lepton2_charge": -1},
+    **{"jet1_pt": 95.5, "jet1_eta": 0.93, "jet1_phi": -2.75, "jet1_mass": 8.5, "jet1_tag": 1},
+    **{"jet2_pt": 37.75, "jet2_eta": -0.64, "jet2_phi": 1.95, "jet2_mass": 6.5, "jet2_tag": 0},
+    **{"met_px": 3.5, "met_py": 6.25},
+}
+
+
+def write_higgs_card(path="card.toml", **entries):
+    """A quick hypothesis `h`, for the tests that are not about the physics of one process."""
+    usual = {"objects": HIGGS_OBJECTS, "met": {"covariance": [200, 0, 200]}, "hypothesis": {"h": {"process": HIGGS}}}
+    return write_toml(path, **(usual | entries))
+
+
+def write_higgs_events(*changes, path="events.csv"):
+    """A row for each dictionary of changes to HIGGS_EVENT."""
+    rows = [HIGGS_EVENT | change for change in changes]
+    return write_table(path, {name: [row[name] for row in rows] for name in rows[0]})

@@ -90,7 +90,8 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
                 peak.relative_width() > narrowest_peak_left_to_grid)
                 continue;
             reporter.note(
-                fmt::format("Warning: in '{}', no variable follows the narrow {} ({}), so the weights may miss it.",
+                fmt::format("Warning: in '{}', no variable follows the narrow {} ({}), so the weights may miss it. "
+                            "Give more objects a transfer function, or [met] a covariance.",
                             card.name, peak.poles.back()->name, topology.names(peak.legs)));
         }
     }

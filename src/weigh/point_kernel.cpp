@@ -40,7 +40,8 @@ class PointTracer {
         const Real likelihood = point.likelihood * chance_of_losses(point.momenta);
         const Real density = likelihood / square(x1 * x2);
         const Real value = density * point.volume * jacobian_ * constant_factor() * input(WeightColumns::unit);
-        const Real proxy = value * rough_luminosity(x1, x2) * rough_production(point.momenta) * peak_shapes(point.momenta);
+        const Real proxy =
+            value * rough_luminosity(x1, x2) * rough_production(point.momenta) * peak_shapes(point.momenta);
         const Mask counts = point.is_valid && collision.is_possible && passes_cuts(collision.momenta);
         const Mask is_finite = proxy >= 0 && proxy < std::numeric_limits<double>::max();
         output(columns_.non_finite, select(counts && !is_finite, 1, 0));
@@ -118,7 +119,8 @@ class PointTracer {
         constexpr int gluon = 21;
         std::ptrdiff_t gluons = 0;
         for (const auto& [index, members] : topology_.members) {
-            for (const Subprocess* member : members) gluons = std::max(gluons, std::ranges::count(member->incoming, gluon));
+            for (const Subprocess* member : members)
+                gluons = std::max(gluons, std::ranges::count(member->incoming, gluon));
         }
         return pow((1 - x1) * (1 - x2), 2 + 2 * static_cast<double>(gluons)) / sqrt(x1 * x2);
     }

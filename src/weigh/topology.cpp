@@ -40,7 +40,7 @@ void resolve_thresholds(Topology& topology) {
         LegSet rest = topology.peaks[outer].legs;
         std::vector<Peak*> children;
         double needed = 0;
- double widest = 0;
+        double widest = 0;
         for (std::size_t inner = outer; inner-- > 0;) {
             Peak& peak = topology.peaks[inner];
             if ((peak.legs & ~rest) != 0 || peak.poles.empty()) continue;
@@ -48,10 +48,13 @@ void resolve_thresholds(Topology& topology) {
             needed += std::abs(children.emplace_back(&peak)->poles[0]->mass);
             widest = std::max(widest, peak.relative_width());
         }
-        const auto is_too_light = [&](const Particle* pole) { return std::abs(pole->mass) <= needed + mass_of(topology, rest); };
+        const auto is_too_light = [&](const Particle* pole) {
+            return std::abs(pole->mass) <= needed + mass_of(topology, rest);
+        };
         Peak& peak = topology.peaks[outer];
         std::erase_if(peak.poles, [&](const Particle* pole) {
-            return !peak.is_written && is_too_light(pole) && pole->width > much_narrower * widest * std::abs(pole->mass);
+            return !peak.is_written && is_too_light(pole) &&
+                   pole->width > much_narrower * widest * std::abs(pole->mass);
         });
         for (Peak* child : children) child->is_squeezed |= std::ranges::any_of(peak.poles, is_too_light);
     }

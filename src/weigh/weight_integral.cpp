@@ -248,8 +248,7 @@ Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
         track.variance += part.planned / (part.planned + before / 8) * (proxy.variance * part.planned - track.variance);
     }
     (is_measuring() ? part.measured : part.explored) += part.planned;
-    if (part.planned >= fewest_points_to_adapt && purpose_ != WeightPrograms::frozen)
-        refine_grid(part.grid, for_grid);
+    if (part.planned >= fewest_points_to_adapt && purpose_ != WeightPrograms::frozen) refine_grid(part.grid, for_grid);
 
     // The rate that gives the least variance for the work.
     const Track& first = part.tracks[0];

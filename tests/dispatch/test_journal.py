@@ -1,24 +1,13 @@
 import os
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from launching import kill_at
 
-from support import command, hemera, run
+from support import hemera, run
 
 JOB = ("generate", "p p > t t~", "--events", 40000, "-o", "events.lhe.gz", "--save-grid", "grid", "--statistics")
 JOURNAL = Path("events.lhe.gz.journal")
-
-
-def kill_at(size, *words, journal=lambda: [JOURNAL]):
-    """Kills the job once its journal has that size."""
-    process = subprocess.Popen(command(*words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while not any(path.exists() and path.stat().st_size > size for path in journal()):
-        assert process.poll() is None
-        time.sleep(0.002)
-    process.kill()
-    process.wait()
 
 
 def outputs():
@@ -31,7 +20,7 @@ def test_a_run_that_is_killed_in_each_stage_gives_the_same_files():
     for name in files:
         os.remove(name)
     for size in (5e4, 2e6, 9e6, 14e6):
-        kill_at(size, *JOB)
+        kill_at(size, JOURNAL.name, *JOB)
         assert not Path("events.lhe.gz").exists()
     resumed = hemera(*JOB, "--threads", 3)
     done, total = (sum(result.pop("statistics")["items_by_rank"]) for result in (resumed, expected))
@@ -48,7 +37,7 @@ def test_a_run_that_is_killed_in_each_stage_gives_the_same_files():
     ],
 )
 def test_a_journal_of_another_card_is_refused_and_kept(words, line):
-    kill_at(5e4, *JOB)
+    kill_at(5e4, JOURNAL.name, *JOB)
     before = JOURNAL.read_bytes()
     done = run(*JOB, *words)
     assert (done.returncode, line in done.stderr, "--restart" in done.stderr) == (2, True, True), done.stderr
@@ -67,7 +56,7 @@ def test_an_integration_alone_resumes_from_the_cache(monkeypatch):
     monkeypatch.setenv("HEMERA_CACHE", "cache")
     job = ("generate", "u u~ > z a", "--events", 0, "--accuracy", 1e-3, "--statistics")
     expected = hemera(*job)
-    kill_at(3e4, *job, journal=lambda: Path("cache").glob("*.journal"))
+    kill_at(3e4, "cache/*.journal", *job)
     resumed = hemera(*job)
     assert resumed["statistics"]["items_from_journal"] > 0
     assert (resumed["sigma_pb"], list(Path("cache").glob("*.journal"))) == (expected["sigma_pb"], [])

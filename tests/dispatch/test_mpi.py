@@ -1,30 +1,14 @@
-import json
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+from launching import mpirun, needs_mpi, result_on
 
-from support import DATA, command, hemera
+from support import DATA, hemera
 
-MPIRUN = shutil.which("mpirun")
 JOB = ("generate", "p p > t t~", "--events", 20000, "-o", "events.lhe.gz", "--statistics")
 
-pytestmark = pytest.mark.skipif(MPIRUN is None, reason="mpirun is not on PATH")
-
-
-def mpirun(*programs):
-    """Each program is a number of ranks and its words."""
-    parts = [word for ranks, words in programs for word in (":", "-n", str(ranks), *command(*words, "--json"))]
-    options = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-    return subprocess.run([MPIRUN, *options, *parts[1:]], capture_output=True, text=True, timeout=200)
-
-
-def result_on(ranks, *words):
-    done = mpirun((ranks, words))
-    assert (done.returncode, done.stderr.count("Back end")) == (0, 1), done.stderr
-    return json.loads(done.stdout)
+pytestmark = needs_mpi
 
 
 def test_one_two_and_five_ranks_give_the_same_bits():

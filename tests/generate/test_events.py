@@ -1,18 +1,17 @@
 import json
 import os
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from launching import peak_megabytes
 
 from support import (
     CROSS_SECTIONS,
     DATA,
     JETS,
     ROOT,
-    command,
     generate,
     hemera,
     mass,
@@ -158,13 +157,6 @@ def test_quarks_come_from_the_proton_and_antiquarks_from_the_antiproton():
     first = Counter(np.sign(event.pdg[0]) for event in events if event.pdg[0] != 21)
     assert all(event.momenta[0, 3] > 0 for event in events)
     assert first[1] > 20 * first[-1]
-
-
-def peak_megabytes(*words):
-    process = subprocess.Popen(command(*words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
 
 
 def test_memory_does_not_grow_with_the_events():

@@ -132,6 +132,30 @@ TEST(Devices, CarryMasksAndIntegersAcrossGuardedCalls) {
     }
 }
 
+TEST(Lattice, FillsEachPairOfAxesMoreEvenlyThanRandomPoints) {
+    constexpr std::size_t axes = 12;
+    constexpr std::size_t points = 4096;
+    constexpr std::size_t cells = 4;
+    const kernel::Kernel traced = trace([&] {
+        for (std::size_t axis = 0; axis < axes; ++axis) output(1 + axis, kernel::lattice_number(input(0), axis));
+    });
+    Batch batch(1 + axes, points);
+    std::iota(batch[0], batch[0] + points, 0x1p32 - 1000);
+    make_interpreter_device()->load_one(traced)->run(batch, {});
+    for (std::size_t a = 1; a <= axes; ++a) {
+        for (std::size_t b = 1; b < a; ++b) {
+            std::array<std::array<double, cells>, cells> counts{};
+            const auto cell = [&](double x) { return static_cast<std::size_t>(x * cells); };
+            for (std::size_t i = 0; i < points; ++i) ++counts.at(cell(batch[a][i])).at(cell(batch[b][i]));
+            double squares = 0;
+            for (const auto& row : counts) {
+                for (const double count : row) squares += std::pow(count - 256, 2);
+            }
+            EXPECT_LT(squares, points / 4) << "axes " << a << " and " << b;  // random points give about `points`
+        }
+    }
+}
+
 TEST(Philox, GivesThePublishedKnownAnswer) {
     // The digits-of-pi vector of Random123's kat_vectors.
     const std::array<double, 6> words{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344, 0xa4093822, 0x299f31d0};

@@ -59,19 +59,37 @@ TEST(Dispatcher, PassesOnAWorkersErrorAndCanGoOn) {
     EXPECT_EQ(echo(dispatcher, 50), up_to(50));
 }
 
-class SweepingTask : public PlannedTask {
+/// Items take one to three rounds, so those of a bunch end at different times.
+class SweepingRounds : public Rounds {
   public:
-    std::vector<Sweep> plan(const Bytes& /*item*/) const override {
-        std::vector<Sweep> sweeps(2, {&recipe_});
+    SweepingRounds(const Recipe& recipe, const Bytes& item)
+        : recipe_(recipe), item_(item), rounds_left_(1 + unpack<int>(item) % 3) {}
+
+    std::vector<Sweep> next(std::vector<Sweep> done) override {
+        for (const Sweep& sweep : done) sums_ += sweep.sums.size();
+        std::vector<Sweep> sweeps(rounds_left_-- > 0 ? 2 : 0, {.recipe = &recipe_, .table = {1, 2, 3}});
         for (Sweep& sweep : sweeps) sweep.add_run(1000, {});
+        planned_ += sweeps.size();
         return sweeps;
     }
-    Bytes finish(const Bytes& item, const std::vector<Sweep>& sweeps) const override {
-        return sweeps.at(1).sums.size() == 1 ? item : "";
+    Bytes result() override { return rounds_left_ < 0 && sums_ == planned_ ? item_ : ""; }
+
+  private:
+    const Recipe& recipe_;
+    const Bytes& item_;
+    int rounds_left_;
+    std::size_t planned_ = 0;
+    std::size_t sums_ = 0;
+};
+
+class SweepingTask : public Task {
+  public:
+    std::unique_ptr<Rounds> begin(const Bytes& item) const override {
+        return std::make_unique<SweepingRounds>(recipe_, item);
     }
 
   private:
-    Recipe recipe_{8, 0, {}, {}, {{0}}, 0, 1, 0};
+    Recipe recipe_{8, 0, {}, {}, {{0}}, 0, 1, 0, true};
 };
 
 struct OnFakeDevices : ::testing::Test {

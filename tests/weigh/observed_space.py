@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import multivariate_normal, norm
+from weighing import columns_of, momenta_of, weigh, write_table
 
 from support import mass, pt, rapidity
-from weighing import columns_of, momenta_of, weigh, write_table
 
 PICOBARN = 3.8937966e8
 
@@ -83,7 +83,9 @@ class Chart:
             size = np.where(m > first[1] + second[1], np.sqrt(np.abs(energy**2 - first[1] ** 2)), np.nan)
             cosine, angle = 2 * ndtr(polar) - 1, 2 * np.pi * (ndtr(around) - 0.25)
             across = size * np.sqrt(1 - cosine**2)
-            child = boost(np.column_stack([energy, across * np.cos(angle), across * np.sin(angle), size * cosine]), p, 1)
+            child = boost(
+                np.column_stack([energy, across * np.cos(angle), across * np.sin(angle), size * cosine]), p, 1
+            )
             volume = volume * 2 * np.pi * size * np.exp(log_excess) * norm.pdf(polar) * norm.pdf(around)
             split(first, child)
             split(second, p - child)
@@ -114,7 +116,9 @@ class Mixture:
     def sample(self, size, random):
         weights = np.array([part[0] for part in self.parts])
         counts = random.multinomial(size, weights / weights.sum())
-        x = np.concatenate([random.multivariate_normal(*part[1:], n) for part, n in zip(self.parts, counts, strict=True)])
+        x = np.concatenate(
+            [random.multivariate_normal(*part[1:], n) for part, n in zip(self.parts, counts, strict=True)]
+        )
         return x, np.exp(logsumexp(self.log_parts(x), axis=0))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from weighing import momenta_of, read_table, weigh
 
 from support import DATA, ROOT, mass
-from weighing import momenta_of, read_table, weigh
 
 CARD = ROOT / "examples/weigh/ttbar_reference.toml"
 EVENTS = DATA / "ttbar_weights.csv"
@@ -28,7 +28,8 @@ def test_weights_assignments_and_momenta():
     assert_near_reference(2 * found["ttbar_assignment1_weight"], 2 * found["ttbar_assignment1_error"], *greater)
 
     b, lepton, neutrino, *_, antineutrino = (
-        np.column_stack([found[f"ttbar_parton{i}_{part}"] for part in ("energy", "px", "py", "pz")]) for i in range(1, 7)
+        np.column_stack([found[f"ttbar_parton{i}_{part}"] for part in ("energy", "px", "py", "pz")])
+        for i in range(1, 7)
     )
     np.testing.assert_allclose(mass(b + lepton + neutrino), 173, atol=1.5)
     np.testing.assert_allclose((neutrino + antineutrino)[:, 1], REFERENCE["met_px"], atol=1e-6)

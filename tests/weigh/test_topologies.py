@@ -6,22 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 from observed_space import hardest_first, integral_of_weights, leaves
-
-from support import mass
-
 from weighing import (
     JET,
     LEPTON,
     assert_same_weights,
-    columns_of,
     first_rows,
     generate,
-    momenta_of,
     smear,
     weigh,
     write_table,
     write_toml,
 )
+
+from support import mass
 
 PARTICLES = {
     **{"b": "b", "bx": "b~", "u": "u", "ux": "u~", "d": "d", "dx": "d~", "c": "c", "sx": "s~", "jet": "j"},
@@ -63,14 +60,22 @@ class Topology:
 
 
 def higgs_second(p):
-    return np.abs(np.log(mass(p["b2"] + p["bx2"]) / 125)) + 1.0 * (mass(p["b1"] + p["ep"]) > 170) + 1.0 * (mass(p["bx1"] + p["mum"]) > 170)
+    return (
+        np.abs(np.log(mass(p["b2"] + p["bx2"]) / 125))
+        + 1.0 * (mass(p["b1"] + p["ep"]) > 170)
+        + 1.0 * (mass(p["bx1"] + p["mum"]) > 170)
+    )
 
 
 TOPOLOGIES = {
     "dileptonic": Topology(f"p p > t t~, {TOP}, {ANTITOP}", (("b", "ep"), ("bx", "mum"))),
     "semileptonic": Topology(f"p p > t t~, {TOP}, {HADRONIC_ANTITOP}", (("b", "ep"), ("bx", ("d", "ux")))),
     "hadronic": Topology(f"p p > t t~, {HADRONIC_TOP}, {HADRONIC_ANTITOP}", (("b", ("c", "sx")), ("bx", ("d", "ux")))),
-    "tth": Topology(f"g g > t t~ h, {TOP}, {ANTITOP}, h > b b~", ((("b1", "ep"), ("bx1", "mum")), ("b2", "bx2")), misfit=higgs_second),
+    "tth": Topology(
+        f"g g > t t~ h, {TOP}, {ANTITOP}, h > b b~",
+        ((("b1", "ep"), ("bx1", "mum")), ("b2", "bx2")),
+        misfit=higgs_second,
+    ),
     "ww": Topology("p p > w+ w-, w+ > e+ ve, w- > mu- vm~", ("ep", "mum")),
     "h_ww": Topology("b b~ > h, h > e+ ve mu- vm~", ("ep", "mum")),
     "zh": Topology("p p > z h, z > e+ e-, h > b b~", (("ep", "em"), ("b", "bx"))),
@@ -92,7 +97,9 @@ def test_weights_integrate_to_the_cross_section(name):
     events, size = (5000, 2000) if name in QUICK else (30000, 12000)
     sigma = topology.generate(events)
     smeared, acceptance = smear(topology.write_card(), "events.lhe")
-    ratio, error = integral_of_weights("card.toml", smeared, topology.tree, size, topology.misfit) / (sigma * acceptance)
+    ratio, error = integral_of_weights("card.toml", smeared, topology.tree, size, topology.misfit) / (
+        sigma * acceptance
+    )
     print(f"{name}: {ratio:.3f} +- {error:.3f}")
     assert error < 0.05
     assert abs(ratio - 1) < 3.5 * error + 0.01

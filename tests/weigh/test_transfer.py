@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import uproot
 from scipy import stats
+from weighing import columns_of, generate, momenta_of, smear, weigh, write_table, write_toml
 
 from support import ROOT, mass, pt, read_events
-from weighing import columns_of, generate, momenta_of, smear, weigh, write_table, write_toml
 
 lhapdf = pytest.importorskip("lhapdf")
 

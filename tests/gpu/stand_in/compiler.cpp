@@ -5,7 +5,6 @@
 #include <sstream>
 #include <vector>
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "stand_in.hpp"
@@ -77,7 +76,7 @@ class Scratch {
     }
 
   private:
-    int descriptor_ = memfd_create("stand-in", MFD_CLOEXEC);
+    int descriptor_ = file_in_memory();
 };
 
 std::string with_entries(const std::string& source) {

@@ -6,7 +6,6 @@
 #include <list>
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "context.hpp"
@@ -137,7 +136,7 @@ int cuMemFreeHost(void* address) {
 int cuModuleLoadData(Module** module, const char* image) {
     return in_context(__func__, [&] {
         // The descriptor stays open: the loader knows a library by its path.
-        const int file = memfd_create("module", MFD_CLOEXEC);
+        const int file = file_in_memory();
         require(write(file, std::strchr(image, ' ') + 1, std::strtoul(image, nullptr, 10)) > 0,
                 "an image is the compiler's");
         *module = new Module{dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW), current};

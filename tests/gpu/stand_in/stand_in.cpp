@@ -8,7 +8,9 @@
 #include <memory>
 #include <vector>
 
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 namespace stand_in {
 
@@ -76,6 +78,12 @@ void require(bool holds, const std::string& rule) {
     if (holds) return;
     static_cast<void>(std::fprintf(stderr, "CUDA stand-in: broken rule: %s\n", rule.c_str()));
     std::abort();
+}
+
+/// ROOT's package comes with the headers of glibc 2.17, which lack memfd_create.
+int file_in_memory() {
+    constexpr unsigned close_on_exec = 1;
+    return static_cast<int>(syscall(SYS_memfd_create, "stand-in", close_on_exec));
 }
 
 std::size_t setting(const char* name, std::size_t usual) {

@@ -18,6 +18,8 @@ namespace stand_in {
 
 void require(bool holds, const std::string& rule);
 std::size_t setting(const char* name, std::size_t usual);
+/// Its descriptor.
+int file_in_memory();
 /// Counts a call.
 bool is_to_fail(const std::string& name);
 

@@ -1,0 +1,198 @@
+"""Files of each format, unusable events, and faults in files and cards."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import uproot
+from weighing import (
+    HIGGS,
+    HIGGS_EVENT,
+    HIGGS_OBJECTS,
+    JET,
+    assert_same_weights,
+    read_table,
+    smear,
+    weigh,
+    write_higgs_card,
+    write_higgs_events,
+    write_table,
+)
+
+from support import ROOT, hemera, run, shared
+
+NANOAOD_CARD = ROOT / "examples/weigh/nanoaod_ttbar.toml"
+
+
+def pair(name, quantity):
+    return np.array([[HIGGS_EVENT[f"{name}{i}_{quantity}"] for i in (2, 1)]], dtype=float)
+
+
+def expected_weight():
+    return weigh(write_higgs_card(), write_higgs_events({}))["h"]
+
+
+def test_a_tree_through_a_branch_map_and_back_into_a_tree():
+    expected = expected_weight()
+    branches = {f"{name}_{key}": pair(name, key) for name in ("lepton", "jet") for key in ("eta", "phi")}
+    branches |= {"lep_mev": 1000 * pair("lepton", "pt"), "q": pair("lepton", "charge"), "jet_pt": pair("jet", "pt")}
+    branches |= {"jet_m": pair("jet", "mass"), "MET_px": np.array([3.5]), "MET_py": np.array([6.25])}
+    branches |= {"run": np.array([1 << 40]), "fired": np.array([True]), "vetoed": np.array([False])}
+    with uproot.recreate("events.root") as file:
+        file.mktree("reco", branches)
+    card = write_higgs_card(
+        input={"tree": "reco", "require": "fired and not vetoed"},
+        branches={"lepton": {"pt": "lep_mev/1000", "charge": "q"}},
+        output={"copy": ["run"], "ratios": {"twice": "2*h"}},
+    )
+    hemera("weigh", card, "events.root", "-o", "weights.root")
+    found = uproot.open("weights.root")["weights"].arrays(library="np")
+    assert (found["run"][0], found["status"][0], found["twice"][0]) == (1 << 40, "ok", 2 * found["h"][0])
+    np.testing.assert_allclose(found["h"], expected, rtol=1e-6)
+
+
+def test_lhco_needs_no_branch_map():
+    expected = expected_weight()
+    rows = ["0 1 0"]
+    for i, name in enumerate(("lepton1", "lepton2", "jet1", "jet2"), 1):
+        values = [HIGGS_EVENT.get(f"{name}_{key}", 0) for key in ("eta", "phi", "pt", "mass", "charge", "tag")]
+        rows.append(" ".join(map(str, [i, 1 if i < 3 else 4, *values, 0, 0, 0])))
+    rows.append(f"5 6 0 {np.arctan2(6.25, 3.5)} {np.hypot(6.25, 3.5)} 0 0 0 0 0 0")
+    Path("events.lhco").write_text("\n".join(rows) + "\n")
+    np.testing.assert_allclose(
+        weigh("card.toml", "events.lhco", objects__lepton__from="Electron")["h"], expected, rtol=1e-6
+    )
+
+
+def test_generated_events_are_weighed_and_smeared_alike_from_lhe_and_hepmc3():
+    card = write_higgs_card()
+    exact = {f"objects__{name}__transfer": {"shape": "delta"} for name in HIGGS_OBJECTS}
+    results = []
+    for name in ("events.lhe.gz", "events.hepmc3"):
+        hemera("generate", HIGGS, "--events", 6, "-o", name)
+        results.append((weigh(card, name), smear(card, name)[0]))
+    assert_same_weights(results[0][0], results[1][0])
+    np.testing.assert_allclose(results[0][1]["jet1_px"], results[1][1]["jet1_px"], rtol=1e-6)
+    smear(card, name, **exact, met={})
+    assert_same_weights(results[0][0], weigh(card, "smeared.csv"))
+
+
+def test_the_nanoaod_example():
+    path = shared("files/nanoAOD_2015_CMS_Open_Data_ttbar.root")
+    found = weigh(NANOAOD_CARD, path, "--accuracy", 0.1)
+    tree = uproot.open(path)["Events"].arrays(filter_name=["event", "Muon_*", "Electron_*", "Jet_*"], library="np")
+    expected = []
+    for i in range(200):
+        event = {name: values[i] for name, values in tree.items()}
+        is_good = {
+            "Muon": event["Muon_looseId"] & (event["Muon_pfRelIso04_all"] < 0.25),
+            "Electron": event["Electron_cutBased"] >= 2,
+        }
+        leptons = [
+            (eta, phi)
+            for name, good in is_good.items()
+            for pt, eta, phi in zip(*(event[f"{name}_{key}"][good] for key in ("pt", "eta", "phi")), strict=True)
+            if pt > 20 and abs(eta) < 2.4
+        ]
+        jets = (event["Jet_pt"] > 20) & (np.abs(event["Jet_eta"]) < 4.7)
+        for eta, phi in leptons:
+            jets &= np.hypot(event["Jet_eta"] - eta, np.angle(np.exp(1j * (event["Jet_phi"] - phi)))) >= 0.4
+        expected.append("ok" if len(leptons) == 1 and jets.sum() >= 3 else "not_selected")
+    assert (list(found["status"]), list(found["event"])) == (expected, list(tree["event"]))
+    assert np.all(np.isfinite(found["log_ratio"]) == (found["status"] == "ok"))
+
+
+@pytest.mark.parametrize(
+    ("name", "entries"),
+    [
+        ("uproot-issue513.root", 10),
+        ("cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root", 10),
+        ("uproot-HZZ-zstd.root", 2421),
+    ],
+)
+def test_the_jets_of_delphes_an_rntuple_and_a_flat_tree_need_no_branch_map(name, entries):
+    hypothesis = {"h": {"process": "u u~ > b b~"}}
+    met = {"kind": "unused", "covariance": [900, 0, 900]}
+    card = write_higgs_card(objects={"jet": HIGGS_OBJECTS["jet"] | {"hardest": 2}}, met=met, hypothesis=hypothesis)
+    found = weigh(card, shared(f"files/{name}"), "--accuracy", 0.1)
+    assert len(found["h"]) == entries
+    assert {"ok"} <= set(found["status"]) <= {"ok", "too_few_objects"}
+    assert np.all((found["h"] > 0) == (found["status"] == "ok"))
+
+
+def test_an_unusable_event_gets_a_status_and_the_run_goes_on():
+    cases = [
+        ({"jet1_pt": "nan"}, "bad_value"),
+        ({"met_px": "inf"}, "bad_value"),
+        ({"jet1_eta": "n/a"}, "bad_value"),
+        ({"jet1_eta": 1e4}, "bad_value"),
+        ({"jet2_pt": -99}, "too_few_objects"),
+        ({"jet2_pt": "", "jet2_eta": "", "jet2_phi": "", "jet2_mass": ""}, "too_few_objects"),
+        ({"jet2_pt": 1, "jet2_mass": 0}, "energy_below_mass"),
+        ({"lepton1_pt": 9000, "jet1_pt": 9000}, "no_solution"),
+        ({"lepton2_pt": 5}, "not_selected"),
+        ({}, "ok"),
+    ]
+    events = write_higgs_events(*(change for change, _ in cases))
+    done = run("weigh", write_higgs_card(select="pt(lepton2) > 10"), events)
+    found = read_table("weights.csv")
+    assert (done.returncode, "events.csv:2" in done.stderr, "jet1_pt" in done.stderr) == (0, True, True), done.stderr
+    assert list(found["status"]) == [status for _, status in cases]
+    assert list(found["h"] > 0) == [status == "ok" for _, status in cases]
+    found = weigh("card.toml", events, "--accuracy", 1e-5, max_evaluations=1e4)
+    assert (found["status"][-1], found["h"][-1] > 0) == ("not_converged", True)
+
+
+def refusal(*words, **settings):
+    Path("weights.csv").write_text("earlier")
+    done = run("weigh", *words, **settings)
+    assert (done.returncode, done.stdout, Path("weights.csv").read_text()) == (2, "", "earlier"), done.stderr
+    return done.stderr
+
+
+def test_a_missing_branch_is_named_with_the_nearest():
+    message = refusal(NANOAOD_CARD, shared("files/nanoAOD_2015_CMS_Open_Data_ttbar.root"), branches__Jet__pt="Jet_ptt")
+    assert all(word in message for word in ("Jet_ptt", "Jet_pt'", "nanoAOD_2015")), message
+    write_table("events.csv", {name.replace("met_py", "met_y"): [value] for name, value in HIGGS_EVENT.items()})
+    assert all(word in refusal(write_higgs_card(), "events.csv") for word in ("events.csv", "met_py", "met_y"))
+
+
+def test_a_truncated_file_is_named_and_its_work_is_kept():
+    hemera("generate", HIGGS, "--events", 300, "-o", "events.lhe")
+    whole = Path("events.lhe").read_bytes()
+    Path("events.lhe").write_bytes(whole[:-2000])
+    assert all(word in refusal(write_higgs_card(), "events.lhe") for word in ("events.lhe", "ends inside an event"))
+    Path("events.lhe").write_bytes(whole)
+    assert hemera("weigh", "card.toml", "events.lhe", "--statistics")["statistics"]["items_from_journal"] > 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"acuracy": 0.1}, "Did you mean 'accuracy'"),
+        ({"process": HIGGS}, "[hypothesis.NAME]"),
+        ({"hypothesis__h__process": "u u~ > z h"}, "z becomes no object"),
+        ({"hypothesis__h__process": "e+ e- > b b~"}, "hadron beams"),
+        ({"hypothesis__h__lost": {"jets": 1}}, "Did you mean 'jet'"),
+        ({"hypothesis__h__narrow": "t"}, "resonances of the process"),
+        ({"hypothesis__h__scan": {"MH": [120, 125], "MZ": [90]}}, "as long as"),
+        ({"hypothesis__h__scan": {"MHH": [120]}}, "MHH"),
+        ({"objects__jet__transfer": JET | {"sigma": "0.1*Energy"}}, "unknown name 'Energy'"),
+        ({"objects__jet__transfer": JET | {"sigma": "-1"}}, "Make it positive"),
+        ({"objects__jet__transfer": JET | {"eta_below": 2}}, "at every eta"),
+        (
+            {"objects__jet__transfer": {"shape": "formula", "density": "exp(-abs(measured - E))", "sigma": 1}},
+            "Normalise it",
+        ),
+        ({"met__covariance": [1, 5, 1]}, "positive definite"),
+        ({"met__covariance": "file"}, "met_covxx"),
+        ({"select": "pt(muon) > 3"}, "no object 'muon'"),
+        ({"output__ratios": {"r": "h/g"}}, "no weight 'g'"),
+        ({"output__ratios": {"status": "h"}}, "two columns"),
+        ({"branches__jets__pt": "x"}, "no object is read from 'jets'"),
+        ({"version": 2}, "newer Hemera"),
+    ],
+    ids=str,
+)
+def test_a_fault_in_the_card_is_named(settings, words):
+    assert words in refusal(write_higgs_card(), write_higgs_events({}), **settings)
