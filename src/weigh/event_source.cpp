@@ -33,7 +33,7 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
                          const Detector& detector, Reporter& reporter)
     : detector_(detector), table_(open_table(path, tree_in(card.all))), fields_(*table_) {
     if (find_field(*table_, smeared_marker)) smeared_slot_ = fields_.add(smeared_marker);
-    if (GeneratedParticles::are_in(*table_)) generated_.emplace(fields_, model, detector);
+    if (GeneratedParticles::are_in(*table_)) generated_.emplace(fields_, model, detector, reporter);
     const Entry* branches = card.all.find("branches");
     const Entry* input = card.all.find("input");
     const Entry* required = input != nullptr ? input->find("require") : nullptr;
@@ -129,11 +129,12 @@ void EventSource::add_objects(const Quantities& quantities, std::vector<Object>&
         FourVector<double> p{0, get("px"), get("py"), get("pz")};
         if (is_polar) p = {0, pt * std::cos(get("phi")), pt * std::sin(get("phi")), pt * std::sinh(get("eta"))};
         const double size = std::sqrt(p.spatial_dot(p));
-        const double mass = std::max(get("mass"), 0.0);
-        p.e = get("energy", std::hypot(size, mass));
+        const double mass = get("mass");  // as in ROOT, a negative one stands for a negative square
+        p.e = get("energy", std::sqrt(std::max(size * size + mass * std::abs(mass), 0.0)));
         if (!std::isfinite(size + p.e)) throw UnusableEvent(Status::bad_value, "a momentum is too large");
         if (p.e < mass || p.e < least_energy_over_momentum * size)
             throw UnusableEvent(Status::energy_below_mass, "an object's energy is below its mass or its momentum");
+        p.e = std::max(p.e, size);
         const double tag = get("tag");
         if (tag < 0 || tag != std::floor(tag)) {
             throw InputError(

@@ -1,6 +1,7 @@
 #include "weigh/generated_particles.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -10,8 +11,9 @@ bool GeneratedParticles::are_in(const TableReader& table) {
     return table.format() == TableFormat::lhe || table.format() == TableFormat::hepmc3;
 }
 
-GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector)
-    : model_(model) {
+GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector,
+                                       Reporter& reporter)
+    : model_(model), reporter_(reporter) {
     for (const ObjectKind& kind : detector.kinds()) {
         if (!kind.particles.empty()) continue;
         throw InputError("{}: to make a {} from generated events, list its `particles`, as in particles = \"e+ e-\".",
@@ -26,7 +28,16 @@ std::optional<std::vector<Detector::TrueParticle>> GeneratedParticles::of(const 
     for (std::size_t i = 0; i < entry.values[slots_[0]].size(); ++i) {
         const auto at = [&](std::size_t quantity) { return entry.values[slots_[quantity]][i]; };
         const auto species = model_.particles().find(static_cast<int>(at(0)));
-        if (at(1) != 1 || species == model_.particles().end()) continue;
+        if (at(1) != 1) continue;
+        if (species == model_.particles().end()) {
+            if (!std::exchange(has_warned_, true)) {
+                reporter_.note(
+                    fmt::format("Warning: particles that the model lacks, such as {}, are left out. Hemera makes no "
+                                "jets of hadrons.",
+                                at(0)));
+            }
+            continue;
+        }
         if (!std::isfinite(at(2) + at(3) + at(4) + at(5) + at(6))) return std::nullopt;
         particles.push_back({&species->second, {at(2), at(3), at(4), at(5)}, std::max(at(6), 0.0)});
     }

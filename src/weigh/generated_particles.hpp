@@ -9,13 +9,15 @@ class GeneratedParticles {
   public:
     static bool are_in(const TableReader& table);
 
-    GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector);
+    GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector, Reporter& reporter);
 
     /// Those that the model knows. Nothing if a number is not finite.
     std::optional<std::vector<Detector::TrueParticle>> of(const TableEntry& entry) const;
 
   private:
     const Model& model_;
+    Reporter& reporter_;
+    mutable bool has_warned_ = false;
     std::vector<std::size_t> slots_;
 };
 

@@ -49,7 +49,7 @@ SmearResult smear(const WeighCard& card, const std::filesystem::path& events, co
     if (!GeneratedParticles::are_in(*table))
         throw InputError("{}: only generated events can be smeared. Give an LHE or HepMC3 file.", events.string());
     FieldChoice choice(*table);
-    const GeneratedParticles generated(choice, model, detector);
+    const GeneratedParticles generated(choice, model, detector, reporter);
     const std::array copied{choice.add("event"), choice.add("weight")};
     choice.commit();
 

@@ -132,7 +132,7 @@ TEST(Devices, CarryMasksAndIntegersAcrossGuardedCalls) {
     }
 }
 
-TEST(Lattice, FillsEachPairOfAxesMoreEvenlyThanRandomPoints) {
+TEST(Lattice, FillsPairsOfAxesMoreEvenlyThanRandomPoints) {
     constexpr std::size_t axes = 12;
     constexpr std::size_t points = 4096;
     constexpr std::size_t cells = 4;
@@ -142,18 +142,18 @@ TEST(Lattice, FillsEachPairOfAxesMoreEvenlyThanRandomPoints) {
     Batch batch(1 + axes, points);
     std::iota(batch[0], batch[0] + points, 0x1p32 - 1000);
     make_interpreter_device()->load_one(traced)->run(batch, {});
+    double squares = 0;
     for (std::size_t a = 1; a <= axes; ++a) {
         for (std::size_t b = 1; b < a; ++b) {
             std::array<std::array<double, cells>, cells> counts{};
             const auto cell = [&](double x) { return static_cast<std::size_t>(x * cells); };
             for (std::size_t i = 0; i < points; ++i) ++counts.at(cell(batch[a][i])).at(cell(batch[b][i]));
-            double squares = 0;
             for (const auto& row : counts) {
                 for (const double count : row) squares += std::pow(count - 256, 2);
             }
-            EXPECT_LT(squares, points / 4) << "axes " << a << " and " << b;  // random points give about `points`
         }
     }
+    EXPECT_LT(2 * squares / (axes * (axes - 1)), points / 10);  // random points give about `points`
 }
 
 TEST(Philox, GivesThePublishedKnownAnswer) {

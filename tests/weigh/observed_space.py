@@ -145,12 +145,12 @@ def in_best_order(momenta, misfit):
     return {name: np.choose(best[:, None], [order[name] for order in orders]) for name in momenta}, best == 0
 
 
-def integral_of_weights(card, smeared, tree, size, misfit=hardest_first, others=None):
-    """In pb, with its error. It is over the observed momenta, with MET as their balance and `others` as fixed columns."""
+def integral_of_weights(card, smeared, tree, size, misfit=hardest_first):
+    """In pb, with its error. It is over the observed momenta, with MET as their balance."""
     examples, _ = in_best_order({name: momenta_of(smeared, name) for name in leaves(tree)}, misfit)
     momenta, masses, volumes = sample_like(examples, tree, size)
     _, is_ordered = in_best_order(momenta, misfit)
-    table = {name: np.full(is_ordered.sum(), value) for name, value in (others or {}).items()}
+    table = {}
     for name, p in momenta.items():
         table |= columns_of(name, p[is_ordered], masses[name])
     table["met_px"], table["met_py"] = -sum(momenta.values())[is_ordered, 1:3].T

@@ -77,6 +77,21 @@ def test_generated_events_are_weighed_and_smeared_alike_from_lhe_and_hepmc3():
     assert_same_weights(results[0][0], weigh(card, "smeared.csv"))
 
 
+def test_smeared_events_are_the_same_in_csv_and_root():
+    hemera("generate", HIGGS, "--events", 20, "-o", "events.lhe")
+    card = write_higgs_card(objects=HIGGS_OBJECTS | {"jet": HIGGS_OBJECTS["jet"] | {"select": "pt > 40"}})
+    smear(card, "events.lhe")
+    hemera("smear", card, "events.lhe", "-o", "smeared.root")
+    found = weigh(card, "smeared.root")
+    assert set(found["status"]) == {"ok", "too_few_objects"}
+    np.testing.assert_array_equal(found["h"], weigh(card, "smeared.csv")["h"])
+
+
+def test_hadrons_are_left_out_with_a_warning():
+    done = run("smear", write_higgs_card(), shared("files/events.eeH.hepmc3.zst"))
+    assert (done.returncode, done.stderr.count("no jets of hadrons")) == (0, 1)
+
+
 def test_the_nanoaod_example():
     path = shared("files/nanoAOD_2015_CMS_Open_Data_ttbar.root")
     found = weigh(NANOAOD_CARD, path, "--accuracy", 0.1)
@@ -129,6 +144,8 @@ def test_an_unusable_event_gets_a_status_and_the_run_goes_on():
         ({"jet2_pt": -99}, "too_few_objects"),
         ({"jet2_pt": "", "jet2_eta": "", "jet2_phi": "", "jet2_mass": ""}, "too_few_objects"),
         ({"jet2_pt": 1, "jet2_mass": 0}, "energy_below_mass"),
+        ({"jet2_mass": -999}, "energy_below_mass"),
+        ({"jet2_mass": -0.01}, "ok"),
         ({"lepton1_pt": 9000, "jet1_pt": 9000}, "no_solution"),
         ({"lepton2_pt": 5}, "not_selected"),
         ({}, "ok"),

@@ -30,7 +30,7 @@ def prepare(events, normalise=True):
     write_table(
         "response.csv", {"x_low": [0, 0], "x_high": [1, 1], "y_low": [-9, 0], "y_high": [0, 6], "content": [1, 2]}
     )
-    jet = {"particles": "b b~", "select": "pt > 30", "transfer": {"shape": "histogram", "file": "response.csv"}}
+    jet = {"particles": "b b~", "select": "pt > 45", "transfer": {"shape": "histogram", "file": "response.csv"}}
     write_higgs_card(
         objects=HIGGS_OBJECTS | {"jet": jet},
         hypothesis={"h": {"process": HIGGS, "lost": {"jet": 1}, "scan": {"MH": [124.5]}}},
@@ -66,8 +66,8 @@ def test_a_killed_run_resumes_but_not_with_other_events():
     assert Path("weights.csv").read_bytes() == expected
 
 
-def assert_same_as_on_the_cpu(backend, events):
-    prepare(events)
+def assert_same_as_on_the_cpu(backend, events, normalise):
+    prepare(events, normalise)
     expected = weigh("card.toml", "smeared.csv", "--backend", "cpu")
     found = weigh("card.toml", "smeared.csv", "--backend", backend)
     assert "b=lost" in " ".join(found["h_assignment1"]).replace("~", "")
@@ -76,11 +76,11 @@ def assert_same_as_on_the_cpu(backend, events):
 
 
 def test_opencl_gives_the_weights_of_the_cpu():
-    assert_same_as_on_the_cpu("opencl", 8)
+    assert_same_as_on_the_cpu("opencl", 8, normalise=True)
 
 
 def test_the_cuda_stand_in_gives_the_weights_of_the_cpu(stand_in):
-    assert_same_as_on_the_cpu("cuda", 4)
+    assert_same_as_on_the_cpu("cuda", 3, normalise=False)
 
 
 @pytest.mark.parametrize("precision", ["mixed", "float"])

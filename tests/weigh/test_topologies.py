@@ -84,7 +84,7 @@ TOPOLOGIES = {
     "z_jet": Topology("p p > e+ e- j", (("ep", "em"), "jet"), {"ptj": 12, "mmll": 40}),
     "w_jets": Topology("u d~ > e+ ve j j", ("ep", ("jet1", "jet2")), {"ptj": 12, "drjj": 0.4, "etaj": 4.5}),
 }
-QUICK = ("ww", "zh")
+QUICK = ("ww", "zh_invisible")
 
 
 def cases(quick):
@@ -94,7 +94,7 @@ def cases(quick):
 @pytest.mark.parametrize("name", cases(QUICK))
 def test_weights_integrate_to_the_cross_section(name):
     topology = TOPOLOGIES[name]
-    events, size = (5000, 2000) if name in QUICK else (30000, 12000)
+    events, size = (5000, 2000) if name in QUICK else (50000, 25000)
     sigma = topology.generate(events)
     smeared, acceptance = smear(topology.write_card(), "events.lhe")
     ratio, error = integral_of_weights("card.toml", smeared, topology.tree, size, topology.misfit) / (
@@ -106,7 +106,7 @@ def test_weights_integrate_to_the_cross_section(name):
 
 
 @pytest.mark.parametrize("met", [{"kind": "balance"}, {"kind": "invisible"}, {"covariance": [300, 60, 200]}], ids=str)
-@pytest.mark.parametrize("name", cases(()))
+@pytest.mark.parametrize("name", cases(("single_top",)))
 def test_other_variables_give_the_same_weights(name, met):
     topology = TOPOLOGIES[name]
     topology.generate(200)

@@ -60,7 +60,7 @@ def write_card(transfer):
 
 
 def at_parton_level(positron, electron, pdf):
-    """Per dE dtheta dphi of both, and per d^2pT of the pair. The mean |M|^2 is (2/3) (2 e^2 / 3)^2 (t^2 + u^2) / s^2."""
+    """Per dE dtheta dphi of both and d^2pT of the pair, with |M|^2 = (2/3) (2 e^2 / 3)^2 (t^2 + u^2) / s^2."""
     total = positron + electron
     energy = np.sqrt(total[:, 0] ** 2 - pt(total) ** 2)
     x1, x2 = (energy + total[:, 3]) / SQRT_S, (energy - total[:, 3]) / SQRT_S

@@ -76,7 +76,7 @@ class Scratch {
     }
 
   private:
-    int descriptor_ = file_in_memory();
+    int descriptor_ = stand_in::file_in_memory();
 };
 
 std::string with_entries(const std::string& source) {
