@@ -28,7 +28,7 @@ class FieldGroup {
     }
 
     /// The first set, unless only the second is in the card, or only the second is there at all.
-    const Keys& either(const Keys& first, const Keys& second) const {
+    Keys either(const Keys& first, const Keys& second) const {
         return is_in_card(first) || (!is_in_card(second) && has(first)) ? first : second;
     }
 

@@ -12,12 +12,14 @@ std::string peak_name(const Topology& topology, LegSet legs) {
     if (std::has_single_bit(legs)) return topology.names(legs);
     const Peak& peak = *std::ranges::find(topology.peaks, legs, &Peak::legs);
     std::vector<std::string> poles;
+    poles.reserve(peak.poles.size());
     for (const Particle* pole : peak.poles) poles.push_back(pole->name);
     return fmt::format("{}{} ({})", peak.is_narrow ? "narrow " : "", fmt::join(poles, " or "), topology.names(legs));
 }
 
 std::string step_text(const Step& step, const Topology& topology) {
     std::vector<std::string> names;
+    names.reserve(step.masses.size());
     for (const LegSet legs : step.masses) names.push_back(peak_name(topology, legs));
     const std::string masses = fmt::format("the mass of {}", fmt::join(names, " and of "));
     const std::string subject = topology.names(step.legs);

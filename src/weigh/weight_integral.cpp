@@ -229,7 +229,8 @@ Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
         // Every point of a scan has the same say in the grid.
         const double say = proxy_totals_[point] > 0 ? 1 / (track.unit * proxy_totals_[point]) : 1;
         ProxySums round;
-        for (double done = 0; done < part.planned; done += Sweep::most_points, sweeps = sweeps.subspan(1)) {
+        for (std::size_t done = 0; done < static_cast<std::size_t>(part.planned);
+             done += Sweep::most_points, sweeps = sweeps.subspan(1)) {
             const WeightSums sums(sweeps[0]);
             round += ProxySums(sums, static_cast<double>(sweeps[0].points()), track.unit);
             non_finite_ += sums.non_finite;

@@ -1,6 +1,7 @@
 #include "weigh/weight_table.hpp"
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "support/text.hpp"
@@ -78,9 +79,9 @@ Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Wei
     }
     const auto vocabulary = [&](const kernel::Formula& part) {
         if (part.kind == kernel::Formula::Kind::name && values.contains(part.name)) return values.at(part.name);
-        std::vector<std::string> known;
-        for (const auto& [name, value] : values) known.push_back(name);
-        throw InputError("there is no weight '{}'. {}", excerpt(part.name), suggestion(part.name, known));
+        const auto known = std::views::keys(values);
+        throw InputError("there is no weight '{}'. {}", excerpt(part.name),
+                         suggestion(part.name, {known.begin(), known.end()}));
     };
     for (std::size_t i = 0; i < ratios_.size(); ++i) {
         const double ratio = ratios_[i].number(vocabulary).constant();
