@@ -86,11 +86,13 @@ int run_smear(const Options& options, Ranks& ranks) {
     print_result(options,
                  {{"entries", result.entries},
                   {"selected", result.selected},
+                  {"unusable", result.unusable},
                   {"acceptance", result.acceptance},
                   {"output", output},
                   {"seed", card.physics.seed}},
-                 fmt::format("Smeared: {} of {} events are selected (acceptance {:.4g}), in {}\n", result.selected,
-                             result.entries, result.acceptance, output));
+                 fmt::format("Smeared: {} of {} events are selected (acceptance {:.4g}{}), in {}\n", result.selected,
+                             result.entries, result.acceptance,
+                             result.unusable > 0 ? fmt::format("; {} unusable", result.unusable) : "", output));
     return 0;
 }
 

@@ -76,11 +76,6 @@ Mask Detector::keeps_distance(std::size_t kind, const Object& object, const Scen
     return keeps;
 }
 
-Mask Detector::accepts(std::size_t kind, const Object& object, const Scene& scene) const {
-    const Mask passes = passes_cuts(kind, object);
-    return passes && keeps_distance(kind, object, scene);
-}
-
 /// Distances are from all objects that pass their own cuts, so the order of the kinds does not matter.
 void Detector::mark_accepted(Scene& scene) const {
     for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
@@ -108,6 +103,15 @@ Mask Detector::sort_and_select(Scene& scene) const {
 
 Mask Detector::select(Scene& scene) const {
     mark_accepted(scene);
+    return sort_and_select(scene);
+}
+
+Mask Detector::select_particles(Scene& scene) const {
+    mark_accepted(scene);
+    for (const std::vector<Object>& objects : scene.objects) {
+        for (const Object& object : objects)
+            scene.met += hemera::select(object.is_present, Momentum(), object.momentum);
+    }
     return sort_and_select(scene);
 }
 

@@ -98,10 +98,13 @@ class Detector {
     const Roles& roles() const { return roles_; }
     std::uint64_t digest() const;
 
-    /// Whether an object of that kind passes its cuts, and keeps its distance from the scene's.
-    Mask accepts(std::size_t kind, const Object& object, const Scene& scene) const;
+    Mask passes_cuts(std::size_t kind, const Object& object) const;
+    /// From the scene's other objects.
+    Mask keeps_distance(std::size_t kind, const Object& object, const Scene& scene) const;
     /// Leaves the accepted objects, the hardest first, and says whether the event is selected.
     Mask select(Scene& scene) const;
+    /// The same for unsmeared particles, of which the rejected ones add to MET.
+    Mask select_particles(Scene& scene) const;
     /// Smears and selects. A particle that has no role and is not invisible is left to the recoil.
     Observation observe(const std::vector<TrueParticle>& particles, const Roles& roles,
                         const RandomSource& random) const;
@@ -110,8 +113,6 @@ class Detector {
 
   private:
     void read_met(const Entry& table, const ParticleNames& names);
-    Mask passes_cuts(std::size_t kind, const Object& object) const;
-    Mask keeps_distance(std::size_t kind, const Object& object, const Scene& scene) const;
     void mark_accepted(Scene& scene) const;
     Mask sort_and_select(Scene& scene) const;
 

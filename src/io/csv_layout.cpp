@@ -88,6 +88,14 @@ class CsvSample {
                 if (number_with_decimal_comma(cell) && !may_group_thousands(cell, ',')) result.has_decimal_comma = true;
             }
         }
+        for (std::size_t column = 0; column < header.cells.size(); ++column) {
+            SampledRow cells;
+            for (const SampledRow& row : body) {
+                if (column < row.cells.size()) cells.cells.push_back(row.cells[column]);
+            }
+            cells.count_cells();
+            result.has_only_words.push_back(cells.words > 0 && cells.numbers == 0);
+        }
         return result;
     }
 

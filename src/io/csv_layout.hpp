@@ -18,6 +18,8 @@ struct CsvLayout {
     /// Whether some number has that decimal mark, where it cannot be one between thousands.
     bool has_decimal_point = false;
     bool has_decimal_comma = false;
+    /// By column.
+    std::vector<bool> has_only_words{};
 };
 
 /// Looks at the head of the file, and reads no line.

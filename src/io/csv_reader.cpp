@@ -16,7 +16,8 @@ class CsvTable : public TextTable {
         : TextTable(TableFormat::csv, std::move(source)), layout_(find_csv_layout(*lines)) {
         for (const std::string& name : layout_.names) {
             const bool is_guarded = name.starts_with('\'') && looks_like_formula(std::string_view(name).substr(1));
-            all_fields.push_back({name.substr(is_guarded ? 1 : 0)});
+            all_fields.push_back({name.substr(is_guarded ? 1 : 0),
+                                  layout_.has_only_words[all_fields.size()] ? Field::Kind::text : Field::Kind::real});
         }
         while (all_fields.size() > 1 && all_fields.back().name.empty()) all_fields.pop_back();
         for (std::size_t i = 0; i < layout_.header_lines; ++i) lines->next();
@@ -58,6 +59,10 @@ class CsvTable : public TextTable {
             }
         }
         return true;
+    }
+
+    std::string text_of(std::size_t field) const override {
+        return !has_read_ahead_ && has_all_cells() ? row_.cells[field] : "";
     }
 
   private:

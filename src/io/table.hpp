@@ -59,9 +59,11 @@ class TableReader {
     /// The number of entries, if the file states it.
     virtual std::optional<std::uint64_t> known_size() const { return std::nullopt; }
     virtual const std::vector<Field>& fields() const = 0;
-    /// By their places in fields(), before the first entry. One of text is an InputError.
+    /// By their places in fields(), before the first entry. One of text is an InputError, or in CSV a fault.
     virtual void choose(const std::vector<std::size_t>& fields) = 0;
     virtual bool next(TableEntry& entry) = 0;
+    /// A cell of the last entry, chosen or not. Only CSV has any.
+    virtual std::string text_of(std::size_t /*field*/) const { return ""; }
     /// From 0 to 1; it stays 0 for a pipe.
     virtual double fraction_read() const = 0;
     /// Of the last entry, for messages: "file:line" or "file, entry 7".

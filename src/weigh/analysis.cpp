@@ -33,7 +33,9 @@ Analysis::Analysis(const WeighCard& given, const std::vector<std::filesystem::pa
 }
 
 std::string Analysis::identity() const {
-    std::string text = card.all.listing() + fmt::format("histograms = {}\n", apparatus.detector.digest());
+    std::string text = fmt::format("seed = {}\naccuracy = {}\nhistograms = {}\n", card.physics.seed, card.accuracy,
+                                   apparatus.detector.digest()) +
+                       card.all.listing();
     for (const ModelDefinition::Input& input : apparatus.model.inputs())
         text += fmt::format("{} = {}\n", input.name, input.value);
     return text;

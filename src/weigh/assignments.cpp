@@ -137,17 +137,19 @@ std::string Assignment::text(const Hypothesis& hypothesis) const {
 }
 
 Assignments::Assignments(const Hypothesis& hypothesis, const ObservedEvent& event) {
-    std::map<int, std::vector<Assigner>> by_losses;
+    std::map<std::size_t, std::map<int, std::vector<Assigner>>> by_family_and_losses;
     for (std::size_t index = 0; const Topology& topology : hypothesis.topologies()) {
         const Assigner assigner(hypothesis, index++, event);
         if (assigner.has_enough_objects())
-            by_losses[std::popcount(topology.with_fate(Topology::Leg::Fate::lost))].push_back(assigner);
+            by_family_and_losses[topology.family][std::popcount(topology.with_fate(Topology::Leg::Fate::lost))]
+                .push_back(assigner);
     }
-    if (by_losses.empty()) return;
+    if (by_family_and_losses.empty()) return;
     status = Status::no_assignment;
-    for (Assigner& assigner : by_losses.begin()->second) {
-        assigner.add_to(*this);
-        if (status == Status::too_many_assignments) break;
+    for (auto& [family, by_losses] : by_family_and_losses) {
+        for (Assigner& assigner : by_losses.begin()->second) {
+            if (status != Status::too_many_assignments) assigner.add_to(*this);
+        }
     }
     if (status == Status::too_many_assignments) list.clear();
     if (!list.empty()) status = Status::ok;

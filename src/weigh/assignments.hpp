@@ -22,7 +22,7 @@ struct Assignment {
 struct Assignments {
     static constexpr std::size_t most = 5040;
 
-    /// Of the topologies that have enough objects and, among those, lose the fewest legs.
+    /// Of the topologies that have enough objects and, among those of their family, lose the fewest legs.
     Assignments(const Hypothesis& hypothesis, const ObservedEvent& event);
 
     std::vector<Assignment> list;

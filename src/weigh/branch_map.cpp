@@ -52,7 +52,7 @@ class FieldGroup {
   private:
     std::optional<std::string> usual_field(const std::string& key) const {
         static const std::multimap<std::string, std::string> other_spellings{
-            {"mass", "m"}, {"energy", "e"}, {"tag", "btag"}, {"pt", "met"}};
+            {"mass", "m"}, {"energy", "e"}, {"charge", "q"}, {"tag", "btag"}, {"pt", "met"}};
         Keys spellings{key};
         for (auto [entry, end] = other_spellings.equal_range(key); entry != end; ++entry)
             spellings.push_back(entry->second);

@@ -43,7 +43,7 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
                 "These events are generated or smeared, so the card's branches and input.require do not apply.");
         branches = required = nullptr;
     }
-    if (!generated_) map_branches(branches, reporter);
+    if (!generated_) map_branches(branches, model, reporter);
     for (const UserFormula& formula : required != nullptr ? required->formulas() : std::vector<UserFormula>()) {
         if (required_.emplace_back(formula, fields_).is_list())
             required->fail("about fields that have one value an event");
@@ -51,11 +51,11 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
     if (generated_ && detector.met().has_covariance && !detector.met().covariance)
         throw InputError("{}: generated events have no covariance of MET. Give its numbers.",
                          card.all.find("met")->place());
-    choose_copies(card.output.copied, reporter);
+    copied_.emplace(card.output.copied, smeared_slot_ || generated_, fields_, reporter);
     fields_.commit();
 }
 
-void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
+void EventSource::map_branches(const Entry* branches, const Model& model, Reporter& reporter) {
     std::vector<std::string> known;
     const auto table_of = [&](const std::string& name) -> const Entry* {
         known.push_back(lower_case(name));
@@ -66,9 +66,15 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
     };
     for (const ObjectKind& kind : detector_.kinds()) {
         std::vector<Quantities>& groups = collections_.emplace_back();
+        const auto has_sign = [&](double sign) {
+            return std::ranges::any_of(kind.particles,
+                                       [&](int pdg) { return sign * visible_charge(model.particle(pdg)) > 0; });
+        };
         for (const std::string& name : smeared_slot_ ? std::vector{kind.name} : kind.from) {
             std::ranges::move(map_objects(name, table_of(name), kind.tag_rates.has_value(), fields_, reporter),
                               std::back_inserter(groups));
+            if (has_sign(1) && has_sign(-1) && !groups.back().contains("charge"))
+                reporter.note(fmt::format("The file gives '{}' no charge, so it is tried with both.", name));
         }
     }
     const MetModel& met = detector_.met();
@@ -82,21 +88,6 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
         if (std::ranges::count(known, lower_case(table.name())) > 0) continue;
         throw InputError("{}: no object is read from '{}'. {}", table.place(), excerpt(table.name()),
                          suggestion(table.name(), known));
-    }
-}
-
-void EventSource::choose_copies(const std::vector<Entry>& names, Reporter& reporter) {
-    for (const Entry& entry : names) {
-        const std::string name = entry.text();
-        if ((smeared_slot_ || generated_) && !find_field(*table_, name)) {
-            reporter.note(fmt::format("Generated events have no '{}', so that column stays empty.", excerpt(name)));
-            copied_slots_.emplace_back();
-            copied_fields_.push_back({name});
-            continue;
-        }
-        const std::size_t slot = at_place(entry.place(), [&] { return fields_.add(name); });
-        copied_slots_.emplace_back(slot);
-        copied_fields_.push_back({name, fields_.field(slot).kind});
     }
 }
 
@@ -159,7 +150,8 @@ void EventSource::add_met(Scene& scene) const {
 
 Scene EventSource::generated_scene() const {
     const auto particles = generated_->of(entry_);
-    if (!particles) throw UnusableEvent(Status::bad_value, "a particle's momentum is not finite");
+    if (!particles)
+        throw UnusableEvent(Status::bad_value, "a particle's momentum is not finite, or its energy not positive");
     Scene scene{std::vector<std::vector<Object>>(detector_.kinds().size())};
     for (const auto& [species, momentum, mass] : *particles) {
         if (const auto role = detector_.roles().find(species->pdg); role != detector_.roles().end()) {
@@ -185,7 +177,8 @@ Scene EventSource::read_scene() const {
         for (const Quantities& group : groups) add_objects(group, objects);
     }
     add_met(scene);
-    if (!detector_.select(scene).is(true)) throw UnusableEvent(Status::not_selected, "");
+    if (!(generated_ ? detector_.select_particles(scene) : detector_.select(scene)).is(true))
+        throw UnusableEvent(Status::not_selected, "");
     for (const std::vector<Object>& objects : scene.objects) {
         if (std::ranges::any_of(objects, [](const Object& object) { return object.momentum.pt_squared().is(0); }))
             throw UnusableEvent(Status::bad_value, "a selected object has no pT");
@@ -195,11 +188,7 @@ Scene EventSource::read_scene() const {
 
 std::optional<EventSource::Row> EventSource::next() {
     if (!table_->next(entry_)) return std::nullopt;
-    Row row;
-    for (const std::optional<std::size_t>& slot : copied_slots_) {
-        const bool has_value = slot && *slot < entry_.values.size() && !entry_.values[*slot].empty();
-        row.copied.push_back(has_value ? Cell(entry_.values[*slot][0]) : Cell());
-    }
+    Row row{.copied = copied_->cells(entry_)};
     try {
         row.event = ObservedEvent::of(read_scene(), detector_, entries_);
     } catch (const UnusableEvent& unusable) {

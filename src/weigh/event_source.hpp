@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weigh/copied_columns.hpp"
 #include "weigh/generated_particles.hpp"
 #include "weigh/observed_event.hpp"
 #include "weigh/weigh_card.hpp"
@@ -25,13 +26,12 @@ class EventSource {
     EventSource(const std::filesystem::path& path, const WeighCard& card, const Model& model, const Detector& detector,
                 Reporter& reporter);
 
-    const std::vector<Field>& copied_fields() const { return copied_fields_; }
+    const std::vector<Field>& copied_fields() const { return copied_->fields(); }
     std::optional<Row> next();
     double fraction_read() const { return table_->fraction_read(); }
 
   private:
-    void map_branches(const Entry* branches, Reporter& reporter);
-    void choose_copies(const std::vector<Entry>& names, Reporter& reporter);
+    void map_branches(const Entry* branches, const Model& model, Reporter& reporter);
     /// These throw UnusableEvent.
     Scene read_scene() const;
     Scene generated_scene() const;
@@ -48,8 +48,7 @@ class EventSource {
     std::vector<std::vector<Quantities>> collections_;
     Quantities met_;
     std::vector<Quantity> required_;
-    std::vector<Field> copied_fields_;
-    std::vector<std::optional<std::size_t>> copied_slots_;
+    std::optional<CopiedColumns> copied_;
     TableEntry entry_;
     std::uint64_t entries_ = 0;
 };

@@ -38,7 +38,7 @@ std::optional<std::vector<Detector::TrueParticle>> GeneratedParticles::of(const 
             }
             continue;
         }
-        if (!std::isfinite(at(2) + at(3) + at(4) + at(5) + at(6))) return std::nullopt;
+        if (!std::isfinite(at(2) + at(3) + at(4) + at(5) + at(6)) || at(2) <= 0) return std::nullopt;
         particles.push_back({&species->second, {at(2), at(3), at(4), at(5)}, std::max(at(6), 0.0)});
     }
     return particles;

@@ -11,7 +11,7 @@ class GeneratedParticles {
 
     GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector, Reporter& reporter);
 
-    /// Those that the model knows. Nothing if a number is not finite.
+    /// Those that the model knows. Nothing if a number is not finite, or an energy not positive.
     std::optional<std::vector<Detector::TrueParticle>> of(const TableEntry& entry) const;
 
   private:

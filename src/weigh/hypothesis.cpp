@@ -38,9 +38,24 @@ void require_narrow_peaks(const Hypothesis& hypothesis) {
         hypothesis.card.narrow->fail("a list of resonances of the process");
 }
 
+void require_enough_candidates(const Hypothesis& hypothesis) {
+    for (const Topology& topology : hypothesis.topologies()) {
+        std::vector<std::size_t> legs(hypothesis.detector.kinds().size());
+        for (const std::size_t leg : legs_in(topology.with_fate(Topology::Leg::Fate::seen))) {
+            const std::size_t index = topology.legs[leg].kind;
+            const ObjectKind& kind = hypothesis.detector.kinds()[index];
+            if (++legs[index] <= kind.hardest + hypothesis.visibility.lost[index]) continue;
+            throw InputError("more particles become a {} than its `hardest` of {} allows. Raise that.", kind.name,
+                             kind.hardest);
+        }
+    }
+}
+
 bool are_alike(const Topology& a, const Topology& b) {
     const auto class_of = [](const auto& entry) { return entry.first; };
+    const auto seen_mass = [](const Topology::Leg& leg) { return leg.transfer ? leg.mass() : 0; };
     return a.names(a.all_legs()) == b.names(b.all_legs()) &&
+           std::ranges::equal(a.legs, b.legs, {}, seen_mass, seen_mass) &&
            std::ranges::equal(a.peaks, b.peaks, {}, &Peak::legs, &Peak::legs) &&
            std::ranges::equal(a.members, b.members, {}, class_of, class_of);
 }
@@ -61,6 +76,7 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
     visibility = read_visibility(card, detector, ParticleNames(nominal->model, card.physics.definitions));
     add_point(std::move(nominal));
     require_narrow_peaks(*this);
+    at_place(place, [&] { require_enough_candidates(*this); });
 
     Reporter silent;
     for (const HypothesisCard::ScanPoint& scanned : card.scan) {
@@ -73,7 +89,7 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
         add_point(std::move(setup));
         if (!std::ranges::equal(points.back().topologies, topologies(), are_alike)) {
             throw InputError(
-                "{}: {} has other diagrams or resonances than the card's own parameters. Make it a "
+                "{}: {} has other diagrams, resonances or masses of objects than the card's own parameters. Make it a "
                 "hypothesis of its own.",
                 place, weights.back().first);
         }

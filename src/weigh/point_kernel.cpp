@@ -85,20 +85,30 @@ class PointTracer {
         return parameter(std::pow(2 * std::numbers::pi, 4 - 3 * legs) * std::pow(setup_.collider.energy.greatest, -4));
     }
 
-    /// A lost leg is smeared as any other, and must then fail its object's selection.
+    /// A lost leg is smeared as any other. It must then be rejected, and not take a seen one with it.
     Real chance_of_losses(const Momenta& momenta) {
-        Scene seen{std::vector<std::vector<Object>>(detector_.kinds().size())};
-        for (const std::size_t leg : legs_in(topology_.with_fate(Topology::Leg::Fate::seen)))
-            seen.objects[topology_.legs[leg].kind].push_back({momenta[leg]});
-        Real chance = 1;
+        Scene lost{std::vector<std::vector<Object>>(detector_.kinds().size())};
+        Real weight = 1;
         for (const std::size_t index : legs_in(topology_.with_fate(Topology::Leg::Fate::lost))) {
             const Topology::Leg& leg = topology_.legs[index];
             const Transfer::Smeared smeared =
                 leg.transfer->smear(momenta[index], parameter(leg.mass()), [this] { return plain_unit(); });
-            const Object object{smeared.momentum, leg.charge(), 0, smeared.exists};
-            chance *= select(detector_.accepts(leg.kind, object, seen), 0, smeared.weight);
+            Object& object =
+                lost.objects[leg.kind].emplace_back(Object{smeared.momentum, leg.charge(), 0, smeared.exists});
+            object.is_present = detector_.passes_cuts(leg.kind, object);
+            weight *= smeared.weight;
         }
-        return chance;
+        Scene all = lost;
+        Mask fits(true);
+        for (const std::size_t index : legs_in(topology_.with_fate(Topology::Leg::Fate::seen))) {
+            const std::size_t kind = topology_.legs[index].kind;
+            fits = fits && detector_.keeps_distance(kind, all.objects[kind].emplace_back(Object{momenta[index]}), lost);
+        }
+        for (std::size_t kind = 0; kind < lost.objects.size(); ++kind) {
+            for (const Object& object : std::span(all.objects[kind]).first(lost.objects[kind].size()))
+                fits = fits && !(object.is_present && detector_.keeps_distance(kind, object, all));
+        }
+        return select(fits, weight, 0);
     }
 
     Mask passes_cuts(const Momenta& all) const {
@@ -148,10 +158,9 @@ class PointTracer {
             const Real s = sum_of(outgoing, peak.legs).mass_squared();
             const double scale = std::pow(peak.poles[0]->mass, 2);
             Real shape = CauchyMixture::of(peak, 0).density(s);
-            // Other diagrams may have a massless propagator here.
+            // Other diagrams may have a massless propagator here, or none.
             if (peak.is_optional)
-                shape += parameter(std::abs(peak.poles[0]->mass * peak.poles[0]->width) / 10) /
-                         square(s + parameter(scale / 100));
+                shape += parameter(scale / 400) / square(s + parameter(scale / 100)) + 0.03 / (s + parameter(scale));
             product *= shape * parameter(scale);
         }
         return product;

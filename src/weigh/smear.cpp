@@ -1,9 +1,10 @@
 #include "weigh/smear.hpp"
 
+#include <set>
+
 #include "integrate/item_random.hpp"
 #include "phasespace/observables.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "weigh/analysis.hpp"
 #include "weigh/event_source.hpp"
@@ -38,8 +39,7 @@ void visit_scene(const Detector& detector, const Scene& scene, const std::functi
 
 SmearResult smear(const WeighCard& card, const std::filesystem::path& events, const std::filesystem::path& output,
                   Reporter& reporter) {
-    if (is_same_place(events, output))
-        throw InputError("the smeared events would replace those in '{}'. Give them another name.", events.string());
+    card.refuse_to_replace_input(output, events);
     const auto [model, detector] = Apparatus(card, reporter);
     if (detector.met().has_covariance && !detector.met().covariance)
         throw InputError(
@@ -61,18 +61,30 @@ SmearResult smear(const WeighCard& card, const std::filesystem::path& events, co
 
     SmearResult result;
     double all_weights = 0;
+    std::set<std::string> overfull_kinds;
     for (TableEntry entry; table->next(entry); ++result.entries) {
         throw_if_interrupted();
         reporter.progress("smearing", table->fraction_read());
         const auto particles = entry.fault.empty() ? generated.of(entry) : std::nullopt;
-        if (!particles)
-            throw InputError("{}: this event has a value that is no finite number. Repair the file.", table->place());
+        if (!particles) {
+            if (result.unusable++ == 0)
+                reporter.note(fmt::format(
+                    "Warning: {}: a momentum is not finite, or an energy not positive. Such events are left out.",
+                    table->place()));
+            continue;
+        }
         ItemRandom random(card.physics.seed, ItemRandom::Purpose::smearing, result.entries);
         const Detector::Observation seen = detector.observe(*particles, detector.roles(), [&] { return random(); });
         const double weight = entry.values[copied[1]].at(0);
         all_weights += weight;
         if (!seen.is_selected.is(true)) continue;
         ++result.selected;
+        for (auto objects = seen.scene.objects.begin(); const ObjectKind& kind : detector.kinds()) {
+            if (objects++->size() > kind.hardest && overfull_kinds.insert(kind.name).second)
+                reporter.note(fmt::format(
+                    "Warning: {} has more of '{}' than its `hardest`. The rest are not written, here or later.",
+                    table->place(), kind.name));
+        }
         result.acceptance += weight;
         std::vector<Cell> row{entry.values[copied[0]].at(0), weight};
         visit_scene(detector, seen.scene, [&](const std::string&, Cell cell) { row.push_back(std::move(cell)); });

@@ -7,7 +7,8 @@ namespace hemera {
 struct SmearResult {
     std::size_t entries = 0;
     std::size_t selected = 0;
-    /// Of the events' weights.
+    std::size_t unusable = 0;
+    /// Of the usable events' weights.
     double acceptance = 0;
 };
 

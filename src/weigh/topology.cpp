@@ -75,7 +75,7 @@ void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subproc
         Peak& peak = found.try_emplace(legs, Peak{legs, {}}).first->second;
         if (std::ranges::count(peak.poles, &particle) == 0) peak.poles.push_back(&particle);
         peak.is_written = is_written;
-        peak.is_narrow = std::ranges::count(narrow, particle.pdg) + std::ranges::count(narrow, particle.anti) > 0;
+        peak.is_narrow |= std::ranges::count(narrow, particle.pdg) + std::ranges::count(narrow, particle.anti) > 0;
     }
     for (auto& [legs, peak] : found) {
         std::ranges::stable_sort(peak.poles, std::greater(), &Particle::width);
@@ -207,6 +207,7 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
                     key += fmt::format(" {}:{}:{}", peak.legs, pole->pdg, peak.is_optional);
             }
             const auto [place, is_new] = places.try_emplace(key, complete.size());
+            topology.family = place->second;
             if (is_new) complete.push_back(std::move(topology));
             complete[place->second].members[index].push_back(&member);
         }

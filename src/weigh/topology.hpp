@@ -58,6 +58,8 @@ struct Topology {
     std::map<std::size_t, std::vector<const Subprocess*>> members;
     /// Of twins, objects go to the legs in one order only, and only the last are lost. This makes up for the rest.
     double multiplicity = 1;
+    /// Equal for those that differ only in what is lost.
+    std::size_t family = 0;
 };
 
 /// Equal for subprocesses whose particles the detector treats alike.

@@ -216,9 +216,9 @@ std::vector<Variables> choose_variables(const Topology& topology, const MetModel
     const auto is_stuck = [&](const Peak& peak) { return peak.is_narrow && (peak.legs & ~topology.exact_legs()) == 0; };
     if (!found.empty() && std::ranges::none_of(topology.peaks, is_stuck)) return found;
     throw InputError(
-        "no variables of the final state {} meet all its exact conditions. {}Give more objects a transfer "
-        "function, or give [met] a covariance or kind = \"invisible\".",
-        topology.names(topology.all_legs()), has_narrow ? "Make fewer resonances narrow. Or: " : "");
+        "no variables of the final state {} meet all its exact conditions. Give [met] a covariance{}, or give more "
+        "objects a transfer function.",
+        topology.names(topology.all_legs()), has_narrow ? ", or make fewer resonances narrow" : "");
 }
 
 }  // namespace hemera

@@ -1,6 +1,5 @@
 #include "weigh/weigh.hpp"
 
-#include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 #include "weigh/normalisation.hpp"
@@ -191,9 +190,7 @@ class WeighingJob {
 
 std::optional<WeighResult> weigh(const Analysis& analysis, const WeighFiles& files, Precision precision,
                                  Machine& machine, Reporter& reporter) {
-    if (is_same_place(files.events, files.weights))
-        throw InputError("the weights would replace the events in '{}'. Give them another name.",
-                         files.events.string());
+    analysis.card.refuse_to_replace_input(files.weights, files.events);
     WeighingJob job(analysis, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.prepare();

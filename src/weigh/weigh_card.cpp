@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace hemera {
 
@@ -74,10 +75,26 @@ OutputCard read_output(const Entry& table) {
     return output;
 }
 
+void add_named_files(const Entry& entry, std::vector<std::filesystem::path>& files) {
+    if (entry.is_text() && (entry.name() == "file" || entry.name() == "param_card")) files.push_back(entry.path());
+    if (!entry.is_table() && !entry.is_list()) return;
+    for (const Entry& part : entry.is_table() ? entry.members() : entry.elements()) add_named_files(part, files);
+}
+
 }  // namespace
 
+void WeighCard::refuse_to_replace_input(const std::filesystem::path& output_file,
+                                        const std::filesystem::path& events) const {
+    std::vector inputs{file, events};
+    add_named_files(all, inputs);
+    for (const std::filesystem::path& input : inputs) {
+        if (is_same_place(input, output_file))
+            throw InputError("the output would replace the input '{}'. Give it another name.", input.string());
+    }
+}
+
 WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides)
-    : all(Entry::of_file(path)) {
+    : file(path), all(Entry::of_file(path)) {
     if (const Entry* version = all.find("version")) require_card_version(*version);
     for (const Override& given : overrides) all.set(Entry::of(given));
     physics.cuts.emplace().bwcutoff = CutSettings::no_window;
@@ -101,7 +118,11 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
     if (is_normalised) normalisation = normalisation_accuracy;
     if (const Entry* tables = all.find("hypothesis")) {
         if (tables->members().size() > max_hypotheses) tables->fail(fmt::format("at most {} tables", max_hypotheses));
-        for (const Entry& table : tables->members()) hypotheses.push_back(read_hypothesis(table, physics));
+        for (const Entry& table : tables->members()) {
+            const HypothesisCard& hypothesis = hypotheses.emplace_back(read_hypothesis(table, physics));
+            if (hypothesis.is_mean_of_assignments && hypothesis.lost)
+                table.find("assignments")->fail("\"sum\" where particles may be lost");
+        }
     }
 }
 

@@ -36,6 +36,9 @@ struct OutputCard {
 struct WeighCard {
     WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
 
+    void refuse_to_replace_input(const std::filesystem::path& output_file, const std::filesystem::path& events) const;
+
+    std::filesystem::path file;
     /// For the detector and the reading of files, which have their own keys.
     Entry all;
     /// Without a process.

@@ -5,6 +5,7 @@
 namespace hemera {
 
 WeightColumns::WeightColumns(const Hypothesis& hypothesis) {
+    std::size_t most_outgoing = 0;
     for (const Topology& topology : hypothesis.topologies())
         most_outgoing = std::max(most_outgoing, topology.legs.size());
     std::size_t next = sightings + per_measured_leg * most_outgoing + 1;

@@ -20,7 +20,6 @@ struct WeightColumns {
         // Each seen leg's Sighting, and then the start of the grid.
         sightings = cholesky + 3,
     };
-    static constexpr std::size_t per_exact_leg = 4;
     static constexpr std::size_t per_measured_leg = 8;
     /// Each round has this many independent estimates, whose spread gives the error.
     static constexpr std::size_t replicas = 32;
@@ -48,7 +47,6 @@ struct WeightColumns {
     /// Rows start here.
     std::size_t density;
     std::size_t momenta;
-    std::size_t most_outgoing = 0;
     /// For each class of amplitudes: its value, and its luminosity in both orientations.
     std::size_t classes;
     std::size_t scratch;

@@ -24,7 +24,7 @@ constexpr double most_points_without_solution = 2e5;
 constexpr double most_points_a_part_without_solution = 4e3;
 /// This share of each round goes to all assignments alike, in case one has been underrated.
 constexpr double equal_share_of_parts = 0.05;
-/// An assignment below this share of the whole is sampled as if it had that.
+/// An assignment below this share of its topology is sampled as if it had that.
 constexpr double negligible_share = 1e-4;
 /// The relative variance of the integrand over its proxy, until that is measured.
 constexpr double usual_variance_of_ratio = 0.3;
@@ -32,6 +32,8 @@ constexpr double fewest_kept_of_part = 8;
 constexpr double fewest_kept = 128;
 /// A point whose proxy is tiny is still kept at this share of the mean rate, in case the proxy is wrong.
 constexpr double least_relative_chance = 0.02;
+/// Of one integral at a time, roughly. Each holds a grid and its histograms.
+constexpr std::size_t most_sweeps = 256;
 /// Squares of smaller weights would underflow.
 constexpr double smallest_proxy = 1e-120;
 
@@ -67,10 +69,10 @@ WeightIntegral::WeightIntegral(const WeighCard& card, const Hypothesis& hypothes
       hypothesis_(hypothesis),
       random_(card.physics.seed, ItemRandom::Purpose::weighing, event.entry),
       assignments_(hypothesis, event),
-      proxy_totals_(hypothesis.points.size()),
-      mean_ratios_(hypothesis.points.size(), 1) {
+      rough_totals_(hypothesis.points.size()) {
     for (const Assignment& assignment : assignments_.list) {
         const WeightPrograms::Integrand& integrand = programs.of(assignment.topology);
+        calibrations_[assignment.topology].resize(hypothesis.points.size());
         parts_.push_back({&assignment, &integrand, uniform_grid(integrand.dimensions),
                           std::vector<Track>(hypothesis.points.size())});
     }
@@ -78,16 +80,43 @@ WeightIntegral::WeightIntegral(const WeighCard& card, const Hypothesis& hypothes
 
 void WeightIntegral::plan(std::vector<Sweep>& sweeps) {
     throw_if_interrupted();
+    if (parts_planned_ == 0) plan_round();
+    const std::size_t limit = sweeps.size() + most_sweeps;
+    for (Part& part : std::span(parts_).subspan(parts_planned_)) {
+        if (part.planned > 0 && sweeps.size() >= limit) return;
+        add_sweeps(part, sweeps);
+        ++parts_planned_;
+    }
+}
+
+void WeightIntegral::plan_round() {
     for (Part& part : parts_) part.planned = 0;
-    if (parts_.empty() || evaluations_ >= card_.most_evaluations) return;
+    if (parts_.empty()) return;
     if (!is_measuring()) plan_exploring();
     if (is_measuring()) plan_measuring();
-    for (Part& part : parts_) add_sweeps(part, sweeps);
+    const auto longest =
+        static_cast<double>(std::max<std::size_t>(most_sweeps / rough_totals_.size(), 1) * Sweep::most_points);
+    for (Part& part : parts_) part.planned = std::min(part.planned, longest);
+    if (is_measuring() && std::ranges::any_of(parts_, [](const Part& part) { return part.planned > 0; }))
+        changes_.emplace_back();
     ++rounds_;
 }
 
+bool WeightIntegral::has_solution(std::size_t point) const {
+    return std::ranges::any_of(calibrations_, [&](const auto& entry) { return entry.second[point].proxy > 0; });
+}
+
+bool WeightIntegral::has_variables() const {
+    return std::ranges::any_of(parts_, [](const Part& part) { return part.integrand->dimensions > 0; });
+}
+
+double WeightIntegral::search_limit() const {
+    return std::max(most_points_without_solution,
+                    static_cast<double>(parts_.size()) * most_points_a_part_without_solution);
+}
+
 double WeightIntegral::ratio_of(const Part& part, std::size_t point) const {
-    return part.tracks[point].sums.ratio().value_or(mean_ratios_[point]);
+    return part.tracks[point].sums.ratio().value_or(calibration_of(part, point).ratio);
 }
 
 Estimate WeightIntegral::estimate_of(const Part& part, std::size_t point) const {
@@ -101,7 +130,7 @@ Estimate WeightIntegral::estimate(std::size_t point) const {
 }
 
 bool WeightIntegral::is_accurate() const {
-    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
+    for (std::size_t point = 0; point < rough_totals_.size(); ++point) {
         const Estimate total = estimate(point);
         if (total.error() > card_.accuracy * std::abs(total.value)) return false;
     }
@@ -110,8 +139,8 @@ bool WeightIntegral::is_accurate() const {
 
 std::vector<double> WeightIntegral::spreads() const {
     std::vector<double> spreads(parts_.size(), 1e-9);
-    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
-        if (proxy_totals_[point] == 0) continue;
+    for (std::size_t point = 0; point < rough_totals_.size(); ++point) {
+        if (rough_totals_[point] == 0) continue;
         for (auto spread = spreads.begin(); const Part& part : parts_) {
             const Track& track = part.tracks[point];
             const double scale = part.assignment->factor * ratio_of(part, point);
@@ -122,7 +151,7 @@ std::vector<double> WeightIntegral::spreads() const {
             const double variance = part.measured == 0
                                         ? predicted
                                         : std::max(predicted / 4, estimate_of(part, point).variance * part.measured);
-            *spread = std::max(*spread, std::sqrt(variance) / std::abs(proxy_totals_[point] * mean_ratios_[point]));
+            *spread = std::max(*spread, std::sqrt(variance) / rough_totals_[point]);
             ++spread;
         }
     }
@@ -132,14 +161,15 @@ std::vector<double> WeightIntegral::spreads() const {
 void WeightIntegral::plan_exploring() {
     const auto count = static_cast<double>(parts_.size());
     const double first = in_quanta(std::max(first_round_points / count, fewest_first_points));
-    const bool has_solution = std::ranges::max(proxy_totals_) > 0;
-    if (!has_solution) {
-        if (explored_ >= std::max(most_points_without_solution, count * most_points_a_part_without_solution)) return;
+    std::size_t solved = 0;
+    for (std::size_t point = 0; point < rough_totals_.size(); ++point) solved += has_solution(point) ? 1 : 0;
+    if (solved < rough_totals_.size() && explored_ < std::min(search_limit(), card_.most_evaluations) &&
+        (rounds_ == 0 || has_variables())) {
         for (Part& part : parts_)
-            part.planned =
-                part.integrand->dimensions > 0 ? std::max(first, part.explored) : (rounds_ == 0 ? point_quantum : 0);
+            part.planned = part.integrand->dimensions > 0 ? std::max(first, part.explored) : point_quantum;
         return;
     }
+    if (solved == 0) return;
     const std::vector<double> spread = spreads();
     const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
     const double predicted = std::pow(total / card_.accuracy, 2);
@@ -161,7 +191,7 @@ void WeightIntegral::plan_exploring() {
 
 void WeightIntegral::plan_measuring() {
     const double measured = evaluations_ - explored_;
-    if (changes_.size() >= 2 && is_accurate()) return;
+    if ((changes_.size() >= 2 && is_accurate()) || (measured > 0 && evaluations_ >= card_.most_evaluations)) return;
     const std::vector<double> spread = spreads();
     const double total = std::accumulate(spread.begin(), spread.end(), 0.0);
     const auto count = static_cast<double>(parts_.size());
@@ -190,15 +220,19 @@ void WeightIntegral::add_sweeps(Part& part, std::vector<Sweep>& sweeps) {
     const auto length = static_cast<std::size_t>(part.planned) / starts.size();
     for (std::size_t point = 0; point < part.tracks.size(); ++point) {
         Track& track = part.tracks[point];
-        const double negligible = negligible_share * proxy_totals_[point] / part.assignment->factor;
-        const double mean = std::max(track.mean, negligible);
-        if (mean > 0) track.unit = part.keep_rate / mean;
-        const double least_chance = least_relative_chance * part.keep_rate * (mean > 0 ? track.mean / mean : 1);
+        const Calibration& calibration = calibration_of(part, point);
+        const bool calibrates =
+            !is_measuring() && calibrations_.size() > 1 && calibration.proxy > 0 && !calibration.is_known;
+        const Recipe& recipe = part.integrand->recipes[point][calibrates ? WeightPrograms::learning : purpose_];
+        const double rate =
+            calibrates ? std::clamp(fewest_kept_of_part / part.planned, part.keep_rate, 1.0) : part.keep_rate;
+        const double mean = std::max(track.mean, negligible_share * calibration.proxy / part.assignment->factor);
+        if (mean > 0) track.unit = rate / mean;
+        const double least_chance = least_relative_chance * rate * (mean > 0 ? track.mean / mean : 1);
         std::vector<double> given{0, 0, track.unit, least_chance};
         given.insert(given.end(), part.assignment->given.begin(), part.assignment->given.end());
         for (std::size_t done = 0, count = 0; done < length * starts.size(); done += count) {
-            if (done % Sweep::most_points == 0)
-                sweeps.push_back({.recipe = &part.integrand->recipes[point][purpose_], .table = part.grid});
+            if (done % Sweep::most_points == 0) sweeps.push_back({.recipe = &recipe, .table = part.grid});
             const std::size_t replica = done / length;
             given[WeightColumns::first_index - 1] = starts[replica] + static_cast<double>(done % length);
             given[WeightColumns::replica - 1] = static_cast<double>(replica);
@@ -211,23 +245,23 @@ void WeightIntegral::add_sweeps(Part& part, std::vector<Sweep>& sweeps) {
 }
 
 void WeightIntegral::take(std::span<const Sweep>& sweeps) {
-    if (std::ranges::all_of(parts_, [](const Part& part) { return part.planned == 0; })) return;
-    Estimate change;
-    for (Part& part : parts_) {
-        if (part.planned > 0) change += take(part, sweeps);
+    for (; parts_taken_ < parts_planned_; ++parts_taken_) {
+        if (parts_[parts_taken_].planned > 0) take(parts_[parts_taken_], sweeps);
     }
-    if (is_measuring()) changes_.push_back(change);
+    if (parts_taken_ < parts_.size()) return;
+    parts_taken_ = parts_planned_ = 0;
     update_totals();
 }
 
-Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
+void WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
     ChannelSums for_grid;
-    Estimate change;
     const double before = part.explored + part.measured;
     for (std::size_t point = 0; point < part.tracks.size(); ++point) {
         Track& track = part.tracks[point];
         // Every point of a scan has the same say in the grid.
-        const double say = proxy_totals_[point] > 0 ? 1 / (track.unit * proxy_totals_[point]) : 1;
+        Calibration& calibration = calibrations_[part.assignment->topology][point];
+        const double say = calibration.proxy > 0 ? 1 / (track.unit * calibration.proxy) : 1;
+        const bool has_amplitudes = sweeps[0].recipe != &part.integrand->recipes[point][WeightPrograms::exploring];
         ProxySums round;
         for (std::size_t done = 0; done < static_cast<std::size_t>(part.planned);
              done += Sweep::most_points, sweeps = sweeps.subspan(1)) {
@@ -238,13 +272,17 @@ Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
             take_rows(part, sweeps[0]);
         }
         if (point == 0 && part.measured > 0) {
-            const double ratio = ratio_of(part, 0);
-            change = round.estimate(ratio) * part.assignment->factor;
-            change += estimate_of(part, 0) * -1;
+            changes_.back() += round.estimate(ratio_of(part, 0)) * part.assignment->factor;
+            changes_.back() += estimate_of(part, 0) * -1;
         }
         if (is_measuring()) track.sums += round;
-        // Earlier rounds had worse grids, and count for less.
         const Estimate proxy = round.of_proxy();
+        if (const std::optional<double> ratio = round.ratio(); ratio && has_amplitudes) {
+            const double weight = proxy.value * part.assignment->factor * part.planned;
+            calibration.sum_of_ratios += weight * *ratio;
+            calibration.sum_of_weights += weight;
+        }
+        // Earlier rounds had worse grids, and count for less.
         track.mean += part.planned / (part.planned + before / 2) * (proxy.value - track.mean);
         track.variance += part.planned / (part.planned + before / 8) * (proxy.variance * part.planned - track.variance);
     }
@@ -256,7 +294,6 @@ Estimate WeightIntegral::take(Part& part, std::span<const Sweep>& sweeps) {
     const double variance = std::max(first.mean > 0 ? first.variance / first.mean / first.mean : 0, 0.1);
     part.keep_rate = std::min(
         1.0, std::sqrt(usual_variance_of_ratio * part.integrand->cost / (variance * part.integrand->cost_if_kept)));
-    return change;
 }
 
 void WeightIntegral::take_rows(const Part& part, const Sweep& sweep) {
@@ -272,31 +309,40 @@ void WeightIntegral::take_rows(const Part& part, const Sweep& sweep) {
 }
 
 void WeightIntegral::update_totals() {
-    for (std::size_t point = 0; point < proxy_totals_.size(); ++point) {
-        double total = 0;
-        double with_ratio = 0;
-        double value = 0;
-        for (const Part& part : parts_) {
-            const Track& track = part.tracks[point];
-            const double proxy = track.mean * part.assignment->factor;
-            total += proxy;
-            with_ratio += track.sums.ratio() ? proxy : 0;
-            value += proxy * track.sums.ratio().value_or(0);
+    for (std::size_t point = 0; point < rough_totals_.size(); ++point) {
+        for (auto& [topology, by_point] : calibrations_) by_point[point].proxy = 0;
+        for (const Part& part : parts_)
+            calibrations_[part.assignment->topology][point].proxy += part.tracks[point].mean * part.assignment->factor;
+        double known_proxy = 0;
+        double known_value = 0;
+        for (auto& [topology, by_point] : calibrations_) {
+            Calibration& own = by_point[point];
+            if (own.proxy < smallest_proxy) own.proxy = 0;
+            own.is_known = own.sum_of_weights > 0;
+            if (!own.is_known) continue;
+            own.ratio = own.sum_of_ratios / own.sum_of_weights;
+            known_proxy += own.proxy;
+            known_value += own.proxy * own.ratio;
         }
-        proxy_totals_[point] = total > smallest_proxy ? total : 0;
-        if (value != 0) mean_ratios_[point] = value / with_ratio;
+        rough_totals_[point] = 0;
+        for (auto& [topology, by_point] : calibrations_) {
+            Calibration& own = by_point[point];
+            if (!own.is_known && known_proxy > 0) own.ratio = known_value / known_proxy;
+            rough_totals_[point] += own.proxy * std::abs(own.ratio);
+        }
     }
 }
 
 Weight WeightIntegral::result() const {
-    Weight weight{assignments_.status, std::vector<Estimate>(proxy_totals_.size()), 0, evaluations_};
+    Weight weight{assignments_.status, std::vector<Estimate>(rough_totals_.size()), 0, evaluations_};
     if (parts_.empty()) return weight;
     for (std::size_t point = 0; point < weight.estimates.size(); ++point) {
         const auto has_ratio = [&](const Part& part) { return part.tracks[point].sums.ratio().has_value(); };
         if (std::ranges::any_of(parts_, has_ratio)) weight.estimates[point] = estimate(point);
         if (weight.estimates[point].value == 0) weight.status = Status::no_solution;
     }
-    if (weight.status == Status::ok && !is_accurate()) weight.status = Status::not_converged;
+    const bool was_cut_short = has_variables() && explored_ >= card_.most_evaluations && explored_ < search_limit();
+    if (weight.status == Status::ok ? !is_accurate() : was_cut_short) weight.status = Status::not_converged;
     if (non_finite_ > 0) weight.status = Status::not_finite;
     const Estimate total = weight.estimates[0];
     if (total.value == 0) return weight;

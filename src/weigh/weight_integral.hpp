@@ -33,7 +33,7 @@ class WeightIntegral {
     WeightIntegral(const WeighCard& card, const Hypothesis& hypothesis, const WeightPrograms& programs,
                    const ObservedEvent& event);
 
-    /// Adds the sweeps of the next round, if there is one.
+    /// Adds the next sweeps, if there are any: a round, or a piece of a large one.
     void plan(std::vector<Sweep>& sweeps);
     /// Takes those off the front.
     void take(std::span<const Sweep>& sweeps);
@@ -46,6 +46,16 @@ class WeightIntegral {
         double variance = 0;
         double unit = 1;
         ProxySums sums{};
+    };
+    /// Proxies compare only within a topology. This relates those of one to the integrand, at one point of the scan.
+    struct Calibration {
+        /// Over the topology's assignments.
+        double proxy = 0;
+        /// Until it is known, that of the other topologies.
+        double ratio = 1;
+        bool is_known = false;
+        double sum_of_ratios = 0;
+        double sum_of_weights = 0;
     };
     /// The integral of one assignment.
     struct Part {
@@ -60,15 +70,22 @@ class WeightIntegral {
         double measured = 0;
     };
 
+    void plan_round();
     void plan_exploring();
     void plan_measuring();
     /// Each part's standard deviation a point, relative to the total.
     std::vector<double> spreads() const;
     void update_totals();
     void add_sweeps(Part& part, std::vector<Sweep>& sweeps);
-    /// Gives the part's share in the round's change.
-    Estimate take(Part& part, std::span<const Sweep>& sweeps);
+    void take(Part& part, std::span<const Sweep>& sweeps);
     void take_rows(const Part& part, const Sweep& sweep);
+    const Calibration& calibration_of(const Part& part, std::size_t point) const {
+        return calibrations_.at(part.assignment->topology)[point];
+    }
+    bool has_solution(std::size_t point) const;
+    bool has_variables() const;
+    /// The points after which there is taken to be no solution.
+    double search_limit() const;
     double ratio_of(const Part& part, std::size_t point) const;
     Estimate estimate_of(const Part& part, std::size_t point) const;
     Estimate estimate(std::size_t point) const;
@@ -80,10 +97,14 @@ class WeightIntegral {
     ItemRandom random_;
     Assignments assignments_;
     std::vector<Part> parts_;
-    /// By point of the scan: the sum of the proxies' integrals, and the integrand's mean ratio to them.
-    std::vector<double> proxy_totals_;
-    std::vector<double> mean_ratios_;
+    /// By topology, and then by point of the scan.
+    std::map<std::size_t, std::vector<Calibration>> calibrations_;
+    /// The weight at each point of the scan, as the calibrated proxies give it.
+    std::vector<double> rough_totals_;
     std::size_t rounds_ = 0;
+    /// The parts of this round that have come back, and those that have been handed out.
+    std::size_t parts_taken_ = 0;
+    std::size_t parts_planned_ = 0;
     WeightPrograms::Purpose purpose_ = WeightPrograms::exploring;
     /// What each measuring round gave for the assignments that took part, less what the rounds before it had given.
     std::vector<Estimate> changes_;

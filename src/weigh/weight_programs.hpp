@@ -16,8 +16,8 @@ struct WeightSums {
     double proxy_squared = 0;
     double proxy_fourth = 0;
     double non_finite = 0;
-    /// Zero in an exploring sweep.
     Replicas kept_proxy{};
+    /// Zero in an exploring sweep.
     Replicas kept_value{};
     /// The proxy by dimension and bin, and then its square. Empty in a frozen sweep.
     std::span<const double> by_bin;

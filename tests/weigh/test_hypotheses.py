@@ -8,6 +8,7 @@ from weighing import (
     HIGGS_EVENT,
     HIGGS_OBJECTS,
     JET,
+    LEPTON,
     assert_same_weights,
     first_rows,
     generate,
@@ -44,6 +45,51 @@ def test_assignments_are_summed_or_averaged():
     apart = weigh(write_higgs_card(objects=objects), write_higgs_events(*both), "--accuracy", 0.001)["h"]
     assert weights({})["h"] == pytest.approx(apart.sum(), rel=0.005, abs=0)
     assert weights({}, hypothesis__h__assignments="mean")["h"] == pytest.approx(apart.mean(), rel=0.005, abs=0)
+
+
+def test_processes_add_up_however_their_resonances_differ():
+    processes = {"same": "u u~ > e+ e- e+ e-", "mixed": "u u~ > e+ e- mu+ mu-"}
+    hypotheses = {name: {"process": process} for name, process in (processes | {"both": [*processes.values()]}).items()}
+    card = write_higgs_card(objects={"lepton": {"particles": "l+ l-", "transfer": LEPTON}}, hypothesis=hypotheses)
+    leptons = [(150, 0.3, 0, 1), (100, 0.6, 0.68, -1), (140, -0.5, 3.2, 1), (110, -0.9, 3.82, -1)]
+    event = {
+        f"lepton{i}_{key}": x
+        for i, row in enumerate(leptons, 1)
+        for key, x in zip(("pt", "eta", "phi", "charge"), row, strict=True)
+    }
+    found = weigh(card, write_higgs_events(event), "--accuracy", 0.003)
+    assert found["both"] == pytest.approx(found["same"] + found["mixed"], rel=0.015, abs=0)
+
+
+def test_each_process_of_a_list_loses_as_many_jets_as_it_must():
+    processes = {"two": HIGGS, "one": "u u~ > z g, z > e+ e-"}
+    hypotheses = {
+        name: {"process": process, "lost": {"jet": 1}}
+        for name, process in (processes | {"both": [*processes.values()]}).items()
+    }
+    objects = HIGGS_OBJECTS | {"jet": {"particles": "g b b~", "transfer": JET, "select": CENTRAL}}
+    found = weigh(
+        write_higgs_card(objects=objects, hypothesis=hypotheses),
+        write_higgs_events({"jet2_pt": 20}),
+        output__assignments=3,
+    )
+    assert sorted(found[f"both_assignment{i}"][0].count("lost") for i in (1, 2, 3)) == [0, 1, 1]
+    assert found["both"] == pytest.approx(found["two"] + found["one"], rel=0.05, abs=0)
+
+
+def test_a_jet_is_not_lost_by_being_near_one_that_stays():
+    near = {"objects__jet__apart_from": {"jet": 1.5}, "hypothesis__h__lost": {"jet": 1}}
+    assert weights({"jet2_pt": -1}, **near)["status"][0] == "no_solution"
+
+
+def test_many_assignments_and_points_of_a_scan_go_out_in_pieces():
+    more = {
+        f"jet{i}_{key}": value
+        for i in range(3, 7)
+        for key, value in (("pt", 20 + i), ("eta", -0.2 * i), ("phi", 0.4 * i), ("mass", 5))
+    }
+    scanned = weigh(write_higgs_card(), write_higgs_events(more), hypothesis__h__scan={"MH": list(range(120, 131))})
+    assert_same_weights(scanned, weigh("card.toml", "events.csv", "--seed", 2))
 
 
 def test_tags_and_charges_weigh_the_assignments():

@@ -65,7 +65,8 @@ def test_lhco_needs_no_branch_map():
 
 
 def test_generated_events_are_weighed_and_smeared_alike_from_lhe_and_hepmc3():
-    card = write_higgs_card()
+    objects = HIGGS_OBJECTS | {"jet": HIGGS_OBJECTS["jet"] | {"select": "pt > 32"}}
+    card = write_higgs_card(objects=objects, hypothesis={"h": {"process": HIGGS, "lost": {"jet": 1}}})
     exact = {f"objects__{name}__transfer": {"shape": "delta"} for name in HIGGS_OBJECTS}
     results = []
     for name in ("events.lhe.gz", "events.hepmc3"):
@@ -73,7 +74,7 @@ def test_generated_events_are_weighed_and_smeared_alike_from_lhe_and_hepmc3():
         results.append((weigh(card, name), smear(card, name)[0]))
     assert_same_weights(results[0][0], results[1][0])
     np.testing.assert_allclose(results[0][1]["jet1_px"], results[1][1]["jet1_px"], rtol=1e-6)
-    smear(card, name, **exact, met={})
+    assert np.isnan(smear(card, name, **exact, met={})[0]["jet2_px"]).any()
     assert_same_weights(results[0][0], weigh(card, "smeared.csv"))
 
 
@@ -85,6 +86,42 @@ def test_smeared_events_are_the_same_in_csv_and_root():
     found = weigh(card, "smeared.root")
     assert set(found["status"]) == {"ok", "too_few_objects"}
     np.testing.assert_array_equal(found["h"], weigh(card, "smeared.csv")["h"])
+
+
+def test_smear_warns_of_objects_that_it_does_not_write():
+    hemera("generate", HIGGS, "--events", 5, "-o", "events.lhe")
+    assert run("smear", write_higgs_card(), "events.lhe", objects__jet__hardest=1).stderr.count("`hardest`") == 1
+
+
+def test_smear_counts_an_unusable_event_and_goes_on():
+    done = run(
+        "smear",
+        write_higgs_card(),
+        shared("files/pylhe-testfile-madgraph-2.2.1-Z-fxfx.lhe.gz"),
+        objects__jet__particles="j",
+    )
+    assert (done.returncode, "energy not positive" in done.stderr, " unusable)" in done.stdout) == (0, True, True)
+
+
+def test_text_is_copied_from_csv_and_large_numbers_with_a_warning():
+    events = write_higgs_events({"sample": "=tt, 2018", "event": 7}, {"sample": "zh", "event": 2**53 + 1})
+    assert "above 2^53" in run("weigh", write_higgs_card(), events, output__copy=["sample", "event"]).stderr
+    found = read_table("weights.csv")
+    assert (list(found["sample"]), found["event"][0], set(found["status"])) == (["'=tt, 2018", "zh"], 7, {"ok"})
+
+
+def test_a_missing_charge_is_noted():
+    write_table("events.csv", {name: [value] for name, value in HIGGS_EVENT.items() if "charge" not in name})
+    assert "'lepton' no charge" in run("weigh", write_higgs_card(), "events.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["card.toml", "events.csv", "response.csv"])
+def test_no_input_is_replaced(name):
+    write_table("response.csv", {"x_low": [0], "x_high": [1], "y_low": [-9], "y_high": [9], "content": [1]})
+    files = (write_higgs_card(), write_higgs_events({}))
+    assert "would replace" in refusal(
+        *files, "-o", name, objects__jet__transfer=[{"shape": "histogram", "file": "response.csv"}]
+    )
 
 
 def test_hadrons_are_left_out_with_a_warning():
@@ -156,8 +193,9 @@ def test_an_unusable_event_gets_a_status_and_the_run_goes_on():
     assert (done.returncode, "events.csv:2" in done.stderr, "jet1_pt" in done.stderr) == (0, True, True), done.stderr
     assert list(found["status"]) == [status for _, status in cases]
     assert list(found["h"] > 0) == [status == "ok" for _, status in cases]
-    found = weigh("card.toml", events, "--accuracy", 1e-5, max_evaluations=1e4)
-    assert (found["status"][-1], found["h"][-1] > 0) == ("not_converged", True)
+    limited = weigh("card.toml", events, "--accuracy", 1e-5, max_evaluations=1e3)
+    assert (limited["status"][-1], "no_solution" in limited["status"]) == ("not_converged", False)
+    assert abs(limited["h"][-1] - found["h"][-1]) < 4 * limited["h_error"][-1] < found["h"][-1]
 
 
 def refusal(*words, **settings):
@@ -191,6 +229,9 @@ def test_a_truncated_file_is_named_and_its_work_is_kept():
         ({"hypothesis__h__process": "u u~ > z h"}, "z becomes no object"),
         ({"hypothesis__h__process": "e+ e- > b b~"}, "hadron beams"),
         ({"hypothesis__h__lost": {"jets": 1}}, "Did you mean 'jet'"),
+        ({"hypothesis__h__scan": {"MB": [4.5]}}, "masses of objects"),
+        ({"hypothesis__h__lost": {"jet": 1}, "hypothesis__h__assignments": "mean"}, "may be lost"),
+        ({"objects__jet__hardest": 1}, "`hardest` of 1"),
         ({"hypothesis__h__narrow": "t"}, "resonances of the process"),
         ({"hypothesis__h__scan": {"MH": [120, 125], "MZ": [90]}}, "as long as"),
         ({"hypothesis__h__scan": {"MHH": [120]}}, "MHH"),

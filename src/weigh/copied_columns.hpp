@@ -1,0 +1,22 @@
+#pragma once
+
+#include "weigh/branch_map.hpp"
+
+namespace hemera {
+
+/// The fields of the input that go into the output as they are.
+class CopiedColumns {
+  public:
+    /// Generated events may lack what a card copies from real ones.
+    CopiedColumns(const std::vector<Entry>& names, bool are_generated, FieldChoice& fields, Reporter& reporter);
+
+    const std::vector<Field>& fields() const { return fields_; }
+    /// Of the table's last entry.
+    std::vector<Cell> cells(const TableEntry& entry) const;
+
+  private:
+    std::vector<Field> fields_;
+    std::vector<std::function<Cell(const TableEntry&)>> readers_;
+};
+
+}  // namespace hemera
