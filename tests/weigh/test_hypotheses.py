@@ -126,11 +126,17 @@ def test_a_narrow_resonance_gives_the_limit_of_its_width():
     assert_same_weights(narrow, weigh(card, events, **thin), "ttbar")
 
 
-def test_weights_with_a_lost_jet_integrate_to_the_cross_section_of_such_events():
-    objects = {name: {"particles": code, "hardest": 1} for name, code in (("ep", "e+"), ("em", "e-"), ("jet", "b b~"))}
+@pytest.mark.parametrize(
+    ("process", "cuts"),
+    [(HIGGS, {}), pytest.param("u u~ > z g g, z > e+ e-", {"ptj": 20, "drjj": 1}, marks=pytest.mark.long)],
+)
+def test_weights_with_a_lost_jet_integrate_to_the_cross_section_of_such_events(process, cuts):
+    objects = {
+        name: {"particles": code, "hardest": 1} for name, code in (("ep", "e+"), ("em", "e-"), ("jet", "g b b~"))
+    }
     objects["jet"] |= {"transfer": JET, "select": CENTRAL}
-    hypothesis = {"h": {"process": HIGGS, "lost": {"jet": 1}}}
-    sigma = generate(HIGGS, 20000)
+    hypothesis = {"h": {"process": process, "lost": {"jet": 1}, "cuts": cuts}}
+    sigma = generate(process, 20000, **cuts)
     card = write_toml("card.toml", objects=objects, select="count(jet) == 1", hypothesis=hypothesis)
     smeared, acceptance = smear(card, "events.lhe")
     ratio, error = integral_of_weights(card, smeared, (("ep", "em"), "jet"), 4000) / (sigma * acceptance)

@@ -66,7 +66,7 @@ def test_lhco_needs_no_branch_map():
 
 def test_generated_events_are_weighed_and_smeared_alike_from_lhe_and_hepmc3():
     objects = HIGGS_OBJECTS | {"jet": HIGGS_OBJECTS["jet"] | {"select": "pt > 32"}}
-    card = write_higgs_card(objects=objects, hypothesis={"h": {"process": HIGGS, "lost": {"jet": 1}}})
+    card = write_higgs_card(objects=objects, hypothesis={"h": {"process": HIGGS, "lost": {"jet": 2}}})
     exact = {f"objects__{name}__transfer": {"shape": "delta"} for name in HIGGS_OBJECTS}
     results = []
     for name in ("events.lhe.gz", "events.hepmc3"):
