@@ -51,6 +51,16 @@ void require_enough_candidates(const Hypothesis& hypothesis) {
     }
 }
 
+void warn_of_divergence(const Hypothesis& hypothesis, Reporter& reporter) {
+    const CutSettings& cuts = hypothesis.points[0].setup->cut_settings();
+    const auto found = std::ranges::find_if(hypothesis.topologies(), [](const Topology& t) { return t.radiated != 0; });
+    if (found == hypothesis.topologies().end() || !cuts.values.empty() || !cuts.formulas.empty()) return;
+    reporter.note(
+        fmt::format("Warning: '{}' diverges where {} runs along a beam, as a recoil or a loss allows. Give it loose "
+                    "cuts, such as cuts = {{ ptj = 10 }}.",
+                    hypothesis.card.name, found->names(leg_bit(first_leg(found->radiated)))));
+}
+
 bool are_alike(const Topology& a, const Topology& b) {
     const auto class_of = [](const auto& entry) { return entry.first; };
     const auto seen_mass = [](const Topology::Leg& leg) { return leg.transfer ? leg.mass() : 0; };
@@ -77,6 +87,8 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
     add_point(std::move(nominal));
     require_narrow_peaks(*this);
     at_place(place, [&] { require_enough_candidates(*this); });
+
+    warn_of_divergence(*this, reporter);
 
     Reporter silent;
     for (const HypothesisCard::ScanPoint& scanned : card.scan) {

@@ -111,7 +111,12 @@ class PointTracer {
         return select(fits, weight, 0);
     }
 
-    Mask passes_cuts(const Momenta& all) const {
+    /// Without the recoil, as in a cross section. In the laboratory, no cut would keep a jet off a tilted beam.
+    Mask passes_cuts(Momenta all) const {
+        Momentum recoil = all[0] + all[1];
+        recoil.z = 0;
+        const Real inverse_mass = 1 / sqrt(recoil.mass_squared());
+        for (Momentum& p : all) p = p.boosted(recoil.reversed(), inverse_mass);
         const Cuts cuts = setup_.cuts_for(*topology_.members.begin()->second[0]);
         Mask passes = cuts.pass(all);
         const double window = setup_.cut_settings().bwcutoff;

@@ -61,8 +61,22 @@ void resolve_thresholds(Topology& topology) {
     std::erase_if(topology.peaks, [](const Peak& peak) { return peak.poles.empty(); });
 }
 
+LegSet radiated_legs(const Topology& topology, const Skeleton& skeleton) {
+    LegSet radiated = 0;
+    for (const Current& current : skeleton.currents) {
+        if (current.kind != Current::Kind::propagator || !holds(current.legs, 1) ||
+            skeleton.model->particle(current.pdg).mass != 0)
+            continue;
+        const LegSet with_second_beam = current.legs >> incoming_legs;
+        for (const LegSet legs : {with_second_beam, with_second_beam ^ topology.all_legs()})
+            radiated |= std::has_single_bit(legs) && mass_of(topology, legs) == 0 ? legs : 0;
+    }
+    return radiated;
+}
+
 void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subprocess, const ParticleSet& narrow) {
     const Skeleton skeleton(setup.model, subprocess, Cut::at_first_leg);
+    topology.radiated = radiated_legs(topology, skeleton);
     std::map<LegSet, Peak> found;
     for (const Current& current : skeleton.currents) {
         const bool is_written = current.kind == Current::Kind::resonance;
@@ -208,7 +222,8 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
             }
             const auto [place, is_new] = places.try_emplace(key, complete.size());
             topology.family = place->second;
-            if (is_new) complete.push_back(std::move(topology));
+            if (is_new) complete.push_back(topology);
+            complete[place->second].radiated |= topology.radiated;
             complete[place->second].members[index].push_back(&member);
         }
     }

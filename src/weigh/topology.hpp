@@ -58,6 +58,8 @@ struct Topology {
     std::map<std::size_t, std::vector<const Subprocess*>> members;
     /// Of twins, objects go to the legs in one order only, and only the last are lost. This makes up for the rest.
     double multiplicity = 1;
+    /// The massless legs along whose direction, at a beam, some amplitude diverges.
+    LegSet radiated = 0;
     /// Equal for those that differ only in what is lost.
     std::size_t family = 0;
 };

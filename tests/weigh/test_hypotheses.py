@@ -21,7 +21,7 @@ from weighing import (
     write_toml,
 )
 
-from support import DATA, ROOT, assert_agree, hemera
+from support import DATA, ROOT, assert_agree, hemera, run
 
 TAG_RATES = {"b": 0.7, "other": 0.01}
 CENTRAL = "pt > 35 and abs(eta) < 2"
@@ -188,6 +188,15 @@ def test_the_cross_sections_of_a_scan_are_smooth_too():
     )
     assert np.all(np.diff(logs) < 0)
     assert np.abs(np.diff(logs, 2)).max() < 3e-4
+
+
+def test_cuts_keep_a_forward_jet_off_the_beam_that_the_recoil_tilts():
+    objects = HIGGS_OBJECTS | {"jet": {"particles": "g", "transfer": JET}}
+    card = write_higgs_card(objects=objects, hypothesis={"h": {"process": "u u~ > z g, z > e+ e-"}})
+    # The Z and the jet move alike across the beams, so the jet has little pT without the recoil.
+    events = write_higgs_events({"jet1_pt": 21, "jet1_eta": 0.3, "jet1_phi": -0.1, "jet1_mass": 0, "jet2_pt": -1})
+    assert "diverges where g" in run("weigh", card, events).stderr
+    assert weigh(card, events, cuts__ptj=1)["h"] > 1e3 * weigh(card, events, cuts__ptj=15)["h"]
 
 
 def test_explain_needs_no_events():

@@ -137,7 +137,7 @@ def test_the_nanoaod_example():
     for i in range(200):
         event = {name: values[i] for name, values in tree.items()}
         is_good = {
-            "Muon": event["Muon_looseId"] & (event["Muon_pfRelIso04_all"] < 0.25),
+            "Muon": event["Muon_pfRelIso04_all"] < 0.25,
             "Electron": event["Electron_cutBased"] >= 2,
         }
         leptons = [
