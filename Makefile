@@ -53,6 +53,8 @@ all test test-long lint bundle: $(DEPENDENCIES)
 .env/ready: environment.yml
 	rm -rf .env
 	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+	@# Apart, because ROOT's package brings a Minuit2 that needs all of ROOT.
+	"$(CONDA)" create --yes --quiet --prefix "$(ENV)/minuit2" --no-deps --override-channels --channel conda-forge minuit2=6.37
 	touch $@
 
 $(BUILD)/debian-packages-ready: scripts/install-debian-packages

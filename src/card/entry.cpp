@@ -10,6 +10,11 @@
 
 namespace hemera {
 
+void require_card_version(const Entry& version) {
+    if (version.whole(1, 1e9) > card_format_version)
+        throw InputError("{}: this card needs a newer Hemera. Update it.", version.place());
+}
+
 void Entry::fail(std::string_view expected) const {
     throw InputError("{}{}{} must be {}.", place_, place_.empty() ? "" : ": ", excerpt(key_), expected);
 }
@@ -109,6 +114,13 @@ std::vector<UserFormula> Entry::formulas() const {
     std::vector<UserFormula> list;
     for (const Entry& element : elements()) list.push_back(element.formula());
     return list;
+}
+
+std::vector<std::filesystem::path> Entry::named_files() const {
+    std::vector<std::filesystem::path> files;
+    if (is_text() && (name_ == "file" || name_ == "param_card")) files.push_back(path());
+    for (const Entry& child : children_) std::ranges::move(child.named_files(), std::back_inserter(files));
+    return files;
 }
 
 std::string Entry::listing() const {

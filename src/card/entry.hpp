@@ -67,6 +67,8 @@ class Entry {
     /// One, or a list of them.
     std::vector<UserFormula> formulas() const;
 
+    /// The paths under the keys `file` and `param_card`, at any depth.
+    std::vector<std::filesystem::path> named_files() const;
     /// A line for each value, in a form that does not depend on the card's layout.
     std::string listing() const;
 
@@ -85,5 +87,9 @@ class Entry {
     std::variant<std::monostate, bool, std::int64_t, double, std::string> value_;
     std::vector<Entry> children_;
 };
+
+constexpr int card_format_version = 1;
+/// Throws for a card of a later format.
+void require_card_version(const Entry& version);
 
 }  // namespace hemera

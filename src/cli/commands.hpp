@@ -23,6 +23,8 @@ struct Options {
     std::string events;
     bool explain = false;
     std::optional<std::string> output;
+    std::optional<std::string> plot;
+    std::optional<std::string> toy_events;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
     std::optional<std::string> journal;
@@ -46,6 +48,7 @@ int run_me(const Options& options, Ranks& ranks);
 int run_generate(const Options& options, Ranks& ranks);
 int run_weigh(const Options& options, Ranks& ranks);
 int run_smear(const Options& options, Ranks& ranks);
+int run_fit(const Options& options, Ranks& ranks);
 int run_bench(const Options& options, Ranks& ranks);
 int run_check(const Options& options, Ranks& ranks);
 int run_devices(const Options& options, Ranks& ranks);

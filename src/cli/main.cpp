@@ -83,6 +83,29 @@ CLI::Option* add_card_and_events(CLI::App& command, Options& options, const std:
     return command.add_option("events", options.events, formats)->type_name("EVENTS");
 }
 
+void add_fit_options(CLI::App& command, Options& options) {
+    command.add_option("card", options.card_or_process, "A TOML card with parameters and densities")
+        ->type_name("CARD")
+        ->required();
+    command.add_option("data", options.events, "CSV, .npy or ROOT")->type_name("DATA");
+    command.add_flag_callback(
+        "--minos", [&options] { options.overrides.push_back({"minos", "true", "--minos"}); },
+        "Also find asymmetric errors");
+    add_entry(command, options, "--profile", "profile", "NAMES",
+              "The likelihood curves of these parameters, as in mean,sigma");
+    command.add_option("--plot", options.plot, "Data, model, pulls and curves, as .svg, .png or .pdf")
+        ->type_name("FILE");
+    add_entry(command, options, "--toys", "toys", "N",
+              "Make and fit toy samples, at the fitted values or else the card's");
+    add_entry(command, options, "--events", "events", "N", "Of a toy that is not extended (default: as in the data)");
+    command.add_option("-o,--output", options.output, "A row for each toy's fit, as CSV or ROOT")->type_name("FILE");
+    command.add_option("--toy-sample", options.toy_events, "Write the events of one toy, as CSV or ROOT")
+        ->type_name("FILE");
+    add_entry(command, options, "--seed", "seed", "N", "Seed of the toys (default 1)");
+    add_settings(command, options);
+    add_precision(command, "--precision", options.precision, "A fit is always in double precision");
+}
+
 void add_journal_options(CLI::App& command, Options& options) {
     command
         .add_option("--journal", options.journal,
@@ -137,7 +160,7 @@ int run_on_all_ranks(Action action, const Options& options) {
 int run(int argc, char** argv) {
     Options options;
     Action chosen = nullptr;
-    CLI::App app("Hemera: amplitudes, cross sections, events and their weights for collider physics.", "hemera");
+    CLI::App app("Hemera: amplitudes, cross sections, events, their weights and fits for collider physics.", "hemera");
     app.set_version_flag("--version", "Hemera " HEMERA_VERSION);
     app.require_subcommand(0, 1);
     app.footer(
@@ -146,7 +169,7 @@ int run(int argc, char** argv) {
                                  Action action) -> CLI::App& {
         CLI::App& command = *app.add_subcommand(name, summary)->footer(std::string("Example: ") + example);
         command.callback([&chosen, action] { chosen = action; });
-        const bool has_card = action != run_devices && action != run_info;
+        const bool has_card = action != run_devices && action != run_info && action != run_fit;
         if (has_card && action != run_weigh && action != run_smear) add_process(command, options);
         if (has_card) add_card_options(command, options);
         add_machine_options(command, options);
@@ -185,6 +208,10 @@ int run(int argc, char** argv) {
     smear.add_option("-o,--output", options.output, "CSV, or ROOT if it ends in .root (default smeared.csv)")
         ->type_name("FILE");
 
+    add_fit_options(add_command("fit", "Fit parameters by unbinned maximum likelihood",
+                                "hemera fit peak.toml masses.csv --minos --plot fit.svg", run_fit),
+                    options);
+
     add_command("me", "Print |M|^2, summed and averaged, at given momenta",
                 "hemera me \"g g > t t~\" --momenta points.json", run_me)
         .add_option("--momenta", options.momenta, "LHE, or JSON with points[].momenta as [E, px, py, pz]")
@@ -207,7 +234,7 @@ int run(int argc, char** argv) {
         ->check(CLI::Range(1, 100000).description(""))
         ->type_name("N");
 
-    CLI::App& info = add_command("info", "Describe an event file: CSV, LHE, HepMC3, LHCO or ROOT",
+    CLI::App& info = add_command("info", "Describe an event file: CSV, LHE, HepMC3, LHCO, .npy or ROOT",
                                  "hemera info events.root --sum Muon_pt", run_info);
     info.add_option("file", options.info.file, "Its format is told by its content")->type_name("FILE")->required();
     info.add_option("--tree", options.info.tree, "The TTree or RNTuple, if a ROOT file has several")->type_name("NAME");

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "detector/response.hpp"
@@ -11,16 +10,6 @@
 namespace hemera {
 
 namespace {
-
-/// The last of `count` rising values, from table[first] on, that is not above x; or the first of them.
-Real interval_of(const kernel::Table& table, Real first, std::size_t count, Real x) {
-    Real found = 0;
-    for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
-        const Real tried = min(found + static_cast<double>(step), static_cast<double>(count - 1));
-        found = select(look_up(table, first + tried) <= x, tried, found);
-    }
-    return found;
-}
 
 kernel::Table shared_table(std::vector<double> values) {
     return std::make_shared<const std::vector<double>>(std::move(values));
@@ -52,7 +41,7 @@ class HistogramResponse : public Response {
 
     Real density(Real measured, const Truth& truth) const override {
         const Real shift = measured - truth.value;
-        const Real row = interval_of(shift_edges_, 0, rows_, shift);
+        const Real row = kernel::interval_of(shift_edges_, 0, rows_, shift);
         const Real value = step(cumulative_, start_of(truth) + row) / step(shift_edges_, row);
         return select(shift >= parameter(shift_edges_->front()) && shift < parameter(shift_edges_->back()), value, 0);
     }
@@ -60,7 +49,7 @@ class HistogramResponse : public Response {
     Draw draw(const Truth& truth, const RandomSource& random) const override {
         const Real unit = random();
         const Real start = start_of(truth);
-        const Real row = interval_of(cumulative_, start, rows_, unit);
+        const Real row = kernel::interval_of(cumulative_, start, rows_, unit);
         const Real within = (unit - look_up(cumulative_, start + row)) / step(cumulative_, start + row);
         return {truth.value + look_up(shift_edges_, row) + within * step(shift_edges_, row)};
     }
@@ -94,7 +83,7 @@ class HistogramResponse : public Response {
         const Real low = look_up(table, index);
         return look_up(table, index, 1) - low;
     }
-    Real column_of(const Truth& truth) const { return interval_of(true_edges_, 0, columns_, truth.value); }
+    Real column_of(const Truth& truth) const { return kernel::interval_of(true_edges_, 0, columns_, truth.value); }
     Real start_of(const Truth& truth) const { return column_of(truth) * static_cast<double>(rows_ + 1); }
 
     std::size_t columns_;

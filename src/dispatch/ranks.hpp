@@ -40,7 +40,8 @@ class Ranks {
     explicit Ranks(std::unique_ptr<Network> network = {}) : network_(std::move(network)) {}
 
     std::size_t size() const { return network_ ? network_->size() : 1; }
-    bool is_leader() const { return !network_ || network_->rank() == 0; }
+    std::size_t rank() const { return network_ ? network_->rank() : 0; }
+    bool is_leader() const { return rank() == 0; }
     Network::Gathered gather_on_node(const Bytes& value) const;
 
     template <class... Values>

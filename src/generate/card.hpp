@@ -14,7 +14,6 @@ namespace hemera {
 
 /// What a card asks for. An empty optional leaves the choice to the process.
 struct Card {
-    static constexpr int format_version = 1;
     static constexpr const char* default_pdf = "NNPDF23_lo_as_0130_qed";
 
     /// Takes the entry as the value of that key, or of that table's keys.
@@ -49,9 +48,6 @@ struct Card {
     std::map<std::string, std::string> places;
     std::string place_of(const std::string& key) const { return places.contains(key) ? places.at(key) : ""; }
 };
-
-/// Throws for a card of a later format.
-void require_card_version(const Entry& version);
 
 /// From the path of a card or from a process string.
 Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides);

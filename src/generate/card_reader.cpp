@@ -116,11 +116,6 @@ class CardReader {
 
 }  // namespace
 
-void require_card_version(const Entry& version) {
-    if (version.whole(1, 1e9) > Card::format_version)
-        throw InputError("{}: this card needs a newer Hemera. Update it.", version.place());
-}
-
 void Card::read(const std::string& key, const Entry& entry) {
     if (key.starts_with("cuts.") && !cuts) {
         cuts.emplace();

@@ -40,7 +40,7 @@ std::string collider_and_cut_entries(const Card& card) {
 }  // namespace
 
 std::string card_text(const Card& card, const Model& model, CardParts parts) {
-    std::string text = line("version", Card::format_version);
+    std::string text = line("version", card_format_version);
     if (parts == CardParts::all) {
         text += line("events", card.events) + line("seed", card.seed);
         if (card.accuracy) text += line("accuracy", *card.accuracy);

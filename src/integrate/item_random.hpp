@@ -7,7 +7,7 @@ namespace hemera {
 /// Random numbers for the decisions of one work item that are taken on the host.
 class ItemRandom {
   public:
-    enum class Purpose : std::uint8_t { sharing_out, shuffling, labelling, smearing, weighing };
+    enum class Purpose : std::uint8_t { sharing_out, shuffling, labelling, smearing, weighing, toys };
 
     ItemRandom(std::uint64_t seed, Purpose purpose, std::uint64_t item)
         : engine_(mixed(mixed(mixed(seed) + static_cast<std::uint64_t>(purpose)) + item)) {}

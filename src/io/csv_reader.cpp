@@ -61,6 +61,12 @@ class CsvTable : public TextTable {
         return true;
     }
 
+    std::size_t skip(std::size_t count) override {
+        std::size_t rows = 0;
+        while (rows < count && (std::exchange(has_read_ahead_, false) || read_row())) ++rows;
+        return rows;
+    }
+
     std::string text_of(std::size_t field) const override {
         return !has_read_ahead_ && has_all_cells() ? row_.cells[field] : "";
     }

@@ -22,8 +22,9 @@ bool is_valid_content(double content) {
     return std::isfinite(content) && content >= 0;
 }
 
-std::vector<ListedBin> read_bins(TableReader& table) {
-    constexpr std::array columns{"x_low", "x_high", "y_low", "y_high", "content"};
+std::vector<ListedBin> read_bins(TableReader& table, int axes) {
+    std::vector columns{"x_low", "x_high", "content", "y_low", "y_high"};
+    columns.resize(1 + 2 * axes);
     std::vector<std::size_t> fields;
     fields.reserve(columns.size());
     for (const char* name : columns) fields.push_back(require_field(table, name));
@@ -36,12 +37,13 @@ std::vector<ListedBin> read_bins(TableReader& table) {
                 throw InputError("{}: {} is empty or not finite. Give a number.", table.place(), columns[i]);
         }
         const std::vector<std::vector<double>>& v = entry.values;
-        if (!(v[0][0] < v[1][0] && v[2][0] < v[3][0]))
+        const std::array y = axes == 2 ? std::array{v[3][0], v[4][0]} : std::array{0.0, 1.0};
+        if (!(v[0][0] < v[1][0] && y[0] < y[1]))
             throw InputError("{}: a low edge is not below its high edge. Repair the row.", table.place());
-        if (!is_valid_content(v[4][0]))
-            throw InputError("{}: the content {} is negative. Give 0 or more.", table.place(), v[4][0]);
+        if (!is_valid_content(v[2][0]))
+            throw InputError("{}: the content {} is negative. Give 0 or more.", table.place(), v[2][0]);
         check_bin_count(table.path(), static_cast<double>(bins.size() + 1));
-        bins.push_back({{{{v[0][0], v[1][0]}, {v[2][0], v[3][0]}}}, v[4][0], table.place()});
+        bins.push_back({{{{v[0][0], v[1][0]}, y}}, v[2][0], table.place()});
     }
     if (bins.empty()) throw InputError("{}: the histogram has no bins. Give a row for each.", table.path().string());
     return bins;
@@ -71,8 +73,8 @@ std::size_t index_on_axis(const ListedBin& bin, std::size_t axis, const std::vec
     return above - edges.begin() - 1;
 }
 
-Histogram2d read_csv_histogram(TableReader& table) {
-    const std::vector<ListedBin> bins = read_bins(table);
+Histogram2d read_csv_histogram(TableReader& table, int axes) {
+    const std::vector<ListedBin> bins = read_bins(table, axes);
     Histogram2d histogram{edges_of(bins, 0), edges_of(bins, 1), {}};
     const std::size_t x_bins = histogram.x_edges.size() - 1;
     const std::size_t y_bins = histogram.y_edges.size() - 1;
@@ -91,10 +93,10 @@ Histogram2d read_csv_histogram(TableReader& table) {
 
 }  // namespace
 
-Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name) {
+Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes) {
     auto lines = std::make_unique<LineReader>(path);
-    if (!is_root_file(*lines)) return read_csv_histogram(*open_text_table(std::move(lines)));
-    Histogram2d histogram = root_module(path).read_histogram(path, name);
+    if (!is_root_file(*lines)) return read_csv_histogram(*open_text_table(std::move(lines)), axes);
+    Histogram2d histogram = root_module(path).read_histogram(path, name, axes);
     const auto invalid = std::ranges::find_if_not(histogram.contents, is_valid_content);
     if (invalid != histogram.contents.end()) {
         const std::size_t at = invalid - histogram.contents.begin();

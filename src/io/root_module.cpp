@@ -33,7 +33,7 @@ const RootModule* load_root_module(const std::filesystem::path& wanted_for) {
             ->function<OpenRootModule>("hemera_open_root")();
     } catch (const std::runtime_error& error) {
         throw InputError(
-            "{}: ROOT files need the ROOT module, which does not load: {}. Install ROOT 6.36 or later "
+            "{}: ROOT files and plots need the ROOT module, which does not load: {}. Install ROOT 6.36 or later "
             "(root_base on conda-forge) and build Hemera with it, or use CSV.",
             wanted_for.string(), error.what());
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/figure.hpp"
 #include "io/line_reader.hpp"
 #include "io/table.hpp"
 
@@ -12,7 +13,9 @@ class RootModule {
 
     virtual std::unique_ptr<TableReader> open_table(const std::filesystem::path& path,
                                                     const std::string& tree) const = 0;
-    virtual Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name) const = 0;
+    virtual Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const = 0;
+    /// The content of a file with that ending.
+    virtual std::string draw(const Figure& figure, const std::string& ending) const = 0;
     /// Writes to `temporary`, and names `destination` in messages. It takes rows that check_row() has passed.
     virtual std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,
                                                      const std::filesystem::path& destination, const std::string& tree,

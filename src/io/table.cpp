@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "io/csv_writer.hpp"
+#include "io/npy_reader.hpp"
 #include "io/root_module.hpp"
 #include "io/text_table.hpp"
 #include "support/error.hpp"
@@ -43,7 +44,7 @@ class PendingTree : public TableWriter {
 }  // namespace
 
 std::string_view name_of(TableFormat format) {
-    constexpr std::array names{"CSV", "LHE", "HepMC3", "LHCO", "TTree", "RNTuple"};
+    constexpr std::array names{"CSV", "LHE", "HepMC3", "LHCO", "TTree", "RNTuple", "npy"};
     return names.at(static_cast<std::size_t>(format));
 }
 
@@ -73,6 +74,7 @@ std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) 
 
 std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree) {
     auto lines = std::make_unique<LineReader>(path);
+    if (is_npy_file(*lines)) return open_npy(path);
     return is_root_file(*lines) ? root_module(path).open_table(path, tree) : open_text_table(std::move(lines));
 }
 

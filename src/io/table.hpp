@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,7 +37,14 @@ struct TableEntry {
     }
 };
 
-enum class TableFormat : std::uint8_t { csv, lhe, hepmc3, lhco, ttree, rntuple };
+/// Entries of single fields, by column. A value that is absent or faulty is NaN.
+struct TableBlock {
+    std::vector<std::vector<double>> columns;
+    /// Of the rows with a value that is not finite, by their index here: their place, and any fault.
+    std::map<std::size_t, std::string> places;
+};
+
+enum class TableFormat : std::uint8_t { csv, lhe, hepmc3, lhco, ttree, rntuple, npy };
 
 std::string_view name_of(TableFormat format);
 std::string_view name_of(Field::Kind kind);
@@ -62,6 +71,9 @@ class TableReader {
     /// By their places in fields(), before the first entry. One of text is an InputError, or in CSV a fault.
     virtual void choose(const std::vector<std::size_t>& fields) = 0;
     virtual bool next(TableEntry& entry) = 0;
+    /// Up to `count` entries, into as many columns as there are chosen fields. Both give the number that there were.
+    virtual std::size_t next_block(std::size_t count, TableBlock& block);
+    virtual std::size_t skip(std::size_t count);
     /// A cell of the last entry, chosen or not. Only CSV has any.
     virtual std::string text_of(std::size_t /*field*/) const { return ""; }
     /// From 0 to 1; it stays 0 for a pipe.
@@ -69,6 +81,26 @@ class TableReader {
     /// Of the last entry, for messages: "file:line" or "file, entry 7".
     virtual std::string place() const = 0;
 };
+
+// Inline, since the ROOT module does not link to this layer.
+inline std::size_t TableReader::next_block(std::size_t count, TableBlock& block) {
+    for (std::vector<double>& column : block.columns) column.clear();
+    block.places.clear();
+    std::size_t rows = 0;
+    for (TableEntry entry; rows < count && next(entry); ++rows) {
+        for (std::size_t i = 0; i < block.columns.size(); ++i) {
+            const double value = block.columns[i].emplace_back(entry.values[i].empty() ? NAN : entry.values[i][0]);
+            if (!std::isfinite(value)) block.places[rows] = entry.fault.empty() ? place() : entry.fault;
+        }
+    }
+    return rows;
+}
+
+inline std::size_t TableReader::skip(std::size_t count) {
+    std::size_t rows = 0;
+    for (TableEntry entry; rows < count && next(entry);) ++rows;
+    return rows;
+}
 
 /// The format is told by the content. Without `tree`, a ROOT file must hold one table, or one of a usual name.
 std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree = "");
@@ -111,6 +143,7 @@ inline void check_bin_count(const std::filesystem::path& path, double bins) {
 }
 
 /// A TH2 of that name from a ROOT file; or a CSV file with the columns x_low, x_high, y_low, y_high and content.
-Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name);
+/// With one axis it is a TH1, or lacks the columns of y, and gets a single bin in y.
+Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes = 2);
 
 }  // namespace hemera

@@ -24,6 +24,7 @@ typedef number real __attribute__((vector_size(8 * LANES), may_alias));
 typedef unsigned long integer __attribute__((vector_size(8 * LANES)));
 typedef lane_bits mask __attribute__((vector_size(8 * LANES)));
 typedef double doubles __attribute__((vector_size(8 * LANES << SINGLE), aligned(8 * LANES), may_alias));
+typedef number loose __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 struct frame { double* columns; unsigned long stride; const double* arguments; const double* const* tables; };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -41,6 +42,7 @@ struct frame { double* columns; unsigned long stride; const double* arguments; c
 #define FROM_CELL_integer(x) (integer)(x)
 #define FROM_CELL_mask(x) (mask)(x)
 #define GATHER(table, index, offset) h_gather(frame->tables[table] + (offset), index)
+#define STREAM(table, index, offset) (*(const loose*)(frame->tables[table] + (offset) + (index)[0]))
 #define GUARD(m) if (!h_any(m)) return end
 #define h_fma(a, b, c) ((a) * (b) + (c))
 #define h_not(m) (~(m))

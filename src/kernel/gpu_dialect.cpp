@@ -77,6 +77,7 @@ typedef int mask;
 #define TO_CELL_mask(x) REAL(x)
 #define FROM_CELL_mask(x) ((x) != 0)
 #define GATHER(number, index, offset) frame->table##number[(index) + (offset)]
+#define STREAM GATHER
 #define GUARD(m) if (!(m)) return
 #define h_fma(a, b, c) ((a) * (b) + (c))
 #define h_not(m) (!(m))

@@ -30,6 +30,7 @@ enum class Op : std::uint8_t {
     to_real,      // of an integer in [0, 2^52)
     shift_right,  // b: bits
     gather,       // b: table, c: offset added to the index
+    stream,       // a gather whose index rises by 1 from point to point of a vector
     store,        // b: column
     save,         // b: block, c: offset
     guard,        // leaves the routine if no point of the vector has the mask set

@@ -43,6 +43,8 @@ struct Recording {
     std::vector<Routine> routines;
     std::vector<double> parameters;
     std::vector<Table> tables;
+    /// For nodes of the main graph: inputs, and the derivatives by them that replace those of the arithmetic.
+    std::unordered_map<std::size_t, std::vector<std::pair<Ref, Ref>>> derivatives;
 
   private:
     Recording* outer_;

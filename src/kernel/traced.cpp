@@ -212,9 +212,22 @@ Real gather(const Table& table, Integer index, std::size_t offset) {
     return real_node(Op::gather, index.ref, Recording::current().add_table(table), narrow(offset));
 }
 
+Real stream(const Table& table, Integer index, std::size_t offset) {
+    return real_node(Op::stream, index.ref, Recording::current().add_table(table), narrow(offset));
+}
+
 Real look_up(const Table& table, Real index, std::size_t offset) {
     if (Recording::is_active()) return gather(table, to_integer(index), offset);
     return table->at(static_cast<std::size_t>(index.constant()) + offset);
+}
+
+Real interval_of(const Table& table, Real first, std::size_t count, Real x) {
+    Real found = 0;
+    for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
+        const Real tried = min(found + static_cast<double>(step), static_cast<double>(count - 1));
+        found = select(look_up(table, first + tried) <= x, tried, found);
+    }
+    return found;
 }
 
 Real input(std::size_t column) {

@@ -119,8 +119,12 @@ Integer wide_multiply(Integer a, Integer b);
 /// table[index + offset]. The index must be valid in every point, wanted or not.
 Real gather(const Table& table, Integer index, std::size_t offset = 0);
 
+/// The same, but faster, where the index rises by 1 from point to point within each Batch::widest_vector of them.
+Real stream(const Table& table, Integer index, std::size_t offset);
 /// The same, at a whole number, which also works outside trace().
 Real look_up(const Table& table, Real index, std::size_t offset = 0);
+/// The last of `count` rising values, from table[first] on, that is not above x; or the first of them.
+Real interval_of(const Table& table, Real first, std::size_t count, Real x);
 
 /// A column is read where its value is used. So once a kernel has written one, it must not use its old value.
 Real input(std::size_t column);

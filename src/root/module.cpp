@@ -2,10 +2,11 @@
 #include <cstdlib>
 
 #include <TEnv.h>
-#include <TH2.h>
+#include <TH1.h>
 #include <TROOT.h>
 
 #include "io/root_module.hpp"
+#include "root/drawing.hpp"
 #include "root/root_table.hpp"
 #include "root/tree_writer.hpp"
 #include "support/system.hpp"
@@ -42,22 +43,28 @@ class Module : public RootModule {
         return open_root_table(path, tree);
     }
 
-    Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name) const override {
+    Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const override {
         RootFile file(path);
         const auto is_wanted = [&](const StoredObject& object) {
-            return object.name == name && object.type.starts_with("TH2") && object.type != "TH2Poly";
+            return object.name == name && object.type.starts_with(fmt::format("TH{}", axes)) &&
+                   object.type != "TH2Poly";
         };
         if (std::ranges::none_of(file.objects(), is_wanted)) {
-            throw InputError("{}: there is no TH2 '{}'. {} Check the name.", path.string(), excerpt(name),
+            throw InputError("{}: there is no TH{} '{}'. {} Check the name.", path.string(), axes, excerpt(name),
                              file.list_objects());
         }
-        const TH2& stored = file.get<TH2>(name);
+        const TH1& stored = file.get<TH1>(name);
         check_bin_count(path, static_cast<double>(stored.GetNbinsX()) * stored.GetNbinsY());
         Histogram2d histogram{edges_of(*stored.GetXaxis()), edges_of(*stored.GetYaxis()), {}};
         for (int x = 1; x <= stored.GetNbinsX(); ++x) {
-            for (int y = 1; y <= stored.GetNbinsY(); ++y) histogram.contents.push_back(stored.GetBinContent(x, y));
+            for (int y = 1; y <= stored.GetNbinsY(); ++y)
+                histogram.contents.push_back(stored.GetBinContent(stored.GetBin(x, y)));
         }
         return histogram;
+    }
+
+    std::string draw(const Figure& figure, const std::string& ending) const override {
+        return draw_figure(figure, ending);
     }
 
     std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,

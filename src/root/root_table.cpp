@@ -78,6 +78,12 @@ class RootTable : public TableReader {
         return true;
     }
 
+    std::size_t skip(std::size_t count) override {
+        const std::size_t rows = std::min<std::uint64_t>(count, entries_ - read_);
+        read_ += rows;
+        return rows;
+    }
+
     double fraction_read() const override {
         return entries_ == 0 ? 1 : static_cast<double>(read_) / static_cast<double>(entries_);
     }

@@ -91,7 +91,7 @@ class WeighingJob {
         source_.emplace(files_.events, analysis_.card, analysis_.apparatus.model, analysis_.apparatus.detector,
                         reporter_);
         run_with_journal(identity(), files_.journal, {files_.weights}, dispatcher_, reporter_, [&] {
-            table_.emplace(files_.weights, analysis_.card.output, analysis_.hypotheses, source_->copied_fields());
+            table_.emplace(files_.weights, analysis_.card, analysis_.hypotheses, source_->copied_fields());
             prepare();
             normalise();
             const Stopwatch clock;

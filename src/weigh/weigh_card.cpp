@@ -75,18 +75,12 @@ OutputCard read_output(const Entry& table) {
     return output;
 }
 
-void add_named_files(const Entry& entry, std::vector<std::filesystem::path>& files) {
-    if (entry.is_text() && (entry.name() == "file" || entry.name() == "param_card")) files.push_back(entry.path());
-    if (!entry.is_table() && !entry.is_list()) return;
-    for (const Entry& part : entry.is_table() ? entry.members() : entry.elements()) add_named_files(part, files);
-}
-
 }  // namespace
 
 void WeighCard::refuse_to_replace_input(const std::filesystem::path& output_file,
                                         const std::filesystem::path& events) const {
-    std::vector inputs{file, events};
-    add_named_files(all, inputs);
+    std::vector inputs = all.named_files();
+    inputs.insert(inputs.end(), {file, events});
     for (const std::filesystem::path& input : inputs) {
         if (is_same_place(input, output_file))
             throw InputError("the output would replace the input '{}'. Give it another name.", input.string());

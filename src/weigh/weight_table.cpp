@@ -19,10 +19,10 @@ Field text_field(std::string name) {
 
 }  // namespace
 
-WeightTable::WeightTable(const std::filesystem::path& path, const OutputCard& card,
+WeightTable::WeightTable(const std::filesystem::path& path, const WeighCard& card,
                          const std::deque<Hypothesis>& hypotheses, const std::vector<Field>& copied)
-    : card_(card), hypotheses_(hypotheses), copied_(copied) {
-    for (const auto& [name, formula] : card.ratios) ratios_.emplace_back(formula);
+    : card_(card.output), is_normalised_(card.normalisation), hypotheses_(hypotheses), copied_(copied) {
+    for (const auto& [name, formula] : card_.ratios) ratios_.emplace_back(formula);
     std::vector<Field> fields;
     std::set<std::string> names;
     visit_row(
@@ -88,6 +88,7 @@ Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Wei
         visit({card_.ratios[i].first}, std::isnan(ratio) || weights.empty() ? Cell() : Cell(ratio));
     }
     visit(text_field("status"), std::string(name_of(status)));
+    visit({"normalised", Field::Kind::whole}, is_normalised_ ? 1.0 : 0.0);
     visit({weights_marker, Field::Kind::whole}, weights_version);
     return status;
 }

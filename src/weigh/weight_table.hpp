@@ -10,7 +10,7 @@ namespace hemera {
 /// The output of `weigh`: a row for each entry of the input.
 class WeightTable {
   public:
-    WeightTable(const std::filesystem::path& path, const OutputCard& card, const std::deque<Hypothesis>& hypotheses,
+    WeightTable(const std::filesystem::path& path, const WeighCard& card, const std::deque<Hypothesis>& hypotheses,
                 const std::vector<Field>& copied);
 
     /// `weights` has one for each hypothesis, unless the row's own status is not ok. Gives the status of the whole row.
@@ -24,6 +24,7 @@ class WeightTable {
     Status visit_row(const EventSource::Row& row, const std::vector<Weight>& weights, const Visit& visit) const;
 
     const OutputCard& card_;
+    bool is_normalised_;
     const std::deque<Hypothesis>& hypotheses_;
     std::vector<Field> copied_;
     std::vector<kernel::ParsedFormula> ratios_;

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "card/entry.hpp"
+#include "density/density.hpp"
+#include "io/table.hpp"
+
+namespace hemera {
+
+/// A number of each event that a density needs.
+struct Column {
+    std::string name;
+    /// Of fields of the file.
+    UserFormula source;
+    /// Only those of [observables] have one. Events outside it are left out.
+    std::optional<std::array<double, 2>> range{};
+    std::size_t bins = 50;
+};
+
+/// Makes the density of one sample from a card's [densities] and [observables], and finds the columns that it needs.
+class DensityReader {
+  public:
+    /// Without a table, there are no columns but the observables.
+    DensityReader(const Entry& card, std::vector<std::string> parameters, const TableReader* table);
+
+    std::unique_ptr<const Density> density(const Entry& name);
+
+    /// For the shapes. A formula may not use the observables that it helps to describe.
+    Expression expression(const UserFormula& formula, const std::set<std::size_t>& forbidden = {});
+    /// Those of the table's key `of`, which may be left out if the card has only one.
+    std::vector<std::size_t> observables_of(const Entry& table);
+    std::size_t field_column(const std::string& name);
+    const TableReader* table() const { return table_; }
+
+    std::vector<Column> columns;
+    /// For each density of matrix-element weights, its columns.
+    std::vector<std::vector<std::size_t>> weight_columns;
+    std::vector<bool> uses_parameter;
+
+  private:
+    std::optional<std::size_t> observable_named(const std::string& name);
+    std::vector<std::string> names_under(const char* key) const;
+    Expression::Meaning meaning_of(const std::string& name);
+
+    const Entry& card_;
+    std::vector<std::string> parameters_;
+    const TableReader* table_;
+    std::vector<std::string> being_read_;
+    std::size_t densities_ = 0;
+};
+
+/// The member of that name. It is an error if the table lacks it.
+const Entry& required(const Entry& table, const char* key);
+/// Refuses any member but those, and `shape`.
+void allow_only(const Entry& table, const std::vector<std::string>& keys);
+
+using ReadDensity = std::unique_ptr<const Density>(const Entry& table, DensityReader& reader);
+ReadDensity read_peak, read_exponential, read_polynomial, read_template, read_formula_density, read_weight_density,
+    read_sum, read_product;
+
+}  // namespace hemera

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernel/complex.hpp"
+
+// w(z) = exp(-z^2) erfc(-iz) and its kin, without branches. Each knows its own derivative.
+namespace hemera {
+
+Complex faddeeva(const Complex& z);
+
+Real erfc(Real x);
+
+/// Re w(x + iy) for y >= 0. It is positive even where rounding exceeds it.
+Real voigt_profile(Real x, Real y);
+
+/// Of that, from 0 to x.
+Real voigt_integral(Real x, Real y);
+
+}  // namespace hemera

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "kernel/formula.hpp"
+#include "kernel/subroutine.hpp"
+
+namespace hemera {
+
+/// What a density is evaluated in: the parameters, and the columns of one event.
+struct Scope {
+    /// An object, and a number that tells its values apart.
+    using Key = std::pair<const void*, std::size_t>;
+    using Compute = std::function<Real()>;
+
+    /// A value that may well be the same for all events. If so, it is computed once and not in their kernel.
+    Real shared(Key key, const Compute& compute);
+
+    Reals parameters;
+    Reals columns;
+    /// If absent, nothing is shared.
+    std::function<Real(Key, const Compute&)> sharer{};
+};
+
+/// A card's formula of parameters and columns.
+class Expression {
+  public:
+    struct Meaning {
+        bool is_parameter;
+        std::size_t index;
+    };
+
+    Expression(UserFormula formula, const std::function<Meaning(const std::string&)>& meaning_of);
+
+    Real operator()(Scope& scope) const;
+    std::set<std::size_t> columns() const;
+
+  private:
+    Real evaluate(const std::function<Real(const std::string&)>& value_of) const;
+
+    kernel::ParsedFormula formula_;
+    std::map<std::string, Meaning> names_;
+};
+
+}  // namespace hemera

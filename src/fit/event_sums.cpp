@@ -1,0 +1,120 @@
+#include "fit/event_sums.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <tbb/parallel_for.h>
+
+#include "kernel/derivative.hpp"
+
+namespace hemera {
+
+namespace {
+
+enum SumColumn : std::uint8_t { place_column, start_column, events_column, first_shared_column };
+
+/// A point takes several events of a cheap density, so that the tallies cost little beside them.
+constexpr std::size_t operations_per_point = 600;
+
+}  // namespace
+
+EventSums::EventSums(const SampleModel& model, const SampleData& data, Dispatcher& dispatcher)
+    : model_(model), data_(data), dispatcher_(dispatcher) {
+    for (Device* device : dispatcher.devices()) {
+        if (device->compute_units() > 0) accelerator_queues_.push_back(device->make_queue());
+    }
+    if (!data.blocks.empty()) pass_of(Summand::value_and_slopes);
+}
+
+std::size_t EventSums::count_of(Summand summand) const {
+    const auto slopes = static_cast<std::size_t>(std::ranges::count(model_.varies, true));
+    return summand == Summand::value_and_slopes ? 1 + slopes : slopes * (slopes + 1) / 2;
+}
+
+kernel::Kernel EventSums::trace(Summand summand, std::size_t events_per_point) const {
+    constexpr std::size_t group = SampleData::group;
+    return kernel::trace([&] {
+        const Reals shared = input_columns(first_shared_column, model_.varies.size());
+        Reals variables;
+        for (std::size_t k = 0; k < shared.size(); ++k) {
+            if (model_.varies[k]) variables.push_back(shared[k]);
+        }
+        const Real place = kernel::input(place_column);
+        const Real groups_before = floor(place * (1.0 / group));
+        const Real left =
+            kernel::input(events_column) - place - groups_before * static_cast<double>(group * (events_per_point - 1));
+        const Integer index =
+            to_integer(kernel::input(start_column) + place +
+                       groups_before * static_cast<double>(group * (events_per_point * data_.columns() - 1)));
+        Reals sums(count_of(summand));
+        for (std::size_t i = 0; i < events_per_point; ++i) {
+            Reals event;
+            for (std::size_t column = 0; column < data_.columns(); ++column)
+                event.push_back(stream(data_.table(), index, (i * data_.columns() + column) * group));
+            const Real weight = select(left > static_cast<double>(i * group), model_.card.weight ? event.back() : 1, 0);
+            Scope scope = model_.scope(shared, event);
+            const Real term = weight * model_.log_likelihood(scope);
+            const Reals slopes = kernel::gradient(term, variables);
+            auto sum = sums.begin();
+            if (summand == Summand::value_and_slopes) *sum++ += term;
+            for (std::size_t a = 0; a < slopes.size(); ++a) {
+                if (summand == Summand::value_and_slopes) *sum++ += slopes[a];
+                for (std::size_t b = 0; b <= a && summand == Summand::slope_products; ++b)
+                    *sum++ += slopes[a] * slopes[b];
+            }
+        }
+        for (std::size_t column = first_shared_column + shared.size(); const Real& sum : sums)
+            kernel::output(column++, sum);
+    });
+}
+
+const EventSums::Pass& EventSums::pass_of(Summand summand) {
+    if (const auto known = passes_.find(summand); known != passes_.end()) return known->second;
+    kernel::Kernel traced = trace(summand, 1);
+    const std::size_t events_per_point = std::bit_floor(std::clamp<std::size_t>(
+        operations_per_point / (1 + traced.operations), 1, SampleData::tile / SampleData::group));
+    if (events_per_point > 1) traced = trace(summand, events_per_point);
+    const std::size_t first_sum = first_shared_column + model_.varies.size();
+    Recipe recipe{first_sum + count_of(summand), first_sum - 1, dispatcher_.load({std::move(traced)})};
+    for (std::size_t column = first_sum; column < recipe.columns; ++column) recipe.tallies.push_back({column});
+    return passes_.emplace(summand, Pass{std::move(recipe), events_per_point}).first->second;
+}
+
+std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>& sets, bool is_rough) {
+    std::vector<ExactSum> totals(sets.size() * count_of(summand));
+    if (data_.blocks.empty()) return totals;
+    const Pass& pass = pass_of(summand);
+    std::mutex adding;
+    const auto run_blocks = [&](std::size_t first, std::size_t end, Queue& queue) {
+        std::vector<Sweep> sweeps;
+        for (const SampleData::Block& block : std::span(data_.blocks).subspan(first, end - first)) {
+            const std::size_t events = block.events_in(is_rough);
+            const std::size_t groups = (events - 1) / (SampleData::group * pass.events_per_point) + 1;
+            for (const Numbers& shared : sets) {
+                Numbers given{static_cast<double>(block.start), static_cast<double>(events)};
+                given.insert(given.end(), shared.begin(), shared.end());
+                sweeps.emplace_back(Sweep{&pass.recipe}).add_run(groups * SampleData::group, given);
+            }
+        }
+        Sweeps all;
+        for (Sweep& sweep : sweeps) all.push_back(&sweep);
+        queue.run_and_wait(all);
+        const std::scoped_lock lock(adding);
+        for (std::size_t i = 0; const Sweep& sweep : sweeps) {
+            for (const double sum : sweep.sums) totals[i++ % totals.size()] += sum;
+        }
+    };
+    const std::size_t blocks = data_.blocks.size();
+    if (const std::size_t count = accelerator_queues_.size(); count > 0) {
+        tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
+            run_blocks(blocks * i / count, blocks * (i + 1) / count, *accelerator_queues_[i]);
+        });
+    } else {
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, blocks), [&](const auto& range) {
+            run_blocks(range.begin(), range.end(), *dispatcher_.devices()[0]->make_queue());
+        });
+    }
+    return totals;
+}
+
+}  // namespace hemera

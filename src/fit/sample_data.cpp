@@ -1,0 +1,205 @@
+#include "fit/sample_data.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <sys/mman.h>
+
+#include "support/interrupt.hpp"
+#include "support/text.hpp"
+
+namespace hemera {
+
+namespace {
+
+using Rows = std::vector<std::uint32_t>;
+
+/// Reads blocks of a table, and works out fields or formulas of them.
+class BlockReader {
+  public:
+    explicit BlockReader(TableReader& table) : table_(table) {}
+
+    /// Before the first block. Gives the quantity's number.
+    std::size_t add(const UserFormula& formula) {
+        Quantity& quantity = quantities_.emplace_back(Quantity{formula.text});
+        const bool is_field = find_field(table_, formula.text).has_value();
+        const auto add_field = [&](const std::string& name) {
+            quantity.slots[name] = slot_of(name);
+            return 1;
+        };
+        if (is_field) {
+            add_field(formula.text);
+        } else {
+            quantity.formula.emplace(formula).allow_flags().number_or_condition([&](const kernel::Formula& part) {
+                if (part.kind == kernel::Formula::Kind::name) return add_field(part.name);
+                throw InputError("unknown function '{}'. {}", excerpt(part.name),
+                                 suggestion(part.name, kernel::built_in_functions()));
+            });
+        }
+        return quantities_.size() - 1;
+    }
+
+    void commit() {
+        table_.choose(fields_);
+        block_.columns.resize(fields_.size());
+    }
+
+    /// All its rows; none at the end.
+    Rows next(std::size_t count) {
+        Rows rows(table_.next_block(count, block_));
+        std::iota(rows.begin(), rows.end(), 0);
+        size_ = rows.size();
+        return rows;
+    }
+
+    /// At least at those rows, where it must be finite.
+    const Numbers& values(std::size_t index, const Rows& rows) {
+        Quantity& quantity = quantities_[index];
+        for (const auto& [row, place] : block_.places) {
+            for (const auto& [name, slot] : quantity.slots) {
+                if (std::isfinite(block_.columns[slot][row]) || !std::ranges::binary_search(rows, row)) continue;
+                throw InputError(
+                    "{}: '{}' is NaN, infinite or absent. Repair the entry, or leave it out with `select`.", place,
+                    excerpt(name));
+            }
+        }
+        if (!quantity.formula) return block_.columns[quantity.slots.begin()->second];
+        quantity.values.resize(size_);
+        for (const std::uint32_t row : rows) {
+            const auto field = [&](const kernel::Formula& part) {
+                return block_.columns[quantity.slots.at(part.name)][row];
+            };
+            quantity.values[row] = quantity.formula->number_or_condition(field).constant();
+            if (std::isfinite(quantity.values[row])) continue;
+            throw InputError("{}: '{}' is not finite for some entry of '{}'. Leave those out with `select`.",
+                             quantity.formula->source().place, excerpt(quantity.text), table_.path().string());
+        }
+        return quantity.values;
+    }
+
+  private:
+    struct Quantity {
+        std::string text;
+        std::optional<kernel::ParsedFormula> formula{};
+        std::map<std::string, std::size_t> slots{};
+        Numbers values{};
+    };
+
+    std::size_t slot_of(const std::string& name) {
+        const std::size_t field = require_field(table_, name);
+        if (table_.fields()[field].is_list)
+            throw InputError("{}: '{}' is a list. A fit takes one number an entry.", table_.path().string(),
+                             excerpt(name));
+        if (std::ranges::count(fields_, field) == 0) fields_.push_back(field);
+        return std::ranges::find(fields_, field) - fields_.begin();
+    }
+
+    TableReader& table_;
+    std::vector<Quantity> quantities_;
+    std::vector<std::size_t> fields_;
+    TableBlock block_;
+    std::size_t size_ = 0;
+};
+
+/// A plain array has no name of its own, so it serves any one observable.
+UserFormula source_of(const Column& column, const SampleModel& model, const TableReader& table) {
+    const bool is_nameless = table.format() == TableFormat::npy && table.fields().size() == 1;
+    return is_nameless && model.columns.size() == 1 && column.source.text == column.name
+               ? UserFormula{table.fields()[0].name, ""}
+               : column.source;
+}
+
+}  // namespace
+
+Census& Census::operator+=(const Census& other) {
+    kept += other.kept;
+    unselected += other.unselected;
+    out_of_range += other.out_of_range;
+    unweighed += other.unweighed;
+    in_rough_pass += other.in_rough_pass;
+    return *this;
+}
+
+SampleData::SampleData(std::size_t columns, std::uint64_t expected_events) : columns_(columns) {
+    // Memory that is only reserved costs nothing. Large pages halve the time that it takes to fill.
+    constexpr std::size_t large_page = 1 << 21;
+    constexpr std::uint64_t most_reserved = 1 << 30;
+    values_->reserve(std::min((expected_events + entries_per_block) * columns, most_reserved));
+    void* start = values_->data();
+    std::size_t bytes = values_->capacity() * sizeof(double);
+    if (std::align(large_page, large_page, start, bytes) != nullptr)
+        madvise(start, bytes / large_page * large_page, MADV_HUGEPAGE);
+}
+
+SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks)
+    : SampleData(model.columns.size() + (model.card.weight ? 1 : 0), table.known_size().value_or(0) / ranks) {
+    BlockReader reader(table);
+    for (const Column& column : model.columns) reader.add(source_of(column, model, table));
+    if (model.card.weight) reader.add(*model.card.weight);
+    std::vector<std::size_t> conditions;
+    for (const UserFormula& formula : model.card.selection) conditions.push_back(reader.add(formula));
+    const std::optional<std::size_t> normalised =
+        model.weight_columns.empty() ? std::nullopt : std::optional(reader.add({"normalised", ""}));
+    reader.commit();
+
+    for (table.skip(rank * entries_per_block);; table.skip((ranks - 1) * entries_per_block)) {
+        throw_if_interrupted();
+        Rows rows = reader.next(entries_per_block);
+        if (rows.empty()) return;
+        const auto drop_zeros = [&](const Numbers& values) {
+            return std::erase_if(rows, [&](auto row) { return values[row] == 0; });
+        };
+        for (const std::size_t condition : conditions) census.unselected += drop_zeros(reader.values(condition, rows));
+        std::vector<const Numbers*> columns;
+        for (std::size_t i = 0; i < columns_; ++i) {
+            const Numbers& values = *columns.emplace_back(&reader.values(i, rows));
+            if (i == model.columns.size()) {
+                census.unselected += drop_zeros(values);
+            } else if (const auto range = model.columns[i].range) {
+                census.out_of_range += std::erase_if(
+                    rows, [&](auto row) { return values[row] < (*range)[0] || values[row] > (*range)[1]; });
+            }
+        }
+        if (normalised) {
+            if (drop_zeros(reader.values(*normalised, rows)) > 0)
+                throw InputError("{}: these weights are not normalised. Weigh again, with normalise = true.",
+                                 table.path().string());
+            census.unweighed += std::erase_if(rows, [&](auto row) {
+                return std::ranges::all_of(model.weight_columns, [&](const auto& scan) {
+                    return std::ranges::any_of(scan, [&](std::size_t column) { return (*columns[column])[row] <= 0; });
+                });
+            });
+        }
+        add_block(columns, rows);
+    }
+}
+
+void SampleData::add_block(const std::vector<const Numbers*>& columns, const std::vector<std::uint32_t>& rows) {
+    if (rows.empty()) return;
+    const Block& block = blocks.emplace_back(Block{values_->size(), rows.size()});
+    const std::size_t padded = (rows.size() + tile - 1) / tile * tile;
+    values_->resize(block.start + padded * columns_);
+    double* next = values_->data() + block.start;
+    for (std::size_t first = 0; first < padded; first += group) {
+        for (const Numbers* column : columns) {
+            for (std::size_t event = first; event < first + group; ++event)
+                *next++ = (*column)[rows[std::min(event, rows.size() - 1)]];
+        }
+    }
+    census.kept += block.events;
+    census.in_rough_pass += block.events_in(true);
+}
+
+std::vector<Numbers> SampleData::examples(std::size_t most) const {
+    std::vector<Numbers> found;
+    const std::size_t step = 1 + census.kept / most;
+    for (const Block& block : blocks) {
+        for (std::size_t event = 0; event < block.events; event += step) {
+            found.emplace_back();
+            for (std::size_t column = 0; column < columns_; ++column) found.back().push_back(at(block, event, column));
+        }
+    }
+    return found;
+}
+
+}  // namespace hemera

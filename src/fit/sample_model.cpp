@@ -1,0 +1,106 @@
+#include "fit/sample_model.hpp"
+
+#include <algorithm>
+
+#include "kernel/derivative.hpp"
+#include "kernel/interpreter.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// For one point: the outputs follow the inputs.
+Numbers run_once(const kernel::Kernel& kernel, const Numbers& inputs, std::size_t outputs) {
+    Batch batch(inputs.size() + outputs, 1);
+    for (std::size_t i = 0; i < inputs.size(); ++i) batch[i][0] = inputs[i];
+    kernel::interpret(kernel, batch, {});
+    Numbers results(outputs);
+    for (std::size_t i = 0; i < outputs; ++i) results[i] = batch[inputs.size() + i][0];
+    return results;
+}
+
+}  // namespace
+
+Reals input_columns(std::size_t first, std::size_t count) {
+    Reals values;
+    for (std::size_t i = 0; i < count; ++i) values.push_back(kernel::input(first + i));
+    return values;
+}
+
+SampleModel::SampleModel(const FitCard& fit, const SampleCard& sample, const TableReader* table)
+    : card(sample), parameters_(fit.parameters.size()) {
+    std::vector<std::string> names;
+    std::ranges::transform(fit.parameters, std::back_inserter(names), &FitParameter::name);
+    DensityReader reader(fit.all, names, table);
+    density = reader.density(*card.density);
+    columns = reader.columns;
+    weight_columns = reader.weight_columns;
+    uses_parameter = reader.uses_parameter;
+
+    values_kernel_ = kernel::trace([&] {
+        Reals free;
+        for (std::size_t i = 0; i < parameters_; ++i) {
+            if (!fit.parameters[i].is_fixed) free.push_back(kernel::input(i));
+        }
+        varies.clear();
+        for (const Real& value : trace_shared(input_columns(0, parameters_))) {
+            kernel::output(parameters_ + varies.size(), value);
+            varies.push_back(kernel::depends_on(value, free));
+        }
+    });
+    pull_back_kernel_ = kernel::trace([&] {
+        const Reals parameters = input_columns(0, parameters_);
+        const Reals shared = trace_shared(parameters);
+        Real sum = 0;
+        for (std::size_t k = 0; k < shared.size(); ++k)
+            sum += varies[k] ? kernel::input(parameters_ + k) * shared[k] : 0;
+        for (std::size_t column = parameters_ + shared.size(); const Real& slope : kernel::gradient(sum, parameters))
+            kernel::output(column++, slope);
+    });
+}
+
+Reals SampleModel::trace_shared(const Reals& parameters) {
+    // No output depends on these, so they only have to differ from the kernel's own columns.
+    constexpr std::size_t first_event_column = 1 << 30;
+    Scope finder{parameters, input_columns(first_event_column, columns.size())};
+    const std::optional<Real> expected = density->expected(finder);
+    is_extended = expected.has_value();
+    Reals shared = parameters;
+    shared.push_back(expected.value_or(0));
+    slots_.clear();
+    finder.sharer = [&](Scope::Key key, const Scope::Compute& compute) {
+        const Real value = compute();
+        if (value.is_constant() || kernel::depends_on(value, finder.columns)) return value;
+        slots_[key] = std::ranges::find(shared, value.ref(), &Real::ref) - shared.begin();
+        if (slots_[key] == shared.size()) shared.push_back(value);
+        return value;
+    };
+    log_likelihood(finder);
+    return shared;
+}
+
+Numbers SampleModel::shared_values(const Numbers& parameters) const {
+    return run_once(values_kernel_, parameters, varies.size());
+}
+
+Numbers SampleModel::pull_back(const Numbers& parameters, const Numbers& factors) const {
+    Numbers inputs = parameters;
+    inputs.insert(inputs.end(), factors.begin(), factors.end());
+    return run_once(pull_back_kernel_, inputs, parameters_);
+}
+
+Scope SampleModel::scope(Reals shared, Reals event) const {
+    Reals parameters(shared.begin(), shared.begin() + static_cast<std::ptrdiff_t>(parameters_));
+    return {std::move(parameters), std::move(event),
+            [this, shared = std::move(shared)](Scope::Key key, const Scope::Compute& compute) {
+                const auto slot = slots_.find(key);
+                return slot != slots_.end() ? shared[slot->second] : compute();
+            }};
+}
+
+Real SampleModel::log_likelihood(Scope& scope) const {
+    const Real log_density = density->log_value(scope);
+    return log_density + scope.shared({this, 0}, [&] { return log(density->expected(scope).value_or(1)); });
+}
+
+}  // namespace hemera
