@@ -12,7 +12,7 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/(backends|sanitized)/[^/]*$")
 hemera_test_program(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_generate)
+target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_fit hemera_generate)
 
 # One suite for every back end. It also goes into the bundle.
 file(GLOB sources CONFIGURE_DEPENDS backends/*.cpp)

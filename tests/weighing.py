@@ -1,45 +1,12 @@
 """What the tests of `weigh` and `smear` share: cards, and their tables."""
 
-import csv
-from pathlib import Path
-
 import numpy as np
+from tabular import read_table, write_table, write_toml
 
-from support import as_toml, hemera
+from support import hemera
 
 JET = {"shape": "gaussian", "sigma": "0.1*E"}
 LEPTON = {"shape": "gaussian", "sigma": "0.04*E"}
-
-
-def write_toml(path, **entries):
-    Path(path).write_text("".join(f"{key} = {as_toml(value)}\n" for key, value in entries.items()))
-    return path
-
-
-def read_table(path):
-    """By column. Numbers where all cells are such, with NaN for an empty one."""
-    with open(path, newline="") as file:
-        names, *rows = csv.reader(file)
-    table = {}
-    for i, name in enumerate(names):
-        cells = [row[i] for row in rows]
-        try:
-            table[name] = np.array([float(cell or "nan") for cell in cells])
-        except ValueError:
-            table[name] = np.array(cells)
-    return table
-
-
-def write_table(path, table):
-    with open(path, "w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(table)
-        writer.writerows([("" if cell != cell else cell) for cell in row] for row in zip(*table.values(), strict=True))
-    return path
-
-
-def first_rows(table, count):
-    return {name: column[:count] for name, column in table.items()}
 
 
 def generate(process, events, /, **cuts):

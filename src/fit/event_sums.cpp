@@ -15,6 +15,7 @@ enum SumColumn : std::uint8_t { place_column, start_column, events_column, first
 
 /// A point takes several events of a cheap density, so that the tallies cost little beside them.
 constexpr std::size_t operations_per_point = 600;
+constexpr std::size_t most_events_per_point = 64;
 
 }  // namespace
 
@@ -41,17 +42,17 @@ kernel::Kernel EventSums::trace(Summand summand, std::size_t events_per_point) c
         }
         const Real place = kernel::input(place_column);
         const Real groups_before = floor(place * (1.0 / group));
-        const Real left =
-            kernel::input(events_column) - place - groups_before * static_cast<double>(group * (events_per_point - 1));
+        const Mask exists = events_per_point > 1 ? Mask(true) : place < kernel::input(events_column);
         const Integer index =
             to_integer(kernel::input(start_column) + place +
                        groups_before * static_cast<double>(group * (events_per_point * data_.columns() - 1)));
         Reals sums(count_of(summand));
-        for (std::size_t i = 0; i < events_per_point; ++i) {
+        // A sum's last term is computed first, and memory is fastest when read forward.
+        for (std::size_t i = events_per_point; i-- > 0;) {
             Reals event;
             for (std::size_t column = 0; column < data_.columns(); ++column)
                 event.push_back(stream(data_.table(), index, (i * data_.columns() + column) * group));
-            const Real weight = select(left > static_cast<double>(i * group), model_.card.weight ? event.back() : 1, 0);
+            const Real weight = select(exists, model_.card.weight ? event.back() : 1, 0);
             Scope scope = model_.scope(shared, event);
             const Real term = weight * model_.log_likelihood(scope);
             const Reals slopes = kernel::gradient(term, variables);
@@ -70,14 +71,17 @@ kernel::Kernel EventSums::trace(Summand summand, std::size_t events_per_point) c
 
 const EventSums::Pass& EventSums::pass_of(Summand summand) {
     if (const auto known = passes_.find(summand); known != passes_.end()) return known->second;
-    kernel::Kernel traced = trace(summand, 1);
-    const std::size_t events_per_point = std::bit_floor(std::clamp<std::size_t>(
-        operations_per_point / (1 + traced.operations), 1, SampleData::tile / SampleData::group));
-    if (events_per_point > 1) traced = trace(summand, events_per_point);
+    std::vector kernels{trace(summand, 1)};
+    const std::size_t events_per_point = std::bit_floor(
+        std::clamp<std::size_t>(operations_per_point / (1 + kernels[0].operations), 1, most_events_per_point));
+    if (events_per_point > 1) kernels.push_back(trace(summand, events_per_point));
+    const Programs programs = dispatcher_.load(std::move(kernels));
     const std::size_t first_sum = first_shared_column + model_.varies.size();
-    Recipe recipe{first_sum + count_of(summand), first_sum - 1, dispatcher_.load({std::move(traced)})};
+    Recipe recipe{first_sum + count_of(summand), first_sum - 1, {programs[0]}};
     for (std::size_t column = first_sum; column < recipe.columns; ++column) recipe.tallies.push_back({column});
-    return passes_.emplace(summand, Pass{std::move(recipe), events_per_point}).first->second;
+    Pass& pass = passes_.emplace(summand, Pass{events_per_point, recipe, recipe}).first->second;
+    pass.rounds.programs = {programs.back()};
+    return pass;
 }
 
 std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>& sets, bool is_rough) {
@@ -87,14 +91,19 @@ std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>
     std::mutex adding;
     const auto run_blocks = [&](std::size_t first, std::size_t end, Queue& queue) {
         std::vector<Sweep> sweeps;
+        const auto add_sweeps = [&](const Recipe& recipe, std::size_t start, std::size_t events, std::size_t points) {
+            for (const Numbers& shared : std::span(sets).first(events > 0 ? sets.size() : 0)) {
+                Numbers given{static_cast<double>(start), static_cast<double>(events)};
+                given.insert(given.end(), shared.begin(), shared.end());
+                sweeps.emplace_back(Sweep{&recipe}).add_run(points, given);
+            }
+        };
         for (const SampleData::Block& block : std::span(data_.blocks).subspan(first, end - first)) {
             const std::size_t events = block.events_in(is_rough);
-            const std::size_t groups = (events - 1) / (SampleData::group * pass.events_per_point) + 1;
-            for (const Numbers& shared : sets) {
-                Numbers given{static_cast<double>(block.start), static_cast<double>(events)};
-                given.insert(given.end(), shared.begin(), shared.end());
-                sweeps.emplace_back(Sweep{&pass.recipe}).add_run(groups * SampleData::group, given);
-            }
+            const std::size_t rest = events % (SampleData::group * pass.events_per_point);
+            add_sweeps(pass.rounds, block.start, events - rest, (events - rest) / pass.events_per_point);
+            add_sweeps(pass.rest, block.start + (events - rest) * data_.columns(), rest,
+                       (rest + SampleData::group - 1) / SampleData::group * SampleData::group);
         }
         Sweeps all;
         for (Sweep& sweep : sweeps) all.push_back(&sweep);

@@ -20,9 +20,11 @@ class EventSums {
     std::vector<ExactSum> run(Summand summand, const std::vector<Numbers>& sets, bool is_rough);
 
   private:
+    /// Whole rounds of several events a point, and then one a point for the rest of a block.
     struct Pass {
-        Recipe recipe;
         std::size_t events_per_point;
+        Recipe rounds;
+        Recipe rest;
     };
 
     kernel::Kernel trace(Summand summand, std::size_t events_per_point) const;

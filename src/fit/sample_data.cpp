@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include <sys/mman.h>
-
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -121,14 +119,9 @@ Census& Census::operator+=(const Census& other) {
 }
 
 SampleData::SampleData(std::size_t columns, std::uint64_t expected_events) : columns_(columns) {
-    // Memory that is only reserved costs nothing. Large pages halve the time that it takes to fill.
-    constexpr std::size_t large_page = 1 << 21;
+    // Memory that is only reserved costs nothing.
     constexpr std::uint64_t most_reserved = 1 << 30;
     values_->reserve(std::min((expected_events + entries_per_block) * columns, most_reserved));
-    void* start = values_->data();
-    std::size_t bytes = values_->capacity() * sizeof(double);
-    if (std::align(large_page, large_page, start, bytes) != nullptr)
-        madvise(start, bytes / large_page * large_page, MADV_HUGEPAGE);
 }
 
 SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks)
@@ -156,8 +149,9 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
             if (i == model.columns.size()) {
                 census.unselected += drop_zeros(values);
             } else if (const auto range = model.columns[i].range) {
-                census.out_of_range += std::erase_if(
-                    rows, [&](auto row) { return values[row] < (*range)[0] || values[row] > (*range)[1]; });
+                census.out_of_range += std::erase_if(rows, [x = values.data(), ends = *range](auto row) {
+                    return x[row] < ends[0] || x[row] > ends[1];
+                });
             }
         }
         if (normalised) {
@@ -177,13 +171,13 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
 void SampleData::add_block(const std::vector<const Numbers*>& columns, const std::vector<std::uint32_t>& rows) {
     if (rows.empty()) return;
     const Block& block = blocks.emplace_back(Block{values_->size(), rows.size()});
-    const std::size_t padded = (rows.size() + tile - 1) / tile * tile;
-    values_->resize(block.start + padded * columns_);
-    double* next = values_->data() + block.start;
-    for (std::size_t first = 0; first < padded; first += group) {
+    for (std::size_t first = 0; first < rows.size(); first += group) {
+        const bool has_no_gap = first + group <= rows.size() && rows[first + group - 1] - rows[first] < group;
         for (const Numbers* column : columns) {
-            for (std::size_t event = first; event < first + group; ++event)
-                *next++ = (*column)[rows[std::min(event, rows.size() - 1)]];
+            if (has_no_gap)
+                values_->insert(values_->end(), column->data() + rows[first], column->data() + rows[first] + group);
+            for (std::size_t event = first; event < first + group && !has_no_gap; ++event)
+                values_->push_back((*column)[rows[std::min(event, rows.size() - 1)]]);
         }
     }
     census.kept += block.events;

@@ -24,9 +24,9 @@ struct Census {
 /// A rank's share of a sample: the model's columns, and then any weight.
 class SampleData {
   public:
-    /// Events are stored in groups, one column after the other, and a block is filled up to whole tiles with copies.
-    static constexpr std::size_t group = 32;
-    static constexpr std::size_t tile = 512;
+    /// Events are stored in groups that fill a vector, one column after the other, and the last of a block is filled up
+    /// with copies.
+    static constexpr std::size_t group = 8;
     /// A block holds what is kept of this many entries. Blocks go to the ranks in turn.
     static constexpr std::size_t entries_per_block = 16384;
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -32,6 +33,8 @@ struct NpyField {
 
 template <class Number>
 void convert_npy(const char* from, std::size_t stride, bool swaps, std::span<double> to) {
+    if (std::is_same_v<Number, double> && stride == sizeof(Number) && !swaps)
+        return void(std::memcpy(to.data(), from, to.size_bytes()));
     for (double& value : to) {
         std::array<char, sizeof(Number)> bytes{};
         std::memcpy(bytes.data(), std::exchange(from, from + stride), sizeof(Number));
@@ -75,8 +78,10 @@ class NpyTable : public TableReader {
         block.places.clear();
         for (std::size_t i = 0; i < chosen_.size(); ++i) {
             read_column(i, count, block.columns[i]);
+            const std::vector<double>& values = block.columns[i];
+            if (std::isfinite(std::reduce(values.begin(), values.end()))) continue;
             for (std::size_t row = 0; row < count; ++row) {
-                if (!std::isfinite(block.columns[i][row])) block.places[row] = place_of(done_ + row);
+                if (!std::isfinite(values[row])) block.places[row] = place_of(done_ + row);
             }
         }
         return skip(count);

@@ -42,7 +42,7 @@ struct frame { double* columns; unsigned long stride; const double* arguments; c
 #define FROM_CELL_integer(x) (integer)(x)
 #define FROM_CELL_mask(x) (mask)(x)
 #define GATHER(table, index, offset) h_gather(frame->tables[table] + (offset), index)
-#define STREAM(table, index, offset) (*(const loose*)(frame->tables[table] + (offset) + (index)[0]))
+#define STREAM(table, index, offset) h_stream(frame->tables[table] + (offset) + (index)[0])
 #define GUARD(m) if (!h_any(m)) return end
 #define h_fma(a, b, c) ((a) * (b) + (c))
 #define h_not(m) (~(m))
@@ -50,6 +50,7 @@ struct frame { double* columns; unsigned long stride; const double* arguments; c
 #define h_to_integer(x) ((integer)((x) + 0x1p52) & 0xfffffffffffffUL)
 #define h_to_real(i) ((real)((i) | 0x4330000000000000UL) - 0x1p52)
 
+INLINE real h_stream(const double* place) { __builtin_prefetch(place + 1024); return *(const loose*)place; }
 INLINE real h_select(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
 INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= ((integer)m)[i]; return any != 0; }
 

@@ -84,7 +84,9 @@ class BackwardSweep {
             case Op::tan: return chain(a, 1 + square(result), adjoint);
             case Op::atan: return chain(a, 1 / (1 + square(a)), adjoint);
             case Op::add: return both(1, [] { return 1; });
-            case Op::multiply: return both(b, [&] { return a; });
+            case Op::multiply:
+                if (node.a == node.b) return chain(a, a, {2 * adjoint.value, adjoint.is_used});
+                return both(b, [&] { return a; });
             case Op::divide: return both(1 / b, [&] { return -result * (1 / b); });
             case Op::min: return branch(a < b, a, b, adjoint);
             case Op::max: return branch(a > b, a, b, adjoint);

@@ -119,7 +119,7 @@ Integer wide_multiply(Integer a, Integer b);
 /// table[index + offset]. The index must be valid in every point, wanted or not.
 Real gather(const Table& table, Integer index, std::size_t offset = 0);
 
-/// The same, but faster, where the index rises by 1 from point to point within each Batch::widest_vector of them.
+/// The same, but faster, where the index rises by 1 from point to point within each 8 of them.
 Real stream(const Table& table, Integer index, std::size_t offset);
 /// The same, at a whole number, which also works outside trace().
 Real look_up(const Table& table, Real index, std::size_t offset = 0);

@@ -9,7 +9,8 @@ from itertools import product
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import multivariate_normal, norm
-from weighing import columns_of, momenta_of, weigh, write_table
+from tabular import write_table
+from weighing import columns_of, momenta_of, weigh
 
 from support import mass, pt, rapidity
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from observed_space import PICOBARN, integral_of_weights
+from tabular import first_rows, read_table, write_table, write_toml
 from weighing import (
     HIGGS,
     HIGGS_EVENT,
@@ -10,15 +11,11 @@ from weighing import (
     JET,
     LEPTON,
     assert_same_weights,
-    first_rows,
     generate,
-    read_table,
     smear,
     weigh,
     write_higgs_card,
     write_higgs_events,
-    write_table,
-    write_toml,
 )
 
 from support import DATA, ROOT, assert_agree, hemera, run

@@ -4,22 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import uproot
+from tabular import read_table, write_table
 from weighing import (
     HIGGS,
     HIGGS_EVENT,
     HIGGS_OBJECTS,
     JET,
     assert_same_weights,
-    read_table,
     smear,
     weigh,
     write_higgs_card,
     write_higgs_events,
-    write_table,
 )
 
 from support import ROOT, hemera, run, shared
+
+uproot = pytest.importorskip("uproot")
 
 NANOAOD_CARD = ROOT / "examples/weigh/nanoaod_ttbar.toml"
 

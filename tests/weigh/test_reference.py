@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from weighing import momenta_of, read_table, weigh
+from tabular import read_table
+from weighing import momenta_of, weigh
 
 from support import DATA, ROOT, mass
 

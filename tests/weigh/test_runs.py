@@ -6,17 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from launching import kill_at, needs_mpi, peak_megabytes, result_on
+from tabular import read_table, write_table
 from weighing import (
     HIGGS,
     HIGGS_OBJECTS,
     assert_same_weights,
     generate,
-    read_table,
     smear,
     weigh,
     write_higgs_card,
     write_higgs_events,
-    write_table,
 )
 
 from support import hemera, run

@@ -6,17 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 from observed_space import hardest_first, integral_of_weights, leaves
-from weighing import (
-    JET,
-    LEPTON,
-    assert_same_weights,
-    first_rows,
-    generate,
-    smear,
-    weigh,
-    write_table,
-    write_toml,
-)
+from tabular import first_rows, write_table, write_toml
+from weighing import JET, LEPTON, assert_same_weights, generate, smear, weigh
 
 from support import mass
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-import uproot
 from scipy import stats
-from weighing import columns_of, generate, momenta_of, smear, weigh, write_table, write_toml
+from tabular import write_table, write_toml
+from weighing import columns_of, generate, momenta_of, smear, weigh
 
 from support import ROOT, mass, pt, read_events
 
+uproot = pytest.importorskip("uproot")
 lhapdf = pytest.importorskip("lhapdf")
 
 PROCESS = "u u~ > a > e+ e-"
