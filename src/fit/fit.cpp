@@ -141,6 +141,14 @@ class FitJob {
                 doubts.push_back(fmt::format("MINOS did not find both errors of {}. Look at its profile.", given.name));
             ++found;
         }
+        for (const FitResult::Profile& profile : result.profiles) {
+            const auto lowest = std::ranges::min_element(profile.rises);
+            if (*lowest < -0.01) {
+                doubts.push_back(fmt::format("the profile finds a better fit at {} = {:.6g}. Start there.",
+                                             card_.parameters[profile.parameter].name,
+                                             profile.values[lowest - profile.rises.begin()]));
+            }
+        }
         const Numbers values = result.values();
         for (std::size_t i = 0; i < models_.size(); ++i) {
             const std::vector<Numbers> examples = data_[i].examples(1);

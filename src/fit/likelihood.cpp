@@ -70,6 +70,27 @@ std::uint64_t Likelihood::events() const {
     return total.kept;
 }
 
+double Likelihood::effective_events_per_weight() const {
+    std::array<double, 2> sums{};
+    for (auto model = models_.begin(); const Census& counts : census_) {
+        const bool has_weights = model++->card.weight.has_value() && counts.squares.value() > 0;
+        sums[0] += has_weights ? counts.weights.value() : static_cast<double>(counts.kept);
+        sums[1] += has_weights ? counts.squares.value() : static_cast<double>(counts.kept);
+    }
+    return sums[1] > 0 ? sums[0] / sums[1] : 1;
+}
+
+Numbers Likelihood::gradient_of_expected(const Numbers& point) const {
+    Numbers gradient(point.size());
+    for (const SampleModel& model : models_) {
+        Numbers unit(model.varies.size());
+        unit[model.expected_slot()] = 1;
+        if (model.is_extended)
+            std::ranges::transform(gradient, model.pull_back(point, unit), gradient.begin(), std::plus());
+    }
+    return gradient;
+}
+
 bool Likelihood::is_weighted() const {
     return std::ranges::any_of(models_, [](const SampleModel& model) { return model.card.weight.has_value(); });
 }

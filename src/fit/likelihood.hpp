@@ -29,6 +29,9 @@ class Likelihood {
     const std::vector<Census>& census() const { return census_; }
     std::uint64_t events() const;
     bool is_weighted() const;
+    /// The sum of the weights' sizes over that of their squares.
+    double effective_events_per_weight() const;
+    Numbers gradient_of_expected(const Numbers& point) const;
     /// The points at which it has been evaluated with all events.
     std::size_t evaluations() const { return evaluations_; }
 

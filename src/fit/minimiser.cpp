@@ -7,20 +7,12 @@ namespace hemera {
 
 namespace {
 
-using Variables = std::vector<MinuitModule::Variable>;
-
 /// MIGRAD aims at the first, which is 0.005 of an error away. The exact curvature must then confirm the second.
 constexpr double wanted_edm = 1e-5;
 constexpr double acceptable_edm = 5e-5;
 constexpr int most_attempts = 4;
 /// From here on, a fit of a few of the events finds the start and the curvature.
 constexpr std::uint64_t events_of_large_fit = 1 << 18;
-
-Numbers values_of(const Variables& variables) {
-    Numbers values;
-    std::ranges::transform(variables, std::back_inserter(values), &MinuitModule::Variable::value);
-    return values;
-}
 
 double scalar_product(const Numbers& a, const Numbers& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -33,16 +25,12 @@ Numbers times(const Matrix& matrix, const Numbers& vector) {
 }
 
 /// Minuit cannot leave a limit that it starts on.
-Variables off_their_limits(Variables variables) {
+FitVariables off_their_limits(FitVariables variables) {
     for (auto& [value, error, low, high, is_fixed] : variables) {
         const double margin = 1e-3 * std::min(error, high - low);
         if (!is_fixed) value = std::clamp(value, low + margin, high - margin);
     }
     return variables;
-}
-
-bool has_free(const Variables& variables) {
-    return !std::ranges::all_of(variables, &MinuitModule::Variable::is_fixed);
 }
 
 }  // namespace
@@ -56,57 +44,52 @@ Numbers FitResult::values() const {
 Minimiser::Minimiser(Likelihood& likelihood)
     : likelihood_(likelihood),
       is_large_(likelihood.events() >= events_of_large_fit),
+      scale_(likelihood.effective_events_per_weight()),
       corrections_(likelihood.parameters().size(), 1) {
-    Variables start;
+    FitVariables start;
     for (const FitParameter& given : likelihood.parameters())
         start.push_back({given.value, given.step, given.low, given.high, given.is_fixed});
     start = off_their_limits(start);
-    Problem rough{.variables = start};
-    if (is_large_ && has_free(start) && std::isfinite(at(values_of(start), true).value)) {
-        rough = problem_from(start, true);
-        rough.variables = minuit_.migrad(rough, 1e3 * wanted_edm).variables;
-        add_curvature(rough, true);
-        const bool is_usable = !rough.covariance.empty() && std::ranges::count(is_at_limit_, true) == 0;
-        if (!is_usable || !std::isfinite(at(values_of(rough.variables), false).value)) rough = {.variables = start};
-    }
-    if (!std::isfinite(at(values_of(rough.variables), false).value)) {
+    bool is_trusted = false;
+    const std::optional<End> shortcut = is_large_ ? descend_by_shortcut(start, is_trusted) : std::nullopt;
+    if (!is_trusted && !std::isfinite(at(values_of(start), false).value)) {
         const std::string event = likelihood.first_impossible_event(values_of(start));
-        throw InputError("{}, with the start values. Start where it is positive for all events, or narrow the range.",
+        throw InputError("{}, with the start values. Check their signs, and start where it is positive for all events.",
                          event.empty() ? "the likelihood or its gradient is not finite" : event);
     }
-    final_ = problem_from(rough.variables, false);
-    final_.covariance = rough.covariance;
-    final_.hessian = rough.hessian;
-    for (int attempt = 1;; ++attempt) {
-        if (has_free(start)) final_.variables = minuit_.migrad(final_, wanted_edm).variables;
-        add_curvature(final_, false);
-        if (conclude(final_) || attempt == most_attempts) break;
-        final_ = problem_from(off_their_limits(final_.variables), false);
-    }
+    if (!is_trusted) best_ = descend(problem_from(with_fitted_yields(start, false), false));
+    if (shortcut && (!best_.failure.empty() || !(best_.value <= shortcut->value))) best_ = *shortcut;
+    conclude();
     if (result.failure.empty() && likelihood.is_weighted()) correct_for_weights();
 }
 
-const Likelihood::Evaluation& Minimiser::at(const Numbers& point, bool is_rough) {
+std::vector<Likelihood::Evaluation> Minimiser::evaluate(const Matrix& points, bool is_rough) {
+    std::vector<Likelihood::Evaluation> found = likelihood_.at(points, is_rough);
+    for (auto& [value, gradient] : found) {
+        value *= scale_;
+        for (auto parameter = likelihood_.parameters().begin(); double& slope : gradient) {
+            slope = parameter++->is_fixed ? 0 : scale_ * slope;
+            if (!std::isfinite(slope + value)) value = NAN;
+        }
+        result.met_impossible_events = result.met_impossible_events || std::isnan(value);
+    }
+    return found;
+}
+
+Likelihood::Evaluation Minimiser::at(const Numbers& point, bool is_rough) {
     constexpr std::size_t remembered = 8;
     for (const auto& [known, was_rough, evaluation] : recent_) {
         // Minuit's mapping of limits rounds a point on its way in and out.
         const auto is_same = [](double a, double b) { return std::abs(a - b) <= 4e-16 * std::abs(a); };
         if (was_rough == is_rough && std::ranges::equal(known, point, is_same)) return evaluation;
     }
-    Likelihood::Evaluation found = likelihood_.at({point}, is_rough)[0];
-    for (std::size_t i = 0; i < point.size(); ++i) {
-        if (likelihood_.parameters()[i].is_fixed) found.gradient[i] = 0;
-        if (!std::isfinite(found.gradient[i])) found.value = NAN;
-    }
-    if (!std::isfinite(found.value)) {
-        found = {NAN, Numbers(point.size())};
-        result.met_impossible_events = true;
-    }
+    Likelihood::Evaluation found = evaluate({point}, is_rough)[0];
+    if (std::isnan(found.value)) found.gradient.assign(point.size(), 0);
     if (recent_.size() == remembered) recent_.pop_back();
     return std::get<2>(recent_.emplace_front(point, is_rough, std::move(found)));
 }
 
-MinuitModule::Problem Minimiser::problem_from(Variables variables, bool is_rough) {
+MinuitModule::Problem Minimiser::problem_from(FitVariables variables, bool is_rough) {
     const double offset = at(values_of(variables), is_rough).value;
     // Where the likelihood is not defined, Minuit meets a wall above all that it has seen.
     const auto value = [this, offset, is_rough, highest = 0.0](const Numbers& point) mutable {
@@ -118,86 +101,142 @@ MinuitModule::Problem Minimiser::problem_from(Variables variables, bool is_rough
             std::move(variables)};
 }
 
-/// From differences of the exact gradient. With many events it is so straight that one side will do.
-Matrix Minimiser::hessian_of(const Problem& problem, bool is_rough) {
-    constexpr double step_in_errors = 1e-3;
-    const Numbers centre = values_of(problem.variables);
-    std::vector<Numbers> points;
-    for (std::size_t i = 0; const auto& [value, error, low, high, is_fixed] : problem.variables) {
-        const double size = std::min(std::max(step_in_errors * error, 1e-11 * std::abs(value)), (high - low) / 4);
-        const double step = value + size > high ? -size : size;
-        if (!is_fixed) points.emplace_back(centre)[i] += step;
-        if (!is_fixed && !is_large_) points.emplace_back(centre)[i] = std::clamp(value - step, low, high);
-        ++i;
+/// Yields that are far off would drag the shapes with them.
+FitVariables Minimiser::with_fitted_yields(const FitVariables& start, bool is_rough) {
+    FitVariables variables = start;
+    const Numbers slopes = likelihood_.gradient_of_expected(values_of(start));
+    for (std::size_t i = 0; i < start.size(); ++i) variables[i].is_fixed = start[i].is_fixed || slopes[i] == 0;
+    variables = minuit_.migrad(problem_from(variables, is_rough), 1);
+    for (std::size_t i = 0; i < start.size(); ++i) {
+        // A yield that has run to a limit would hide its shape.
+        const bool is_stuck =
+            std::min(variables[i].value - start[i].low, start[i].high - variables[i].value) < start[i].error;
+        variables[i] = is_stuck || variables[i].is_fixed ? start[i] : variables[i];
     }
-    const Numbers at_centre = at(centre, is_rough).gradient;
-    const std::vector<Likelihood::Evaluation> found = likelihood_.at(points, is_rough);
-    Matrix hessian(centre.size(), Numbers(centre.size()));
-    for (std::size_t i = 0, next = 0; i < centre.size(); ++i) {
-        if (problem.variables[i].is_fixed) continue;
-        const Numbers& other_side = is_large_ ? at_centre : found[next + 1].gradient;
-        const double step = points[next][i] - (is_large_ ? centre : points[next + 1])[i];
-        for (std::size_t j = 0; j < centre.size(); ++j) {
-            const double half =
-                problem.variables[j].is_fixed ? 0 : (found[next].gradient[j] - other_side[j]) / step / 2;
-            hessian[i][j] += half;
-            hessian[j][i] += half;
+    return std::isfinite(at(values_of(variables), is_rough).value) ? variables : start;
+}
+
+/// It is trusted if both fits have the same curvature. A rare signal, which a few events do not show, fails that.
+std::optional<Minimiser::End> Minimiser::descend_by_shortcut(const FitVariables& start, bool& is_trusted) {
+    constexpr double tolerated_change_of_variance = 0.2;
+    if (!std::isfinite(at(values_of(start), true).value)) return std::nullopt;
+    Problem problem = problem_from(with_fitted_yields(start, true), true);
+    problem.variables = minuit_.migrad(problem, 1e3 * wanted_edm);
+    const End rough = examine(problem, true);
+    if (rough.problem.covariance.empty() || std::ranges::count(rough.is_at_limit, true) > 0 ||
+        !std::isfinite(at(values_of(problem.variables), false).value))
+        return std::nullopt;
+    problem = problem_from(problem.variables, false);
+    problem.covariance = rough.problem.covariance;
+    problem.hessian = rough.problem.hessian;
+    End end = descend(problem);
+    if (!end.failure.empty()) return std::nullopt;
+    is_trusted = true;
+    for (std::size_t i = 0; i < start.size(); ++i) {
+        const double variance = end.problem.covariance[i][i];
+        is_trusted =
+            is_trusted && std::abs(problem.covariance[i][i] - variance) <= tolerated_change_of_variance * variance;
+    }
+    return end;
+}
+
+Minimiser::End Minimiser::descend(Problem problem) {
+    for (int attempt = 1;; ++attempt) {
+        problem.variables = minuit_.migrad(problem, wanted_edm);
+        End end = examine(problem, false);
+        if (end.failure.empty() || attempt == most_attempts) return end;
+        const FitVariables restart = off_their_limits(problem.variables);
+        if (!std::isfinite(at(values_of(restart), false).value)) return end;
+        problem = problem_from(restart, false);
+        if (std::ranges::count(end.is_at_limit, true) == 0) problem.covariance = end.problem.covariance;
+    }
+}
+
+Minimiser::End Minimiser::examine(Problem problem, bool is_rough) {
+    const auto [value, gradient] = at(values_of(problem.variables), is_rough);
+    const auto gradients_at = [&](const Matrix& points) {
+        Matrix gradients;
+        for (Likelihood::Evaluation& found : evaluate(points, is_rough)) gradients.push_back(std::move(found.gradient));
+        return gradients;
+    };
+    problem.hessian = hessian_of(problem.variables, gradient, gradients_at, is_large_);
+    End end{std::move(problem), {}, value};
+    FitVariables inside = end.problem.variables;
+    for (std::size_t i = 0; i < inside.size(); ++i) {
+        // The limit is close, and the minimum along this axis lies beyond it or all but on it.
+        const double curvature = end.problem.hessian[i][i];
+        const double below = inside[i].value - inside[i].low;
+        const double above = inside[i].high - inside[i].value;
+        const double room = std::min(below, above);
+        const double outward = below < above ? gradient[i] : -gradient[i];
+        const bool is_pressed = outward > 0 && room * outward < 100 * wanted_edm && room * curvature < outward;
+        const bool is_touched = curvature > 0 && room * room * curvature < 10 * wanted_edm;
+        const bool is_close = room < std::min(likelihood_.parameters()[i].step, (below + above) / 50);
+        end.is_at_limit.push_back(!inside[i].is_fixed && is_close && (is_pressed || is_touched));
+        inside[i].is_fixed = inside[i].is_fixed || end.is_at_limit[i];
+    }
+    auto [covariance, culprit] = inverse_of(end.problem.hessian, inside);
+    end.problem.covariance = std::move(covariance);
+    if (const std::optional<std::size_t> flat =
+            end.problem.covariance.empty() ? culprit : flat_parameter(end, is_rough)) {
+        end.problem.covariance.clear();
+        end.failure = fmt::format(
+            "the likelihood has no single maximum in {} where it ended. That parameter may not matter, or only "
+            "together with others: fix one, give it limits, or start elsewhere",
+            likelihood_.parameters()[*flat].name);
+        return end;
+    }
+    end.edm = scalar_product(gradient, times(end.problem.covariance, gradient)) / 2;
+    if (!(end.edm < acceptable_edm) || std::isnan(value))
+        end.failure = fmt::format(
+            "it ended an expected {:.2g} above the minimum. Start elsewhere, or give the parameters limits", end.edm);
+    return end;
+}
+
+std::optional<std::size_t> Minimiser::flat_parameter(const End& end, bool is_rough) {
+    const FitVariables& variables = end.problem.variables;
+    const Matrix& covariance = end.problem.covariance;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+        const double error = std::sqrt(covariance[i][i]);
+        const double size = std::max(std::abs(variables[i].value), 10 * likelihood_.parameters()[i].step);
+        if (error <= size && covariance[i][i] * end.problem.hessian[i][i] < 1e4) continue;
+        for (const double side : {-1 / error, 1 / error}) {
+            // Of one error along the valley, as much as the limits allow.
+            double share = 1;
+            for (std::size_t j = 0; j < variables.size(); ++j) {
+                const double move = side * covariance[i][j];
+                if (move != 0)
+                    share = std::min(share,
+                                     ((move < 0 ? variables[j].low : variables[j].high) - variables[j].value) / move);
+            }
+            Numbers point = values_of(variables);
+            for (std::size_t j = 0; j < point.size(); ++j) point[j] += share * side * covariance[i][j];
+            const bool is_too_low = share > 0.1 && at(point, is_rough).value - end.value < share * share / 50;
+            if (is_too_low || error > 1e3 * (variables[i].high - variables[i].low)) return i;
         }
-        next += is_large_ ? 1 : 2;
     }
-    return hessian;
+    return std::nullopt;
 }
 
-void Minimiser::add_curvature(Problem& problem, bool is_rough) {
-    problem.hessian = hessian_of(problem, is_rough);
-    const Numbers gradient = at(values_of(problem.variables), is_rough).gradient;
-    Problem inside = problem;
-    is_at_limit_.assign(gradient.size(), false);
-    for (std::size_t i = 0; auto& [value, error, low, high, is_fixed] : inside.variables) {
-        // The limit is close downhill, and the minimum along this axis lies beyond it.
-        const double room = gradient[i] > 0 ? value - low : high - value;
-        const double slope = std::abs(gradient[i]);
-        is_at_limit_[i] = room * slope < 100 * wanted_edm && room * problem.hessian[i][i] < slope;
-        is_fixed = is_fixed || is_at_limit_[i++];
-    }
-    const bool is_finite = std::isfinite(scalar_product(gradient, times(problem.hessian, gradient)));
-    problem.covariance = has_free(inside.variables) ? Matrix() : Matrix(gradient.size(), Numbers(gradient.size()));
-    if (is_finite && has_free(inside.variables)) problem.covariance = minuit_.hesse(inside).value_or(Matrix());
-}
-
-bool Minimiser::conclude(const Problem& problem) {
-    const Likelihood::Evaluation found = at(values_of(problem.variables), false);
-    result.nll = found.value;
-    result.parameters.clear();
-    for (const MinuitModule::Variable& variable : problem.variables) result.parameters.push_back({variable.value});
-    result.edm = problem.covariance.empty()
-                     ? NAN
-                     : scalar_product(found.gradient, times(problem.covariance, found.gradient)) / 2;
-    if (problem.covariance.empty() || std::isnan(found.value)) {
-        result.failure =
-            "the likelihood has no single maximum where it ended. Some parameters may not matter, or only in a "
-            "combination: fix one, or start elsewhere";
-        return false;
-    }
-    if (!(result.edm < acceptable_edm)) {
-        result.failure =
-            fmt::format("it ended an expected {:.2g} above the minimum. Start elsewhere, or give the parameters limits",
-                        result.edm);
-        return false;
-    }
-    result.failure.clear();
-    result.covariance = problem.covariance;
+void Minimiser::conclude() {
+    result.failure = best_.failure;
+    result.nll = best_.value / scale_;
+    result.edm = best_.edm;
+    for (const MinuitModule::Variable& variable : best_.problem.variables)
+        result.parameters.push_back({variable.value});
+    if (!result.failure.empty()) return;
+    const Numbers gradient = at(result.values(), false).gradient;
+    result.covariance = best_.problem.covariance;
     for (std::size_t i = 0; FitResult::Parameter& parameter : result.parameters) {
-        const double slope = std::abs(found.gradient[i]);
-        parameter.is_at_limit = is_at_limit_[i];
+        const double slope = std::abs(gradient[i]);
+        parameter.is_at_limit = best_.is_at_limit[i];
         // At a limit, it is the distance over which the slope and the curvature add 0.5.
-        if (is_at_limit_[i])
+        if (parameter.is_at_limit)
             result.covariance[i][i] =
-                std::pow(slope + std::sqrt(slope * slope + std::max(problem.hessian[i][i], 0.0)), -2);
+                std::pow(slope + std::sqrt(slope * slope + std::max(best_.problem.hessian[i][i], 0.0)), -2);
         parameter.error = std::sqrt(result.covariance[i][i]);
         ++i;
     }
-    return true;
 }
 
 /// V C V, with C the covariance of the gradient.
@@ -206,17 +245,24 @@ void Minimiser::correct_for_weights() {
     const Matrix plain = result.covariance;
     for (std::size_t i = 0; i < plain.size(); ++i) {
         result.covariance[i] = times(plain, times(spread, plain[i]));
+        for (double& entry : result.covariance[i]) entry *= scale_ * scale_;
         if (plain[i][i] > 0) corrections_[i] = std::sqrt(result.covariance[i][i] / plain[i][i]);
         result.parameters[i].error *= corrections_[i];
     }
 }
 
 void Minimiser::add_minos() {
-    if (!has_free(final_.variables)) return;
-    Problem problem = problem_from(off_their_limits(final_.variables), false);
-    if (std::ranges::count(is_at_limit_, true) == 0) problem.covariance = final_.covariance;
-    for (std::size_t i = 0; const auto& [down, up] : minuit_.minos(problem, wanted_edm)) {
-        if (!problem.variables[i].is_fixed) result.parameters[i].minos = {down * corrections_[i], up * corrections_[i]};
+    Problem problem = problem_from(best_.problem.variables, false);
+    problem.variables = off_their_limits(problem.variables);
+    if (std::ranges::count(best_.is_at_limit, true) == 0) problem.covariance = best_.problem.covariance;
+    for (std::size_t i = 0; const auto& [low, high] : minuit_.minos(problem, wanted_edm)) {
+        FitResult::Parameter& parameter = result.parameters[i];
+        const MinuitModule::Variable& variable = problem.variables[i];
+        if (!variable.is_fixed) {
+            parameter.minos = {
+                std::clamp((low - parameter.value) * corrections_[i], variable.low - parameter.value, 0.0),
+                std::clamp((high - parameter.value) * corrections_[i], 0.0, variable.high - parameter.value)};
+        }
         ++i;
     }
 }
@@ -224,20 +270,19 @@ void Minimiser::add_minos() {
 void Minimiser::add_profile(std::size_t parameter) {
     constexpr int steps_each_way = 12;
     constexpr double reach_in_errors = 3;
-    const MinuitModule::Variable best = final_.variables[parameter];
+    const MinuitModule::Variable best = best_.problem.variables[parameter];
     std::map<double, double> rises{{best.value, 0}};
     for (const double limit : {best.low, best.high}) {
         const double reach = reach_in_errors * result.parameters[parameter].error;
         const double length = std::clamp(limit - best.value, -reach, reach);
-        Variables variables = final_.variables;
+        FitVariables variables = best_.problem.variables;
         variables[parameter].is_fixed = true;
         for (int step = 1; step <= steps_each_way && std::abs(length) > 1e-3 * reach; ++step) {
             variables[parameter].value = std::clamp(best.value + length * step / steps_each_way, best.low, best.high);
             if (!std::isfinite(at(values_of(variables), false).value)) break;
-            if (has_free(variables))
-                variables = minuit_.migrad(problem_from(off_their_limits(variables), false), 10 * wanted_edm).variables;
+            variables = minuit_.migrad(problem_from(off_their_limits(variables), false), 10 * wanted_edm);
             rises[variables[parameter].value] =
-                (at(values_of(variables), false).value - result.nll) / std::pow(corrections_[parameter], 2);
+                (at(values_of(variables), false).value - best_.value) / std::pow(corrections_[parameter], 2);
         }
     }
     FitResult::Profile& profile = result.profiles.emplace_back(FitResult::Profile{parameter});

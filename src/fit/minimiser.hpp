@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fit/curvature.hpp"
 #include "fit/likelihood.hpp"
-#include "fit/minuit_module.hpp"
 
 namespace hemera {
 
@@ -34,7 +34,7 @@ struct FitResult {
     bool met_impossible_events = false;
 };
 
-/// MIGRAD and HESSE from the parameters' own values; and then, for a valid fit, whatever is asked for.
+/// The minimum and its errors, from the parameters' own values; and then, for a valid fit, whatever is asked for.
 class Minimiser {
   public:
     explicit Minimiser(Likelihood& likelihood);
@@ -47,21 +47,36 @@ class Minimiser {
   private:
     using Problem = MinuitModule::Problem;
 
+    /// Where MIGRAD has ended, and what the curvature says of that place.
+    struct End {
+        Problem problem;
+        std::vector<bool> is_at_limit{};
+        double value = NAN;
+        double edm = NAN;
+        std::string failure{};
+    };
+
     /// Its values are differences from that at its start, which keeps their digits.
-    Problem problem_from(std::vector<MinuitModule::Variable> variables, bool is_rough);
-    const Likelihood::Evaluation& at(const Numbers& point, bool is_rough);
-    /// Gives the problem its Hessian and, if that is positive definite away from the limits, its covariance.
-    void add_curvature(Problem& problem, bool is_rough);
-    Matrix hessian_of(const Problem& problem, bool is_rough);
-    /// Whether the problem stands at a minimum. It fills in the result.
-    bool conclude(const Problem& problem);
+    Problem problem_from(FitVariables variables, bool is_rough);
+    /// Of the likelihood times `scale_`.
+    std::vector<Likelihood::Evaluation> evaluate(const Matrix& points, bool is_rough);
+    Likelihood::Evaluation at(const Numbers& point, bool is_rough);
+    FitVariables with_fitted_yields(const FitVariables& start, bool is_rough);
+    /// Nothing unless a fit of a few events shows the way.
+    std::optional<End> descend_by_shortcut(const FitVariables& start, bool& is_trusted);
+    End descend(Problem problem);
+    End examine(Problem problem, bool is_rough);
+    /// A parameter along which the likelihood does not rise as its curvature says, which rounding then has made.
+    std::optional<std::size_t> flat_parameter(const End& end, bool is_rough);
+    void conclude();
     void correct_for_weights();
 
     Likelihood& likelihood_;
     const MinuitModule& minuit_ = minuit_module();
     bool is_large_;
-    Problem final_;
-    std::vector<bool> is_at_limit_;
+    /// Makes a rise of 0.5 about one error, whatever the size of the weights.
+    double scale_;
+    End best_;
     /// By parameter: its error over what the curvature alone gives.
     Numbers corrections_;
     /// Minuit asks for the value and for the gradient apart.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <functional>
-#include <optional>
 #include <vector>
 
 namespace hemera {
@@ -29,18 +28,12 @@ class MinuitModule {
         Matrix covariance{};
         Matrix hessian{};
     };
-    struct Minimum {
-        bool is_valid;
-        std::vector<Variable> variables;
-    };
 
     virtual ~MinuitModule() = default;
 
-    /// Until the expected distance to the minimum is below `distance`.
-    virtual Minimum migrad(const Problem& problem, double distance) const = 0;
-    /// The covariance from the problem's Hessian, without regard to limits. Nothing unless that is positive definite.
-    virtual std::optional<Matrix> hesse(const Problem& problem) const = 0;
-    /// For each variable, down and up. One that runs into a limit ends there; one that fails is NaN.
+    /// Until the expected distance to the minimum is below `distance`, or it gives up.
+    virtual std::vector<Variable> migrad(const Problem& problem, double distance) const = 0;
+    /// From a minimum of the value 0: each variable's interval. An end is NaN if it was not found, and may be a limit.
     virtual std::vector<std::array<double, 2>> minos(const Problem& problem, double distance) const = 0;
 };
 

@@ -56,9 +56,9 @@ class BlockReader {
         for (const auto& [row, place] : block_.places) {
             for (const auto& [name, slot] : quantity.slots) {
                 if (std::isfinite(block_.columns[slot][row]) || !std::ranges::binary_search(rows, row)) continue;
-                throw InputError(
-                    "{}: '{}' is NaN, infinite or absent. Repair the entry, or leave it out with `select`.", place,
-                    excerpt(name));
+                const std::string cause =
+                    place.ends_with("number") ? "" : fmt::format(": '{}' is NaN, infinite or absent", excerpt(name));
+                throw InputError("{}{}. Repair the entry, or leave it out with `select`.", place, cause);
             }
         }
         if (!quantity.formula) return block_.columns[quantity.slots.begin()->second];
@@ -114,6 +114,8 @@ Census& Census::operator+=(const Census& other) {
     unselected += other.unselected;
     out_of_range += other.out_of_range;
     unweighed += other.unweighed;
+    weights += other.weights;
+    squares += other.squares;
     in_rough_pass += other.in_rough_pass;
     return *this;
 }
@@ -164,6 +166,13 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
                 });
             });
         }
+        std::array<double, 2> sums{};
+        for (const std::uint32_t row : std::span(rows).first(model.card.weight ? rows.size() : 0)) {
+            sums[0] += std::abs((*columns.back())[row]);
+            sums[1] += std::pow((*columns.back())[row], 2);
+        }
+        census.weights += sums[0];
+        census.squares += sums[1];
         add_block(columns, rows);
     }
 }

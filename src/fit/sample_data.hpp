@@ -15,9 +15,14 @@ struct Census {
     /// Those of a rough pass.
     std::uint64_t in_rough_pass = 0;
 
+    /// Of the kept events: their weights' sizes, and squares.
+    ExactSum weights{};
+    ExactSum squares{};
+
     Census& operator+=(const Census& other);
     static auto fields(auto& self) {
-        return std::tie(self.kept, self.unselected, self.out_of_range, self.unweighed, self.in_rough_pass);
+        return std::tie(self.kept, self.unselected, self.out_of_range, self.unweighed, self.in_rough_pass, self.weights,
+                        self.squares);
     }
 };
 

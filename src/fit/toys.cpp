@@ -27,6 +27,7 @@ ToyMaker::ToyMaker(const SampleModel& model, const Numbers& parameters, std::vec
         name.fail("no density of matrix-element weights, to make toys; use generate and smear");
     if (examples_.empty() && model.columns.size() > model.density->observables.size())
         name.fail("given data, to make toys: it uses a column that it does not describe");
+    if (model.is_extended && model.card.weight) name.fail("without weights, to make extended toys");
     if (!model.is_extended && !events) name.fail("extended, or else given data or --events, to make toys");
     if (!(mean_events_ > 0 && mean_events_ <= max_toy_events))
         name.fail("one that expects up to 1e9 events, to make toys");

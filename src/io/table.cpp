@@ -56,7 +56,8 @@ std::string_view name_of(Field::Kind kind) {
 std::unique_ptr<TableReader> open_text_table(std::unique_ptr<LineReader> lines) {
     const std::string_view head = trimmed(lines->head());
     const std::string file = lines->path().string();
-    if (head.empty()) throw InputError("{}: the file is empty. Give a CSV, LHE, HepMC3, LHCO or ROOT file.", file);
+    if (head.empty())
+        throw InputError("{}: the file is empty. Give a CSV, LHE, HepMC3, LHCO, NumPy or ROOT file.", file);
     if (head.starts_with("HepMC::")) return open_event_table(TableFormat::hepmc3, std::move(lines));
     if (head.starts_with("<?xml") || head.starts_with("<!--") || head.starts_with("<Les") ||
         head.find("\n<LesHouchesEvents") != std::string_view::npos)

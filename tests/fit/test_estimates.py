@@ -25,6 +25,30 @@ def test_a_gaussian_has_the_moments_of_its_sample(size):
     assert_estimate(result, "sigma", x.std(), x.std() / np.sqrt(2 * size))
 
 
+def test_a_fixed_parameter_may_stand_anywhere():
+    x = normal(500)
+    result = fit(write_peak_card(), write_npy(x), parameters__mean={"value": 0.5, "fixed": True})
+    sigma = np.sqrt(np.mean((x - 0.5) ** 2))
+    assert_estimate(result, "sigma", sigma, sigma / np.sqrt(1000))
+
+
+def test_a_line_far_from_the_origin_is_no_degeneracy():
+    t = np.linspace(1000, 1001, 500)
+    card = write_peak_card(parameters={"a": 0.1, "b": 1e-4}, densities={"peak": PEAK | {"mean": "a + b*t", "sigma": 1}})
+    (slope, _), covariance = np.polyfit(t, x := normal(500), 1, cov="unscaled")
+    assert_estimate(fit(card, write_table("data.csv", {"x": x, "t": t})), "b", slope, covariance[0, 0] ** 0.5)
+
+
+def test_a_rare_signal_in_a_large_sample_does_not_depend_on_the_order():
+    densities = {"peak": PEAK | {"sigma": 0.1}, "flat": {"shape": "polynomial"}}
+    densities["all"] = {"shape": "sum", "of": ["peak", "flat"], "yields": ["s", "b"]}
+    parameters = {"mean": {"value": 5, "limits": [4, 6]}, "s": {"value": 450, "min": 0}, "b": 3e5}
+    card = write_peak_card(density="all", densities=densities, observables={"x": [0, 10]}, parameters=parameters)
+    random = np.random.default_rng(1)
+    x = np.concatenate([random.normal(5, 0.1, 450), random.uniform(0, 10, 300_000)])
+    assert np.ptp([fit(card, write_npy(random.permutation(x)))["nll"] for _ in range(8)]) < 1e-3
+
+
 def test_the_profile_and_minos_follow_the_closed_form():
     x = normal(12)
     result = fit(write_peak_card(), write_npy(x), "--minos", "--profile", "mean,sigma")
@@ -38,9 +62,10 @@ def test_the_profile_and_minos_follow_the_closed_form():
     np.testing.assert_allclose(rise(x.mean() + np.array(result["parameters"]["mean"]["minos"])), 0.5, atol=0.01)
 
 
-def test_weighted_events_get_the_errors_of_their_scatter():
+@pytest.mark.parametrize("unit", [1, 1e-9])
+def test_weighted_events_get_the_errors_of_their_scatter(unit):
     x = normal(3000)
-    w = np.random.default_rng(2).normal(3, 2, len(x)) + x**2
+    w = unit * (np.random.default_rng(2).normal(3, 2, len(x)) + x**2)
     result = fit(write_peak_card(weight="w"), write_table("data.csv", {"x": x, "w": w}), "--minos")
     mean = np.average(x, weights=w)
     variance = np.average((x - mean) ** 2, weights=w)
@@ -52,7 +77,7 @@ def test_weighted_events_get_the_errors_of_their_scatter():
     extended = {
         "densities__all": {"shape": "sum", "of": "peak", "yields": "n"},
         "density": "all",
-        "parameters__n": 5000,
+        "parameters__n": 5000 * unit,
     }
     assert_estimate(fit("card.toml", "data.csv", **extended), "n", w.sum(), np.linalg.norm(w))
 

@@ -29,6 +29,12 @@ def test_a_fit_without_a_single_maximum_fails_and_says_so():
     assert (done.returncode, json.loads(done.stdout)["valid"], "did not converge" in done.stderr) == (1, False, True)
 
 
+def test_a_parameter_that_cancels_is_named():
+    density = {"shape": "formula", "formula": "height * exp(-((x - mean)/sigma)^2)"}
+    message = message_of(1, write_peak_card(), write_npy(normal(5000)), parameters__height=2.0, densities__peak=density)
+    assert "no single maximum in height" in message
+
+
 def test_a_likelihood_without_bound_fails():
     assert "did not converge" in message_of(1, write_peak_card(), write_npy(np.ones(5)), parameters__sigma=1.0)
 
