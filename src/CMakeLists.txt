@@ -81,6 +81,11 @@ else()
   message(STATUS "Minuit2 6.36 or later was not found, so there are no fits")
 endif()
 
+# These trace kernels and plan their work, which takes little of a job's time and much of the build's.
+foreach(layer card density detector evaluate weigh)
+  target_compile_options(hemera_${layer} PRIVATE -O1)
+endforeach()
+
 # These only handle options, and their libraries take long to optimise.
 target_compile_options(hemera_cli PRIVATE -O0)
 set_source_files_properties(cli/main.cpp card/toml_converter.cpp generate/card_writer.cpp 

@@ -19,8 +19,14 @@ def passes(program, *words, **options):
 
 def test_every_back_end_that_is_present(monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
-    output = passes("backend_tests")
-    assert all(f"OK ] On/Backend.GivesAllReferenceAmplitudes/{name}" in output for name in ("cpu", "opencl"))
+    output = passes("backend_tests", "--gtest_filter=-*AllReference*/opencl")
+    assert "OK ] On/Backend.GivesTheSameAmplitudeInEveryTeamShape/opencl" in output
+    assert "OK ] On/Backend.GivesAllReferenceAmplitudes/cpu" in output
+
+
+@pytest.mark.long
+def test_all_reference_amplitudes_on_opencl():
+    assert "OK ] On/Backend" in passes("backend_tests", "--gtest_filter=*AllReference*/opencl")
 
 
 @pytest.mark.parametrize("program", ["unit_tests", "address_tests", "thread_tests"])

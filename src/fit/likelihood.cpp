@@ -60,6 +60,7 @@ Bytes Likelihood::answer(std::string_view question) {
     const auto [summand, sets, is_rough] =
         unpack<std::tuple<Summand, std::vector<std::vector<Numbers>>, bool>>(question);
     std::vector<std::vector<ExactSum>> by_sample;
+    by_sample.reserve(sums_.size());
     for (EventSums& sample : sums_) by_sample.push_back(sample.run(summand, sets[by_sample.size()], is_rough));
     return pack(by_sample);
 }
@@ -147,6 +148,7 @@ std::vector<Likelihood::Evaluation> Likelihood::at(const std::vector<Numbers>& p
 
 Matrix Likelihood::gradient_covariance(const Numbers& point) {
     std::vector<std::vector<Numbers>> sets;
+    sets.reserve(models_.size());
     for (const SampleModel& model : models_) sets.push_back({model.shared_values(point)});
     Matrix covariance(point.size(), Numbers(point.size()));
     for (auto model = models_.begin(); const Numbers& products : sums(Summand::slope_products, sets, false)) {

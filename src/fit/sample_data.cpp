@@ -132,6 +132,7 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
     for (const Column& column : model.columns) reader.add(source_of(column, model, table));
     if (model.card.weight) reader.add(*model.card.weight);
     std::vector<std::size_t> conditions;
+    conditions.reserve(model.card.selection.size());
     for (const UserFormula& formula : model.card.selection) conditions.push_back(reader.add(formula));
     const std::optional<std::size_t> normalised =
         model.weight_columns.empty() ? std::nullopt : std::optional(reader.add({"normalised", ""}));

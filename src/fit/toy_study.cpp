@@ -23,6 +23,7 @@ Toys::Toys(const FitCard& card, const std::deque<SampleModel>& models, const std
 
 std::vector<SampleData> Toys::make(ItemRandom& random) {
     std::vector<SampleData> samples;
+    samples.reserve(makers_.size());
     for (ToyMaker& maker : makers_) samples.push_back(maker.make(random));
     return samples;
 }

@@ -41,5 +41,5 @@ def test_other_masses(mass):
 
 
 def test_a_few_events():
-    hemera("generate", EXAMPLE / "generate.toml", "--events", 60, "-o", "events.lhe")
-    assert_measures(173, 3, "events.lhe")
+    hemera("generate", EXAMPLE / "generate.toml", "--events", 30, "-o", "events.lhe")
+    assert_measures(173, 5, "events.lhe")

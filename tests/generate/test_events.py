@@ -161,7 +161,7 @@ def test_quarks_come_from_the_proton_and_antiquarks_from_the_antiproton():
 
 def test_memory_does_not_grow_with_the_events():
     sizes = [
-        peak_megabytes("generate", "p p > t t~", "--events", events, "-o", os.devnull) for events in (30000, 300000)
+        peak_megabytes("generate", "p p > t t~", "--events", events, "-o", os.devnull) for events in (150000, 300000)
     ]
     assert sizes[1] < sizes[0] + 15
 

@@ -123,9 +123,10 @@ def test_a_narrow_resonance_gives_the_limit_of_its_width():
     assert_same_weights(narrow, weigh(card, events, **thin), "ttbar")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("process", "cuts"),
-    [(HIGGS, {}), pytest.param("u u~ > z g g, z > e+ e-", {"ptj": 20, "drjj": 1}, marks=pytest.mark.long)],
+    [(HIGGS, {}), ("u u~ > z g g, z > e+ e-", {"ptj": 20, "drjj": 1})],
 )
 def test_weights_with_a_lost_jet_integrate_to_the_cross_section_of_such_events(process, cuts):
     objects = {
@@ -142,7 +143,7 @@ def test_weights_with_a_lost_jet_integrate_to_the_cross_section_of_such_events(p
     assert abs(ratio - 1) < 3.5 * error
 
 
-@pytest.mark.parametrize("lost", [0, 1])
+@pytest.mark.parametrize("lost", [pytest.param(0, marks=pytest.mark.long), 1])
 def test_weights_are_divided_by_the_cross_section_that_smear_accepts(lost):
     objects = HIGGS_OBJECTS | {"jet": HIGGS_OBJECTS["jet"] | {"select": CENTRAL, "tag_rates": TAG_RATES}}
     selection = ["tags(jet) >= 1", "met < 60", "pt(lepton2) > 20"]

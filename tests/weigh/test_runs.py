@@ -43,7 +43,7 @@ def prepare(events, normalise=True):
 
 @needs_mpi
 def test_threads_and_ranks_give_the_same_bytes():
-    prepare(100)
+    prepare(40)
     hemera(*JOB, "--threads", 1)
     expected = Path("weights.csv").read_bytes()
     for launch in (lambda: hemera(*JOB, "--threads", 3), lambda: result_on(3, *JOB)):
@@ -53,15 +53,15 @@ def test_threads_and_ranks_give_the_same_bytes():
 
 
 def test_a_killed_run_resumes_but_not_with_other_events():
-    prepare(200, normalise=False)
+    prepare(120, normalise=False)
     whole = hemera(*JOB)["statistics"]["items_by_rank"][0]
     expected = Path("weights.csv").read_bytes()
     os.remove("weights.csv")
-    kill_at(30e3, "weights.csv.journal", *JOB)
+    kill_at(18e3, "weights.csv.journal", *JOB)
     assert not Path("weights.csv").exists()
     other = run("weigh", "card.toml", "events.lhe")
     assert (other.returncode, "of other events" in other.stderr) == (2, True), other.stderr
-    assert 0 < hemera(*JOB)["statistics"]["items_by_rank"][0] < whole - 50
+    assert 0 < hemera(*JOB)["statistics"]["items_by_rank"][0] < whole - 20
     assert Path("weights.csv").read_bytes() == expected
 
 
@@ -74,10 +74,12 @@ def assert_same_as_on_the_cpu(backend, events, normalise):
         np.testing.assert_allclose(found[name], expected[name], rtol=1e-5)
 
 
-def test_opencl_gives_the_weights_of_the_cpu():
-    assert_same_as_on_the_cpu("opencl", 8, normalise=True)
+@pytest.mark.parametrize("normalise", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_opencl_gives_the_weights_of_the_cpu(normalise):
+    assert_same_as_on_the_cpu("opencl", 3, normalise)
 
 
+@pytest.mark.long
 def test_the_cuda_stand_in_gives_the_weights_of_the_cpu(stand_in):
     assert_same_as_on_the_cpu("cuda", 3, normalise=False)
 

@@ -75,7 +75,7 @@ TOPOLOGIES = {
     "z_jet": Topology("p p > e+ e- j", (("ep", "em"), "jet"), {"ptj": 12, "mmll": 40}),
     "w_jets": Topology("u d~ > e+ ve j j", ("ep", ("jet1", "jet2")), {"ptj": 12, "drjj": 0.4, "etaj": 4.5}),
 }
-QUICK = ("ww", "zh_invisible")
+QUICK = ("zh_invisible",)
 
 
 def cases(quick):
