@@ -22,6 +22,8 @@ struct Options {
     std::string momenta;
     std::string events;
     bool explain = false;
+    std::string hypothesis;
+    std::size_t smeared_events = 0;
     std::optional<std::string> output;
     std::optional<std::string> plot;
     std::optional<std::string> toy_events;
@@ -41,6 +43,16 @@ struct Options {
         std::string tree;
         std::vector<std::string> sums;
     } info;
+
+    struct Roc {
+        std::vector<std::string> signal;
+        std::vector<std::string> background;
+        std::vector<std::string> discriminants;
+        std::vector<std::string> selection;
+        std::string weight;
+        std::size_t bins = 10;
+        std::optional<std::string> templates;
+    } roc;
 };
 
 /// Each prints its result and returns the exit status. Every rank calls them.
@@ -48,6 +60,7 @@ int run_me(const Options& options, Ranks& ranks);
 int run_generate(const Options& options, Ranks& ranks);
 int run_weigh(const Options& options, Ranks& ranks);
 int run_smear(const Options& options, Ranks& ranks);
+int run_roc(const Options& options, Ranks& ranks);
 int run_fit(const Options& options, Ranks& ranks);
 int run_bench(const Options& options, Ranks& ranks);
 int run_check(const Options& options, Ranks& ranks);

@@ -1,6 +1,7 @@
 #include "cli/context.hpp"
 
 #include "support/system.hpp"
+#include "weigh/weigh_card.hpp"
 
 namespace hemera::cli {
 
@@ -46,6 +47,12 @@ void Context::add_statistics(Json& result) {
     if (!options.json)
         console.note("Statistics: " + result["statistics"].dump(-1, ' ', false, Json::error_handler_t::replace));
 }
+
+CardContext::CardContext(const Options& given, Ranks& ranks)
+    : Context(given, ranks),
+      card(options.hypothesis.empty()
+               ? load_card(options.card_or_process, options.overrides)
+               : card_to_generate(options.card_or_process, options.hypothesis, options.overrides)) {}
 
 std::vector<std::filesystem::path> pdf_folders() {
     return {installation_folder() / "share/hemera/pdf"};

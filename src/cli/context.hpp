@@ -30,8 +30,7 @@ struct Context {
 
 /// Of a command that takes a process or its card.
 struct CardContext : Context {
-    CardContext(const Options& given, Ranks& ranks)
-        : Context(given, ranks), card(load_card(options.card_or_process, options.overrides)) {}
+    CardContext(const Options& given, Ranks& ranks);
 
     Widths widths() const { return card.widths.value_or(Widths::stable); }
 

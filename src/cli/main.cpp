@@ -80,7 +80,7 @@ CLI::Option* add_card_and_events(CLI::App& command, Options& options, const std:
     command.add_option("card", options.card_or_process, "A TOML card with objects and hypotheses")
         ->type_name("CARD")
         ->required();
-    return command.add_option("events", options.events, formats)->type_name("EVENTS");
+    return command.add_option("file", options.events, formats)->type_name("EVENTS");
 }
 
 void add_fit_options(CLI::App& command, Options& options) {
@@ -104,6 +104,32 @@ void add_fit_options(CLI::App& command, Options& options) {
     add_entry(command, options, "--seed", "seed", "N", "Seed of the toys (default 1)");
     add_settings(command, options);
     add_precision(command, "--precision", options.precision, "A fit is always in double precision");
+}
+
+void add_roc_options(CLI::App& command, Options& options) {
+    Options::Roc& roc = options.roc;
+    command.add_option("--signal", roc.signal, "CSV or ROOT, as from weigh")->type_name("FILES")->required();
+    command.add_option("--background", roc.background, "The same")->type_name("FILES")->required();
+    command
+        .add_option("--by", roc.discriminants,
+                    "A field or a formula of fields that is greater for signal; may be repeated")
+        ->type_name("[NAME=]FORMULA")
+        ->allow_extra_args(false)
+        ->required();
+    command.add_option("--select", roc.selection, "A condition on the fields; may be repeated")
+        ->type_name("FORMULA")
+        ->allow_extra_args(false);
+    command.add_option("--weight", roc.weight, "Default: the cross section of smeared events, and else 1")
+        ->type_name("FORMULA");
+    command.add_option("--plot", options.plot, "The curves and distributions, as .svg, .png or .pdf")
+        ->type_name("FILE");
+    command
+        .add_option("--templates", roc.templates,
+                    "Write the first discriminant's histograms to PREFIXsignal.csv and PREFIXbackground.csv")
+        ->type_name("PREFIX");
+    command.add_option("--bins", roc.bins, "Of each histogram (default 10)")
+        ->check(CLI::Range(1, 10000).description(""))
+        ->type_name("N");
 }
 
 void add_journal_options(CLI::App& command, Options& options) {
@@ -169,7 +195,7 @@ int run(int argc, char** argv) {
                                  Action action) -> CLI::App& {
         CLI::App& command = *app.add_subcommand(name, summary)->footer(std::string("Example: ") + example);
         command.callback([&chosen, action] { chosen = action; });
-        const bool has_card = action != run_devices && action != run_info && action != run_fit;
+        const bool has_card = action != run_devices && action != run_info && action != run_fit && action != run_roc;
         if (has_card && action != run_weigh && action != run_smear) add_process(command, options);
         if (has_card) add_card_options(command, options);
         add_machine_options(command, options);
@@ -192,6 +218,10 @@ int run(int argc, char** argv) {
     generate.add_option("--grid", options.grid, "Make events from a saved grid, without integrating again")
         ->type_name("FILE");
 
+    generate
+        .add_option("--hypothesis", options.hypothesis,
+                    "Take the process and cuts of this hypothesis, from a card of weigh")
+        ->type_name("NAME");
     add_journal_options(generate, options);
 
     CLI::App& weigh = add_command("weigh", "Weigh observed events by the matrix element method",
@@ -207,6 +237,21 @@ int run(int argc, char** argv) {
     add_card_and_events(smear, options, "LHE or HepMC3")->required();
     smear.add_option("-o,--output", options.output, "CSV, or ROOT if it ends in .root (default smeared.csv)")
         ->type_name("FILE");
+
+    smear
+        .add_option("--hypothesis", options.hypothesis,
+                    "Take its objects, and make exactly its fakes, with their rate as a weight")
+        ->type_name("NAME");
+    smear
+        .add_option("--events", options.smeared_events,
+                    "Stop at N selected events, and read the file as often as that takes")
+        ->check(CLI::Range(1, 1000000000).description(""))
+        ->type_name("N");
+    add_roc_options(
+        add_command("roc", "Measure how well discriminants tell signal from background",
+                    "hemera roc --signal h.csv --background z.csv --by ratio --by visible_mass --plot roc.svg",
+                    run_roc),
+        options);
 
     add_fit_options(add_command("fit", "Fit parameters by unbinned maximum likelihood",
                                 "hemera fit peak.toml masses.csv --minos --plot fit.svg", run_fit),

@@ -12,8 +12,8 @@ namespace {
 void add_explanations(const Analysis& analysis, Json& json, std::string& text) {
     for (const Hypothesis& hypothesis : analysis.hypotheses) {
         for (auto variables = hypothesis.variables.begin(); const Topology& topology : hypothesis.topologies()) {
-            const std::string state = topology.names(topology.all_legs());
-            const std::string lost = topology.names(topology.with_fate(Topology::Leg::Fate::lost));
+            const std::string state = topology.full_names(topology.all_legs());
+            const std::string lost = topology.full_names(topology.with_fate(Topology::Leg::Fate::lost));
             const std::vector<std::string> steps = explain(*variables++, topology, hypothesis.detector.met());
             json["variables"].push_back(
                 {{"hypothesis", hypothesis.card.name}, {"final_state", state}, {"lost", lost}, {"steps", steps}});
@@ -81,18 +81,22 @@ int run_smear(const Options& options, Ranks& ranks) {
     Console console(false);
     const WeighCard card(options.card_or_process, options.overrides);
     const std::string output = options.output.value_or("smeared.csv");
-    const SmearResult result = smear(card, options.events, output, console);
+    const SmearResult result =
+        smear(card, {options.events, output, options.hypothesis, options.smeared_events}, console);
     console.clear();
-    print_result(options,
-                 {{"entries", result.entries},
-                  {"selected", result.selected},
-                  {"unusable", result.unusable},
-                  {"acceptance", result.acceptance},
-                  {"output", output},
-                  {"seed", card.physics.seed}},
-                 fmt::format("Smeared: {} of {} events are selected (acceptance {:.4g}{}), in {}\n", result.selected,
-                             result.entries, result.acceptance,
-                             result.unusable > 0 ? fmt::format("; {} unusable", result.unusable) : "", output));
+    print_result(
+        options,
+        {{"entries", result.entries},
+         {"selected", result.selected},
+         {"unusable", result.unusable},
+         {"passes", result.passes},
+         {"acceptance", result.acceptance},
+         {"output", output},
+         {"seed", card.physics.seed}},
+        fmt::format("Smeared: {} of {} events are selected (acceptance {:.4g}{}{}), in {}\n", result.selected,
+                    result.entries, result.acceptance,
+                    result.unusable > 0 ? fmt::format("; {} unusable", result.unusable) : "",
+                    result.passes > 1 ? fmt::format("; the file was read {} times", result.passes) : "", output));
     return 0;
 }
 

@@ -41,21 +41,65 @@ std::array<Real, 3> cholesky(const std::array<Real, 3>& covariance) {
     return {xx, yx, sqrt(covariance[2] - square(yx))};
 }
 
-std::optional<double> ObjectKind::tag_rate(int pdg) const {
-    if (!tag_rates) return std::nullopt;
-    return (*tag_rates)[std::abs(pdg) == 5 ? 0 : (std::abs(pdg) == 4 ? 1 : 2)];
-}
-
 bool Detector::is_invisible(int pdg) const {
     return std::ranges::binary_search(met_.particles, pdg);
 }
 
 std::uint64_t Detector::digest() const {
     Bytes digests;
+    const auto add = [&](const std::vector<TransferBin>& bins) {
+        for (const TransferBin& bin : bins) put(digests, bin.response ? bin.response->digest() : 0);
+    };
     for (const ObjectKind& kind : kinds_) {
-        for (const TransferBin& bin : kind.transfers) put(digests, bin.response ? bin.response->digest() : 0);
+        add(kind.transfers);
+        for (const Fake& fake : kind.fakes) add(fake.transfers);
     }
     return stable_hash(digests);
+}
+
+Appearance Detector::as_object(const Particle& particle, std::size_t kind, const Particle& measured) const {
+    return {&particle, &kinds_[kind], kind, Transfer(kinds_[kind].transfers, measured)};
+}
+
+/// None if no kind takes any decay. Electrons and muons that are measured alike are one.
+std::vector<Appearance> Detector::tau_appearances(const Particle& tau) const {
+    std::vector<Appearance> all;
+    for (std::size_t index = 0; const TauMode& mode : tau_modes) {
+        const auto kind = std::ranges::find_if(kinds_, [&](const ObjectKind& k) { return k.takes_tau_mode[index]; });
+        ++index;
+        Appearance next{&tau};
+        if (kind != kinds_.end())
+            next = as_object(tau, kind - kinds_.begin(), model_.particle(tau.pdg > 0 ? mode.product : -mode.product));
+        next.decay = mode.product == tau_code ? Appearance::Decay::hadronic : Appearance::Decay::leptonic;
+        next.branching = all.empty() ? 0 : all.back().branching;
+        if (all.empty() || next.signature() != all.back().signature()) {
+            next.branching = 0;
+            all.push_back(std::move(next));
+        }
+        all.back().branching += mode.branching;
+    }
+    if (std::ranges::none_of(all, &Appearance::is_object)) all.clear();
+    return all;
+}
+
+std::vector<Appearance> Detector::appearances(const Particle& particle, const Roles& roles) const {
+    std::vector<Appearance> all;
+    if (roles.kinds.contains(particle.pdg)) {
+        all.push_back(as_object(particle, roles.kinds.at(particle.pdg), particle));
+    } else if (std::abs(particle.pdg) == tau_code) {
+        all = tau_appearances(particle);
+    }
+    if (all.empty()) all.push_back({.particle = &particle, .is_invisible = is_invisible(particle.pdg)});
+    const std::size_t genuine = all.size();
+    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
+        for (const Fake& fake : kinds_[kind].fakes) {
+            if (!std::ranges::binary_search(fake.particles, particle.pdg)) continue;
+            for (Appearance& each : std::span(all).first(genuine)) each.rivals.push_back(&fake);
+            all.emplace_back(Appearance{&particle, &kinds_[kind], kind, Transfer(fake.transfers, particle)}).fake =
+                &fake;
+        }
+    }
+    return all;
 }
 
 Mask Detector::passes_cuts(std::size_t kind, const Object& object) const {
@@ -113,48 +157,6 @@ Mask Detector::select_particles(Scene& scene) const {
             scene.met += hemera::select(object.is_present, Momentum(), object.momentum);
     }
     return sort_and_select(scene);
-}
-
-std::size_t Detector::random_numbers(std::size_t particles) const {
-    std::size_t bins = 0;
-    for (const ObjectKind& kind : kinds_) bins = std::max(bins, kind.transfers.size());
-    return 2 + particles * (1 + 3 * bins);
-}
-
-Detector::Observation Detector::observe(const std::vector<TrueParticle>& particles, const Roles& roles,
-                                        const RandomSource& random) const {
-    Scene scene{std::vector<std::vector<Object>>(kinds_.size())};
-    std::vector<Momenta> truths(kinds_.size());
-    Real weight = 1;
-    for (const auto& [species, momentum, mass] : particles) {
-        if (!roles.contains(species->pdg)) {
-            if (is_invisible(species->pdg)) scene.met += momentum;
-            continue;
-        }
-        const std::size_t kind = roles.at(species->pdg);
-        const Transfer::Smeared smeared = Transfer(kinds_[kind].transfers, *species).smear(momentum, mass, random);
-        const std::optional<double> rate = kinds_[kind].tag_rate(species->pdg);
-        scene.objects[kind].push_back({smeared.momentum, visible_charge(*species),
-                                       rate ? kernel::select(random() < parameter(*rate), 1, 0) : 0, smeared.exists});
-        truths[kind].push_back(momentum);
-        weight *= smeared.weight;
-    }
-    mark_accepted(scene);
-    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
-        for (auto truth = truths[kind].begin(); const Object& object : scene.objects[kind]) {
-            const Momentum shift = met_.kind == MetModel::Kind::invisible ? Momentum() : *truth - object.momentum;
-            scene.met += hemera::select(object.is_present, shift, *truth++);
-        }
-    }
-    if (met_.covariance) {
-        std::ranges::transform(*met_.covariance, scene.covariance.begin(), parameter);
-        const auto [xx, yx, yy] = cholesky(scene.covariance);
-        const Real uniform = random();
-        const auto [first, second] = normal_numbers(uniform, random());
-        scene.met += {0, xx * first, yx * first + yy * second, 0};
-    }
-    const Mask is_selected = sort_and_select(scene);
-    return {std::move(scene), is_selected, weight};
 }
 
 }  // namespace hemera

@@ -1,23 +1,9 @@
 #pragma once
 
-#include "detector/transfer.hpp"
+#include "detector/appearance.hpp"
 
 // Like all traced code, this serves kernels and, on constants, single events.
 namespace hemera {
-
-struct Object {
-    Momentum momentum;
-    /// 0 if it is not known.
-    Real charge = 0;
-    /// 1 or 0.
-    Real tag = 0;
-    Mask is_present{true};
-};
-
-/// Jets tell nothing of a parton's charge.
-inline double visible_charge(const Particle& particle) {
-    return particle.colour == 1 ? particle.electric_charge() : 0;
-}
 
 /// An event as the detector sees it.
 struct Scene {
@@ -26,29 +12,6 @@ struct Scene {
     Momentum met{};
     /// xx, xy and yy.
     std::array<Real, 3> covariance{};
-};
-
-/// One table of [objects].
-struct ObjectKind {
-    ObjectKind(const Entry& table, const ParticleNames& names);
-
-    /// The chance that the particle gets a tag; nothing if tags are not used.
-    std::optional<double> tag_rate(int pdg) const;
-
-    std::string name;
-    std::string place;
-    ParticleSet particles;
-    /// The file's collections that it is read from.
-    std::vector<std::string> from;
-    std::vector<kernel::ParsedFormula> selection;
-    /// The least distance from the objects of other kinds.
-    std::vector<std::pair<std::size_t, double>> apart_from;
-    std::size_t hardest = 6;
-    /// Of b quarks, c quarks and all else.
-    std::optional<std::array<double, 3>> tag_rates;
-    std::vector<TransferBin> transfers;
-    /// The factor of an object that no particle explains.
-    std::optional<kernel::ParsedFormula> extra;
 };
 
 struct MetModel {
@@ -68,25 +31,21 @@ struct MetModel {
 /// L with L L^T = covariance, as xx, yx and yy.
 std::array<Real, 3> cholesky(const std::array<Real, 3>& covariance);
 
-/// The kind of object that each particle becomes, by PDG code.
-using Roles = std::map<int, std::size_t>;
+/// What particles become.
+struct Roles {
+    static constexpr std::size_t most_fakes = 4;
+
+    /// The kind of object, by PDG code.
+    std::map<int, std::size_t> kinds;
+    /// By kind, exactly how many of its objects are fakes. If absent, as their rates have it.
+    std::optional<std::vector<std::size_t>> fakes;
+};
 
 /// The objects, MET and selection of a card.
 class Detector {
   public:
-    struct TrueParticle {
-        const Particle* species;
-        Momentum momentum;
-        Real mass;
-    };
-    struct Observation {
-        Scene scene;
-        Mask is_selected;
-        Real weight;
-    };
-
     /// From the card's keys `objects`, `met` and `select`.
-    Detector(const Entry& card, const ParticleNames& names);
+    Detector(const Entry& card, const Model& model, const ParticleNames& names);
     Detector(const Detector&) = delete;
     Detector& operator=(const Detector&) = delete;
 
@@ -97,6 +56,8 @@ class Detector {
     bool is_invisible(int pdg) const;
     const Roles& roles() const { return roles_; }
     std::uint64_t digest() const;
+    /// The fakes come last.
+    std::vector<Appearance> appearances(const Particle& particle, const Roles& roles) const;
 
     Mask passes_cuts(std::size_t kind, const Object& object) const;
     /// From the scene's other objects.
@@ -105,21 +66,25 @@ class Detector {
     Mask select(Scene& scene) const;
     /// The same for unsmeared particles, of which the rejected ones add to MET.
     Mask select_particles(Scene& scene) const;
-    /// Smears and selects. A particle that has no role and is not invisible is left to the recoil.
-    Observation observe(const std::vector<TrueParticle>& particles, const Roles& roles,
-                        const RandomSource& random) const;
-    /// At most, for observe().
-    std::size_t random_numbers(std::size_t particles) const;
+    /// The two halves of select().
+    void mark_accepted(Scene& scene) const;
+    Mask sort_and_select(Scene& scene) const;
+    /// False if the selection plainly rejects every event with that many of the kind, or more.
+    bool may_select(std::size_t kind, std::size_t count) const { return count <= most_selected_[kind]; }
 
   private:
     void read_met(const Entry& table, const ParticleNames& names);
-    void mark_accepted(Scene& scene) const;
-    Mask sort_and_select(Scene& scene) const;
+    void check_taus() const;
+    std::size_t find_most_selected(const ObjectKind& kind) const;
+    Appearance as_object(const Particle& particle, std::size_t kind, const Particle& measured) const;
+    std::vector<Appearance> tau_appearances(const Particle& tau) const;
 
+    const Model& model_;
     std::vector<ObjectKind> kinds_;
     MetModel met_;
     std::vector<kernel::ParsedFormula> selection_;
     Roles roles_;
+    std::vector<std::size_t> most_selected_;
 };
 
 }  // namespace hemera

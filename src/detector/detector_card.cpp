@@ -12,44 +12,23 @@ namespace {
 
 constexpr std::size_t max_kinds = 32;
 
-std::vector<kernel::ParsedFormula> parse_all(const Entry& entry) {
-    const std::vector<UserFormula> formulas = entry.formulas();
-    return {formulas.begin(), formulas.end()};
-}
-
-std::array<double, 3> read_tag_rates(const Entry& table) {
-    if (table.find("b") == nullptr || table.find("other") == nullptr)
-        table.fail("a table such as { b = 0.7, c = 0.1, other = 0.01 }, in which only c may be left out");
-    std::array<double, 3> rates{};
-    table.read({{"b", [&](const Entry& e) { rates[0] = e.between(0, 1); }},
-                {"c", [&](const Entry& e) { rates[1] = e.between(0, 1); }},
-                {"other", [&](const Entry& e) { rates[2] = e.between(0, 1); }}});
-    if (table.find("c") == nullptr) rates[1] = rates[2];
-    return rates;
+/// Whether that many objects of the kind make it false, whatever else the event has.
+bool fails_by_count(const kernel::Formula& condition, const std::string& kind, std::size_t count) {
+    const auto fails = [&](const kernel::Formula& part) { return fails_by_count(part, kind, count); };
+    if (condition.name == "and") return std::ranges::any_of(condition.arguments, fails);
+    if (condition.name == "or") return std::ranges::all_of(condition.arguments, fails);
+    bool is_known = true;
+    const Mask holds = kernel::trace_condition(condition, [&](const kernel::Formula& part) {
+        is_known =
+            is_known && lower_case(part.name) == "count" && lower_case(part.arguments[0].name) == lower_case(kind);
+        return static_cast<double>(count);
+    });
+    return is_known && holds.is(false);
 }
 
 }  // namespace
 
-ObjectKind::ObjectKind(const Entry& table, const ParticleNames& names)
-    : name(table.identifier()), place(table.place()), from{name} {
-    if (lower_case(name) == "met") throw InputError("{}: MET is no object. Describe it under [met].", place);
-    table.read({{"particles", [&](const Entry& e) { particles = names.all_of(e.texts(), e.place()); }},
-                {"from", [&](const Entry& e) { from = e.texts(); }},
-                {"select", [&](const Entry& e) { selection = parse_all(e); }},
-                {"apart_from", [](const Entry&) {}},
-                {"hardest", [&](const Entry& e) { hardest = e.whole(1, 16); }},
-                {"tag_rates", [&](const Entry& e) { tag_rates = read_tag_rates(e); }},
-                {"extra", [&](const Entry& e) { extra.emplace(e.formula()); }},
-                {"transfer", [&](const Entry& e) {
-                     for (const Entry& bin : e.elements()) transfers.emplace_back(bin, names);
-                 }}});
-    // Faults in the formulas show now.
-    const Object any{{100, 60, 0, 80}};
-    for (const kernel::ParsedFormula& formula : selection) formula.condition(object_vocabulary(any));
-    if (extra) extra->number(object_vocabulary(any));
-}
-
-Detector::Detector(const Entry& card, const ParticleNames& names) {
+Detector::Detector(const Entry& card, const Model& model, const ParticleNames& names) : model_(model) {
     const Entry* objects = card.find("objects");
     if (objects == nullptr || objects->members().empty() || objects->members().size() > max_kinds) {
         throw InputError("{}: a card needs 1 to {} kinds of object. Add a table such as [objects.jet].", card.place(),
@@ -57,13 +36,13 @@ Detector::Detector(const Entry& card, const ParticleNames& names) {
     }
     if (const Entry* met = card.find("met")) read_met(*met, names);
     for (const Entry& table : objects->members()) {
-        const ObjectKind& kind = kinds_.emplace_back(table, names);
+        const ObjectKind& kind = kinds_.emplace_back(table, model, names);
         if (kind_named(table) + 1 != kinds_.size())
             throw InputError("{}: two objects are named '{}'. Rename one.", kind.place, kind.name);
         for (const int pdg : kind.particles) {
-            if (roles_.emplace(pdg, kinds_.size() - 1).second) continue;
+            if (roles_.kinds.emplace(pdg, kinds_.size() - 1).second) continue;
             throw InputError("{}: the particle {} already becomes a {}. List it for one kind of object only.",
-                             kind.place, pdg, kinds_[roles_[pdg]].name);
+                             kind.place, pdg, kinds_[roles_.kinds[pdg]].name);
         }
     }
     for (auto kind = kinds_.begin(); const Entry& table : objects->members()) {
@@ -73,9 +52,46 @@ Detector::Detector(const Entry& card, const ParticleNames& names) {
         }
         ++kind;
     }
-    if (const Entry* selection = card.find("select")) selection_ = parse_all(*selection);
+    if (const Entry* selection = card.find("select")) selection_ = parse_formulas(*selection);
     Scene empty{std::vector<std::vector<Object>>(kinds_.size())};
     select(empty);
+    check_taus();
+    for (const ObjectKind& kind : kinds_) most_selected_.push_back(find_most_selected(kind));
+}
+
+void Detector::check_taus() const {
+    for (std::size_t index = 0; index < tau_modes.size(); ++index) {
+        const ObjectKind* taker = nullptr;
+        for (const ObjectKind& kind : kinds_) {
+            if (!kind.takes_tau_mode[index]) continue;
+            if (taker != nullptr) {
+                throw InputError("{}: a tau's decay to {} already becomes a {}. List it for one kind of object only.",
+                                 kind.place, tau_modes[index].name, taker->name);
+            }
+            taker = &kind;
+        }
+        if (taker == nullptr) continue;
+        if (roles_.kinds.contains(tau_code) || roles_.kinds.contains(-tau_code)) {
+            throw InputError("{}: with `tau_decays`, taus are not seen whole. Take them out of `particles`.",
+                             taker->place);
+        }
+        if (!model_.particles().contains(tau_code) || !model_.particles().contains(tau_modes[index].product) ||
+            model_.particle(tau_code).mass <= TauDecay::heaviest_hadrons) {
+            throw InputError("{}: `tau_decays` needs a model with leptons, and a tau of its true mass. Set that mass.",
+                             taker->place);
+        }
+    }
+}
+
+std::size_t Detector::find_most_selected(const ObjectKind& kind) const {
+    std::vector<kernel::Formula> conditions;
+    conditions.reserve(selection_.size());
+    for (const kernel::ParsedFormula& formula : selection_)
+        conditions.push_back(kernel::parse_formula(formula.source().text));
+    std::size_t count = 4 * max_legs;
+    const auto fails = [&](const kernel::Formula& condition) { return fails_by_count(condition, kind.name, count); };
+    while (count > 0 && std::ranges::any_of(conditions, fails)) --count;
+    return count;
 }
 
 void Detector::read_met(const Entry& table, const ParticleNames& names) {

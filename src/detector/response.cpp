@@ -14,18 +14,6 @@ namespace {
 
 using kernel::ParsedFormula;
 
-Real of_truth(const ParsedFormula& formula, const Truth& truth, std::optional<Real> measured = {}) {
-    return formula.number([&](const kernel::Formula& part) {
-        const std::string name = part.kind == kernel::Formula::Kind::name ? lower_case(part.name) : "";
-        if (name == "e") return truth.energy;
-        if (name == "pt") return truth.pt;
-        if (name == "eta") return truth.eta;
-        if (name == "measured" && measured) return *measured;
-        throw InputError("unknown name '{}'. Here a formula may use the true particle's E, pt and eta{}.",
-                         excerpt(part.name), measured ? ", and 'measured'" : "");
-    });
-}
-
 /// The keys `mean` and `sigma`, or `mean2` and `sigma2`.
 struct Bell {
     std::optional<ParsedFormula> mean;
@@ -149,6 +137,18 @@ void require_keys(const Entry& table, std::initializer_list<const char*> keys) {
 }
 
 }  // namespace
+
+Real of_truth(const ParsedFormula& formula, const Truth& truth, std::optional<Real> measured) {
+    return formula.number([&](const kernel::Formula& part) {
+        const std::string name = part.kind == kernel::Formula::Kind::name ? lower_case(part.name) : "";
+        if (name == "e") return truth.energy;
+        if (name == "pt") return truth.pt;
+        if (name == "eta") return truth.eta;
+        if (name == "measured" && measured) return *measured;
+        throw InputError("unknown name '{}'. Here a formula may use the true particle's E, pt and eta{}.",
+                         excerpt(part.name), measured ? ", and 'measured'" : "");
+    });
+}
 
 std::array<Real, 2> normal_numbers(Real first_uniform, Real second_uniform) {
     const Real radius = sqrt(-2 * log(first_uniform));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "card/entry.hpp"
 
@@ -20,6 +21,9 @@ struct Truth {
     Real pt;
     Real eta;
 };
+
+/// A formula of the true E, pt and eta; and of `measured`, if that is given.
+Real of_truth(const kernel::ParsedFormula& formula, const Truth& truth, std::optional<Real> measured = {});
 
 /// The shape of a transfer function: how a measured value is distributed, given the truth.
 class Response {

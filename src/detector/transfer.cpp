@@ -92,8 +92,10 @@ std::optional<Transfer::Guide> Transfer::guide(const FourVector<double>& measure
     for (int step = 0; step < steps_to_centre; ++step) {
         const auto [mean, sigma] = bin.response->moments(truth(direction, energy_at(centre), momentum_at(centre)));
         guide.sigma = energy_at(centre + sigma.constant()) - energy_at(centre);
-        centre = std::clamp(centre + value - mean.constant(), (value + (is_in_pt() ? 0 : 2 * mass)) / 3, 3 * value);
+        centre = std::clamp(centre + value - mean.constant(), (value + (is_in_pt() ? 0 : 2 * mass)) / 3, 5 * value);
     }
+    // A response that shows a part of the energy is wider in the true value than in the measured one.
+    guide.sigma *= std::max(centre / value, 1.0);
     guide.centre = energy_at(centre);
     if (!bin.range.empty()) {
         guide.least = std::max(mass, energy_at(of_measured(bin.range[0], value).constant()));
@@ -112,10 +114,8 @@ Real Transfer::density(Real measured, const Direction& direction, Real energy, R
     return result;
 }
 
-Transfer::Smeared Transfer::smear(const Momentum& p, Real mass, const RandomSource& random) const {
-    if (is_exact()) return {p, Mask(true), 1};
-    const Direction direction = Direction::of(p);
-    const Truth particle = truth(direction, p.e, sqrt(p.spatial_dot(p)));
+Response::Draw Transfer::draw(const Truth& particle, const RandomSource& random) const {
+    if (is_exact()) return {particle.value};
     const bool is_known = particle.eta.is_constant();
     Response::Draw drawn =
         (is_known ? bin_at(particle.eta.constant()) : *bins_.back()).response->draw(particle, random);
@@ -124,6 +124,12 @@ Transfer::Smeared Transfer::smear(const Momentum& p, Real mass, const RandomSour
         const Mask applies = abs(particle.eta) < parameter(bins_[i]->eta_below);
         drawn = {select(applies, in_bin.measured, drawn.measured), select(applies, in_bin.weight, drawn.weight)};
     }
+    return drawn;
+}
+
+Transfer::Smeared Transfer::smear(const Momentum& p, Real mass, const RandomSource& random) const {
+    const Direction direction = Direction::of(p);
+    const Response::Draw drawn = draw(truth(direction, p.e, sqrt(p.spatial_dot(p))), random);
     const Mask exists = drawn.measured > (is_in_pt() ? 0 : mass);
     const Real size = is_in_pt() ? drawn.measured / direction.sine() : sqrt(square(drawn.measured) - square(mass));
     const Real energy = is_in_pt() ? sqrt(square(size) + square(mass)) : drawn.measured;

@@ -67,7 +67,10 @@ class Transfer {
     std::optional<Guide> guide(const FourVector<double>& measured, double mass) const;
     /// In the measured value.
     Real density(Real measured, const Direction& direction, Real energy, Real momentum) const;
+    /// Into an object of that mass.
     Smeared smear(const Momentum& p, Real mass, const RandomSource& random) const;
+    /// At most, for smear().
+    std::size_t random_numbers() const { return 3 * bins_.size(); }
     /// Sigma over the value, for a typical particle.
     double resolution() const;
 
@@ -75,6 +78,7 @@ class Transfer {
     bool is_in_pt() const { return !bins_.empty() && bins_[0]->is_in_pt; }
     Truth truth(const Direction& direction, Real energy, Real momentum) const;
     const TransferBin& bin_at(double eta) const;
+    Response::Draw draw(const Truth& particle, const RandomSource& random) const;
 
     std::vector<const TransferBin*> bins_;
 };

@@ -13,6 +13,15 @@ namespace {
 
 using kernel::Formula;
 
+/// MET is taken as neutrinos along the two objects. One that comes out backwards is taken as none.
+Real collinear_mass(const Momentum& a, const Momentum& b, const Momentum& met) {
+    const auto area = [](const Momentum& p, const Momentum& q) { return p.x * q.y - p.y * q.x; };
+    const auto gain = [&](const Momentum& p, const Momentum& other) {
+        return 1 + max(area(met, other) / area(p, other), 0);
+    };
+    return invariant_mass(a + b) * sqrt(gain(a, b) * gain(b, a));
+}
+
 class SceneNames {
   public:
     SceneNames(const std::vector<ObjectKind>& kinds, const Scene& scene) : kinds_(kinds), scene_(scene) {}
@@ -38,14 +47,22 @@ class SceneNames {
             are_present = are_present && found.is_present;
             return found;
         };
-        const Real value = name == "charge" ? named(argument_of(formula)).charge
-                           : name == "tag"
-                               ? named(argument_of(formula)).tag
-                               : kinematic_function(formula, [&](auto& word) { return named(word).momentum; });
+        const Real value = of_objects(formula, named);
         return select(are_present, value, NAN);
     }
 
   private:
+    Real of_objects(const Formula& call, const std::function<Object(const std::string&)>& named) const {
+        const std::string name = lower_case(call.name);
+        if (name == "charge") return named(argument_of(call)).charge;
+        if (name == "tag") return named(argument_of(call)).tag;
+        if (name != "collinear_mass") return kinematic_function(call, [&](auto& word) { return named(word).momentum; });
+        if (call.arguments.size() != 2 || std::ranges::count(call.arguments, Formula::Kind::name, &Formula::kind) != 2)
+            throw InputError("collinear_mass() takes two objects, as in collinear_mass(lepton1, tau1).");
+        const Momentum first = named(call.arguments[0].name).momentum;
+        return collinear_mass(first, named(call.arguments[1].name).momentum, scene_.met);
+    }
+
     static const std::string& argument_of(const Formula& call) {
         if (call.arguments.size() != 1 || call.arguments[0].kind != Formula::Kind::name)
             throw InputError("{}() takes one name.", call.name);
@@ -108,9 +125,10 @@ kernel::Vocabulary object_vocabulary(const Object& object) {
         if (name == "e") return p.e;
         if (name == "mass") return invariant_mass(p);
         if (name == "charge") return object.charge;
+        if (name == "tag") return object.tag;
 
         throw InputError(
-            "unknown name '{}'. An object has pt, eta, y, phi, E, mass and charge; a cut on a branch "
+            "unknown name '{}'. An object has pt, eta, y, phi, E, mass, charge and tag; a cut on a branch "
             "of the file goes into `require` under [branches].",
             excerpt(formula.name));
     };

@@ -51,8 +51,7 @@ class FitJob {
         if (files_.data) taken.push_back(*files_.data);
         for (const auto& output : {files_.plot, files_.toy_fits, files_.toy_events}) {
             if (!output) continue;
-            if (std::ranges::any_of(taken, [&](const auto& path) { return is_same_place(path, *output); }))
-                throw InputError("'{}' is also an input or another output. Give it another name.", output->string());
+            refuse_to_replace(*output, taken);
             const PendingFile trial(taken.emplace_back(*output));
         }
         if (files_.plot) require_drawable(*files_.plot);

@@ -17,12 +17,13 @@ struct Figure {
         std::string title;
         std::string x_label;
         std::string y_label;
-        /// The first is the whole, and the others are its parts.
+        /// The first is drawn solid, and gives the range of x.
         std::vector<Curve> curves{};
         /// Points with errors, and with their pulls below; or none.
         Curve data{};
         std::vector<double> errors{};
         std::vector<double> pulls{};
+        bool has_legend_below = false;
     };
 
     std::vector<Panel> panels;

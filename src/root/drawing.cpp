@@ -72,21 +72,24 @@ TGraph& draw_curve(const Figure::Curve& curve, std::size_t place) {
 
 void draw_panel(const Figure::Panel& panel, TVirtualPad& place) {
     const bool has_data = !panel.data.x.empty();
-    double top = std::ranges::max(panel.curves[0].y);
+    double top = 0;
+    for (const Figure::Curve& curve : panel.curves) top = std::max(top, std::ranges::max(curve.y));
     for (std::size_t i = 0; i < panel.errors.size(); ++i) top = std::max(top, panel.data.y[i] + panel.errors[i]);
     open_pad(place, has_data ? share_of_pulls : 0, 1, has_data ? 0.025F : 0.12F, 0.08F);
     TH1& frame =
         draw_frame(panel, has_data ? std::min(0.0, std::ranges::min(panel.data.y)) : 0, 1.15 * top, panel.y_label);
     frame.SetTitle(panel.title.c_str());
     const double height = 0.065 * static_cast<double>(panel.curves.size() + 1);
-    auto legend = std::make_unique<TLegend>(0.7, std::max(0.88 - height, 0.1), 0.94, 0.88);
+    auto legend = panel.has_legend_below ? std::make_unique<TLegend>(0.4, 0.15, 0.94, std::min(0.15 + height, 0.88))
+                                         : std::make_unique<TLegend>(0.7, std::max(0.88 - height, 0.1), 0.94, 0.88);
     if (has_data)
         legend->AddEntry(&draw_points(panel.data.x, panel.data.y, panel.errors.data()), panel.data.name.c_str(), "pe");
     for (std::size_t i = 0; const Figure::Curve& curve : panel.curves)
         legend->AddEntry(&draw_curve(curve, i++), curve.name.c_str(), "l");
-    if (!has_data) return;
+    if (panel.curves[0].name.empty()) return;
     legend->SetBit(kCanDelete);
     legend.release()->Draw();
+    if (!has_data) return;
     frame.SetLabelSize(0, "x");
     frame.SetXTitle("");
 

@@ -65,6 +65,15 @@ bool is_same_place(const fs::path& one, const fs::path& other) {
     return !unresolved && place == fs::weakly_canonical(fs::absolute(other), unresolved);
 }
 
+void refuse_to_replace(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs) {
+    for (const std::filesystem::path& input : inputs) {
+        if (is_same_place(input, output))
+            throw InputError(
+                "the output would replace '{}', which is an input or another output. Give it another name.",
+                input.string());
+    }
+}
+
 PendingFile::PendingFile(fs::path destination) : destination_(std::move(destination)) {
     std::error_code absent;
     const fs::file_status status = fs::status(destination_, absent);

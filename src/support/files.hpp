@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hemera {
 
@@ -14,6 +15,9 @@ std::string read_text(const std::filesystem::path& path, std::string_view what, 
 
 /// Whether both paths lead to one file, which need not exist yet.
 bool is_same_place(const std::filesystem::path& one, const std::filesystem::path& other);
+
+/// Throws an InputError if the output is one of the inputs.
+void refuse_to_replace(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
 
 /// A file that appears whole or not at all: it has a temporary name until commit(), and is removed without one.
 /// A device or pipe, such as /dev/null, is written directly.

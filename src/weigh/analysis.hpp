@@ -11,6 +11,7 @@ struct Apparatus {
     Apparatus(const WeighCard& card, Reporter& reporter);
 
     Model model;
+    ParticleNames names;
     Detector detector;
 };
 

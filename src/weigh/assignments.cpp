@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "weigh/mass_bounds.hpp"
+
 namespace hemera {
 
 namespace {
@@ -28,10 +30,9 @@ class Assigner {
     void add_to(Assignments& all) {
         guides_.resize(topology_.legs.size());
         for (const std::size_t leg : seen_) {
-            for (std::size_t object = 0; object < candidates(leg); ++object) {
-                const Topology::Leg& parton = topology_.legs[leg];
-                guides_[leg].push_back(parton.transfer->guide(measured(leg, object).momentum(), parton.mass()));
-            }
+            for (std::size_t object = 0; object < candidates(leg); ++object)
+                guides_[leg].push_back(
+                    topology_.legs[leg].transfer->guide(measured(leg, object).momentum(), seen_mass(leg, object)));
         }
         const std::size_t first = all.list.size();
         assign(0, topology_.multiplicity, all);
@@ -50,6 +51,15 @@ class Assigner {
         return event_.objects[kind_of(leg)][object];
     }
 
+    /// Of the leg, or of its visible product.
+    double seen_mass(std::size_t leg, std::size_t object) const {
+        switch (topology_.legs[leg].decay) {
+            case Appearance::Decay::none: return topology_.legs[leg].mass();
+            case Appearance::Decay::leptonic: return 0;
+            default: return std::sqrt(std::max(measured(leg, object).momentum().mass_squared(), 0.0));
+        }
+    }
+
     /// From that seen leg on. A factor of NaN marks an object whose energy is below its parton's mass.
     void assign(std::size_t position, double factor, Assignments& all) {
         if (all.list.size() > Assignments::most || visited_ > 100 * Assignments::most) {
@@ -59,15 +69,16 @@ class Assigner {
         if (position == seen_.size()) return finish(factor, all);
         const std::size_t leg = seen_[position];
         const Topology::Leg& parton = topology_.legs[leg];
-        const std::optional<double> rate = kind(leg).tag_rate(parton.particle->pdg);
+
         for (std::size_t object = parton.twin ? objects_[*parton.twin] + 1 : 0; object < candidates(leg); ++object) {
             const ObservedEvent::Measured& candidate = measured(leg, object);
-            if (holds(used_[parton.kind], object) || candidate.charge * parton.charge() < 0) continue;
-            const double of_tag = rate ? (candidate.has_tag ? *rate : 1 - *rate) : 1;
+            const double of_charge = parton.chance_of_charge(candidate.charge);
+            if (holds(used_[parton.kind], object) || of_charge == 0) continue;
+            const double of_labels = of_charge * parton.chance_of_tag(candidate.has_tag);
             const std::optional<Transfer::Guide>& guide = guides_[leg][object];
             objects_[leg] = object;
             used_[parton.kind] ^= leg_bit(object);
-            assign(position + 1, factor * of_tag * (guide ? guide->factor : NAN), all);
+            assign(position + 1, factor * of_labels * (guide ? guide->factor : NAN), all);
             used_[parton.kind] ^= leg_bit(object);
         }
     }
@@ -88,13 +99,22 @@ class Assigner {
             }
         }
         if (!(factor > 0)) return;
+        std::vector<Sighting> sightings(topology_.legs.size());
+        for (const std::size_t leg : seen_) sightings[leg] = sighting_of(leg);
+        if (!is_within_bounds(hypothesis_, index_, sightings)) {
+            all.status = Status::outside_bounds;
+            return;
+        }
         const auto [xx, yx, yy] = event_.cholesky;
         Assignment& assignment =
             all.list.emplace_back(Assignment{index_, objects_, factor, {total.x, total.y, xx, yx, yy}});
-        for (const std::size_t leg : seen_) add_sighting(leg, assignment.given);
+        for (const std::size_t leg : seen_) {
+            for (const Real* number : sightings[leg].numbers_of(topology_.legs[leg]))
+                assignment.given.push_back(number->constant());
+        }
     }
 
-    void add_sighting(std::size_t leg, std::vector<double>& given) const {
+    Sighting sighting_of(std::size_t leg) const {
         // A logistic distribution of this scale is a little wider than a unit Gaussian.
         constexpr double scale_per_sigma = 0.6;
         constexpr double widest_scale = 0.7;
@@ -102,12 +122,15 @@ class Assigner {
         const FourVector<double> p = measured(leg, objects_[leg]).momentum();
         const Transfer::Guide& guide = *guides_[leg][objects_[leg]];
         const double size = std::sqrt(p.spatial_dot(p));
-        given.insert(given.end(), {p.x / size, p.y / size, p.z / size});
-        if (parton.is_exact()) return given.push_back(guide.centre);
-        const double kinetic = std::max(guide.centre - parton.mass(), guide.sigma / 2);
-        given.insert(given.end(),
-                     {parton.mass() + kinetic, std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
-                      parton.transfer->measured_value(p), guide.least, guide.greatest});
+        const double mass = seen_mass(leg, objects_[leg]);
+        const double kinetic = std::max(guide.centre - mass, guide.sigma / 2);
+        return {.direction = {p.x / size, p.y / size, p.z / size},
+                .energy = mass + kinetic,
+                .scale = std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
+                .measured = parton.transfer->measured_value(p),
+                .least = guide.least,
+                .greatest = guide.greatest,
+                .visible_mass = parton.decays() ? mass : 0};
     }
 
     const Hypothesis& hypothesis_;

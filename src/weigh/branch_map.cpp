@@ -113,18 +113,19 @@ std::size_t Quantity::count(const TableEntry& entry) const {
     return most;
 }
 
-double Quantity::at(const TableEntry& entry, std::size_t index) const {
+double Quantity::evaluate(const TableEntry& entry, std::size_t index, bool allows_infinity) const {
+    const auto is_usable = [&](double value) { return allows_infinity ? !std::isnan(value) : std::isfinite(value); };
     bool is_complete = true;
     const auto value_of = [&](const Input& input) {
         const std::vector<double>& values = entry.values[input.slot];
         const std::size_t place = input.is_list ? index : 0;
-        is_complete = is_complete && place < values.size() && std::isfinite(values[place]);
+        is_complete = is_complete && place < values.size() && is_usable(values[place]);
         return is_complete ? values[place] : 1;
     };
     const auto vocabulary = [&](const kernel::Formula& part) { return value_of(inputs_.at(part.name)); };
     const double value =
         formula_ ? formula_->number_or_condition(vocabulary).constant() : value_of(inputs_.begin()->second);
-    return is_complete && std::isfinite(value) ? value : NAN;
+    return is_complete && is_usable(value) ? value : NAN;
 }
 
 std::vector<Quantities> map_objects(const std::string& name, const Entry* table, bool needs_tag, FieldChoice& fields,

@@ -32,13 +32,16 @@ class Quantity {
     /// The most values that one of its fields has.
     std::size_t count(const TableEntry& entry) const;
     /// NaN if a value is absent or not finite. A condition gives 1 or 0.
-    double at(const TableEntry& entry, std::size_t index) const;
+    double at(const TableEntry& entry, std::size_t index) const { return evaluate(entry, index, false); }
+    double possibly_infinite(const TableEntry& entry, std::size_t index) const { return evaluate(entry, index, true); }
 
   private:
     struct Input {
         std::size_t slot;
         bool is_list;
     };
+
+    double evaluate(const TableEntry& entry, std::size_t index, bool allows_infinity) const;
 
     std::string text_;
     std::optional<kernel::ParsedFormula> formula_;

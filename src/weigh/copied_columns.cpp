@@ -1,5 +1,6 @@
 #include "weigh/copied_columns.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -34,6 +35,17 @@ CopiedColumns::CopiedColumns(const std::vector<Entry>& names, bool are_generated
                 return Cell(value);
             });
         }
+    }
+}
+
+void CopiedColumns::add_if_present(const std::vector<std::string>& names, FieldChoice& fields) {
+    for (const std::string& name : names) {
+        const auto is_copied = [&](const Field& field) { return lower_case(field.name) == name; };
+        if (!find_field(fields.table(), name) || std::ranges::any_of(fields_, is_copied)) continue;
+        fields_.push_back({name});
+        readers_.emplace_back([slot = fields.add(name)](const TableEntry& entry) {
+            return entry.values[slot].empty() ? Cell() : Cell(entry.values[slot][0]);
+        });
     }
 }
 

@@ -10,6 +10,9 @@ class CopiedColumns {
     /// Generated events may lack what a card copies from real ones.
     CopiedColumns(const std::vector<Entry>& names, bool are_generated, FieldChoice& fields, Reporter& reporter);
 
+    /// Those of these numbers that the table has, and that are not copied yet.
+    void add_if_present(const std::vector<std::string>& names, FieldChoice& fields);
+
     const std::vector<Field>& fields() const { return fields_; }
     /// Of the table's last entry.
     std::vector<Cell> cells(const TableEntry& entry) const;

@@ -1,7 +1,5 @@
 #include "weigh/densities.hpp"
 
-#include <numbers>
-
 namespace hemera {
 
 CauchyMixture CauchyMixture::of(const Peak& peak, double broad_share) {
@@ -16,18 +14,25 @@ CauchyMixture CauchyMixture::of(const Peak& peak, double broad_share) {
     return mixture;
 }
 
+void CauchyMixture::restrict_to(const Range& range) {
+    for (Part& part : parts) {
+        part.first_angle = atan((range.low - part.centre) / part.width);
+        part.angles = atan((range.high - part.centre) / part.width) - part.first_angle;
+    }
+}
+
 Real CauchyMixture::sample(Real unit) const {
     Real centre = 0;
     Real width = 0;
-    Real within = 0;
+    Real angle = 0;
     for (double start = 0; const Part& part : parts) {
         const Mask is_reached = start == 0 ? Mask(true) : unit >= start;
         centre = select(is_reached, part.centre, centre);
         width = select(is_reached, part.width, width);
-        within = select(is_reached, (unit - start) * (1 / part.share), within);
+        angle = select(is_reached, part.first_angle + (unit - start) * (part.angles / part.share), angle);
         start += part.share;
     }
-    return centre + width * tan(std::numbers::pi * (within - 0.5));
+    return centre + width * tan(angle);
 }
 
 Real CauchyMixture::density(Real x) const {
@@ -35,7 +40,7 @@ Real CauchyMixture::density(Real x) const {
     Real denominator = 1;
     for (const Part& part : parts) {
         const Real distance = square(x - part.centre) + square(part.width);
-        numerator = numerator * distance + part.width * (part.share / std::numbers::pi) * denominator;
+        numerator = numerator * distance + part.width * (part.share / part.angles) * denominator;
         denominator *= distance;
     }
     return numerator / denominator;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numbers>
+
 #include "weigh/topology.hpp"
 
 // The distributions that the variables of a weight are drawn from.
@@ -11,11 +13,16 @@ struct CauchyMixture {
         Real centre;
         Real width;
         double share;
+        /// x = centre + width tan(angle).
+        Real first_angle = -std::numbers::pi / 2;
+        Real angles = std::numbers::pi;
     };
 
     /// For a peak's squared mass: its poles; and, with that share, a broad part for what lies off them.
     static CauchyMixture of(const Peak& peak, double broad_share);
 
+    /// Each part keeps its share. The density is then right inside the range only.
+    void restrict_to(const Range& range);
     Real sample(Real unit) const;
     Real density(Real x) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detector/vocabulary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -43,7 +44,7 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
                 "These events are generated or smeared, so the card's branches and input.require do not apply.");
         branches = required = nullptr;
     }
-    if (!generated_) map_branches(branches, model, reporter);
+    if (!generated_) map_branches(branches, reporter);
     for (const UserFormula& formula : required != nullptr ? required->formulas() : std::vector<UserFormula>()) {
         if (required_.emplace_back(formula, fields_).is_list())
             required->fail("about fields that have one value an event");
@@ -52,10 +53,28 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
         throw InputError("{}: generated events have no covariance of MET. Give its numbers.",
                          card.all.find("met")->place());
     copied_.emplace(card.output.copied, smeared_slot_ || generated_, fields_, reporter);
+    if (smeared_slot_) copied_->add_if_present({"weight", trials_field}, fields_);
+    for (const auto& [name, formula] : card.output.observables) observables_.emplace_back(name, formula);
+    observables_of({std::vector<std::vector<Object>>(detector.kinds().size())});  // faults in the formulas show now
     fields_.commit();
 }
 
-void EventSource::map_branches(const Entry* branches, const Model& model, Reporter& reporter) {
+std::vector<Field> EventSource::own_fields() const {
+    std::vector<Field> fields = copied_->fields();
+    for (const auto& [name, formula] : observables_) fields.push_back({name});
+    return fields;
+}
+
+std::vector<Cell> EventSource::observables_of(const Scene& scene) const {
+    std::vector<Cell> cells;
+    for (const auto& [name, formula] : observables_) {
+        const double value = formula.number_or_condition(scene_vocabulary(detector_.kinds(), scene)).constant();
+        cells.push_back(std::isnan(value) ? Cell() : Cell(value));
+    }
+    return cells;
+}
+
+void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
     std::vector<std::string> known;
     const auto table_of = [&](const std::string& name) -> const Entry* {
         known.push_back(lower_case(name));
@@ -66,14 +85,11 @@ void EventSource::map_branches(const Entry* branches, const Model& model, Report
     };
     for (const ObjectKind& kind : detector_.kinds()) {
         std::vector<Quantities>& groups = collections_.emplace_back();
-        const auto has_sign = [&](double sign) {
-            return std::ranges::any_of(kind.particles,
-                                       [&](int pdg) { return sign * visible_charge(model.particle(pdg)) > 0; });
-        };
+
         for (const std::string& name : smeared_slot_ ? std::vector{kind.name} : kind.from) {
             std::ranges::move(map_objects(name, table_of(name), kind.tag_rates.has_value(), fields_, reporter),
                               std::back_inserter(groups));
-            if (has_sign(1) && has_sign(-1) && !groups.back().contains("charge"))
+            if (kind.may_be_positive && kind.may_be_negative && !groups.back().contains("charge"))
                 reporter.note(fmt::format("The file gives '{}' no charge, so it is tried with both.", name));
         }
     }
@@ -154,12 +170,14 @@ Scene EventSource::generated_scene() const {
         throw UnusableEvent(Status::bad_value, "a particle's momentum is not finite, or its energy not positive");
     Scene scene{std::vector<std::vector<Object>>(detector_.kinds().size())};
     for (const auto& [species, momentum, mass] : *particles) {
-        if (const auto role = detector_.roles().find(species->pdg); role != detector_.roles().end()) {
-            scene.objects[role->second].push_back(
+        const Appearance genuine = detector_.appearances(*species, detector_.roles())[0];
+        if (genuine.decays())
+            throw InputError("{}: this event's taus have not decayed. Pass the file through `hemera smear` first.",
+                             table_->place());
+        if (genuine.is_object())
+            scene.objects[genuine.kind].push_back(
                 {momentum, visible_charge(*species), std::abs(species->pdg) == 5 ? 1 : 0});
-        } else if (detector_.is_invisible(species->pdg)) {
-            scene.met += momentum;
-        }
+        if (genuine.is_invisible) scene.met += momentum;
     }
     return scene;
 }
@@ -188,11 +206,14 @@ Scene EventSource::read_scene() const {
 
 std::optional<EventSource::Row> EventSource::next() {
     if (!table_->next(entry_)) return std::nullopt;
-    Row row{.copied = copied_->cells(entry_)};
+    Row row{.cells = copied_->cells(entry_)};
     try {
-        row.event = ObservedEvent::of(read_scene(), detector_, entries_);
+        const Scene scene = read_scene();
+        row.event = ObservedEvent::of(scene, detector_, entries_);
+        std::ranges::move(observables_of(scene), std::back_inserter(row.cells));
     } catch (const UnusableEvent& unusable) {
         row.status = unusable.status;
+        row.cells.resize(row.cells.size() + observables_.size());
         if (row.status != Status::not_selected)
             row.fault = entry_.fault.empty() ? fmt::format("{}: {}", table_->place(), unusable.what()) : entry_.fault;
     }

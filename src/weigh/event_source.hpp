@@ -10,6 +10,8 @@ namespace hemera {
 /// The field that marks a file from `smear`, and holds the version of its format.
 constexpr const char* smeared_marker = "hemera_smeared";
 constexpr int smeared_version = 1;
+/// The events that were tried for this row. A sample's cross section is the sum of its weights over the sum of these.
+constexpr const char* trials_field = "trials";
 
 /// The observed events of a file, one after the other.
 class EventSource {
@@ -18,7 +20,8 @@ class EventSource {
         Status status = Status::ok;
         /// For an unusable event: its place, and what is wrong.
         std::string fault{};
-        std::vector<Cell> copied{};
+        /// Of own_fields().
+        std::vector<Cell> cells{};
         /// If the status is ok.
         ObservedEvent event{};
     };
@@ -26,12 +29,14 @@ class EventSource {
     EventSource(const std::filesystem::path& path, const WeighCard& card, const Model& model, const Detector& detector,
                 Reporter& reporter);
 
-    const std::vector<Field>& copied_fields() const { return copied_->fields(); }
+    /// The copied ones, and then the observables.
+    std::vector<Field> own_fields() const;
     std::optional<Row> next();
     double fraction_read() const { return table_->fraction_read(); }
 
   private:
-    void map_branches(const Entry* branches, const Model& model, Reporter& reporter);
+    void map_branches(const Entry* branches, Reporter& reporter);
+    std::vector<Cell> observables_of(const Scene& scene) const;
     /// These throw UnusableEvent.
     Scene read_scene() const;
     Scene generated_scene() const;
@@ -49,6 +54,7 @@ class EventSource {
     Quantities met_;
     std::vector<Quantity> required_;
     std::optional<CopiedColumns> copied_;
+    std::vector<std::pair<std::string, kernel::ParsedFormula>> observables_;
     TableEntry entry_;
     std::uint64_t entries_ = 0;
 };

@@ -23,8 +23,12 @@ std::string step_text(const Step& step, const Topology& topology) {
     for (const LegSet legs : step.masses) names.push_back(peak_name(topology, legs));
     const std::string masses = fmt::format("the mass of {}", fmt::join(names, " and of "));
     const std::string subject = topology.names(step.legs);
+    const bool is_tau = (step.legs & topology.decayed_legs()) != 0;
     switch (step.kind) {
-        case Step::Kind::measure: return subject + ": energy from its transfer function";
+        case Step::Kind::measure:
+            return subject +
+                   (is_tau ? ": energy between the bounds of its decay" : ": energy from its transfer function");
+        case Step::Kind::pair: return fmt::format("{}: energies from {}, and their free ratio", subject, masses);
         case Step::Kind::solve: return fmt::format("{}: energy from {}", subject, masses);
         case Step::Kind::balance: return subject + ": energies from the total pT";
         case Step::Kind::place:
@@ -43,9 +47,16 @@ std::vector<std::string> explain(const Variables& variables, const Topology& top
     std::vector<std::string> lines;
     std::vector<std::string> missed;
     if (topology.exact_legs() != 0) lines.push_back(topology.names(topology.exact_legs()) + ": as measured");
+    for (const std::size_t index : legs_in(topology.decayed_legs())) {
+        const Topology::Leg& tau = topology.legs[index];
+        lines.push_back(fmt::format("{}: its visible part {}; free azimuth about that{}", tau.particle->name,
+                                    tau.transfer->is_exact() ? "as measured" : "from its transfer function",
+                                    tau.decay == Appearance::Decay::leptonic ? ", and mass of its neutrinos" : ""));
+    }
     for (const Step& step : variables.steps) {
         lines.push_back(step_text(step, topology));
-        if (step.kind == Step::Kind::solve || step.kind == Step::Kind::balance)
+        if ((step.kind == Step::Kind::solve || step.kind == Step::Kind::balance) &&
+            (step.legs & topology.decayed_legs()) == 0)
             missed.push_back("the transfer function of " + topology.names(step.legs));
         if (!step.masses.empty() && std::has_single_bit(step.masses[0]))
             lines.push_back(topology.names(step.masses[0]) + ": the rest of that resonance");

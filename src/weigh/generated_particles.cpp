@@ -15,7 +15,7 @@ GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, 
                                        Reporter& reporter)
     : model_(model), reporter_(reporter) {
     for (const ObjectKind& kind : detector.kinds()) {
-        if (!kind.particles.empty()) continue;
+        if (!kind.particles.empty() || kind.may_be_positive || !kind.fakes.empty()) continue;
         throw InputError("{}: to make a {} from generated events, list its `particles`, as in particles = \"e+ e-\".",
                          kind.place, kind.name);
     }
@@ -23,8 +23,8 @@ GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, 
         slots_.push_back(fields.add(std::string("Particle_") + name));
 }
 
-std::optional<std::vector<Detector::TrueParticle>> GeneratedParticles::of(const TableEntry& entry) const {
-    std::vector<Detector::TrueParticle> particles;
+std::optional<std::vector<TrueParticle>> GeneratedParticles::of(const TableEntry& entry) const {
+    std::vector<TrueParticle> particles;
     for (std::size_t i = 0; i < entry.values[slots_[0]].size(); ++i) {
         const auto at = [&](std::size_t quantity) { return entry.values[slots_[quantity]][i]; };
         const auto species = model_.particles().find(static_cast<int>(at(0)));

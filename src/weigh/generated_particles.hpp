@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detector/observation.hpp"
 #include "weigh/branch_map.hpp"
 
 namespace hemera {
@@ -12,7 +13,7 @@ class GeneratedParticles {
     GeneratedParticles(FieldChoice& fields, const Model& model, const Detector& detector, Reporter& reporter);
 
     /// Those that the model knows. Nothing if a number is not finite, or an energy not positive.
-    std::optional<std::vector<Detector::TrueParticle>> of(const TableEntry& entry) const;
+    std::optional<std::vector<TrueParticle>> of(const TableEntry& entry) const;
 
   private:
     const Model& model_;

@@ -12,19 +12,7 @@ namespace {
 constexpr double narrowest_peak_left_to_grid = 2e-3;
 
 Visibility read_visibility(const HypothesisCard& card, const Detector& detector, const ParticleNames& names) {
-    Visibility visibility{detector.roles(), std::vector<std::size_t>(detector.kinds().size()), {}};
-    if (card.objects) {
-        Roles own;
-        for (const Entry& kind : card.objects->members()) {
-            const std::size_t index = detector.kind_named(kind);
-            std::erase_if(visibility.roles, [&](const auto& role) { return role.second == index; });
-            for (const int pdg : names.all_of(kind.texts(), kind.place())) {
-                if (!own.emplace(pdg, index).second) kind.fail("a list of particles that no other object has");
-            }
-        }
-        own.merge(visibility.roles);
-        visibility.roles = std::move(own);
-    }
+    Visibility visibility{card.roles(detector, names), std::vector<std::size_t>(detector.kinds().size()), {}};
     if (card.lost) {
         for (const Entry& kind : card.lost->members()) visibility.lost[detector.kind_named(kind)] = kind.whole(0, 4);
     }

@@ -1,5 +1,6 @@
 #include "weigh/normalisation.hpp"
 
+#include "detector/observation.hpp"
 #include "detector/vocabulary.hpp"
 #include "integrate/vegas.hpp"
 
@@ -34,25 +35,19 @@ Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subp
     const Detector& detector = hypothesis_.detector;
     const Visibility& visibility = hypothesis_.visibility;
     const std::vector<int> codes = subprocess.legs();
-    std::vector<Detector::TrueParticle> particles;
+    std::vector<TrueParticle> particles;
     for (std::size_t leg = subprocess.incoming.size(); leg < codes.size(); ++leg) {
         const Particle& species = model.particle(codes[leg]);
         particles.push_back({&species, momenta[leg], parameter(std::abs(species.mass))});
     }
-    const Reals numbers =
-        kernel::uniform_numbers(kernel::input(SampleColumns::item), Sampler::counter(),
-                                detector.random_numbers(particles.size()), kernel::Sequence::deciding);
+    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::item), Sampler::counter(),
+                                                  random_numbers_to_observe(detector, particles, visibility.roles),
+                                                  kernel::Sequence::deciding);
     std::size_t used = 0;
-    const Detector::Observation seen =
-        detector.observe(particles, visibility.roles, [&] { return numbers.at(used++); });
-    Mask is_accepted = seen.is_selected;
+    const Observation seen = observe(detector, particles, visibility.roles, [&] { return numbers.at(used++); });
+    Mask is_accepted = seen.is_selected && !seen.has_recoil;
     for (std::size_t kind = 0; kind < visibility.lost.size(); ++kind) {
-        const auto is_of_kind = [&](const Detector::TrueParticle& particle) {
-            const auto role = visibility.roles.find(particle.species->pdg);
-            return role != visibility.roles.end() && role->second == kind;
-        };
-        const double needed = static_cast<double>(std::ranges::count_if(particles, is_of_kind)) -
-                              static_cast<double>(visibility.lost[kind]);
+        const Real needed = seen.candidates[kind] - static_cast<double>(visibility.lost[kind]);
         is_accepted = is_accepted && count_of(seen.scene.objects[kind]) >= needed;
     }
     return select(is_accepted, seen.weight, 0);

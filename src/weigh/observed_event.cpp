@@ -17,7 +17,8 @@ std::string_view name_of(Status status) {
                                "too_many_assignments",
                                "no_solution",
                                "not_converged",
-                               "not_finite"};
+                               "not_finite",
+                               "outside_bounds"};
     return names.at(static_cast<std::size_t>(status));
 }
 

@@ -17,6 +17,7 @@ enum class Status : std::uint8_t {
     no_solution,
     not_converged,
     not_finite,
+    outside_bounds,
 };
 
 std::string_view name_of(Status status);

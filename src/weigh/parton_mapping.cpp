@@ -12,10 +12,6 @@ using std::numbers::pi;
 /// In GeV: the energies that no mass fixes fall off beyond this.
 constexpr double free_energy_scale = 80;
 
-Momentum cross(const Momentum& a, const Momentum& b) {
-    return {0, a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
 Real transverse_mass_of(const Momentum& p) {
     return sqrt((p.e - p.z) * (p.e + p.z));
 }
@@ -35,23 +31,28 @@ class PartonMapping {
           sightings_(sightings),
           total_(total),
           unit_(unit),
-          point_{Momenta(topology.legs.size()), 1, 1, Mask(true)},
+          point_{Momenta(topology.legs.size()), Momenta(topology.legs.size()), 1, 1, Mask(true)},
           unknown_(topology.all_legs()) {}
 
     PartonPoint run(const Variables& variables) && {
         for (const std::size_t leg : legs_in(topology_.exact_legs())) set_energy(leg, sightings_[leg].energy);
+        for (const std::size_t leg : legs_in(topology_.decayed_legs()))
+            set_visible(leg, topology_.legs[leg].transfer->is_exact() ? sightings_[leg].energy : draw_seen_energy(leg));
         for (const Step& step : variables.steps) {
             const std::size_t leg = first_leg(step.legs);
             switch (step.kind) {
                 case Step::Kind::measure: measure(leg); break;
                 case Step::Kind::solve: solve(leg, step.masses[0]); break;
                 case Step::Kind::balance: balance(leg, first_leg(step.legs ^ leg_bit(leg))); break;
+                case Step::Kind::pair: pair(leg, first_leg(step.legs ^ leg_bit(leg))); break;
                 case Step::Kind::place: place(step); break;
                 case Step::Kind::emit: emit(leg, step.masses); break;
             }
             if (std::has_single_bit(placed_ & unknown_)) set(first_leg(placed_ & unknown_), rest_of_placed());
         }
         if (!variables.uses_total_pt() && legs_in_total_pt(topology_, met_) != 0) weigh_met();
+        for (auto p = point_.momenta.begin(); const Topology::Leg& leg : topology_.legs)
+            point_.likelihood *= leg.chance(*p++);
         return std::move(point_);
     }
 
@@ -66,6 +67,12 @@ class PartonMapping {
     };
 
     Real mass(std::size_t leg) const { return parameter(topology_.legs[leg].mass()); }
+    Real seen_mass(std::size_t leg) const {
+        return topology_.legs[leg].decays() ? sightings_[leg].visible_mass : mass(leg);
+    }
+    TauDecay decay(std::size_t leg) const {
+        return decay_of(topology_.legs[leg], sightings_[leg], point_.visible[leg]);
+    }
     void require(Mask condition) { point_.is_valid = point_.is_valid && condition; }
 
     const Peak* peak_of(LegSet legs) const {
@@ -89,14 +96,15 @@ class PartonMapping {
     }
 
     /// Also takes its factor into the volume.
-    Real draw_mass_squared(LegSet legs) {
+    Real draw_mass_squared(LegSet legs, const std::optional<Range>& range = {}) {
         if (std::has_single_bit(legs)) return square(mass(first_leg(legs)));
         const Peak& peak = *peak_of(legs);
         if (peak.is_narrow) {
             point_.volume *= parameter(pi * std::abs(peak.poles[0]->mass * peak.poles[0]->width));
             return parameter(peak.poles[0]->mass * peak.poles[0]->mass);
         }
-        const CauchyMixture mixture = CauchyMixture::of(peak, broad_share(peak));
+        CauchyMixture mixture = CauchyMixture::of(peak, broad_share(peak));
+        if (range) mixture.restrict_to(*range);
         const Real s = mixture.sample(unit_());
         point_.volume = point_.volume / mixture.density(s);
         return s;
@@ -108,30 +116,72 @@ class PartonMapping {
         unknown_ ^= leg_bit(leg);
     }
 
+    void set(std::size_t leg, const Emission& emission) {
+        require(emission.exists);
+        point_.volume *= emission.volume;
+        set(leg, emission.momentum);
+    }
+
     Real size_at(std::size_t leg, Real energy) const {
-        return mass(leg).is(0) ? energy : sqrt(square(energy) - square(mass(leg)));
+        return seen_mass(leg).is(0) ? energy : sqrt(square(energy) - square(seen_mass(leg)));
     }
 
     /// d^3p / 2E = (pT / 2) dE dtheta dphi.
-    void set_energy(std::size_t leg, Real energy) {
+    void set_visible(std::size_t leg, Real energy) {
         const Sighting& seen = sightings_[leg];
+        const Transfer& transfer = *topology_.legs[leg].transfer;
         const Real size = size_at(leg, energy);
-        set(leg, seen.direction.momentum(energy, size));
+        point_.visible[leg] = seen.direction.momentum(energy, size);
         point_.volume *= size * seen.direction.sine() / 2;
-        if (topology_.legs[leg].is_exact()) return require(energy > mass(leg));
-        require(energy > max(seen.least, mass(leg)) && energy < seen.greatest);
-        point_.likelihood *= topology_.legs[leg].transfer->density(seen.measured, seen.direction, energy, size);
+        if (transfer.is_exact()) return require(energy > seen_mass(leg));
+        require(energy > max(seen.least, seen_mass(leg)) && energy < seen.greatest);
+        point_.likelihood *= transfer.density(seen.measured, seen.direction, energy, size);
+    }
+
+    void set_energy(std::size_t leg, Real energy) {
+        set_visible(leg, energy);
+        set(leg, point_.visible[leg]);
     }
 
     LogLogistic kinetic_energies(std::size_t leg) const {
-        return {sightings_[leg].energy - mass(leg), sightings_[leg].scale};
+        return {sightings_[leg].energy - seen_mass(leg), sightings_[leg].scale};
     }
 
-    void measure(std::size_t leg) {
+    Real draw_seen_energy(std::size_t leg) {
         const Real unit = unit_();
         const Real kinetic = kinetic_energies(leg).sample(unit);
         point_.volume *= kinetic * sightings_[leg].scale / (unit * (1 - unit));
-        set_energy(leg, mass(leg) + kinetic);
+        return seen_mass(leg) + kinetic;
+    }
+
+    /// A tau's visible share of the energy is uniform.
+    void measure(std::size_t leg) {
+        if (!topology_.legs[leg].decays()) return set_energy(leg, draw_seen_energy(leg));
+        const Range energies = decay(leg).tau_products(point_.visible[leg].e, 1);
+        const Real range = 1 / energies.low - 1 / energies.high;
+        const Real energy = 1 / (1 / energies.high + range * unit_());
+        point_.volume *= range * square(energy);
+        set(leg, tau_with(decay(leg), {Momentum{1}, 1, energy}, unit_));
+    }
+
+    /// The first tau's product with the second's visible part is uniform in its logarithm, as the phase space is.
+    void pair(std::size_t first, std::size_t second) {
+        const TauPair taus{decay(first), decay(second)};
+        const Real s = draw_mass_squared(leg_bit(first) | leg_bit(second), taus.squared_masses());
+        const Range range = taus.products_at(s);
+        const Real span = log(range.high / range.low);
+        const Real product = range.low * exp(span * unit_());
+        require(span > 0);
+        point_.volume *= span * product / 2;
+        set(first, tau_with(taus.first, {taus.second.visible, square(taus.second.visible_mass), product}, unit_));
+        set(second, tau_with(taus.second, {point_.momenta[first], square(mass(first)), taus.product_at(s)}, unit_));
+    }
+
+    /// The leg's product with the rest of those legs, from their mass.
+    Product draw_product(std::size_t leg, LegSet legs) {
+        const Condition condition = condition_on(leg, legs);
+        point_.volume *= 0.5;
+        return {condition.known, condition.known.mass_squared(), condition.product_for(draw_mass_squared(legs))};
     }
 
     /// K.p = K0 E - Kn |p|. Of its two solutions for a massive leg, this is the faster, where K.p rises with E.
@@ -139,6 +189,7 @@ class PartonMapping {
     /// solution.
     void solve(std::size_t leg, LegSet legs) {
         constexpr double share_of_peak = 0.75;
+        if (topology_.legs[leg].decays()) return set(leg, tau_with(decay(leg), draw_product(leg, legs), unit_));
         const Condition condition = condition_on(leg, legs);
         const Real k0 = condition.known.e;
         const Real kn = condition.known.spatial_dot(sightings_[leg].direction.momentum(0, 1));
@@ -170,9 +221,17 @@ class PartonMapping {
         set_energy(leg, energy);
     }
 
+    /// What the known legs leave of the total.
+    Momentum missing_pt() const {
+        Momentum rest = Momentum{0, total_.x, total_.y, 0} - known_part(legs_in_total_pt(topology_, met_));
+        for (const std::size_t leg : legs_in(met_.kind == MetModel::Kind::invisible ? topology_.decayed_legs() : 0))
+            rest += point_.visible[leg];
+        return rest;
+    }
+
     /// Of the legs that are still unknown. The MET's error, if it has one, is drawn here.
     Momentum open_pt() {
-        Momentum open = Momentum{0, total_.x, total_.y, 0} - known_part(legs_in_total_pt(topology_, met_));
+        Momentum open = missing_pt();
         if (!met_.has_covariance) return open;
         const Real radial = unit_();
         const auto [first, second] = normal_numbers(radial, unit_());
@@ -181,7 +240,7 @@ class PartonMapping {
     }
 
     void weigh_met() {
-        const Momentum error = known_part(legs_in_total_pt(topology_, met_)) - Momentum{0, total_.x, total_.y, 0};
+        const Momentum error = missing_pt();
         const auto [xx, yx, yy] = total_.cholesky;
         const Real first = error.x / xx;
         const Real second = (error.y - yx * first) / yy;
@@ -276,36 +335,15 @@ class PartonMapping {
         return u;
     }
 
-    /// With a = K.p and b = L.p, d^3p / 2E = da db dphi / (2 sqrt((K.L)^2 - K^2 L^2)). Failing a second mass, b is the
-    /// energy.
+    /// Failing a second mass, the energy is drawn.
     void emit(std::size_t leg, const std::vector<LegSet>& masses) {
         if (masses.empty()) return emit_freely(leg);
-        const auto draw_product = [&](LegSet legs) {
-            const Condition condition = condition_on(leg, legs);
-            point_.volume *= 0.5;
-            return std::pair(condition.known, condition.product_for(draw_mass_squared(legs)));
-        };
-        const auto [k, a] = draw_product(masses[0]);
-        const auto [l, b] = masses.size() == 2 ? draw_product(masses[1])
-                                               : std::pair(Momentum{1}, draw_energy(leg, k, a, holds(masses[0], leg)));
-        const Real kl = k.dot(l);
-        const Real gram = square(kl) - k.mass_squared() * l.mass_squared();
-        const Real inverse_root = 1 / sqrt(gram);
-        const Real along_k = (b * kl - a * l.mass_squared()) * square(inverse_root);
-        const Real along_l = (a * kl - b * k.mass_squared()) * square(inverse_root);
-        const Real across_squared = along_k * a + along_l * b - square(mass(leg));
-        require(gram > 0 && across_squared > 0);
-
-        // Two unit vectors at right angles to K, to L and to each other.
-        const Momentum normal = cross(k, masses.size() == 2 ? l : Momentum{0, 0, 0, 1});
-        const Momentum first = normal * (1 / sqrt(normal.spatial_dot(normal)));
-        Momentum second = cross(l * k.e - k * l.e, first);
-        second.e = first.spatial_dot(cross(k, l));
-        const Real azimuth = 2 * pi * unit_();
-        const Real across = sqrt(across_squared);
-        point_.volume *= pi * inverse_root;
-        set(leg, k * along_k + l * along_l + first * (across * cos(azimuth)) +
-                     second * (across * inverse_root * sin(azimuth)));
+        const Product first = draw_product(leg, masses[0]);
+        const Product second =
+            masses.size() == 2
+                ? draw_product(leg, masses[1])
+                : Product{Momentum{1}, 1, draw_energy(leg, first.known, first.value, holds(masses[0], leg))};
+        set(leg, emit_with(first, second, mass(leg), unit_()));
     }
 
     /// Between the limits that K.p = product sets. A known parent's decay is flat in the energy.
@@ -353,6 +391,17 @@ class PartonMapping {
 };
 
 }  // namespace
+
+std::vector<Real*> Sighting::numbers_of(const Topology::Leg& leg) {
+    std::vector numbers{&direction.x, &direction.y, &direction.z, &energy};
+    if (!leg.transfer->is_exact()) numbers.insert(numbers.end(), {&scale, &measured, &least, &greatest});
+    if (leg.decay == Appearance::Decay::hadronic) numbers.push_back(&visible_mass);
+    return numbers;
+}
+
+TauDecay decay_of(const Topology::Leg& tau, const Sighting& sighting, const Momentum& visible) {
+    return {tau.decay == Appearance::Decay::leptonic, parameter(tau.mass()), visible, sighting.visible_mass};
+}
 
 PartonPoint map_to_partons(const Topology& topology, const Variables& variables, const MetModel& met,
                            const std::vector<Sighting>& sightings, const TotalPt& total, const RandomSource& unit) {

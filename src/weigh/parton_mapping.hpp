@@ -1,11 +1,13 @@
 #pragma once
 
 #include "weigh/densities.hpp"
+#include "weigh/emission.hpp"
 #include "weigh/variables.hpp"
 
 namespace hemera {
 
 /// What a kernel is told of the object behind a seen leg. An exact leg needs only its direction and energy.
+/// Of a tau, all is about its visible product.
 struct Sighting {
     Direction direction;
     /// The true energy of an exact leg; and else the median of those to try.
@@ -15,7 +17,14 @@ struct Sighting {
     Real measured{};
     Real least{};
     Real greatest{};
+    /// Of a hadronic tau.
+    Real visible_mass{};
+
+    /// Those that this leg needs, in the order of their columns.
+    std::vector<Real*> numbers_of(const Topology::Leg& leg);
 };
+
+TauDecay decay_of(const Topology::Leg& tau, const Sighting& sighting, const Momentum& visible);
 
 struct TotalPt {
     Real x;
@@ -27,10 +36,13 @@ struct TotalPt {
 /// The outgoing momenta behind an observed event.
 struct PartonPoint {
     Momenta momenta;
+    /// Of each seen leg: itself, or its visible product.
+    Momenta visible;
+
     /// Of prod d^3p / 2E and the delta function of the total pT, per measured polar angle and azimuth of the seen legs.
     /// A narrow peak adds pi M Gamma, which makes its area from the amplitude at the pole.
     Real volume;
-    /// The transfer functions, and the MET's Gaussian if no variable follows that.
+    /// The transfer functions, the chances of the appearances, and the MET's Gaussian if no variable follows that.
     Real likelihood;
     /// Elsewhere all may be NaN.
     Mask is_valid;

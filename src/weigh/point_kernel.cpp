@@ -24,7 +24,8 @@ class PointTracer {
           topology_(hypothesis.points[point].topologies[topology]),
           variables_(hypothesis.variables[topology]),
           columns_(columns),
-          index_(input(WeightColumns::first_index) + input(WeightColumns::place)) {
+          index_(input(WeightColumns::first_index) + input(WeightColumns::place)),
+          cell_(index_) {
         for (const Topology::Leg& leg : topology_.legs) sightings_.push_back(read_sighting(leg));
     }
 
@@ -33,11 +34,12 @@ class PointTracer {
             input(WeightColumns::total_x),
             input(WeightColumns::total_y),
             {input(WeightColumns::cholesky), input(WeightColumns::cholesky + 1), input(WeightColumns::cholesky + 2)}};
-        const PartonPoint point = map_to_partons(topology_, variables_, detector_.met(), sightings_, total,
-                                                 [this] { return adapted_unit(); });
+        const PartonPoint point = map_to_partons(topology_, variables_, detector_.met(), sightings_, total, [this] {
+            return setup_.card.regular_grid ? regular_unit() : adapted_unit();
+        });
         const PartonCollision collision = collide(point.momenta, setup_.collider.energy.greatest);
         const auto [x1, x2] = collision.fractions;
-        const Real likelihood = point.likelihood * chance_of_losses(point.momenta);
+        const Real likelihood = point.likelihood * chance_of_losses(point);
         const Real density = likelihood / square(x1 * x2);
         const Real value = density * point.volume * jacobian_ * constant_factor() * input(WeightColumns::unit);
         const Real proxy =
@@ -53,16 +55,25 @@ class PointTracer {
     }
 
     std::size_t dimensions() const { return dimensions_; }
-    std::size_t given() const { return next_column_ - 1; }
+    std::size_t given() const { return next_column_ - (setup_.card.regular_grid ? 0 : 1); }
 
   private:
     Real plain_unit() { return kernel::lattice_number(index_, numbers_used_++); }
 
     Sighting read_sighting(const Topology::Leg& leg) {
         if (leg.fate != Topology::Leg::Fate::seen) return {};
-        const auto next = [this] { return input(next_column_++); };
-        if (leg.is_exact()) return {{next(), next(), next()}, next()};
-        return {{next(), next(), next()}, next(), next(), next(), next(), next()};
+
+        Sighting sighting{};
+        for (Real* number : sighting.numbers_of(leg)) *number = input(next_column_++);
+        return sighting;
+    }
+
+    /// The index counts through a regular grid, whose points an axis follow the sightings.
+    Real regular_unit() {
+        const Real per_axis = input(next_column_);
+        const Real rest = floor((cell_ + 0.5) / per_axis);
+        ++dimensions_;
+        return (std::exchange(cell_, rest) - rest * per_axis + 0.5) / per_axis;
     }
 
     /// Through the next axis of the sweep's grid.
@@ -86,23 +97,23 @@ class PointTracer {
     }
 
     /// A lost leg is smeared as any other. It must then be rejected, and not take a seen one with it.
-    Real chance_of_losses(const Momenta& momenta) {
+    Real chance_of_losses(const PartonPoint& point) {
         Scene lost{std::vector<std::vector<Object>>(detector_.kinds().size())};
         Real weight = 1;
         for (const std::size_t index : legs_in(topology_.with_fate(Topology::Leg::Fate::lost))) {
             const Topology::Leg& leg = topology_.legs[index];
-            const Transfer::Smeared smeared =
-                leg.transfer->smear(momenta[index], parameter(leg.mass()), [this] { return plain_unit(); });
-            Object& object =
-                lost.objects[leg.kind].emplace_back(Object{smeared.momentum, leg.charge(), 0, smeared.exists});
+            const Appearance::Drawn drawn =
+                leg.draw(point.momenta[index], parameter(leg.mass()), [this] { return plain_unit(); });
+            Object& object = lost.objects[leg.kind].emplace_back(drawn.object);
             object.is_present = detector_.passes_cuts(leg.kind, object);
-            weight *= smeared.weight;
+            weight *= drawn.weight;
         }
         Scene all = lost;
         Mask fits(true);
         for (const std::size_t index : legs_in(topology_.with_fate(Topology::Leg::Fate::seen))) {
             const std::size_t kind = topology_.legs[index].kind;
-            fits = fits && detector_.keeps_distance(kind, all.objects[kind].emplace_back(Object{momenta[index]}), lost);
+            fits = fits &&
+                   detector_.keeps_distance(kind, all.objects[kind].emplace_back(Object{point.visible[index]}), lost);
         }
         for (std::size_t kind = 0; kind < lost.objects.size(); ++kind) {
             for (const Object& object : std::span(all.objects[kind]).first(lost.objects[kind].size()))
@@ -195,6 +206,7 @@ class PointTracer {
     const Variables& variables_;
     const WeightColumns& columns_;
     Real index_;
+    Real cell_;
     std::size_t numbers_used_ = 0;
     std::size_t next_column_ = WeightColumns::sightings;
     std::vector<Sighting> sightings_;

@@ -35,65 +35,112 @@ void visit_scene(const Detector& detector, const Scene& scene, const std::functi
     visit("met_py", scene.met.y.constant());
 }
 
-}  // namespace
+class Smearing {
+  public:
+    Smearing(const WeighCard& card, const SmearRequest& request, Reporter& reporter)
+        : seed_(card.physics.seed),
+          request_(request),
+          reporter_(reporter),
+          apparatus_(card, reporter),
+          detector_(apparatus_.detector),
+          roles_(request.hypothesis.empty() ? detector_.roles()
+                                            : card.hypothesis(request.hypothesis).roles(detector_, apparatus_.names)) {
+        if (detector_.met().has_covariance && !detector_.met().covariance) {
+            throw InputError(
+                "{}: to smear MET, give its covariance as numbers. [branches.met] can still name a file's own.",
+                card.all.find("met")->place());
+        }
+    }
 
-SmearResult smear(const WeighCard& card, const std::filesystem::path& events, const std::filesystem::path& output,
-                  Reporter& reporter) {
-    card.refuse_to_replace_input(output, events);
-    const auto [model, detector] = Apparatus(card, reporter);
-    if (detector.met().has_covariance && !detector.met().covariance)
-        throw InputError(
-            "{}: to smear MET, give its covariance as numbers. [branches.met] can still name a file's own.",
-            card.all.find("met")->place());
-    const std::unique_ptr<TableReader> table = open_table(events);
-    if (!GeneratedParticles::are_in(*table))
-        throw InputError("{}: only generated events can be smeared. Give an LHE or HepMC3 file.", events.string());
-    FieldChoice choice(*table);
-    const GeneratedParticles generated(choice, model, detector, reporter);
-    const std::array copied{choice.add("event"), choice.add("weight")};
-    choice.commit();
+    SmearResult run() {
+        constexpr std::size_t most_futile_entries = 1'000'000;
+        constexpr std::size_t most_futile_passes = 1000;
+        std::vector<Field> fields{{"event", Field::Kind::whole}, {"weight"}, {trials_field, Field::Kind::whole}};
+        visit_scene(detector_, {std::vector<std::vector<Object>>(detector_.kinds().size())},
+                    [&](std::string name, const Cell&) { fields.push_back({std::move(name)}); });
+        fields.push_back({smeared_marker, Field::Kind::whole});
+        writer_ = create_table(request_.output, "events", fields);
+        for (pass(reporter_); result_.selected < request_.wanted; pass(silent_)) {
+            if (!std::filesystem::is_regular_file(request_.events))
+                throw InputError("{}: a pipe cannot be read again. Give a file, or ask for fewer events.",
+                                 request_.events.string());
+            if (result_.selected > 0 || (result_.entries < most_futile_entries && result_.passes < most_futile_passes))
+                continue;
+            throw InputError("{}: none of {} tries is selected. Check the card's selection against these events.",
+                             request_.events.string(), result_.entries);
+        }
+        writer_->finish();
+        if (all_weights_ != 0) result_.acceptance /= all_weights_;
+        return result_;
+    }
 
-    std::vector<Field> fields{{"event", Field::Kind::whole}, {"weight"}};
-    visit_scene(detector, {std::vector<std::vector<Object>>(detector.kinds().size())},
-                [&](std::string name, const Cell&) { fields.push_back({std::move(name)}); });
-    fields.push_back({smeared_marker, Field::Kind::whole});
-    const std::unique_ptr<TableWriter> writer = create_table(output, "events", fields);
-
-    SmearResult result;
-    double all_weights = 0;
-    std::set<std::string> overfull_kinds;
-    for (TableEntry entry; table->next(entry); ++result.entries) {
-        throw_if_interrupted();
-        reporter.progress("smearing", table->fraction_read());
-        const auto particles = entry.fault.empty() ? generated.of(entry) : std::nullopt;
-        if (!particles) {
-            if (result.unusable++ == 0)
-                reporter.note(fmt::format(
+  private:
+    void pass(Reporter& notes) {
+        const std::unique_ptr<TableReader> table = open_table(request_.events);
+        if (!GeneratedParticles::are_in(*table))
+            throw InputError("{}: only generated events can be smeared. Give an LHE or HepMC3 file.",
+                             request_.events.string());
+        FieldChoice choice(*table);
+        const GeneratedParticles generated(choice, apparatus_.model, detector_, notes);
+        const std::array copied{choice.add("event"), choice.add("weight")};
+        choice.commit();
+        ++result_.passes;
+        for (TableEntry entry; (request_.wanted == 0 || result_.selected < request_.wanted) && table->next(entry);
+             ++result_.entries) {
+            throw_if_interrupted();
+            reporter_.progress("smearing", request_.wanted == 0 ? table->fraction_read()
+                                                                : static_cast<double>(result_.selected) /
+                                                                      static_cast<double>(request_.wanted));
+            if (const auto particles = entry.fault.empty() ? generated.of(entry) : std::nullopt) {
+                smear_event(*particles, entry.values[copied[0]].at(0), entry.values[copied[1]].at(0), *table);
+            } else if (result_.unusable++ == 0) {
+                reporter_.note(fmt::format(
                     "Warning: {}: a momentum is not finite, or an energy not positive. Such events are left out.",
                     table->place()));
-            continue;
+            }
         }
-        ItemRandom random(card.physics.seed, ItemRandom::Purpose::smearing, result.entries);
-        const Detector::Observation seen = detector.observe(*particles, detector.roles(), [&] { return random(); });
-        const double weight = entry.values[copied[1]].at(0);
-        all_weights += weight;
-        if (!seen.is_selected.is(true)) continue;
-        ++result.selected;
-        for (auto objects = seen.scene.objects.begin(); const ObjectKind& kind : detector.kinds()) {
-            if (objects++->size() > kind.hardest && overfull_kinds.insert(kind.name).second)
-                reporter.note(fmt::format(
-                    "Warning: {} has more of '{}' than its `hardest`. The rest are not written, here or later.",
-                    table->place(), kind.name));
-        }
-        result.acceptance += weight;
-        std::vector<Cell> row{entry.values[copied[0]].at(0), weight};
-        visit_scene(detector, seen.scene, [&](const std::string&, Cell cell) { row.push_back(std::move(cell)); });
-        row.emplace_back(static_cast<double>(smeared_version));
-        writer->write(row);
     }
-    writer->finish();
-    if (all_weights != 0) result.acceptance /= all_weights;
-    return result;
+
+    void smear_event(const std::vector<TrueParticle>& particles, double number, double weight,
+                     const TableReader& table) {
+        ItemRandom random(seed_, ItemRandom::Purpose::smearing, result_.entries);
+        const Observation seen = observe(detector_, particles, roles_, [&] { return random(); });
+        all_weights_ += weight;
+        ++trials_;
+        if (!seen.is_selected.is(true) || seen.weight.is(0)) return;
+        ++result_.selected;
+        for (auto objects = seen.scene.objects.begin(); const ObjectKind& kind : detector_.kinds()) {
+            if (objects++->size() > kind.hardest && overfull_kinds_.insert(kind.name).second)
+                reporter_.note(fmt::format(
+                    "Warning: {} has more of '{}' than its `hardest`. The rest are not written, here or later.",
+                    table.place(), kind.name));
+        }
+        result_.acceptance += weight * seen.weight.constant();
+        std::vector<Cell> row{number, weight * seen.weight.constant(), std::exchange(trials_, 0)};
+        visit_scene(detector_, seen.scene, [&](const std::string&, Cell cell) { row.push_back(std::move(cell)); });
+        row.emplace_back(static_cast<double>(smeared_version));
+        writer_->write(row);
+    }
+
+    std::uint64_t seed_;
+    const SmearRequest& request_;
+    Reporter& reporter_;
+    Reporter silent_;
+    Apparatus apparatus_;
+    const Detector& detector_;
+    Roles roles_;
+    std::unique_ptr<TableWriter> writer_;
+    SmearResult result_;
+    double all_weights_ = 0;
+    double trials_ = 0;
+    std::set<std::string> overfull_kinds_;
+};
+
+}  // namespace
+
+SmearResult smear(const WeighCard& card, const SmearRequest& request, Reporter& reporter) {
+    card.refuse_to_replace_input(request.output, request.events);
+    return Smearing(card, request, reporter).run();
 }
 
 }  // namespace hemera

@@ -94,33 +94,34 @@ void add_peaks(Topology& topology, const Setup& setup, const Subprocess& subproc
     for (auto& [legs, peak] : found) {
         std::ranges::stable_sort(peak.poles, std::greater(), &Particle::width);
         peak.is_optional = has_diagram_without(skeleton, legs << incoming_legs, peak.poles);
-        if (peak.is_narrow && (peak.is_optional || peak.poles.size() > 1)) {
-            throw InputError("some diagrams of {} lack the resonance {}, so it cannot be narrow. Write it as a decay.",
-                             subprocess.name(setup.model), peak.poles[0]->name);
-        }
         topology.peaks.push_back(std::move(peak));
     }
     resolve_thresholds(topology);
+    for (const Peak& peak : topology.peaks) {
+        if (!peak.is_narrow || (!peak.is_optional && peak.poles.size() == 1)) continue;
+        throw InputError("some diagrams of {} lack the resonance {}, so it cannot be narrow. Write it as a decay.",
+                         subprocess.name(setup.model), peak.poles[0]->name);
+    }
 }
 
-std::vector<Topology::Leg> outgoing_legs(const Subprocess& subprocess, const Model& model, const Detector& detector,
-                                         const Roles& roles) {
-    std::vector<Topology::Leg> legs;
+/// For each outgoing leg, the ways in which the hypothesis lets it appear.
+using Appearances = std::vector<std::vector<Appearance>>;
+
+Appearances appearances_of(const Subprocess& subprocess, const Model& model, const Detector& detector,
+                           const Roles& roles) {
+    Appearances all;
     const std::vector<int> codes = subprocess.legs();
     for (const int pdg : std::span(codes).subspan(incoming_legs)) {
-        Topology::Leg& leg = legs.emplace_back(Topology::Leg{&model.particle(pdg)});
-        if (roles.contains(pdg)) {
-            leg.fate = Fate::seen;
-            leg.kind = roles.at(pdg);
-            leg.transfer.emplace(detector.kinds()[leg.kind].transfers, *leg.particle);
-        } else if (!detector.is_invisible(pdg)) {
-            throw InputError(
-                "{} becomes no object and is not invisible. Decay it, or list it under `particles` of an "
-                "object or of [met].",
-                leg.particle->name);
-        }
+        std::erase_if(all.emplace_back(detector.appearances(model.particle(pdg), roles)), [&](const Appearance& a) {
+            return a.fake != nullptr ? roles.fakes->at(a.kind) == 0 : !a.is_object() && !a.is_invisible;
+        });
+        if (!all.back().empty()) continue;
+        throw InputError(
+            "{} becomes no object and is not invisible. Decay it, or list it under `particles` of an object or of "
+            "[met]{}.",
+            model.particle(pdg).name, std::abs(pdg) == tau_code ? ", or give an object `tau_decays`" : "");
     }
-    return legs;
+    return all;
 }
 
 void mark_twins(Topology& topology) {
@@ -135,45 +136,105 @@ void mark_twins(Topology& topology) {
             return peak.is_written && holds(peak.legs, a) != holds(peak.legs, b);
         });
     };
-    for (const std::size_t leg : legs_in(topology.with_fate(Fate::seen))) {
+    for (std::size_t leg = 0; leg < topology.legs.size(); ++leg) {
         for (std::size_t earlier = 0; earlier < leg; ++earlier) {
             if (are_twins(earlier, leg)) topology.legs[leg].twin = earlier;
         }
     }
 }
 
-/// n! / k! for n twins of which k are lost.
-double multiplicity_of(const Topology& topology) {
+/// The product of n! over the sets of n twins among those legs.
+double orders_of_twins(const Topology& topology, LegSet legs) {
     double factor = 1;
-    for (const Topology::Leg& leg : topology.legs) {
+    for (const std::size_t leg : legs_in(legs)) {
         double rank = 1;
-        double rank_among_lost = 1;
-        for (auto twin = leg.twin; twin; twin = topology.legs[*twin].twin) {
-            ++rank;
-            rank_among_lost += topology.legs[*twin].fate == Fate::lost ? 1 : 0;
-        }
-        factor *= rank / rank_among_lost;
+        for (auto twin = topology.legs[leg].twin; twin; twin = topology.legs[*twin].twin)
+            rank += holds(legs, *twin) ? 1 : 0;
+        factor *= rank;
     }
     return factor;
 }
 
-/// The topology, and those in which legs from `first` on are lost too.
-void add_with_losses(Topology topology, std::size_t first, std::vector<std::size_t> allowed,
-                     std::vector<Topology>& all) {
-    if (first == topology.legs.size()) {
-        topology.multiplicity = multiplicity_of(topology);
+/// Makes a topology of each choice of the legs' appearances, and then of the legs that are lost.
+class TopologyList {
+  public:
+    TopologyList(const Detector& detector, const Visibility& visibility)
+        : detector_(detector), visibility_(visibility) {}
+
+    void add(Topology topology, const Appearances& appearances) {
+        mark_twins(topology);
+        topology.multiplicity = orders_of_twins(topology, topology.all_legs());
+        std::vector<std::size_t> chosen;
+        add_appearances(topology, appearances, chosen, *visibility_.roles.fakes);
+    }
+
+    std::vector<Topology> all;
+    std::size_t families = 0;
+
+  private:
+    /// Twins take their appearances in one order only.
+    void add_appearances(const Topology& topology, const Appearances& appearances, std::vector<std::size_t>& chosen,
+                         const std::vector<std::size_t>& fakes_left) {
+        const std::size_t leg = chosen.size();
+        if (leg == topology.legs.size()) {
+            if (std::ranges::max(fakes_left) == 0) add_family(topology, appearances, chosen);
+            return;
+        }
+        const std::optional<std::size_t> twin = topology.legs[leg].twin;
+        for (std::size_t index = twin ? chosen[*twin] : 0; index < appearances[leg].size(); ++index) {
+            const Appearance& appearance = appearances[leg][index];
+            std::vector<std::size_t> left = fakes_left;
+            if (appearance.fake != nullptr && left[appearance.kind]-- == 0) continue;
+            chosen.push_back(index);
+            add_appearances(topology, appearances, chosen, left);
+            chosen.pop_back();
+        }
+    }
+
+    void add_family(Topology topology, const Appearances& appearances, const std::vector<std::size_t>& chosen) {
+        for (std::size_t index = 0; Topology::Leg& leg : topology.legs) {
+            const Appearance& appearance = appearances[index][chosen[index]];
+            const bool has_twin = leg.twin && chosen[*leg.twin] == chosen[index];
+            leg = {appearance, appearance.is_object() ? Fate::seen : Fate::invisible,
+                   has_twin ? leg.twin : std::nullopt};
+            ++index;
+        }
+        topology.family = families++;
+        if (families > most_families) refuse();
+        add_with_losses(std::move(topology), 0, visibility_.lost);
+    }
+
+    /// The topology, and those in which legs from `first` on are lost too.
+    void add_with_losses(Topology topology, std::size_t first, std::vector<std::size_t> allowed) {
+        if (first == topology.legs.size()) return finish(std::move(topology));
+        Topology::Leg& leg = topology.legs[first];
+        if (!leg.twin || topology.legs[*leg.twin].fate != Fate::lost) add_with_losses(topology, first + 1, allowed);
+        if (leg.fate != Fate::seen || allowed[leg.kind] == 0) return;
+        leg.fate = Fate::lost;
+        --allowed[leg.kind];
+        add_with_losses(std::move(topology), first + 1, std::move(allowed));
+    }
+
+    void finish(Topology topology) {
+        std::vector<std::size_t> counts(detector_.kinds().size());
+        for (const Topology::Leg& leg : topology.legs) {
+            if (leg.fate == Fate::seen && !detector_.may_select(leg.kind, ++counts[leg.kind])) return;
+        }
+        topology.multiplicity /= orders_of_twins(topology, topology.all_legs() & ~topology.with_fate(Fate::seen));
         all.push_back(std::move(topology));
-        if (all.size() <= max_topologies) return;
-        throw InputError("this needs more than {} different integrals. Allow fewer flavours or lost objects.",
+        if (all.size() > max_topologies) refuse();
+    }
+
+    [[noreturn]] static void refuse() {
+        throw InputError("this needs more than {} different integrals. Allow fewer flavours, fakes or lost objects.",
                          max_topologies);
     }
-    Topology::Leg& leg = topology.legs[first];
-    if (!leg.twin || topology.legs[*leg.twin].fate != Fate::lost) add_with_losses(topology, first + 1, allowed, all);
-    if (leg.fate != Fate::seen || allowed[leg.kind] == 0) return;
-    leg.fate = Fate::lost;
-    --allowed[leg.kind];
-    add_with_losses(std::move(topology), first + 1, std::move(allowed), all);
-}
+
+    static constexpr std::size_t most_families = 20 * max_topologies;
+
+    const Detector& detector_;
+    const Visibility& visibility_;
+};
 
 }  // namespace
 
@@ -189,6 +250,23 @@ LegSet Topology::exact_legs() const {
     return set;
 }
 
+LegSet Topology::decayed_legs() const {
+    LegSet set = 0;
+    for (const std::size_t leg : legs_in(with_fate(Fate::seen))) set |= legs[leg].decays() ? leg_bit(leg) : 0;
+    return set;
+}
+
+std::string Topology::full_names(LegSet set) const {
+    std::string text;
+    for (const std::size_t index : legs_in(set)) {
+        const Leg& leg = legs[index];
+        text += (text.empty() ? "" : " ") + leg.particle->name;
+        if (leg.fake != nullptr) text += "(fake " + leg.object_kind->name + ")";
+        if (leg.decays()) text += leg.decay == Appearance::Decay::leptonic ? "(leptonic)" : "(hadronic)";
+    }
+    return text;
+}
+
 std::string Topology::names(LegSet set) const {
     std::string text;
     for (const std::size_t leg : legs_in(set)) text += (text.empty() ? "" : " ") + legs[leg].particle->name;
@@ -198,21 +276,22 @@ std::string Topology::names(LegSet set) const {
 std::string detector_signature(const Subprocess& subprocess, const Model& model, const Detector& detector,
                                const Roles& roles) {
     std::string text;
-    for (const Topology::Leg& leg : outgoing_legs(subprocess, model, detector, roles)) {
-        text += fmt::format(" {}", leg.mass());
-        if (leg.fate == Fate::invisible) continue;
-        text += fmt::format(":{}:{}:{}:{}", leg.kind, leg.charge(), leg.transfer->signature(),
-                            detector.kinds()[leg.kind].tag_rate(leg.particle->pdg).value_or(-1));
+    for (const std::vector<Appearance>& of_leg : appearances_of(subprocess, model, detector, roles)) {
+        text += fmt::format(" {}", of_leg[0].mass());
+        for (const Appearance& appearance : of_leg) text += "/" + appearance.signature();
     }
     return text;
 }
 
 std::vector<Topology> find_topologies(const Setup& setup, const Detector& detector, const Visibility& visibility) {
     std::vector<Topology> complete;
+    std::vector<Appearances> appearances;
     std::map<std::string, std::size_t> places;
     for (std::size_t index = 0; index < setup.classes.size(); ++index) {
         for (const Subprocess& member : setup.classes[index]) {
-            Topology topology{outgoing_legs(member, setup.model, detector, visibility.roles), {}, {}};
+            Appearances own = appearances_of(member, setup.model, detector, visibility.roles);
+            Topology topology{};
+            for (const std::vector<Appearance>& of_leg : own) topology.legs.push_back({of_leg[0]});
             add_peaks(topology, setup, member, visibility.narrow);
             std::string key = detector_signature(member, setup.model, detector, visibility.roles) +
                               setup.cuts_for(member).state().signature();
@@ -221,18 +300,24 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
                     key += fmt::format(" {}:{}:{}", peak.legs, pole->pdg, peak.is_optional);
             }
             const auto [place, is_new] = places.try_emplace(key, complete.size());
-            topology.family = place->second;
-            if (is_new) complete.push_back(topology);
+            if (is_new) {
+                complete.push_back(topology);
+                appearances.push_back(std::move(own));
+            }
             complete[place->second].radiated |= topology.radiated;
             complete[place->second].members[index].push_back(&member);
         }
     }
-    std::vector<Topology> all;
-    for (Topology& topology : complete) {
-        mark_twins(topology);
-        add_with_losses(std::move(topology), 0, visibility.lost, all);
+    TopologyList list(detector, visibility);
+    for (std::size_t i = 0; i < complete.size(); ++i) list.add(std::move(complete[i]), appearances[i]);
+    if (list.families == 0)
+        throw InputError("the process cannot give that many fakes. Check `particles` in the objects' `fakes`.");
+    if (list.all.empty()) {
+        throw InputError(
+            "the process gives more objects than `select` allows. Loosen that, or let the hypothesis have `lost` ones "
+            "or `fakes`.");
     }
-    return all;
+    return std::move(list.all);
 }
 
 }  // namespace hemera

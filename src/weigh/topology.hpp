@@ -22,6 +22,7 @@ struct Peak {
 
 /// What a hypothesis says of how its particles are seen.
 struct Visibility {
+    /// With the numbers of fakes.
     Roles roles;
     /// How many may be lost, by kind of object.
     std::vector<std::size_t> lost;
@@ -31,26 +32,26 @@ struct Visibility {
 /// Subprocesses that one integral covers: their outgoing legs have the same masses and resonances, and are seen alike.
 /// Leg 0 is the first outgoing one.
 struct Topology {
-    struct Leg {
+    struct Leg : Appearance {
         enum class Fate : std::uint8_t { seen, lost, invisible };
 
-        const Particle* particle;
         Fate fate = Fate::invisible;
-        std::size_t kind = 0;
-        std::optional<Transfer> transfer{};
-        /// An earlier leg that is the same particle in the same place of the decay chain, in every subprocess.
+        /// An earlier leg that is the same particle in the same place of the decay chain, in every subprocess, and
+        /// appears alike.
         std::optional<std::size_t> twin{};
 
-        double mass() const { return std::abs(particle->mass); }
-        double charge() const { return visible_charge(*particle); }
-        bool is_exact() const { return fate == Fate::seen && transfer->is_exact(); }
+        bool is_exact() const { return fate == Fate::seen && transfer->is_exact() && !decays(); }
     };
 
     LegSet all_legs() const { return leg_bit(legs.size()) - 1; }
     LegSet with_fate(Leg::Fate fate) const;
     LegSet exact_legs() const;
+    /// Those whose visible product is seen.
+    LegSet decayed_legs() const;
     /// "b e+ ve"
     std::string names(LegSet set) const;
+    /// The same, with decays and fakes: "ta+(leptonic) g(tau)".
+    std::string full_names(LegSet set) const;
 
     std::vector<Leg> legs;
     std::vector<Peak> peaks;

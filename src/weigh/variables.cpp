@@ -26,6 +26,7 @@ class VariableSearch {
         : topology_(topology),
           count_(count),
           seen_(topology.with_fate(Topology::Leg::Fate::seen)),
+          decayed_(topology.decayed_legs()),
           in_total_(legs_in_total_pt(topology, met)),
           met_(met) {}
 
@@ -78,11 +79,17 @@ class VariableSearch {
     std::vector<Step> steps_from(const State& state) const {
         std::vector<Step> steps;
         for (const std::size_t leg : legs_in(state.unknown)) add_steps_of_leg(state, leg_bit(leg), steps);
+        for (const Peak& peak : topology_.peaks) {
+            if (std::popcount(peak.legs) == 2 && (peak.legs & ~(state.unknown & decayed_)) == 0 &&
+                (peak.legs & state.placed) == 0)
+                steps.push_back({Step::Kind::pair, peak.legs, {peak.legs}});
+        }
         const LegSet open = state.unknown & in_total_;
         if (state.has_used_total || open == 0) return steps;
         if ((open & ~seen_) == 0) {
             // Two legs alone are back to back, and their pT gives one equation.
-            if (std::popcount(open) == 2 && topology_.legs.size() > 2) steps.push_back({Step::Kind::balance, open});
+            if (std::popcount(open) == 2 && topology_.legs.size() > 2 && (open & decayed_) == 0)
+                steps.push_back({Step::Kind::balance, open});
             return steps;
         }
         const auto add_placings = [&](LegSet legs) {
@@ -141,6 +148,7 @@ class VariableSearch {
 
     double own_cost(const Step& step) const {
         constexpr double per_free_variable = 0.4;
+        if ((step.legs & ~decayed_) == 0) return per_free_variable;
         switch (step.kind) {
             case Step::Kind::measure: return 0;
             case Step::Kind::emit: return per_free_variable * static_cast<double>(3 - step.masses.size());
@@ -164,7 +172,7 @@ class VariableSearch {
 
     /// From the MET's resolution against the spread of the total pT that the other variables give, in GeV.
     double cost_of_missing_met() const {
-        const double spread = (topology_.all_legs() & ~seen_) != 0 ? 25 : 12;
+        const double spread = ((topology_.all_legs() & ~seen_) | decayed_) != 0 ? 25 : 12;
         const auto [xx, xy, yy] = met_.covariance.value_or(std::array{400.0, 0.0, 400.0});
         return 2 * std::log(1 + spread / std::pow(xx * yy - xy * xy, 0.25));
     }
@@ -186,6 +194,7 @@ class VariableSearch {
     const Topology& topology_;
     std::size_t count_;
     LegSet seen_;
+    LegSet decayed_;
     LegSet in_total_;
     const MetModel& met_;
     std::map<State, std::vector<Variables>> best_;
@@ -206,8 +215,8 @@ bool Variables::follows(const Peak& peak) const {
 }
 
 LegSet legs_in_total_pt(const Topology& topology, const MetModel& met) {
-    return topology.all_legs() &
-           ~(met.kind == MetModel::Kind::invisible ? topology.with_fate(Topology::Leg::Fate::seen) : 0);
+    if (met.kind != MetModel::Kind::invisible) return topology.all_legs();
+    return (topology.all_legs() & ~topology.with_fate(Topology::Leg::Fate::seen)) | topology.decayed_legs();
 }
 
 std::vector<Variables> choose_variables(const Topology& topology, const MetModel& met, std::size_t count) {

@@ -7,9 +7,10 @@ namespace hemera {
 /// One step in making the momenta. The integration variables are what the steps draw.
 struct Step {
     enum class Kind : std::uint8_t {
-        measure,  // a seen leg's energy is drawn from its transfer function
+        measure,  // a seen leg's energy is drawn from its transfer function, or a tau's between its bounds
         solve,    // a seen leg's energy follows from one mass
         balance,  // two seen legs' energies follow from the total pT
+        pair,     // two taus get their mass from its peak, and how they share the energy is drawn
         place,    // an unseen leg or a resonance gets its pT from the total; its rapidity is drawn, or aims at one mass
         emit,     // an unseen leg follows from up to two masses, and what they leave free is drawn
     };
@@ -22,7 +23,7 @@ struct Step {
     auto operator<=>(const Step&) const = default;
 };
 
-/// Exactly measured legs need no step.
+/// Exactly measured legs need no step, and nor do the visible products of taus.
 struct Variables {
     std::vector<Step> steps;
     /// An estimate of -log(efficiency), from the peaks that no variable follows.
@@ -32,7 +33,7 @@ struct Variables {
     bool follows(const Peak& peak) const;
 };
 
-/// The legs whose total pT an event tells.
+/// The legs whose total pT an event tells. If MET is that of the invisible particles, it lacks the taus' visible part.
 LegSet legs_in_total_pt(const Topology& topology, const MetModel& met);
 
 /// The best choices, the very best first. It is an InputError if there is none.

@@ -2,7 +2,9 @@
 
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
+#include "weigh/grid_integral.hpp"
 #include "weigh/normalisation.hpp"
+#include "weigh/weight_integral.hpp"
 #include "weigh/weight_table.hpp"
 
 namespace hemera {
@@ -23,29 +25,35 @@ class EventRounds : public Rounds {
         : digest_(stable_hash(item)) {
         if (item.empty()) return;
         const auto event = unpack<ObservedEvent>(item);
-        for (const Hypothesis& hypothesis : analysis.hypotheses)
-            integrals_.emplace_back(analysis.card, hypothesis, programs[integrals_.size()], event);
+        for (const Hypothesis& hypothesis : analysis.hypotheses) {
+            const WeightPrograms& own = programs[integrals_.size()];
+            if (analysis.card.physics.regular_grid) {
+                integrals_.push_back(std::make_unique<GridIntegral>(analysis.card, hypothesis, own, event));
+            } else {
+                integrals_.push_back(std::make_unique<WeightIntegral>(analysis.card, hypothesis, own, event));
+            }
+        }
     }
 
     std::vector<Sweep> next(std::vector<Sweep> done) override {
         std::span<const Sweep> rest = done;
         std::vector<Sweep> sweeps;
-        for (WeightIntegral& integral : integrals_) {
-            integral.take(rest);
-            integral.plan(sweeps);
+        for (const auto& integral : integrals_) {
+            integral->take(rest);
+            integral->plan(sweeps);
         }
         return sweeps;
     }
 
     Bytes result() override {
         WeighedItem item{digest_, {}};
-        for (const WeightIntegral& integral : integrals_) item.second.push_back(integral.result());
+        for (const auto& integral : integrals_) item.second.push_back(integral->result());
         return pack(item);
     }
 
   private:
     std::uint64_t digest_;
-    std::deque<WeightIntegral> integrals_;
+    std::vector<std::unique_ptr<EventIntegral>> integrals_;
 };
 
 class WeighingTask : public Task {
@@ -91,7 +99,7 @@ class WeighingJob {
         source_.emplace(files_.events, analysis_.card, analysis_.apparatus.model, analysis_.apparatus.detector,
                         reporter_);
         run_with_journal(identity(), files_.journal, {files_.weights}, dispatcher_, reporter_, [&] {
-            table_.emplace(files_.weights, analysis_.card, analysis_.hypotheses, source_->copied_fields());
+            table_.emplace(files_.weights, analysis_.card, analysis_.hypotheses, source_->own_fields());
             prepare();
             normalise();
             const Stopwatch clock;
@@ -117,8 +125,10 @@ class WeighingJob {
         for (const AcceptedCrossSection& cross_section : cross_sections_) {
             const Hypothesis& hypothesis = analysis_.hypotheses[accepted_.size()];
             accepted_.push_back(cross_section.integrate(analysis_.card.physics.seed, *analysis_.card.normalisation));
-            for (const auto& [name, point] : hypothesis.weights)
+            for (const auto& [name, point] : hypothesis.weights) {
                 result_.cross_sections.emplace_back(name, accepted_.back()[point]);
+                table_->set_cross_section(name, accepted_.back()[point].value);
+            }
         }
     }
 

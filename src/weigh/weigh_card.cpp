@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace hemera {
 
@@ -53,6 +54,7 @@ HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
          {"scale", as("collider.scale")},
          {"cuts", [&](const Entry& e) { read_cuts(card.physics, e); }},
          {"objects", [&](const Entry& e) { card.objects = e; }},
+         {"fakes", [&](const Entry& e) { card.fakes = e; }},
          {"lost", [&](const Entry& e) { card.lost = e; }},
          {"narrow", [&](const Entry& e) { card.narrow = e; }},
          {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
@@ -63,28 +65,59 @@ HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
     return card;
 }
 
+std::vector<std::pair<std::string, UserFormula>> named_formulas(const Entry& table) {
+    std::vector<std::pair<std::string, UserFormula>> formulas;
+    for (const Entry& member : table.members()) formulas.emplace_back(member.identifier(), member.formula());
+    return formulas;
+}
+
 OutputCard read_output(const Entry& table) {
     OutputCard output;
     table.read({{"copy", [&](const Entry& e) { output.copied = e.elements(); }},
                 {"assignments", [&](const Entry& e) { output.assignments = e.whole(0, 1000); }},
                 {"momenta", [&](const Entry& e) { output.has_momenta = e.flag(); }},
-                {"ratios", [&](const Entry& e) {
-                     for (const Entry& ratio : e.members())
-                         output.ratios.emplace_back(ratio.identifier(), ratio.formula());
-                 }}});
+                {"observables", [&](const Entry& e) { output.observables = named_formulas(e); }},
+                {"ratios", [&](const Entry& e) { output.ratios = named_formulas(e); }}});
     return output;
 }
 
 }  // namespace
 
+Roles HypothesisCard::roles(const Detector& detector, const ParticleNames& names) const {
+    std::map<int, std::size_t> usual = detector.roles().kinds;
+    Roles own{{}, std::vector<std::size_t>(detector.kinds().size())};
+    for (const Entry& kind : objects ? objects->members() : std::vector<Entry>()) {
+        const std::size_t index = detector.kind_named(kind);
+        std::erase_if(usual, [&](const auto& role) { return role.second == index; });
+        for (const int pdg : names.all_of(kind.texts(), kind.place())) {
+            if (!own.kinds.emplace(pdg, index).second) kind.fail("a list of particles that no other object has");
+        }
+    }
+    own.kinds.merge(usual);
+    for (const Entry& kind : fakes ? fakes->members() : std::vector<Entry>()) {
+        const std::size_t index = detector.kind_named(kind);
+        if (((*own.fakes)[index] = kind.whole(0, Roles::most_fakes)) > 0 && detector.kinds()[index].fakes.empty()) {
+            throw InputError("{}: nothing fakes a {}. Add a table [[objects.{}.fakes]].", kind.place(), kind.name(),
+                             kind.name());
+        }
+    }
+    return own;
+}
+
+const HypothesisCard& WeighCard::hypothesis(const std::string& name) const {
+    std::vector<std::string> known;
+    for (const HypothesisCard& each : hypotheses) {
+        if (each.name == name) return each;
+        known.push_back(each.name);
+    }
+    throw InputError("{}: there is no hypothesis '{}'. {}", file.string(), excerpt(name), suggestion(name, known));
+}
+
 void WeighCard::refuse_to_replace_input(const std::filesystem::path& output_file,
                                         const std::filesystem::path& events) const {
     std::vector inputs = all.named_files();
     inputs.insert(inputs.end(), {file, events});
-    for (const std::filesystem::path& input : inputs) {
-        if (is_same_place(input, output_file))
-            throw InputError("the output would replace the input '{}'. Give it another name.", input.string());
-    }
+    refuse_to_replace(output_file, inputs);
 }
 
 WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides)
@@ -100,6 +133,8 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
         {"normalise", [&](const Entry& e) { is_normalised = e.flag(); }},
         {"normalisation_accuracy", [&](const Entry& e) { normalisation_accuracy = e.between(1e-5, 1); }},
         {"cuts", [&](const Entry& e) { read_cuts(physics, e); }},
+        {"integration",
+         [&](const Entry& e) { e.read({{"method", [&](const Entry& m) { physics.read("integration.method", m); }}}); }},
         {"output", [&](const Entry& e) { output = read_output(e); }}};
     for (const char* key : {"version", "seed", "define", "model", "collider"})
         handlers[key] = [&](const Entry& e) { physics.read(e.name(), e); };
@@ -109,6 +144,8 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
         throw InputError("{}: here a process belongs to a hypothesis. Put it under [hypothesis.NAME].",
                          process->place());
     all.read(handlers);
+    if (physics.regular_grid && (output.has_momenta || output.assignments > 0))
+        all.find("output")->fail("without `assignments` and `momenta` for the regular grid");
     if (is_normalised) normalisation = normalisation_accuracy;
     if (const Entry* tables = all.find("hypothesis")) {
         if (tables->members().size() > max_hypotheses) tables->fail(fmt::format("at most {} tables", max_hypotheses));
@@ -118,6 +155,14 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
                 table.find("assignments")->fail("\"sum\" where particles may be lost");
         }
     }
+}
+
+Card card_to_generate(const std::filesystem::path& path, const std::string& hypothesis,
+                      const std::vector<Override>& overrides) {
+    Card card = WeighCard(path, {}).hypothesis(hypothesis).physics;
+    card.regular_grid = false;
+    for (const Override& given : overrides) card.read(given.key, Entry::of(given));
+    return card;
 }
 
 }  // namespace hemera

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detector/detector.hpp"
 #include "generate/card.hpp"
 
 namespace hemera {
@@ -11,12 +12,15 @@ struct HypothesisCard {
         std::string suffix;
     };
 
+    Roles roles(const Detector& detector, const ParticleNames& names) const;
+
     std::string name;
     std::string place;
     /// The process, with the card's model, collider and cuts.
     Card physics;
-    /// By kind of object: its particles, if they are not the usual ones; and how many may be lost.
+    /// By kind of object: its particles, if they are not the usual ones; how many are fakes; and how many may be lost.
     std::optional<Entry> objects{};
+    std::optional<Entry> fakes{};
     std::optional<Entry> lost{};
     std::optional<Entry> narrow{};
     std::vector<ScanPoint> scan{};
@@ -29,6 +33,7 @@ struct OutputCard {
     std::vector<Entry> copied;
     std::size_t assignments = 0;
     bool has_momenta = false;
+    std::vector<std::pair<std::string, UserFormula>> observables;
     std::vector<std::pair<std::string, UserFormula>> ratios;
 };
 
@@ -36,6 +41,7 @@ struct OutputCard {
 struct WeighCard {
     WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
 
+    const HypothesisCard& hypothesis(const std::string& name) const;
     void refuse_to_replace_input(const std::filesystem::path& output_file, const std::filesystem::path& events) const;
 
     std::filesystem::path file;
@@ -50,5 +56,9 @@ struct WeighCard {
     std::optional<double> normalisation;
     OutputCard output;
 };
+
+/// One hypothesis of a card, as a card of `generate`.
+Card card_to_generate(const std::filesystem::path& path, const std::string& hypothesis,
+                      const std::vector<Override>& overrides);
 
 }  // namespace hemera

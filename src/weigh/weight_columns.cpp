@@ -13,7 +13,7 @@ WeightColumns::WeightColumns(const Hypothesis& hypothesis) {
     for (std::size_t* column : {&proxy, &proxy_squared, &proxy_fourth, &kept_proxy, &kept_value, &non_finite, &is_kept,
                                 &value_factor, &density_factor, &alpha_s, &redone, &sum_of_amplitudes})
         *column = take(1);
-    bins = take(3 * most_outgoing + 2);
+    bins = take(4 * most_outgoing + 2);
     fractions = take(2);
     density = take(1);
     momenta = take(4 * (2 + most_outgoing));

@@ -20,7 +20,7 @@ struct WeightColumns {
         // Each seen leg's Sighting, and then the start of the grid.
         sightings = cholesky + 3,
     };
-    static constexpr std::size_t per_measured_leg = 8;
+    static constexpr std::size_t per_measured_leg = 9;
     /// Each round has this many independent estimates, whose spread gives the error.
     static constexpr std::size_t replicas = 32;
 

@@ -32,8 +32,6 @@ constexpr double fewest_kept_of_part = 8;
 constexpr double fewest_kept = 128;
 /// A point whose proxy is tiny is still kept at this share of the mean rate, in case the proxy is wrong.
 constexpr double least_relative_chance = 0.02;
-/// Of one integral at a time, roughly. Each holds a grid and its histograms.
-constexpr std::size_t most_sweeps = 256;
 /// Squares of smaller weights would underflow.
 constexpr double smallest_proxy = 1e-120;
 

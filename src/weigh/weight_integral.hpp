@@ -1,43 +1,22 @@
 #pragma once
 
 #include "integrate/item_random.hpp"
-#include "weigh/assignments.hpp"
+#include "weigh/event_integral.hpp"
 #include "weigh/proxy_sums.hpp"
 
 namespace hemera {
 
-/// One event under one hypothesis.
-struct Weight {
-    Status status = Status::ok;
-    /// By point of the scan. All else is of the first point.
-    std::vector<Estimate> estimates{};
-    /// A degree of freedom, among the measuring rounds.
-    double chi_square = 0;
-    double evaluations = 0;
-    /// The greatest first.
-    std::vector<std::pair<std::string, Estimate>> assignments{};
-    /// E, px, py and pz of each outgoing leg, at the sampled point with the greatest integrand; and its assignment.
-    std::vector<double> momenta{};
-    std::string assignment_of_momenta{};
-
-    static auto fields(auto& self) {
-        return std::tie(self.status, self.estimates, self.chi_square, self.evaluations, self.assignments, self.momenta,
-                        self.assignment_of_momenta);
-    }
-};
-
 /// Integrates over all assignments, round by round. Each has its own grid, which all points of a scan share together
 /// with their random numbers. The first rounds only explore, and do not count.
-class WeightIntegral {
+class WeightIntegral : public EventIntegral {
   public:
     WeightIntegral(const WeighCard& card, const Hypothesis& hypothesis, const WeightPrograms& programs,
                    const ObservedEvent& event);
 
-    /// Adds the next sweeps, if there are any: a round, or a piece of a large one.
-    void plan(std::vector<Sweep>& sweeps);
-    /// Takes those off the front.
-    void take(std::span<const Sweep>& sweeps);
-    Weight result() const;
+    /// A round, or a piece of a large one.
+    void plan(std::vector<Sweep>& sweeps) override;
+    void take(std::span<const Sweep>& sweeps) override;
+    Weight result() const override;
 
   private:
     struct Track {

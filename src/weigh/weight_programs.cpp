@@ -156,7 +156,7 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, Precision precision
                           .programs = {own[0]},
 
                           .tallies = tallies_of(columns, integrand.dimensions),
-                          .has_tables = true};
+                          .has_tables = !setup.card.regular_grid};
             std::array<Recipe, 3>& recipes = integrand.recipes.emplace_back();
             recipes[exploring] = recipe;
             integrand.cost_if_kept = costs[classes + i];

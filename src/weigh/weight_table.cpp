@@ -25,16 +25,16 @@ WeightTable::WeightTable(const std::filesystem::path& path, const WeighCard& car
     for (const auto& [name, formula] : card_.ratios) ratios_.emplace_back(formula);
     std::vector<Field> fields;
     std::set<std::string> names;
-    visit_row(
-        {.status = Status::not_selected, .copied = std::vector<Cell>(copied.size())}, {},
-        [&](const Field& field, const Cell&) {
-            if (!names.insert(lower_case(field.name)).second) {
-                throw InputError(
-                    "two columns would be named '{}'. Rename a hypothesis or a ratio, or copy or scan it once only.",
-                    excerpt(field.name));
-            }
-            fields.push_back(field);
-        });
+    visit_row({.status = Status::not_selected, .cells = std::vector<Cell>(copied.size())}, {},
+              [&](const Field& field, const Cell&) {
+                  if (!names.insert(lower_case(field.name)).second) {
+                      throw InputError(
+                          "two columns would be named '{}'. Rename a hypothesis, an observable or a ratio, or copy or "
+                          "scan it once only.",
+                          excerpt(field.name));
+                  }
+                  fields.push_back(field);
+              });
     writer_ = create_table(path, "weights", fields);
 }
 
@@ -67,7 +67,7 @@ void WeightTable::visit_weight(const Hypothesis& hypothesis, const Weight& weigh
 Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Weight>& weights,
                               const Visit& visit) const {
     visit({"entry", Field::Kind::whole}, static_cast<double>(rows_));
-    for (std::size_t i = 0; i < copied_.size(); ++i) visit(copied_[i], row.copied[i]);
+    for (std::size_t i = 0; i < copied_.size(); ++i) visit(copied_[i], row.cells[i]);
     Status status = row.status;
     std::map<std::string, double> values;
     for (std::size_t i = 0; const Hypothesis& hypothesis : hypotheses_) {
@@ -79,9 +79,14 @@ Status WeightTable::visit_row(const EventSource::Row& row, const std::vector<Wei
     }
     const auto vocabulary = [&](const kernel::Formula& part) {
         if (part.kind == kernel::Formula::Kind::name && values.contains(part.name)) return values.at(part.name);
+        if (part.is_call("accepted", 1) && values.contains(part.arguments[0].name)) {
+            if (!is_normalised_)
+                throw InputError("accepted() needs normalise = true. Without it, weights add as they are.");
+            return weights.empty() ? 1 : cross_sections_.at(part.arguments[0].name);
+        }
+        const std::string& name = part.is_call("accepted", 1) ? part.arguments[0].name : part.name;
         const auto known = std::views::keys(values);
-        throw InputError("there is no weight '{}'. {}", excerpt(part.name),
-                         suggestion(part.name, {known.begin(), known.end()}));
+        throw InputError("there is no weight '{}'. {}", excerpt(name), suggestion(name, {known.begin(), known.end()}));
     };
     for (std::size_t i = 0; i < ratios_.size(); ++i) {
         const double ratio = ratios_[i].number(vocabulary).constant();

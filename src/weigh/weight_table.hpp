@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "weigh/event_integral.hpp"
 #include "weigh/event_source.hpp"
-#include "weigh/weight_integral.hpp"
 
 namespace hemera {
 
@@ -13,6 +13,8 @@ class WeightTable {
     WeightTable(const std::filesystem::path& path, const WeighCard& card, const std::deque<Hypothesis>& hypotheses,
                 const std::vector<Field>& copied);
 
+    /// In pb, for the ratios.
+    void set_cross_section(const std::string& weight, double accepted) { cross_sections_[weight] = accepted; }
     /// `weights` has one for each hypothesis, unless the row's own status is not ok. Gives the status of the whole row.
     Status write(const EventSource::Row& row, const std::vector<Weight>& weights);
     void finish() { writer_->finish(); }
@@ -27,6 +29,7 @@ class WeightTable {
     bool is_normalised_;
     const std::deque<Hypothesis>& hypotheses_;
     std::vector<Field> copied_;
+    std::map<std::string, double> cross_sections_;
     std::vector<kernel::ParsedFormula> ratios_;
     std::unique_ptr<TableWriter> writer_;
     std::uint64_t rows_ = 0;

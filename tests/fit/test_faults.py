@@ -133,4 +133,4 @@ def test_doubtful_results_get_a_warning():
 
 
 def test_no_output_replaces_an_input():
-    assert "also an input" in message_of(2, write_peak_card(), write_npy(normal(10)), "--toy-sample", "data.npy")
+    assert "is an input" in message_of(2, write_peak_card(), write_npy(normal(10)), "--toy-sample", "data.npy")
