@@ -21,7 +21,7 @@ Quantity single_quantity(const UserFormula& formula, FieldChoice& fields) {
 RankedSample read_ranked_sample(const std::filesystem::path& path, bool is_signal, const SeparationRequest& request) {
     const std::unique_ptr<TableReader> table = open_table(path);
     FieldChoice fields(*table);
-    const bool has_trials = find_field(*table, trials_field).has_value();
+    const bool has_trials = !request.weight && find_field(*table, trials_field).has_value();
     const Quantity trials({has_trials ? trials_field : "0", ""}, fields);
     const Quantity weight =
         single_quantity(request.weight.value_or(UserFormula{has_trials ? "weight" : "1", ""}), fields);

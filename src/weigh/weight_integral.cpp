@@ -225,7 +225,7 @@ void WeightIntegral::add_sweeps(Part& part, std::vector<Sweep>& sweeps) {
         const double rate =
             calibrates ? std::clamp(fewest_kept_of_part / part.planned, part.keep_rate, 1.0) : part.keep_rate;
         const double mean = std::max(track.mean, negligible_share * calibration.proxy / part.assignment->factor);
-        if (mean > 0) track.unit = rate / mean;
+        if (mean > smallest_proxy) track.unit = rate / mean;
         const double least_chance = least_relative_chance * rate * (mean > 0 ? track.mean / mean : 1);
         std::vector<double> given{0, 0, track.unit, least_chance};
         given.insert(given.end(), part.assignment->given.begin(), part.assignment->given.end());
