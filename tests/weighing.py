@@ -1,9 +1,11 @@
 """What the tests of `weigh` and `smear` share: cards, and their tables."""
 
+from pathlib import Path
+
 import numpy as np
 from tabular import read_table, write_table, write_toml
 
-from support import hemera
+from support import hemera, mass
 
 JET = {"shape": "gaussian", "sigma": "0.1*E"}
 LEPTON = {"shape": "gaussian", "sigma": "0.04*E"}
@@ -14,6 +16,16 @@ def generate(process, events, /, **cuts):
     return hemera("generate", process, "--events", events, "-o", "events.lhe", cuts={"bwcutoff": 1e6, **cuts})[
         "sigma_pb"
     ]
+
+
+def write_lhe(particles):
+    """One event of those PDG codes and momenta, with a weight of 1."""
+    lines = [f"{pdg} 1 0 0 0 0 {p[1]} {p[2]} {p[3]} {p[0]} {mass(np.array(p))} 0 9" for pdg, p in particles]
+    head = '<LesHouchesEvents version="3.0">\n<init>\n2212 2212 6500 6500 0 0 0 0 -4 1\n1 0 1 1\n</init>\n<event>'
+    Path("events.lhe").write_text(
+        "\n".join([head, f"{len(lines)} 1 1 100 0.01 0.1", *lines, "</event>\n</LesHouchesEvents>\n"])
+    )
+    return "events.lhe"
 
 
 def weigh(card, events, /, *words, **settings):
@@ -31,8 +43,8 @@ def momenta_of(table, name):
     return np.column_stack([np.sqrt((p**2).sum(axis=-1) + table[f"{name}_mass"] ** 2), p])
 
 
-def columns_of(name, p, mass):
-    return {f"{name}_px": p[:, 1], f"{name}_py": p[:, 2], f"{name}_pz": p[:, 3], f"{name}_mass": np.full(len(p), mass)}
+def columns_of(name, p, m):
+    return {f"{name}_px": p[:, 1], f"{name}_py": p[:, 2], f"{name}_pz": p[:, 3], f"{name}_mass": np.full(len(p), m)}
 
 
 def assert_same_weights(first, second, name="h", relative=0.003):

@@ -89,7 +89,7 @@ def test_weights_agree_with_a_quadrature(shape):
     table = columns_of("ep", positrons, 0) | columns_of("em", electrons, 0) | {"met_px": met[:, 0], "met_py": met[:, 1]}
     found = weigh(write_card(transfer), write_table("events.csv", table), "--accuracy", 5e-4)
     for i, (positron, electron) in enumerate(zip(positrons, electrons, strict=True)):
-        factors = np.linspace(0.3, 3, 20001) if density else np.ones(1)
+        factors = np.linspace(0.3, 3, 100001) if density else np.ones(1)
         tried = factors[:, None] * electron
         integrand = at_parton_level(positron, tried, pdf)
         integrand *= stats.multivariate_normal(met[i], COVARIANCE).pdf((tried - electron)[:, 1:3])
