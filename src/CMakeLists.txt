@@ -82,7 +82,7 @@ else()
 endif()
 
 # These trace kernels and plan their work, which takes little of a job's time and much of the build's.
-foreach(layer card density detector evaluate weigh)
+foreach(layer card model density detector evaluate weigh)
   target_compile_options(hemera_${layer} PRIVATE -O1)
 endforeach()
 

@@ -48,12 +48,15 @@ class SquaredAmplitude {
         std::size_t operations;
     };
     /// Below double precision, the last kernel redoes the points that are unstable or out of single precision's range.
+    /// Interference terms are always in double precision.
     Kernels kernels(const AmplitudeColumns& columns, Precision precision, std::size_t inline_limit) const;
 
   private:
     /// Over helicities and colours, without the common factor.
     Real sum_of_squares(Recursion& recursion) const;
-    Real factor(const Recursion& recursion) const;
+    /// The same, of the products that squared orders select.
+ Real sum_of_interferences(Recursion& recursion) const;
+ Real factor(const Recursion& recursion) const;
     void add_single_precision(Kernels& result, const AmplitudeColumns& columns, Precision precision,
                               std::size_t inline_limit) const;
 

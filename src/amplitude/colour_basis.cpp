@@ -46,7 +46,7 @@ class OverlapCache {
         names_.fill(ColourFlow::none);
         Label count = 0;
         for (const bool traces : {false, true}) {
-            for (Label start = 0; start < static_cast<Label>(ColourFlow::label_count); ++start) {
+            for (Label start = 0; start < ColourFlow::first_labels; ++start) {
                 if (flow.after(start) == ColourFlow::none || (!traces && flow.before(start) != ColourFlow::none))
                     continue;
                 for (Label at = start; at != ColourFlow::none && name(at) == ColourFlow::none; at = flow.after(at)) {
@@ -134,13 +134,14 @@ std::vector<std::vector<double>> ColourBasis::gram_matrix() const {
             holders[index.numbers.at(flow)].emplace_back(i, coefficient);
     }
     std::vector<Row> gram(size(), Row(size()));
-    OverlapCache cache;
+    const bool is_plain = std::ranges::all_of(index.flows, &ColourFlow::has_first_labels_only);
+ OverlapCache cache;
     for (std::size_t a = 0; a < index.flows.size(); ++a) {
         throw_if_interrupted();
-        cache.set_first(index.flows[a]);
+        if (is_plain) cache.set_first(index.flows[a]);
         Row with_elements(size());
         for (std::size_t b = 0; b < index.flows.size(); ++b) {
-            const double value = cache.with(index.flows[b]);
+            const double value = is_plain ? cache.with(index.flows[b]) : overlap(index.flows[a], index.flows[b]);
             for (const auto& [j, coefficient] : holders[b]) with_elements[j] += coefficient * value;
         }
         for (const auto& [i, coefficient] : holders[a]) {

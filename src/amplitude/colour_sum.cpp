@@ -79,8 +79,9 @@ void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int
         end -=
             adopt([&](const ColourFlow& flow) { return flow.with_swapped(gluons[end - 1], gluons[end - 2]); }) ? 2 : 1;
     }
-    adopt([&](const ColourFlow& flow) {
-        ColourFlow conjugate = flow.reversed();
+    if (labels[3].size() != labels[-3].size() || labels.contains(6) || labels.contains(-6)) return;
+ adopt([&](const ColourFlow& flow) {
+ ColourFlow conjugate = flow.reversed();
         for (std::size_t i = 0; i < labels[3].size(); ++i)
             conjugate = conjugate.with_swapped(labels[3][i], labels[-3].at(i));
         return conjugate;
@@ -157,8 +158,8 @@ void ColourSum::find_blocks(const Matrix& gram) {
     }
 }
 
-ColourSum::Tracer::Tracer(const ColourSum& sum)
-    : sum_(sum), add_up_([](Inputs in) { return Reals{std::accumulate(in.begin(), in.end(), Real(0))}; }) {
+ColourSum::Tracer::Tracer(const ColourSum& sum, bool of_pairs)
+ : sum_(sum), sides_(of_pairs ? 2 : 1), add_up_([](Inputs in) { return Reals{std::accumulate(in.begin(), in.end(), Real(0))}; }) {
     // Both kinds of routine take one component of all members after the other.
     for (const Orbit& orbit : sum.orbits_) {
         orbits_.emplace_back([&sum, &orbit](std::span<const Real> values) {
@@ -173,15 +174,19 @@ ColourSum::Tracer::Tracer(const ColourSum& sum)
         });
     }
     for (const Block& block : sum.blocks_) {
-        blocks_.emplace_back([&block](std::span<const Real> inputs) {
+        blocks_.emplace_back([&block, sides = sides_](std::span<const Real> inputs) {
             const std::size_t size = block.members.size();
             Real total = 0;
             for (std::size_t k = 0; k < size; ++k) {
                 Real squares = 0;
-                for (auto values = inputs; !values.empty(); values = values.subspan(size)) {
-                    Real projection = values[k];
-                    for (std::size_t i = k + 1; i < size; ++i) projection += block.factors[k][i] * values[i];
-                    squares += square(projection);
+                const auto projection = [&](Inputs values) {
+                    Real projected = values[k];
+                    for (std::size_t i = k + 1; i < size; ++i) projected += block.factors[k][i] * values[i];
+                    return projected;
+                };
+                for (auto values = inputs; !values.empty(); values = values.subspan(sides * size)) {
+                    const Real left = projection(values);
+                    squares += left * projection(values.subspan((sides - 1) * size));
                 }
                 total += block.factors[k][k] * squares;
             }
@@ -192,9 +197,11 @@ ColourSum::Tracer::Tracer(const ColourSum& sum)
 
 Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     std::vector<std::size_t> components;
-    for (std::size_t k = 0; k < amplitudes.at(0).size(); ++k) {
-        if (std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); }))
-            components.push_back(k);
+    const auto exists = [&](std::size_t k) { return std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); }); };
+    const std::size_t count = amplitudes.at(0).size() / sides_;
+    for (std::size_t k = 0; k < count; ++k) {
+        if (!exists(k) || !exists(k + (sides_ - 1) * count)) continue;
+        for (std::size_t side = 0; side < sides_; ++side) components.push_back(k + side * count);
     }
     if (components.empty()) return total;
 
@@ -210,7 +217,7 @@ Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     Reals parts{total};
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
         const auto& members = sum_.blocks_[i].members;
-        const std::size_t at_once =
+        const std::size_t at_once = sides_ * 
             std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
         for (std::size_t first = 0; first < components.size(); first += at_once) {
             Reals inputs;

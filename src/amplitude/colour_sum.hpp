@@ -17,12 +17,14 @@ class ColourSum {
     /// Serves one trace.
     class Tracer {
       public:
-        explicit Tracer(const ColourSum& sum);
+        /// With `of_pairs` it gives a^T G b, and each coordinate has the components of a and then those of b.
+ Tracer(const ColourSum& sum, bool of_pairs);
         /// `amplitudes[i][k]` is real component k of coordinate i. Adds the colour sum of each component to `total`.
         Real add(Real total, const std::vector<Reals>& amplitudes);
 
       private:
         const ColourSum& sum_;
+ std::size_t sides_;
         Subroutine add_up_;
         std::vector<Subroutine> orbits_;
         std::vector<Subroutine> blocks_;

@@ -8,13 +8,14 @@
 
 namespace hemera {
 
-EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, Widths widths)
+EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths)
     : plan_(Skeleton(model, subprocess), SuppressedFlows::apart),
       tiling_(plan_.skeleton),
       gram_(plan_.basis.gram_matrix()),
       columns_(momenta_column + 4 * plan_.skeleton.legs.size()) {
     for (std::size_t leg = 0; leg < plan_.skeleton.legs.size(); ++leg) {
-        if (model.particle(plan_.skeleton.legs[leg]).spin == 3) vectors_ |= leg_bit(leg);
+        helicities_.push_back(plan_.skeleton.helicities(leg));
+ if (model.particle(plan_.skeleton.legs[leg]).spin > 2) vectors_ |= leg_bit(leg);
     }
     std::map<ColourFlow, std::vector<std::pair<std::size_t, double>>> flows;
     for (std::size_t i = 0; i < plan_.basis.size(); ++i) {
@@ -26,7 +27,7 @@ EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, Width
     kernel_ = kernel::trace([&] { trace(widths); });
 }
 
-void EventLabels::trace(Widths widths) {
+void EventLabels::trace(const WidthRules& widths) {
     const Skeleton& skeleton = plan_.skeleton;
     const Momenta momenta = input_momenta(momenta_column, skeleton.legs.size());
     Recursion recursion(plan_, tiling_, {widths}, momenta, kernel::input(alpha_s_column));
@@ -63,22 +64,27 @@ EventLabels::Amplitudes EventLabels::helicity_amplitudes(const Batch& batch, std
             amplitudes[place * colours + i] = {batch[column][point], batch[column + 1][point]};
         }
     }
-    // Helicity +-1 is (theta +- i phi) / sqrt(2) up to a sign, conjugated for an outgoing particle.
     for (const std::size_t leg : legs_in(vectors_)) {
-        const std::size_t stride = tiling_.state_count(vectors_ & (leg_bit(leg) - 1)) * colours;
-        const double turn = leg < plan_.skeleton.incoming ? 1 : -1;
-        for (std::size_t place = 0; place < states_.size(); ++place) {
-            if (state_of(states_[place], leg) != 0) continue;
-            for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
-                const std::complex<double> theta = amplitudes[at];
-                const std::complex<double> i_phi(-turn * amplitudes[at + stride].imag(),
-                                                 turn * amplitudes[at + stride].real());
-                amplitudes[at] = (theta - i_phi) / std::numbers::sqrt2;
-                amplitudes[at + stride] = (theta + i_phi) / std::numbers::sqrt2;
-            }
+        for (std::size_t state = 0; state + 1 < helicities_[leg].size(); ++state) {
+            if (helicities_[leg][state] == -helicities_[leg][state + 1] && helicities_[leg][state] < 0) turn_to_helicities(amplitudes, leg, state);
         }
     }
     return amplitudes;
+}
+
+void EventLabels::turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const {
+    const std::size_t colours = gram_.size();
+    const std::size_t stride = tiling_.state_count(vectors_ & (leg_bit(leg) - 1)) * colours;
+    const double turn = leg < plan_.skeleton.incoming ? 1 : -1;
+    for (std::size_t place = 0; place < states_.size(); ++place) {
+        if (state_of(states_[place], leg) != first_state) continue;
+        for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
+            const std::complex<double> first = amplitudes[at];
+            const std::complex<double> i_second(-turn * amplitudes[at + stride].imag(), turn * amplitudes[at + stride].real());
+            amplitudes[at] = (first - i_second) / std::numbers::sqrt2;
+            amplitudes[at + stride] = (first + i_second) / std::numbers::sqrt2;
+        }
+    }
 }
 
 const ColourFlow& EventLabels::draw_flow(const std::complex<double>* amplitudes, double random) const {
@@ -110,13 +116,19 @@ std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, s
 
     const Skeleton& skeleton = plan_.skeleton;
     std::vector<LegLabel> labels(skeleton.legs.size());
+    for (std::size_t leg = 0; leg < labels.size(); ++leg) labels[leg].helicity = helicities_[leg][state_of(states_[place], leg)];
+    // A line that ends in a junction is named only once.
+    const auto mark = [&](ColourFlow::Label label, bool starts, int line) {
+        if (label >= ColourFlow::of_junction(0, false, 0)) return;
+        const bool is_second = label >= ColourFlow::first_labels;
+        LegLabel& own = labels[ColourFlow::leg_of(label % ColourFlow::first_labels)];
+        (starts != is_second ? own.colour : own.anticolour) = is_second ? -line : line;
+    };
     int lines = 0;
-    for (std::size_t leg = 0; leg < labels.size(); ++leg) {
-        constexpr std::array helicities{-1, 1, 0};
-        if (skeleton.model->particle(skeleton.legs[leg]).spin > 1)
-            labels[leg].helicity = helicities.at(state_of(states_[place], leg));
-        const ColourFlow::Label partner = flow.after(ColourFlow::of_leg(leg));
-        if (partner != ColourFlow::none) labels[leg].colour = labels[ColourFlow::leg_of(partner)].anticolour = ++lines;
+    for (ColourFlow::Label start = 0; start < ColourFlow::label_count; ++start) {
+        if (flow.after(start) == ColourFlow::none) continue;
+        mark(start, true, ++lines);
+        mark(flow.after(start), false, lines);
     }
     for (std::size_t leg = 0; leg < skeleton.incoming; ++leg) std::swap(labels[leg].colour, labels[leg].anticolour);
     return labels;

@@ -11,9 +11,10 @@ namespace hemera {
 
 /// What an event record says of each leg beside its momentum.
 struct LegLabel {
-    /// In the frame of the given momenta: -1, 0 or 1, with 1 for a fermion's +1/2.
+    /// In the frame of the given momenta: from -2 to 2, with 1 for a fermion's +1/2.
     int helicity = 0;
     /// Colour lines are numbered from 1, and 0 is none. An incoming leg has its physical colour.
+    /// A sextet's second line stands in the other place, with a minus.
     int colour = 0;
     int anticolour = 0;
 };
@@ -22,7 +23,7 @@ struct LegLabel {
 /// Only accepted events need this, so the kernel just writes out the amplitudes.
 class EventLabels {
   public:
-    EventLabels(const Model& model, const Subprocess& subprocess, Widths widths);
+    EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths);
 
     /// The kernel's input, placed as in AmplitudeColumns::alone(). It writes the columns after those.
     static constexpr std::size_t alpha_s_column = 1;
@@ -36,7 +37,9 @@ class EventLabels {
   private:
     using Amplitudes = std::vector<std::complex<double>>;
 
-    void trace(Widths widths);
+    void trace(const WidthRules& widths);
+ /// From the two real states of a boson at that place and the next.
+ void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const;
     /// By spin state and then by colour coordinate.
     Amplitudes helicity_amplitudes(const Batch& batch, std::size_t point) const;
     const ColourFlow& draw_flow(const std::complex<double>* amplitudes, double random) const;
@@ -46,7 +49,10 @@ class EventLabels {
     std::vector<std::vector<double>> gram_;
     /// Each flow with its coefficients in the basis elements.
     std::vector<std::pair<ColourFlow, std::vector<std::pair<std::size_t, double>>>> flows_;
-    LegSet vectors_ = 0;
+    /// By leg.
+ std::vector<std::vector<int>> helicities_;
+ /// The bosons that have a spin.
+ LegSet vectors_ = 0;
     /// For each state of the other legs that does not vanish, every state of the vectors.
     std::vector<SpinState> states_;
     /// The place in states_ of each block of columns.

@@ -4,6 +4,7 @@
 
 #include "amplitude/structure_terms.hpp"
 #include "kernel/complex.hpp"
+#include "kernel/four_vector.hpp"
 
 namespace hemera {
 
@@ -15,14 +16,20 @@ struct LorentzTensor {
         bool operator==(const Index&) const = default;
     };
 
+    static LorentzTensor of(const Momentum& p, int index) { return {{{index, false}}, {{p.e}, {p.x}, {p.y}, {p.z}}}; }
+    /// Those of a wave: none, `single`, or `first` and `second`.
+    static std::vector<Index> indices_of(int spin, int single, int first, int second);
+    /// The values with the indices in that order. It is an InputError if it has others.
+    std::vector<Complex> in_order(const std::vector<Index>& order) const;
+
     std::vector<Index> indices;
     std::vector<Complex> values;
 };
 
-/// Metric, Gamma, Gamma5, ProjM, ProjP or Identity.
+/// Metric, Epsilon, or a Dirac matrix. As in MadGraph, Epsilon(0,1,2,3) is -1, and Sigma is i/4 of the commutator.
 LorentzTensor constant_tensor(const IndexedSymbol& symbol);
 
-/// The components of `coefficient` times the product of the tensors, summed over repeated indices.
-std::vector<Complex> contract(std::vector<LorentzTensor> tensors, Complex coefficient);
+/// `coefficient` times the product of the tensors, summed over repeated indices.
+LorentzTensor contract(std::vector<LorentzTensor> tensors, Complex coefficient);
 
 }  // namespace hemera

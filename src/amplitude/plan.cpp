@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amplitude/propagation.hpp"
 #include "support/interrupt.hpp"
 
 namespace hemera {
@@ -56,10 +57,10 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
         std::vector<Contribution> contributions;
         for (const Fusion& fusion : current.fusions) add_contributions(fusion, contributions);
         currents.push_back(reduce(contributions, bases_.emplace_back()));
-        const Number propagator_phase(0, particle.spin == 3 ? -1 : 1);
+        
         for (Coordinate& coordinate : currents.back()) {
             if (!coordinate.terms.empty()) rescale(coordinate, coordinate.terms[0].weight);
-            if (current.kind != Current::Kind::amputated) coordinate.scale *= propagator_phase;
+            if (current.kind != Current::Kind::amputated) coordinate.scale *= Propagation::phase(particle.spin);
         }
     }
     std::vector<Contribution> contributions;
@@ -113,7 +114,7 @@ void Plan::add_contributions(const Closure& closure, std::vector<Contribution>& 
             contributions.push_back(
                 {nullptr,
                  {{closure.current, i}, {closure.rest, j}},
-                 {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}}});
+                 {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}}, closure.group});
         }
     }
 }
@@ -151,7 +152,7 @@ std::vector<Plan::Coordinate> Plan::reduce(const std::vector<Contribution>& cont
                                           [](Number a, Number b) { return std::abs(a - b) <= rounding * std::abs(a); });
             });
             if (product == products.end())
-                product = products.insert(product, {contribution.rule, contribution.inputs, row});
+                product = products.insert(product, {contribution.rule, contribution.inputs, row, 0, contribution.group});
             ++product->uses;
             coordinates[coordinate].terms.push_back({static_cast<std::size_t>(product - products.begin()), weight});
         }

@@ -28,6 +28,8 @@ class Plan {
         /// One for each monomial of the rule; the first that is not zero is 1.
         std::vector<Number> coefficients;
         std::size_t uses = 0;
+ /// Closure::group.
+ std::size_t group = 0;
     };
     struct Term {
         std::size_t product;
@@ -56,6 +58,7 @@ class Plan {
         const VertexRule* rule;
         std::vector<Source> inputs;
         std::vector<VertexRule::ColourPart> parts;
+ std::size_t group = 0;
     };
 
     void add_contributions(const Fusion& fusion, std::vector<Contribution>& contributions);

@@ -7,20 +7,29 @@
 
 namespace hemera {
 
+struct WidthRules {
+    Widths choice = Widths::stable;
+    /// In widths, the reach of a single '$'.
+    double veto = 0;
+};
+
 /// All that a propagator's denominator depends on.
 struct Propagator {
     LegSet legs;
     double mass;
     double width;
+    /// It vanishes where its mass is this near to the pole.
+ double veto;
 
-    static Propagator of(const Skeleton& skeleton, std::size_t current, Widths widths);
+
+    static Propagator of(const Skeleton& skeleton, std::size_t current, const WidthRules& rules);
     auto operator<=>(const Propagator&) const = default;
 };
 
 using InverseDenominators = std::map<Propagator, Reals>;
 
 /// Each once, in ascending order.
-std::vector<Propagator> propagators_of(const Skeleton& skeleton, Widths widths);
+std::vector<Propagator> propagators_of(const Skeleton& skeleton, const WidthRules& rules);
 
 /// The momenta of sets of legs, all taken as outgoing, and their denominators. An object serves one trace.
 class Kinematics {

@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::size_t shared_terms_per_call = 6;
 
-Wave take_wave(Inputs& inputs, std::size_t size) {
-    return wave_at(take(inputs, 2 * size), size);
-}
-
 Complex traced(Plan::Number z) {
     const auto part = [](double x) { return std::abs(x) == 1 ? Real(x) : parameter(x); };
     return {part(z.real()), part(z.imag())};
@@ -22,10 +18,6 @@ Complex traced(Plan::Number z) {
 Reals unless_zero(Reals tile) {
     if (std::ranges::all_of(tile, [](const Real& value) { return value.is(0); })) tile.clear();
     return tile;
-}
-
-std::uint64_t key_of(std::size_t index, SpinState state) {
-    return index << 32 | state;
 }
 
 /// The first tile of `size` values, plus each later one times the weight before it.
@@ -38,19 +30,6 @@ Reals add_weighted(Inputs inputs, std::size_t size) {
     }
     Reals result;
     append(result, total);
-    return result;
-}
-
-Reals propagate_tile(Inputs inputs, int spin) {
-    const Momentum momentum = take_momentum(inputs);
-    const Inputs masses = take(inputs, 2);
-    const Complex inverse_denominator = take_wave(inputs, 1)[0];
-    Reals result;
-    while (!inputs.empty()) {
-        Wave wave = propagate(spin, take_wave(inputs, wave_size(spin)), momentum, masses[0], masses[1]);
-        for (Complex& component : wave) component = inverse_denominator * component;
-        append(result, wave);
-    }
     return result;
 }
 
@@ -115,17 +94,23 @@ int Recursion::strong_power(const Plan::Product& closure) const {
     return power;
 }
 
+std::uint64_t Recursion::key_of(std::size_t index, SpinState outer, LegSet legs) const {
+    return index << 32 | tiling_.place_of(outer, legs);
+}
+
 Real Recursion::common_factor() const {
     return parameter(std::abs(plan_.amplitudes.at(0).scale)) * pow(strong_ratio_, least_strong_power_);
 }
 
-std::vector<Reals> Recursion::amplitudes(SpinState outer) {
+std::vector<Reals> Recursion::amplitudes(SpinState outer, const std::set<std::size_t>& groups) {
     const std::size_t size = 2 * tiling_.state_count(tiling_.inner_legs());
     shared_closures_.clear();
     std::vector<Reals> result;
     result.reserve(plan_.amplitudes.size());
-    for (const Plan::Coordinate& coordinate : plan_.amplitudes)
+    for (Plan::Coordinate coordinate : plan_.amplitudes) {
+        std::erase_if(coordinate.terms, [&](const Plan::Term& term) { return !groups.empty() && !groups.contains(plan_.products[term.product].group); });
         result.emplace_back(sum(coordinate, outer, size)).resize(size);
+    }
     return result;
 }
 
@@ -157,14 +142,13 @@ const Reals& Recursion::propagator_inputs(std::size_t current) {
     if (!is_new) return inputs;
     const double mass = skeleton_.particle(current).mass;
     const Propagator propagator = Propagator::of(skeleton_, current, options_.widths);
-    append(inputs, kinematics_.momentum_of(propagator.legs));
-    extend(inputs, {parameter(mass), parameter(mass == 0 ? 0 : 1 / (mass * mass))});
+    const Momentum& momentum = kinematics_.momentum_of(propagator.legs);
     Reals& inverse = inverse_denominators_[propagator];
     if (inverse.empty())
         inverse = options_.inverse_denominator ? options_.inverse_denominator(propagator)
                                                : kinematics_.inverse_denominator(propagator);
-    extend(inputs, inverse);
-    return inputs;
+    const Real width = parameter(skeleton_.particle(current).propagator != nullptr ? propagator.width : 0);
+    return inputs = Propagation::Line{momentum, parameter(mass), parameter(mass == 0 ? 0 : 1 / (mass * mass)), {inverse[0], inverse[1]}, width}.values();
 }
 
 Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
@@ -178,17 +162,18 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
         states.resize(2 * states.size());
     } else if (is_new) {
         const bool incoming = leg < skeleton_.incoming;
-        const auto make = [spin = particle.spin, incoming](Inputs inputs) {
+        const std::vector<int> helicities = skeleton_.helicities(leg);
+ const auto make = [spin = particle.spin, helicities, incoming](Inputs inputs) {
             const Momentum momentum = take_momentum(inputs);
             Reals result;
-            for (const Wave& wave : external_states(spin, momentum, inputs[0], incoming)) append(result, wave);
+            for (const Wave& wave : external_states(spin, helicities, momentum, inputs[0], incoming)) append(result, wave);
             for (Real& value : result) value *= inputs[1];
             return result;
         };
         Reals inputs;
         append(inputs, kinematics_.external(leg));
         extend(inputs, {parameter(particle.mass), leg < 4 ? 1 : options_.state_unit});
-        states = external_routines_.try_emplace({particle.spin, incoming}, make).first->second(inputs);
+        states = external_routines_.try_emplace({particle.spin, helicities, incoming}, make).first->second(inputs);
     }
     if (holds(tiling_.inner_legs(), leg)) return states;
     const std::size_t size = 2 * wave_size(particle.spin);
@@ -198,7 +183,7 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
 
 const Recursion::Tile& Recursion::tile(Plan::Source source, SpinState outer) {
     const Current& current = skeleton_.currents[source.current];
-    const std::uint64_t key = key_of(source.coordinate, Tiling::restricted(outer, current.legs));
+    const std::uint64_t key = key_of(source.coordinate, outer, current.legs);
     const auto [entry, is_new] = tiles_[source.current].try_emplace(key);
     Tile& result = entry->second;
     if (!is_new) return result;
@@ -211,11 +196,17 @@ const Recursion::Tile& Recursion::tile(Plan::Source source, SpinState outer) {
 }
 
 Recursion::Tile Recursion::propagated(std::size_t current, const Tile& amputated) {
-    const int spin = skeleton_.particle(current).spin;
+    const Particle& particle = skeleton_.particle(current);
+    Propagation rule{particle.spin};
+    if (const Polarisation& polarisation = skeleton_.currents[current].polarisation; polarisation.is_set()) {
+        rule.helicities = polarisation.helicities(particle);
+    } else if (particle.propagator != nullptr) {
+        rule = {particle.spin, {}, skeleton_.model, particle.propagator, particle.spin == 2 && particle.pdg > particle.anti};
+    }
     Reals inputs = propagator_inputs(current);
     extend(inputs, amputated);
-    const auto body = [spin](Inputs values) { return propagate_tile(values, spin); };
-    return propagator_routines_.try_emplace(spin, body).first->second(inputs);
+    const auto body = [rule](Inputs values) { return rule.apply(values); };
+    return propagator_routines_.try_emplace(rule, body).first->second(inputs);
 }
 
 Recursion::Tile Recursion::sum(const Plan::Coordinate& coordinate, SpinState outer, std::size_t size) {
@@ -227,7 +218,7 @@ Recursion::Tile Recursion::sum(const Plan::Coordinate& coordinate, SpinState out
         LegSet legs = 0;
         for (const Plan::Source& input : product.inputs) legs |= skeleton_.currents[input.current].legs;
         auto& known = product.rule != nullptr ? shared_fusions_ : shared_closures_;
-        const auto [entry, is_new] = known.try_emplace(key_of(term.product, Tiling::restricted(outer, legs)));
+        const auto [entry, is_new] = known.try_emplace(key_of(term.product, outer, legs));
         Tile& value = entry->second;
         if (is_new) value = add_product({}, product, 1, outer, size);
         if (!value.empty()) shared.emplace_back(term.weight, &value);

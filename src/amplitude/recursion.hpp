@@ -2,16 +2,18 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "amplitude/plan.hpp"
+#include "amplitude/propagation.hpp"
 #include "amplitude/propagators.hpp"
 #include "amplitude/tiling.hpp"
 
 namespace hemera {
 
 struct AmplitudeOptions {
-    Widths widths = Widths::stable;
+    WidthRules widths{};
     /// For the Ward identity: this massless vector's first polarisation is its momentum over its energy.
     std::optional<std::size_t> longitudinal_leg{};
     /// The states of the legs past the fourth are multiplied by this. An energy makes the amplitude a pure number.
@@ -26,7 +28,8 @@ class Recursion {
     Recursion(const Plan& plan, const Tiling& tiling, AmplitudeOptions options, Momenta momenta, Real alpha_s);
 
     /// For each colour coordinate, the real and imaginary part of each inner state in turn. They lack common_factor().
-    std::vector<Reals> amplitudes(SpinState outer);
+    /// With `groups`, they are of those diagrams alone.
+ std::vector<Reals> amplitudes(SpinState outer, const std::set<std::size_t>& groups = {});
     /// The size of what amplitudes() leaves out.
     Real common_factor() const;
 
@@ -46,6 +49,7 @@ class Recursion {
     Tile add_product(Tile total, const Plan::Product& product, Plan::Number weight, SpinState outer, std::size_t size);
     Subroutine& product_routine(const Plan::Product& product);
     int strong_power(const Plan::Product& closure) const;
+ std::uint64_t key_of(std::size_t index, SpinState outer, LegSet legs) const;
 
     const Plan& plan_;
     const Skeleton& skeleton_;
@@ -68,8 +72,8 @@ class Recursion {
 
     std::map<std::tuple<const VertexRule*, int, std::vector<LegSet>>, Subroutine> product_routines_;
     std::map<std::size_t, Subroutine> sum_routines_;
-    std::map<int, Subroutine> propagator_routines_;
-    std::map<std::pair<int, bool>, Subroutine> external_routines_;
+    std::map<Propagation, Subroutine> propagator_routines_;
+    std::map<std::tuple<int, std::vector<int>, bool>, Subroutine> external_routines_;
     std::map<const VertexRule*, Subroutine> vertex_momentum_routines_;
 };
 

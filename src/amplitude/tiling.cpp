@@ -9,7 +9,7 @@ Tiling::Tiling(const Skeleton& skeleton) {
         return skeleton.model->particle(skeleton.legs[leg]);
     };
     std::vector<std::size_t> legs = legs_in(skeleton.all_legs());
-    for (const std::size_t leg : legs) counts_.push_back(static_cast<std::size_t>(particle(leg).helicity_states()));
+    for (const std::size_t leg : legs) counts_.push_back(skeleton.helicities(leg).size());
 
     // Fermions go first: their states differ in which components vanish, and inside a tile that needs no new routine.
     std::ranges::stable_sort(
@@ -19,7 +19,7 @@ Tiling::Tiling(const Skeleton& skeleton) {
     for (const std::size_t leg : legs) {
         // Of the four states of a massless fermion line, two vanish.
         const double factor =
-            particle(leg).is_fermion() && particle(leg).mass == 0 ? 1.4 : static_cast<double>(counts_[leg]);
+            particle(leg).is_fermion() && particle(leg).mass == 0 && counts_[leg] == 2 ? 1.4 : static_cast<double>(counts_[leg]);
         if (states * factor > most_states) continue;
         states *= factor;
         inner_ |= leg_bit(leg);
@@ -31,7 +31,7 @@ std::vector<SpinState> Tiling::states_of(LegSet legs) const {
     for (const std::size_t leg : legs_in(legs)) {
         const std::size_t before = states.size();
         for (SpinState state = 1; state < counts_[leg]; ++state) {
-            for (std::size_t i = 0; i < before; ++i) states.push_back(states[i] | state << (2 * leg));
+            for (std::size_t i = 0; i < before; ++i) states.push_back(states[i] | state << (3 * leg));
         }
     }
     return states;
@@ -53,7 +53,7 @@ std::size_t Tiling::state_count(LegSet legs) const {
 
 SpinState Tiling::restricted(SpinState state, LegSet legs) {
     SpinState mask = 0;
-    for (; legs != 0; legs &= legs - 1) mask |= SpinState{3} << (2 * first_leg(legs));
+    for (; legs != 0; legs &= legs - 1) mask |= SpinState{7} << (3 * first_leg(legs));
     return state & mask;
 }
 

@@ -7,11 +7,11 @@
 
 namespace hemera {
 
-/// The states of all legs, two bits each.
-using SpinState = std::uint32_t;
+/// The states of all legs, three bits each.
+using SpinState = std::uint64_t;
 
 constexpr std::size_t state_of(SpinState states, std::size_t leg) {
-    return states >> (2 * leg) & 3U;
+    return states >> (3 * leg) & 7U;
 }
 
 /// Splits the spin states in two. A routine works on a tile: all states of a few inner legs, for one state of the

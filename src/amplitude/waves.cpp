@@ -1,6 +1,7 @@
 #include "amplitude/waves.hpp"
 
-#include "support/error.hpp"
+#include <algorithm>
+#include <numbers>
 
 namespace hemera {
 
@@ -60,12 +61,21 @@ std::vector<Wave> polarisations(const Momentum& momentum, Real mass) {
     return states;
 }
 
-Wave slashed(const Momentum& p, const Wave& spinor) {
-    const Real plus = p.e + p.z;
-    const Real minus = p.e - p.z;
-    const Complex across{p.x, p.y};
-    return {minus * spinor[2] - conjugate(across) * spinor[3], plus * spinor[3] - across * spinor[2],
-            plus * spinor[0] + conjugate(across) * spinor[1], minus * spinor[1] + across * spinor[0]};
+/// Symmetric and traceless products of a vector's states.
+std::vector<Wave> tensor_polarisations(const std::vector<Wave>& vectors) {
+    using Term = std::tuple<double, std::size_t, std::size_t>;
+    const double half = 1 / std::numbers::sqrt2;
+    const double sixth = 1 / std::sqrt(6.0);
+    const std::vector<std::vector<Term>> all{{{half, 0, 0}, {-half, 1, 1}}, {{half, 0, 1}, {half, 1, 0}}, {{half, 0, 2}, {half, 2, 0}},
+                                             {{half, 1, 2}, {half, 2, 1}}, {{sixth, 0, 0}, {sixth, 1, 1}, {-2 * sixth, 2, 2}}};
+    std::vector<Wave> states;
+    for (const std::vector<Term>& terms : std::span(all).first(vectors.size() == 2 ? 2 : 5)) {
+        Wave& state = states.emplace_back(16);
+        for (const auto& [factor, left, right] : terms) {
+            for (std::size_t i = 0; i < 16; ++i) state[i] += Real(factor) * (vectors[left][i / 4] * vectors[right][i % 4]);
+        }
+    }
+    return states;
 }
 
 }  // namespace
@@ -74,43 +84,39 @@ void append(Reals& values, const Wave& wave) {
     for (const Complex& component : wave) values.insert(values.end(), {component.re, component.im});
 }
 
-Wave wave_at(std::span<const Real> values, std::size_t size) {
+Wave take_wave(Inputs& inputs, std::size_t size) {
+    const Inputs values = take(inputs, 2 * size);
     Wave wave(size);
     for (std::size_t i = 0; i < size; ++i) wave[i] = {values[2 * i], values[2 * i + 1]};
     return wave;
 }
 
-std::vector<Wave> external_states(int spin, const Momentum& momentum, Real mass, bool incoming) {
-    switch (spin) {
-        case 1: return {{{1}}};
-        case 2: return spinors(momentum, mass, incoming);
-        case 3: return polarisations(momentum, mass);
-        default: throw InputError("particles of spin {}/2 are not supported.", spin - 1);
+std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass, bool incoming) {
+    if (spin == 1) return {{{1}}};
+    std::vector<Wave> all = spin == 2 ? spinors(momentum, mass, incoming) : polarisations(momentum, mass);
+    if (spin == 5) all = tensor_polarisations(all);
+    std::vector<Wave> states;
+    for (const int helicity : helicities) {
+        const std::size_t first = 2 * static_cast<std::size_t>(spin / 2 - std::abs(helicity));
+        Wave& state = states.emplace_back(all[first + (helicity > 0 ? 1 : 0)]);
+        if (spin == 2 || std::ranges::count(helicities, -helicity) > 0) continue;
+        const Complex turn{0, (helicity > 0) == incoming ? 1 : -1};
+        for (std::size_t i = 0; i < state.size(); ++i) state[i] = Real(1 / std::numbers::sqrt2) * (all[first][i] + turn * all[first + 1][i]);
     }
+    return states;
 }
 
 Wave times_c(const Wave& spinor) {
     return {spinor[1], -spinor[0], -spinor[3], spinor[2]};
 }
 
-Wave propagate(int spin, const Wave& amputated, const Momentum& momentum, Real mass, Real inverse_mass_squared) {
-    if (spin == 1) return amputated;
-    Wave result = amputated;
-    if (spin == 2) {
-        const Wave moved = slashed(momentum, amputated);
-        for (std::size_t i = 0; i < 4; ++i) result[i] = mass * amputated[i] - moved[i];
-        return result;
-    }
-    const Wave k{{momentum.e}, {momentum.x}, {momentum.y}, {momentum.z}};
-    const Complex longitudinal = inverse_mass_squared * close(spin, k, amputated);
-    for (std::size_t i = 0; i < 4; ++i) result[i] = amputated[i] - k[i] * longitudinal;
-    return result;
-}
-
 Complex close(int spin, const Wave& current, const Wave& amputated) {
     const Wave dual = spin == 2 ? times_c(amputated) : amputated;
     Complex sum;
-    for (std::size_t i = 0; i < dual.size(); ++i) sum += current[i] * (spin == 3 && i > 0 ? -dual[i] : dual[i]);
+    for (std::size_t i = 0; i < dual.size(); ++i) {
+        const bool is_lowered_once = spin > 2 && (i % 4 > 0) != (i / 4 > 0);
+        sum += current[i] * (is_lowered_once ? -dual[i] : dual[i]);
+    }
     return sum;
 }
 

@@ -72,7 +72,7 @@ void add_cuda_reports(const BenchmarkResult& result, Json& json, std::string& te
 
 int run_me(const Options& options, Ranks& ranks) {
     CardContext context(options, ranks);
-    const Model model(context.card.model, context.console);
+    const Model model = model_of(context.card, context.console);
     const std::optional<MatrixElements> result =
         matrix_elements(model, subprocesses_of(context.card, model), context.widths(), context.precision,
                         options.momenta, context.machine.dispatcher());
@@ -142,7 +142,7 @@ int run_generate(const Options& options, Ranks& ranks) {
 
 int run_bench(const Options& options, Ranks& ranks) {
     CardContext context(options, ranks);
-    const Model model(context.card.model, context.console);
+    const Model model = model_of(context.card, context.console);
     const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(context.card, model), model);
     const BenchmarkSettings settings{context.widths(), context.precision, options.seconds, context.card.seed,
                                      architectures_of(options.cuda_architectures)};
@@ -165,7 +165,7 @@ int run_bench(const Options& options, Ranks& ranks) {
 
 int run_check(const Options& options, Ranks& ranks) {
     CardContext context(options, ranks);
-    const Model model(context.card.model, context.console);
+    const Model model = model_of(context.card, context.console);
     if (context.precision != Precision::full)
         throw InputError("the invariances are checked in double precision only. Use 'hemera compare' for others.");
     if (!ranks.is_leader()) return 0;

@@ -30,7 +30,7 @@ SeparationRequest request_of(const Options::Roc& options) {
                               {}};
     if (options.discriminants.size() > max_discriminants)
         throw InputError("give --by at most {} times.", max_discriminants);
-    std::set<std::string> names{"error"};
+    std::set<std::string> names{"", "error"};
     for (const std::string& text : options.discriminants) {
         const auto& [name, formula] = request.discriminants.emplace_back(discriminant_of(text));
         if (!names.insert(name).second || !names.insert(name + "_error").second)

@@ -70,12 +70,12 @@ class Sum : public Combination {
   private:
     Real total(Scope& scope) const {
         Real sum = 0;
-        for (const Expression& size : sizes_) sum += size(scope);
+        for (const ScopedFormula& size : sizes_) sum += size(scope);
         return sum;
     }
 
     bool is_extended_;
-    std::vector<Expression> sizes_;
+    std::vector<ScopedFormula> sizes_;
 };
 
 class Product : public Combination {

@@ -115,7 +115,7 @@ std::vector<std::size_t> DensityReader::observables_of(const Entry& table) {
     return found;
 }
 
-Expression::Meaning DensityReader::meaning_of(const std::string& name) {
+ScopedFormula::Meaning DensityReader::meaning_of(const std::string& name) {
     if (const auto found = std::ranges::find(parameters_, name); found != parameters_.end()) {
         const auto index = static_cast<std::size_t>(found - parameters_.begin());
         uses_parameter[index] = true;
@@ -130,8 +130,8 @@ Expression::Meaning DensityReader::meaning_of(const std::string& name) {
                      suggestion(name, known));
 }
 
-Expression DensityReader::expression(const UserFormula& formula, const std::set<std::size_t>& forbidden) {
-    Expression found(formula, [this](const std::string& name) { return meaning_of(name); });
+ScopedFormula DensityReader::expression(const UserFormula& formula, const std::set<std::size_t>& forbidden) {
+    ScopedFormula found(formula, [this](const std::string& name) { return meaning_of(name); });
     for (const std::size_t column : found.columns()) {
         if (!forbidden.contains(column)) continue;
         throw InputError("{}: this may not depend on '{}', over which it is normalised. Use shape = \"formula\".",

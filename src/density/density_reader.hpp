@@ -25,7 +25,7 @@ class DensityReader {
     std::unique_ptr<const Density> density(const Entry& name);
 
     /// For the shapes. A formula may not use the observables that it helps to describe.
-    Expression expression(const UserFormula& formula, const std::set<std::size_t>& forbidden = {});
+    ScopedFormula expression(const UserFormula& formula, const std::set<std::size_t>& forbidden = {});
     /// Those of the table's key `of`, which may be left out if the card has only one.
     std::vector<std::size_t> observables_of(const Entry& table);
     std::size_t field_column(const std::string& name);
@@ -39,7 +39,7 @@ class DensityReader {
   private:
     std::optional<std::size_t> observable_named(const std::string& name);
     std::vector<std::string> names_under(const char* key) const;
-    Expression::Meaning meaning_of(const std::string& name);
+    ScopedFormula::Meaning meaning_of(const std::string& name);
 
     const Entry& card_;
     std::vector<std::string> parameters_;

@@ -65,7 +65,7 @@ class FormulaDensity : public Density {
     }
 
     std::string place_;
-    Expression formula_;
+    ScopedFormula formula_;
     std::vector<Axis> axes_;
     std::size_t panels_;
 };

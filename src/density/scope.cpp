@@ -14,7 +14,7 @@ Real Scope::shared(Key key, const Compute& compute) {
     return value;
 }
 
-Expression::Expression(UserFormula formula, const std::function<Meaning(const std::string&)>& meaning_of)
+ScopedFormula::ScopedFormula(UserFormula formula, const std::function<Meaning(const std::string&)>& meaning_of)
     : formula_(std::move(formula)) {
     evaluate([&](const std::string& name) {
         names_.emplace(name, meaning_of(name));
@@ -22,7 +22,7 @@ Expression::Expression(UserFormula formula, const std::function<Meaning(const st
     });
 }
 
-Real Expression::evaluate(const std::function<Real(const std::string&)>& value_of) const {
+Real ScopedFormula::evaluate(const std::function<Real(const std::string&)>& value_of) const {
     const kernel::Vocabulary vocabulary = [&](const kernel::Formula& part) {
         if (part.kind == kernel::Formula::Kind::name) return value_of(part.name);
         const auto argument = [&](std::size_t i) { return kernel::trace_number(part.arguments[i], vocabulary); };
@@ -37,7 +37,7 @@ Real Expression::evaluate(const std::function<Real(const std::string&)>& value_o
     return formula_.number(vocabulary);
 }
 
-Real Expression::operator()(Scope& scope) const {
+Real ScopedFormula::operator()(Scope& scope) const {
     return scope.shared({this, 0}, [&] {
         return evaluate([&](const std::string& name) {
             const auto [is_parameter, index] = names_.at(name);
@@ -46,7 +46,7 @@ Real Expression::operator()(Scope& scope) const {
     });
 }
 
-std::set<std::size_t> Expression::columns() const {
+std::set<std::size_t> ScopedFormula::columns() const {
     std::set<std::size_t> found;
     for (const auto& [name, meaning] : names_) {
         if (!meaning.is_parameter) found.insert(meaning.index);

@@ -24,14 +24,14 @@ struct Scope {
 };
 
 /// A card's formula of parameters and columns.
-class Expression {
+class ScopedFormula {
   public:
     struct Meaning {
         bool is_parameter;
         std::size_t index;
     };
 
-    Expression(UserFormula formula, const std::function<Meaning(const std::string&)>& meaning_of);
+    ScopedFormula(UserFormula formula, const std::function<Meaning(const std::string&)>& meaning_of);
 
     Real operator()(Scope& scope) const;
     std::set<std::size_t> columns() const;

@@ -18,7 +18,7 @@ Shape::Shape(const Entry& table, DensityReader& reader, std::vector<std::string>
 
 Reals Shape::arguments(Scope& scope) const {
     Reals values;
-    for (const Expression& expression : expressions) values.push_back(expression(scope));
+    for (const ScopedFormula& expression : expressions) values.push_back(expression(scope));
     return values;
 }
 

@@ -19,7 +19,7 @@ class Shape : public Density {
     Reals arguments(Scope& scope) const;
 
     std::array<double, 2> range{};
-    std::vector<Expression> expressions;
+    std::vector<ScopedFormula> expressions;
 };
 
 /// (exp(u) - 1) / u, also near 0.

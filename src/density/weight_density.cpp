@@ -106,7 +106,7 @@ class WeightDensity : public Density {
     std::string place_;
     std::vector<double> knots_;
     std::vector<std::size_t> columns_;
-    std::optional<Expression> at_;
+    std::optional<ScopedFormula> at_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "detector/observation.hpp"
 
+#include "support/error.hpp"
+
 namespace hemera {
 
 namespace {
@@ -30,8 +32,9 @@ class AppearanceLots {
                 weight *= force_fake(kind) / static_cast<double>(count);
         }
         for (Choice& choice : choices) {
+            const Real genuine = chance_of_no_fake(choice);
             if (roles.fakes) {
-                weight *= select(choice.is_fake, 1, chance_of_no_fake(choice));
+                weight *= select(choice.is_fake, 1, genuine);
             } else {
                 draw_fake(choice);
             }
@@ -57,6 +60,10 @@ class AppearanceLots {
     static Real chance_of_no_fake(const Choice& choice) {
         Real rest = 1;
         for (const Option& option : choice.options) rest -= rate_of(choice, option);
+        if (rest.is_constant() && rest.constant() < -1e-9) {
+            throw InputError("{}: the rates at which {} makes fakes add up to {:.3g}. Keep their sum below 1.",
+                             choice.options.back().appearance.fake->rate->source().place, choice.particle->species->name, 1 - rest.constant());
+        }
         return max(rest, 0);
     }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "evaluate/test_points.hpp"
+#include "support/error.hpp"
 
 namespace hemera {
 
@@ -23,12 +24,13 @@ double worse(double a, double b) {
 
 Invariance check_invariance(const Model& model, const Subprocess& subprocess, std::size_t points, std::uint64_t seed,
                             Device& device) {
-    const std::vector<int> legs = subprocess.legs();
+    if (subprocess.is_polarised()) throw InputError("a polarisation depends on the frame. Check the process without it.");
+ const std::vector<int> legs = subprocess.legs();
     const AmplitudeColumns columns = AmplitudeColumns::alone(legs.size());
-    std::vector<kernel::Kernel> kernels{SquaredAmplitude(model, subprocess, {Widths::none}).kernel(columns, 0)};
+    std::vector<kernel::Kernel> kernels{SquaredAmplitude(model, subprocess, {{Widths::none}}).kernel(columns, 0)};
     for (std::size_t leg = 0; leg < legs.size(); ++leg) {
         if (model.particle(legs[leg]).spin != 3 || model.particle(legs[leg]).mass != 0) continue;
-        kernels.push_back(SquaredAmplitude(model, subprocess, {Widths::none, leg}).kernel(columns, 0));
+        kernels.push_back(SquaredAmplitude(model, subprocess, {{Widths::none}, leg}).kernel(columns, 0));
     }
     const Programs programs = device.load(std::move(kernels));
 
@@ -48,7 +50,7 @@ Invariance check_invariance(const Model& model, const Subprocess& subprocess, st
     Batch batch = original;
     for (std::size_t i = 1; i < programs.size(); ++i) {
         result.gauge = worse(result.gauge.value_or(0),
-                             worst_of(*programs[i], batch, [](double ratio) { return std::sqrt(ratio); }));
+                             worst_of(*programs[i], batch, [](double ratio) { return std::sqrt(std::abs(ratio)); }));
     }
     for (std::size_t point = 0; point < points; ++point) {
         for (std::size_t column = columns.momenta; column < columns.result; column += 4) {

@@ -49,6 +49,9 @@ struct Card {
     std::string place_of(const std::string& key) const { return places.contains(key) ? places.at(key) : ""; }
 };
 
+/// A number, "auto" or a scan.
+ModelChoice::Value parameter_value(const Entry& entry);
+
 /// From the path of a card or from a process string.
 Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides);
 

@@ -57,7 +57,12 @@ class CardReader {
         handlers_["process"] = [this](const Entry& e) { card_.processes = e.texts(); };
         handlers_["model.name"] = [this](const Entry& e) {
             const std::string name = e.text();
-            card_.model.name = at_place(e.place(), [&] { return built_in_model(name).name; });
+            at_place(e.place(), [&] { card_.model.choose(name, e.folder()); });
+        };
+        handlers_["model.restrict"] = [this](const Entry& e) { card_.model.restriction = e.text(); };
+        handlers_["model.add"] = [this](const Entry& e) {
+            card_.model.additions.clear();
+            for (const std::string& name : e.texts()) at_place(e.place(), [&] { card_.model.add(name, e.folder()); });
         };
         handlers_["model.param_card"] = [this](const Entry& e) { card_.model.param_card = e.path(); };
         handlers_["model.widths"] = [this](const Entry& e) {
@@ -97,7 +102,7 @@ class CardReader {
         } else if (key == "define." + name) {
             card_.definitions[lower_case(name)] = fmt::format("{}", fmt::join(entry.texts(), " "));
         } else if (key == "model.parameters." + name) {
-            card_.model.set(name, {entry.number(), entry.place()});
+            card_.model.set(name, parameter_value(entry));
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());
             for (const auto& [other, unused] : handlers_) {
@@ -115,6 +120,13 @@ class CardReader {
 };
 
 }  // namespace
+
+ModelChoice::Value parameter_value(const Entry& entry) {
+    if (entry.is_text()) {
+        if (ModelChoice::Value value{0, entry.place(), entry.text()}; value.is_auto() || value.is_scan()) return value;
+    }
+    return {entry.number(), entry.place()};
+}
 
 void Card::read(const std::string& key, const Entry& entry) {
     if (key.starts_with("cuts.") && !cuts) {

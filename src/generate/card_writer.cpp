@@ -45,7 +45,10 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
         text += line("events", card.events) + line("seed", card.seed);
         if (card.accuracy) text += line("accuracy", *card.accuracy);
     }
-    text += process_entries(card) + "\n[model]\n" + line("name", model.name());
+    text += process_entries(card) + "\n[model]\n" + line("name", card.model.name);
+    if (card.model.restriction) text += line("restrict", *card.model.restriction);
+    if (!card.model.additions.empty()) text += line("add", card.model.additions);
+    if (model.definition().digest != 0) text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
     if (card.widths) text += line("widths", name_of(*card.widths));
     text += "\n[model.parameters]\n";
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);

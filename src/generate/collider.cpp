@@ -10,10 +10,7 @@ namespace {
 
 constexpr int proton = 2212;
 
-/// As in MadEvent: two loops from the card's value at the Z mass, with at most five flavours.
-StrongCoupling running_from_card(const Model& model) {
-    return StrongCoupling::running(91.188, model.alpha_s(), 2, {3, {1.42, 4.7}});
-}
+
 
 void require_one_initial_state(const std::vector<Subprocess>& subprocesses, const Model& model) {
     for (const Subprocess& other : subprocesses) {
@@ -39,6 +36,10 @@ void require_partons(const std::vector<Subprocess>& subprocesses, const Model& m
 }
 
 }  // namespace
+
+StrongCoupling running_from_card(const Model& model) {
+    return StrongCoupling::running(91.188, model.alpha_s(), 2, {3, {1.42, 4.7}});
+}
 
 Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
                    const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter) {

@@ -10,6 +10,9 @@
 
 namespace hemera {
 
+/// As in MadEvent: two loops from the card's value at the Z mass, with at most five flavours.
+StrongCoupling running_from_card(const Model& model);
+
 /// The initial state: hadron beams, point-like beams, or one particle at rest.
 struct Collider {
     /// Fills in the card's beams, energy, PDF and scale where it leaves them open.

@@ -14,7 +14,7 @@ constexpr int first_colour_tag = 501;
 constexpr std::size_t values_per_batch = 1 << 18;
 
 int tag(int line) {
-    return line == 0 ? 0 : first_colour_tag + line - 1;
+    return line == 0 ? 0 : (line > 0 ? 1 : -1) * (first_colour_tag + std::abs(line) - 1);
 }
 
 /// The resonance that decays to those legs, if their colours add up to its own.
@@ -25,15 +25,17 @@ std::optional<Event::Particle> parent_of(const FinalState::Resonance& resonance,
     for (const std::size_t leg : legs_in(resonance.legs)) {
         parent.momentum += legs[leg].momentum;
         for (const std::size_t side : {0, 1}) {
-            const int line = legs[leg].colours[side];
-            if (line != 0 && open[1 - side].erase(line) == 0) open[side].insert(line);
+            const int line = std::abs(legs[leg].colours[side]);
+            const std::size_t own = legs[leg].colours[side] < 0 ? 1 - side : side;
+            if (line != 0 && open[1 - own].erase(line) == 0) open[own].insert(line);
         }
     }
     const int colour = resonance.particle->colour;
     for (const std::size_t side : {0, 1}) {
-        const std::size_t expected = colour == 8 || colour == (side == 0 ? 3 : -3) ? 1 : 0;
-        if (open[side].size() != expected) return std::nullopt;
-        if (expected == 1) parent.colours[side] = *open[side].begin();
+        const int expected = colour == 8 ? 1 : std::max(side == 0 ? colour / 3 : -colour / 3, 0);
+        if (std::ssize(open[side]) != expected) return std::nullopt;
+        if (expected > 0) parent.colours[side] = *open[side].begin();
+        if (expected > 1) parent.colours[1 - side] = -*open[side].rbegin();
     }
     parent.mass = std::sqrt(parent.momentum.mass_squared());
     return parent;
@@ -70,7 +72,7 @@ EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr
     : setup_(setup), integrands_(integrands) {
     std::vector<kernel::Kernel> kernels;
     for (const auto& integrand : integrands_) {
-        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], setup.widths()));
+        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], setup.width_rules()));
         kernels.push_back(labels_.back()->take_kernel());
     }
     programs_ = device.load(std::move(kernels));
@@ -130,7 +132,7 @@ Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labe
     }
     const std::vector<FinalState::Resonance> resonances = integrand.history().draw(momenta, random());
     if (swapped) std::swap(legs[0], legs[1]);
-    return {static_cast<int>(subprocess.process) + 1,
+    return {subprocess.number.value_or(static_cast<int>(subprocess.process) + 1),
             0,
             values[layout.scale],
             setup_.model.alpha_qed(),

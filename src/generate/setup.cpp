@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "generate/collision.hpp"
+#include "generate/total_width.hpp"
 #include "phasespace/multi_channel.hpp"
 #include "phasespace/singularities.hpp"
 #include "support/error.hpp"
@@ -47,6 +48,10 @@ std::optional<std::string> closure_of(const Cuts& cuts, Energy energy) {
 
 }  // namespace
 
+Model model_of(const Card& card, Reporter& reporter) {
+    return {card.model, reporter, total_width};
+}
+
 std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model) {
     const auto first_definition = card.places.lower_bound("define.");
     const ParticleNames names = at_place(card.definitions.size() == 1 ? first_definition->second : "",
@@ -63,7 +68,7 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
              const std::function<std::string(const Subprocess&)>& distinction)
     : card(std::move(given)),
-      model(card.model, reporter),
+      model(model_of(card, reporter)),
       subprocesses(subprocesses_of(card, model)),
       collider(card, model, subprocesses, pdf_folders, reporter) {
     choose_cuts(reporter);
@@ -79,6 +84,11 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
 
 void Setup::refuse_divergences(Device& device) const {
     for (const AmplitudeClass& members : classes) refuse_divergence(members[0], device);
+}
+
+WidthRules Setup::width_rules() const {
+    const double window = cut_settings().bwcutoff;
+    return {widths(), window == CutSettings::no_window ? CutSettings().bwcutoff : window};
 }
 
 Cuts Setup::cuts_for(const Subprocess& subprocess) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "amplitude/propagators.hpp"
 #include "device/device.hpp"
 #include "generate/collider.hpp"
 #include "process/equivalence.hpp"
@@ -18,7 +19,8 @@ struct Setup {
 
     const CutSettings& cut_settings() const { return card.cuts.value(); }
     Widths widths() const { return card.widths.value(); }
-    Cuts cuts_for(const Subprocess& subprocess) const;
+    WidthRules width_rules() const;
+ Cuts cuts_for(const Subprocess& subprocess) const;
     void refuse_divergences(Device& device) const;
 
     Card card;
@@ -34,6 +36,9 @@ struct Setup {
     void choose_widths(Reporter& reporter);
     void refuse_divergence(const Subprocess& subprocess, Device& device) const;
 };
+
+/// With its automatic widths computed.
+Model model_of(const Card& card, Reporter& reporter);
 
 /// The subprocesses of the card's processes.
 std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model);

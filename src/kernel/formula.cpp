@@ -150,28 +150,4 @@ std::vector<std::string> built_in_functions() {
     return names;
 }
 
-std::complex<double> evaluate_complex(const Formula& formula,
-                                      const std::function<std::complex<double>(const std::string&)>& value_of) {
-    using namespace std::complex_literals;
-    if (formula.kind == Formula::Kind::number) return formula.number;
-    if (formula.kind == Formula::Kind::name) return formula.name == "pi" ? std::numbers::pi : value_of(formula.name);
-    const std::complex<double> a = evaluate_complex(formula.arguments[0], value_of);
-    if (formula.is_call("neg", 1)) return 0.0 - a;
-    if (formula.is_call("sqrt", 1)) return std::sqrt(a);
-    if (formula.is_call("complexconjugate", 1)) return std::conj(a);
-    if (formula.arguments.size() == 2) {
-        const std::complex<double> b = evaluate_complex(formula.arguments[1], value_of);
-        if (formula.name == "+") return a + b;
-        if (formula.name == "-") return a - b;
-        if (formula.name == "*") return a * b;
-        if (formula.name == "/") return a / b;
-        if (formula.name == "complex") return a + 1i * b;
-        if (formula.name == "^") {
-            const bool real = a.imag() == 0 && b.imag() == 0 && (a.real() >= 0 || b.real() == std::floor(b.real()));
-            return real ? std::pow(a.real(), b.real()) : std::pow(a, b);
-        }
-    }
-    throw InputError("a model's formula calls {}(), which is not supported.", formula.name);
-}
-
 }  // namespace hemera::kernel

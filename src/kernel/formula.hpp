@@ -1,6 +1,6 @@
 #pragma once
 
-#include <complex>
+
 #include <functional>
 #include <string>
 #include <string_view>
@@ -62,9 +62,5 @@ class ParsedFormula {
     UserFormula source_;
     Formula tree_;
 };
-
-/// A formula of a model's parameters, which may be complex.
-std::complex<double> evaluate_complex(const Formula& formula,
-                                      const std::function<std::complex<double>(const std::string&)>& value_of);
 
 }  // namespace hemera::kernel

@@ -1,28 +1,27 @@
 #pragma once
 
-#include <complex>
-#include <map>
-#include <string>
-
-#include "model/definition.hpp"
-#include "model/param_card.hpp"
-#include "support/reporter.hpp"
+#include "model/arithmetic.hpp"
 
 namespace hemera {
 
-using ParameterValues = std::map<std::string, std::complex<double>>;
+/// The values of all of a model's parameters. One that cannot be worked out is an error only where it is used.
+class Parameters {
+  public:
+    using Values = std::map<std::string, std::complex<double>>;
 
-/// Sets every input of the model from the card, which must hold them all.
-void apply_card(ModelDefinition& model, const ParamCard& card);
+    explicit Parameters(const ModelDefinition& model);
 
-/// Sets one input, named in any letter case.
-void set_input(ModelDefinition& model, const std::string& name, double value);
+    const Values& values() const { return values_; }
+    /// These throw unless the result is finite.
+    std::complex<double> evaluate(const Expression& expression) const;
+    std::complex<double> evaluate(const std::string& formula) const;
 
-ParameterValues evaluate_parameters(const ModelDefinition& model);
-std::complex<double> evaluate(const std::string& formula, const ParameterValues& values);
+  private:
+    const std::complex<double>* find(const std::string& name) const;
 
-/// Tells of masses and widths in the card that the model does not read and that differ from its own.
-void note_ignored_entries(const ModelDefinition& model, const ParameterValues& values, const ParamCard& card,
-                          Reporter& reporter);
+    Arithmetic arithmetic_;
+    Values values_;
+    std::map<std::string, std::string> faults_;
+};
 
 }  // namespace hemera

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+
 
 #include "model/definition.hpp"
 #include "support/error.hpp"
@@ -84,21 +84,21 @@ void add_parameters(Definition& model) {
         {"aEW", "1/aEWM1"},
         {"G", "sqrt(4*pi*aS)"},
         {"ee", "sqrt(4*pi*aEW)"},
-        {"MW", "sqrt(MZ^2/2 + sqrt(MZ^4/4 - pi*aEW*MZ^2/(sqrt(2)*Gf)))"},
-        {"sw2", "1 - MW^2/MZ^2"},
+        {"MW", "sqrt(MZ**2/2 + sqrt(MZ**4/4 - pi*aEW*MZ**2/(sqrt(2)*Gf)))"},
+        {"sw2", "1 - MW**2/MZ**2"},
         {"sw", "sqrt(sw2)"},
         {"cw", "sqrt(1 - sw2)"},
         {"vev", "2*MW*sw/ee"},
-        {"lam", "MH^2/(2*vev^2)"},
+        {"lam", "MH**2/(2*vev**2)"},
         // Wolfenstein's form, cut off at the third power.
-        {"CKM1x1", "1 - lamWS^2/2"},
+        {"CKM1x1", "1 - lamWS**2/2"},
         {"CKM1x2", "lamWS"},
-        {"CKM1x3", "AWS*lamWS^3*(rhoWS - I*etaWS)"},
+        {"CKM1x3", "AWS*lamWS**3*(rhoWS - I*etaWS)"},
         {"CKM2x1", "-lamWS"},
-        {"CKM2x2", "1 - lamWS^2/2"},
-        {"CKM2x3", "AWS*lamWS^2"},
-        {"CKM3x1", "AWS*lamWS^3*(1 - rhoWS - I*etaWS)"},
-        {"CKM3x2", "-AWS*lamWS^2"},
+        {"CKM2x2", "1 - lamWS**2/2"},
+        {"CKM2x3", "AWS*lamWS**2"},
+        {"CKM3x1", "AWS*lamWS**3*(1 - rhoWS - I*etaWS)"},
+        {"CKM3x2", "-AWS*lamWS**2"},
         {"CKM3x3", "1"},
     };
 }
@@ -136,9 +136,9 @@ void add_boson_vertices(Definition& model) {
     const std::string paired = u + " + " + t + " - 2*" + s;
     model.vertices.push_back({{gluon, gluon, gluon}, {{"f(1,2,3)", three_vectors, "-G", {{"QCD", 1}}}}});
     model.vertices.push_back({{gluon, gluon, gluon, gluon},
-                              {{"f(-1,1,2)*f(3,4,-1)", u + " - " + t, "I*G^2", {{"QCD", 2}}},
-                               {"f(-1,1,3)*f(2,4,-1)", u + " - " + s, "I*G^2", {{"QCD", 2}}},
-                               {"f(-1,1,4)*f(2,3,-1)", t + " - " + s, "I*G^2", {{"QCD", 2}}}}});
+                              {{"f(-1,1,2)*f(3,4,-1)", u + " - " + t, "I*G**2", {{"QCD", 2}}},
+                               {"f(-1,1,3)*f(2,4,-1)", u + " - " + s, "I*G**2", {{"QCD", 2}}},
+                               {"f(-1,1,4)*f(2,3,-1)", t + " - " + s, "I*G**2", {{"QCD", 2}}}}});
     const auto electroweak = [&](const std::vector<int>& legs, const std::string& lorentz, const char* coupling) {
         model.vertices.push_back({legs, {{"1", lorentz, coupling, {{"QED", static_cast<int>(legs.size()) - 2}}}}});
     };
@@ -146,14 +146,14 @@ void add_boson_vertices(Definition& model) {
     const int z = z_boson;
     electroweak({-w, w, photon}, three_vectors, "I*ee");
     electroweak({-w, w, z}, three_vectors, "I*ee*cw/sw");
-    electroweak({-w, w, photon, photon}, paired, "I*ee^2");
-    electroweak({-w, w, photon, z}, paired, "I*ee^2*cw/sw");
-    electroweak({-w, w, z, z}, paired, "I*(ee*cw/sw)^2");
-    electroweak({-w, -w, w, w}, paired, "-I*(ee/sw)^2");
-    electroweak({-w, w, higgs}, "Metric(1,2)", "I*vev*(ee/sw)^2/2");
-    electroweak({-w, w, higgs, higgs}, "Metric(1,2)", "I*(ee/sw)^2/2");
-    electroweak({z, z, higgs}, "Metric(1,2)", "I*vev*(ee/(sw*cw))^2/2");
-    electroweak({z, z, higgs, higgs}, "Metric(1,2)", "I*(ee/(sw*cw))^2/2");
+    electroweak({-w, w, photon, photon}, paired, "I*ee**2");
+    electroweak({-w, w, photon, z}, paired, "I*ee**2*cw/sw");
+    electroweak({-w, w, z, z}, paired, "I*(ee*cw/sw)**2");
+    electroweak({-w, -w, w, w}, paired, "-I*(ee/sw)**2");
+    electroweak({-w, w, higgs}, "Metric(1,2)", "I*vev*(ee/sw)**2/2");
+    electroweak({-w, w, higgs, higgs}, "Metric(1,2)", "I*(ee/sw)**2/2");
+    electroweak({z, z, higgs}, "Metric(1,2)", "I*vev*(ee/(sw*cw))**2/2");
+    electroweak({z, z, higgs, higgs}, "Metric(1,2)", "I*(ee/(sw*cw))**2/2");
     electroweak({higgs, higgs, higgs}, "1", "-6*I*lam*vev");
     electroweak({higgs, higgs, higgs, higgs}, "1", "-6*I*lam");
 }
@@ -188,32 +188,55 @@ void add_fermion_vertices(Definition& model) {
     }
 }
 
-/// Massless e, mu and c, a stable tau and no quark mixing.
-void apply_default_restriction(Definition& model) {
-    const std::set<std::string> zeroed{"MC", "Me", "MM", "ymc", "yme", "ymm", "WTau", "lamWS", "AWS", "rhoWS", "etaWS"};
-    const std::map<std::string, double> defaults{{"MT", 173}, {"ymt", 173}, {"ymb", 4.7}, {"WT", 1.4915}};
-    for (Definition::Input& input : model.inputs) {
-        if (defaults.contains(input.name)) input.value = defaults.at(input.name);
-        if (zeroed.contains(input.name)) model.zeroed.push_back({input.name, input.block, input.code, 0});
+/// The inputs that a restriction keeps beside those of "default", or fixes at zero.
+std::optional<std::map<std::string, double>> changes_by(const std::string& restriction) {
+    using Changes = std::map<std::string, double>;
+    const Changes no_b{{"MB", 0}, {"ymb", 0}};
+    const Changes no_tau{{"MTA", 0}, {"ymtau", 0}};
+    const Changes mixing{{"lamWS", 0.2253}, {"AWS", 0.808}, {"rhoWS", 0.132}, {"etaWS", 0.341}};
+    const std::map<std::string, std::vector<Changes>> known{
+        {"default", {}},
+        {"no_b_mass", {no_b}},
+        {"no_tau_mass", {no_tau}},
+        {"no_masses", {no_b, no_tau}},
+        {"c_mass", {{{"MC", 1.55}, {"ymc", 1.55}}}},
+        {"lepton_masses", {{{"Me", 5.11e-4}, {"yme", 5.11e-4}, {"MM", 0.10566}, {"ymm", 0.10566}, {"WTau", 2.27e-12}}}},
+        {"ckm", {mixing}},
+        {"zeromass_ckm", {no_b, no_tau, mixing}}};
+    if (!known.contains(restriction)) return std::nullopt;
+    Changes all;
+    for (Changes part : known.at(restriction)) all.merge(part);
+    return all;
+}
+
+/// By default e, mu and c are massless, the tau is stable, and quarks do not mix.
+void apply_restriction(Definition& model, const std::string& restriction) {
+    std::optional<std::map<std::string, double>> values = changes_by(restriction);
+    if (!values) {
+        throw InputError(
+            "the built-in model has no restriction '{}'. Choose from: full, no_b_mass, no_tau_mass, no_masses, c_mass, "
+            "lepton_masses, ckm, zeromass_ckm.", excerpt(restriction));
     }
-    std::erase_if(model.inputs, [&](const Definition::Input& input) { return zeroed.contains(input.name); });
+    values->insert({{"MT", 173}, {"ymt", 173}, {"ymb", 4.7}, {"WT", 1.4915}});
+    for (const char* name : {"MC", "Me", "MM", "ymc", "yme", "ymm", "WTau", "lamWS", "AWS", "rhoWS", "etaWS"})
+        values->try_emplace(name, 0);
+    for (Definition::Input& input : model.inputs) {
+        if (values->contains(input.name)) input.value = values->at(input.name);
+        input.is_fixed = input.value == 0;
+    }
 }
 
 }  // namespace
 
-ModelDefinition built_in_model(const std::string& name) {
+ModelDefinition built_in_model(const std::string& restriction) {
     ModelDefinition model;
-    model.name = lower_case(name);
-    if (model.name != "sm" && model.name != "sm-full") {
-        throw InputError("unknown model '{}'. Use 'sm' or 'sm-full'; UFO folders are not supported yet.",
-                         excerpt(name));
-    }
-    model.order_hierarchy = {{"QCD", 1}, {"QED", 2}};
+    model.name = restriction == "default" ? "sm" : "sm-" + restriction;
+    model.orders = {{"QCD", {1}}, {"QED", {2}}};
     add_parameters(model);
     add_particles(model);
     add_boson_vertices(model);
     add_fermion_vertices(model);
-    if (model.name == "sm") apply_default_restriction(model);
+    if (restriction != "full") apply_restriction(model, restriction);
     return model;
 }
 

@@ -42,7 +42,7 @@ std::vector<std::string> CutSettings::names() {
 
 int CutSettings::heaviest_jet_flavour(const Model& model) const {
     if (maxjetflavor != 0) return maxjetflavor;
-    return model.particle(5).mass == 0 ? 5 : 4;
+    return model.heaviest_light_quark();
 }
 
 std::optional<std::pair<std::string, std::string>> CutSettings::contradiction() const {

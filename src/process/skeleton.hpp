@@ -56,12 +56,18 @@ struct Current {
     int pdg;
     int strong_power = 0;
     std::vector<Fusion> fusions{};
+    /// Of an external leg or a resonance.
+    Polarisation polarisation{};
+    /// By a single '$'.
+    bool is_forbidden_on_shell = false;
 };
 
 /// A current and the amputated current of all other legs.
 struct Closure {
     std::size_t current;
     std::size_t rest;
+    /// Those of one group have the same powers of the orders whose squares are limited.
+    std::size_t group = 0;
 };
 
 /// Where each diagram is cut in two.
@@ -80,7 +86,8 @@ struct Skeleton {
     LegSet all_legs() const { return leg_bit(legs.size()) - 1; }
     bool is_t_channel(LegSet subset) const { return incoming == 2 && holds(subset, 0) != holds(subset, 1); }
     double width(const Current& current, Widths widths) const;
-    double diagram_count() const;
+    std::vector<int> helicities(std::size_t leg) const { return polarisations[leg].helicities(model->particle(legs[leg])); }
+ double diagram_count() const;
     /// Equal for subprocesses that have the same amplitude and the same resonances.
     std::uint64_t fingerprint() const;
 
@@ -88,9 +95,15 @@ struct Skeleton {
     /// Physical PDG codes.
     std::vector<int> legs;
     std::size_t incoming;
+    /// By leg.
+ std::vector<Polarisation> polarisations;
     /// Each comes after its inputs, and each is part of some diagram.
     std::vector<Current> currents;
     std::vector<Closure> closures;
+    /// The ordered pairs of groups whose product counts. Empty if all do.
+    std::vector<std::pair<std::size_t, std::size_t>> interferences;
+    /// Of the diagrams that exceed the limit on WEIGHTED, none is below this.
+    int least_refused_weighted_order = DiagramRules::no_limit;
 };
 
 }  // namespace hemera

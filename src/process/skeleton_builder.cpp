@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <numeric>
+#include <set>
 
 #include "process/skeleton.hpp"
 
@@ -53,23 +53,17 @@ class Step {
                 entries_[leg_bit(i)].push_back({current, {skeleton.currents[current].strong_power, 0, 0, no_orders()}});
             }
         }
-        for (const Vertex& vertex : model_.vertices()) {
-            const std::size_t legs = vertex.particles.size();
-            most_inputs_ = std::max(most_inputs_, legs - 1);
-            least_order_per_leg_ =
-                std::min(least_order_per_leg_, vertex.weighted_order / static_cast<double>(legs - 2));
-        }
     }
 
     /// The currents of the parent of all units.
-    std::vector<std::size_t> decay_of(int parent) {
+    std::vector<std::size_t> decay_of(int parent, Polarisation polarisation) {
         grow([&](UnitSet units) { return units != all_; });
         std::vector<Entry> found;
         for_each_fusion(
             all_, [](UnitSet) { return true; },
             [&](LegSet legs, int pdg, const Tally& tally, Fusion fusion) {
                 if (pdg != parent || !is_complete(tally)) return;
-                add_fusion(found, {Current::Kind::resonance, legs, pdg}, {tally.strong_power, 0, 0, {}},
+                add_fusion(found, {Current::Kind::resonance, legs, pdg, 0, {}, polarisation}, {tally.strong_power, 0, 0, {}},
                            std::move(fusion));
             });
         std::vector<std::size_t> currents;
@@ -97,6 +91,7 @@ class Step {
             close_against(entries_[closing], all_ ^ closing,
                           [&](UnitSet units) { return ranks[units] < ranks[closing]; });
         }
+        pair_groups();
     }
 
   private:
@@ -105,17 +100,49 @@ class Step {
 
     std::vector<int> no_orders() const { return std::vector<int>(rules_.orders.size()); }
 
-    bool within_limits(const Tally& tally, int vertices_to_come) const {
-        std::size_t i = 0;
-        for (const auto& [order, limit] : rules_.orders) {
-            if (tally.orders[i++] > limit) return false;
+    std::size_t place_of(std::size_t order) const { return std::distance(rules_.orders.begin(), rules_.orders.find(order)); }
+
+    /// Each vertex has as many of `legs_to_come` as it has legs past two.
+    bool within_limits(const Tally& tally, int legs_to_come) const {
+        for (auto power = tally.orders.begin(); const auto& [order, limit] : rules_.orders) {
+            const int reached = *power++;
+            if (order < model_.orders().size() && reached + legs_to_come * model_.orders()[order].least_per_leg > limit + 1e-9) return false;
         }
-        return !rules_.weighted_order ||
-               tally.weighted_order + vertices_to_come * least_order_per_leg_ <= *rules_.weighted_order + 1e-9;
+        const auto least = static_cast<int>(std::ceil(tally.weighted_order + legs_to_come * model_.least_weighted_order_per_leg() - 1e-9));
+        if (!rules_.weighted_order || least <= *rules_.weighted_order) return true;
+        skeleton_.least_refused_weighted_order = std::min(skeleton_.least_refused_weighted_order, least);
+        return false;
     }
 
     bool is_complete(const Tally& tally) const {
-        return within_limits(tally, 0) && tally.required_seen + 1 == 1U << rules_.required.size();
+        const auto holds = [&](const OrderCondition& c) { return c.is_squared || c.holds(tally.orders[place_of(c.order)]); };
+        return within_limits(tally, 0) && tally.required_seen + 1 == 1U << rules_.required.size() &&
+               std::ranges::all_of(rules_.conditions, holds);
+    }
+
+    std::size_t group_of(Tally tally, const Tally& more) {
+        tally.add(more);
+        std::vector<int> powers;
+        powers.reserve(rules_.conditions.size());
+        for (const OrderCondition& c : rules_.conditions) powers.push_back(c.is_squared ? tally.orders[place_of(c.order)] : 0);
+        return groups_.try_emplace(powers, groups_.size()).first->second;
+    }
+
+    /// Also drops the diagrams that count with no other.
+    void pair_groups() {
+        auto& pairs = skeleton_.interferences;
+        for (const auto& [left, left_group] : groups_) {
+            for (const auto& [right, right_group] : groups_) {
+                bool counts = true;
+                for (std::size_t i = 0; i < left.size(); ++i)
+                    counts = counts && (!rules_.conditions[i].is_squared || rules_.conditions[i].holds(left[i] + right[i]));
+                if (counts) pairs.emplace_back(left_group, right_group);
+            }
+        }
+        std::set<std::size_t> used;
+        for (const auto& [left, right] : pairs) used.insert(left);
+        std::erase_if(skeleton_.closures, [&](const Closure& closure) { return !used.contains(closure.group); });
+        if (pairs.size() == used.size() * used.size()) pairs.clear();
     }
 
     void grow(const Filter& wanted) {
@@ -124,20 +151,23 @@ class Step {
             for_each_fusion(
                 units, [](UnitSet) { return true; },
                 [&](LegSet legs, int pdg, Tally tally, Fusion fusion) {
-                    if (!admit_propagator(legs, pdg, tally)) return;
-                    add_fusion(entries_[units], {Current::Kind::propagator, legs, pdg}, tally, std::move(fusion));
+                    Current current{Current::Kind::propagator, legs, pdg};
+                    if (admit_propagator(current, tally)) add_fusion(entries_[units], current, tally, std::move(fusion));
                 });
         }
     }
 
-    bool admit_propagator(LegSet legs, int pdg, Tally& tally) const {
+    bool admit_propagator(Current& current, Tally& tally) const {
+        const LegSet legs = current.legs;
+        const int pdg = current.pdg;
         if (std::ranges::binary_search(rules_.forbidden, pdg)) return false;
         if (skeleton_.is_t_channel(legs)) return true;
         const int toward_final_state = holds(legs, 0) ? model_.particle(pdg).anti : pdg;
         for (std::size_t i = 0; i < rules_.required.size(); ++i) {
             if (std::ranges::binary_search(rules_.required[i], toward_final_state)) tally.required_seen |= 1U << i;
         }
-        return !std::ranges::binary_search(rules_.forbidden_in_s_channel, toward_final_state);
+        current.is_forbidden_on_shell = std::ranges::binary_search(rules_.forbidden_on_shell, toward_final_state);
+ return !std::ranges::binary_search(rules_.forbidden_in_s_channel, toward_final_state);
     }
 
     void close_against(const std::vector<Entry>& closers, UnitSet rest, const Filter& usable) {
@@ -154,7 +184,7 @@ class Step {
         for (const Entry& closer : closers) {
             for (const Entry& other : amputated) {
                 if (!fits(closer, skeleton_.currents[other.current].pdg, other.tally)) continue;
-                skeleton_.closures.push_back({closer.current, other.current});
+                skeleton_.closures.push_back({closer.current, other.current, group_of(closer.tally, other.tally)});
             }
         }
     }
@@ -173,11 +203,11 @@ class Step {
 
     /// Every way to split `units` among two or more usable currents and join those at a vertex.
     void for_each_fusion(UnitSet units, const Filter& usable, const Visit& visit) {
-        const int vertices_to_come = particles_ - std::popcount(units) - 1;
+        const int legs_to_come = particles_ - std::popcount(units) - 1;
         std::vector<const Entry*> inputs;
         const auto extend = [&](const auto& self, UnitSet left, std::uint64_t key) -> void {
             if (left == 0) {
-                for (const OpenVertex& open : model_.vertices_joining(key)) join(open, inputs, vertices_to_come, visit);
+                for (const OpenVertex& open : model_.vertices_joining(key)) join(open, inputs, legs_to_come, visit);
                 return;
             }
             const UnitSet lowest = left & (0U - left);
@@ -191,18 +221,18 @@ class Step {
                         inputs.pop_back();
                     }
                 }
-                if (more == 0 || inputs.size() + 1 == most_inputs_) break;
+                if (more == 0 || inputs.size() + 2 == model_.most_legs_of_vertex()) break;
             }
         };
         extend(extend, units, 0);
     }
 
-    void join(const OpenVertex& open, std::vector<const Entry*> inputs, int vertices_to_come, const Visit& visit) {
+    void join(const OpenVertex& open, std::vector<const Entry*> inputs, int legs_to_come, const Visit& visit) {
         const Vertex& vertex = *open.vertex;
         Tally tally{vertex.strong_power, rules_.weighted_order ? vertex.weighted_order : 0, 0, {}};
-        for (const auto& [order, limit] : rules_.orders) tally.orders.push_back(vertex.orders[order]);
+        for (const auto& [order, limit] : rules_.orders) tally.orders.push_back(order < vertex.orders.size() ? vertex.orders[order] : vertex.weighted_order);
         for (const Entry* input : inputs) tally.add(input->tally);
-        if (!within_limits(tally, vertices_to_come)) return;
+        if (!within_limits(tally, legs_to_come)) return;
 
         // A Feynman rule is symmetric in identical particles, so one assignment to the slots is all.
         Fusion fusion{&vertex, open.open_slot, {}};
@@ -225,21 +255,22 @@ class Step {
     int particles_;
     UnitSet all_;
     std::vector<std::vector<Entry>> entries_;
-    std::size_t most_inputs_ = 2;
-    double least_order_per_leg_ = std::numeric_limits<double>::max();
+    /// By the powers that the conditions on squares see.
+ std::map<std::vector<int>, std::size_t> groups_;
 };
 
-std::vector<std::size_t> add_external(Skeleton& skeleton, int pdg, std::size_t& next_leg) {
-    skeleton.currents.push_back({Current::Kind::external, leg_bit(next_leg++), pdg});
+std::vector<std::size_t> add_external(Skeleton& skeleton, int pdg, Polarisation polarisation) {
+    skeleton.currents.push_back({Current::Kind::external, leg_bit(skeleton.polarisations.size()), pdg, 0, {}, polarisation});
+    skeleton.polarisations.push_back(polarisation);
     return {skeleton.currents.size() - 1};
 }
 
-std::vector<std::size_t> add_branch(Skeleton& skeleton, const Branch& branch, std::size_t& next_leg) {
-    if (branch.products.empty()) return add_external(skeleton, branch.pdg, next_leg);
+std::vector<std::size_t> add_branch(Skeleton& skeleton, const Branch& branch) {
+    if (branch.products.empty()) return add_external(skeleton, branch.pdg, branch.polarisation);
     std::vector<std::vector<std::size_t>> units;
     units.reserve(branch.products.size());
-    for (const Branch& product : branch.products) units.push_back(add_branch(skeleton, product, next_leg));
-    return Step(skeleton, *branch.rules, units, units.size() + 1).decay_of(branch.pdg);
+    for (const Branch& product : branch.products) units.push_back(add_branch(skeleton, product));
+    return Step(skeleton, *branch.rules, units, units.size() + 1).decay_of(branch.pdg, branch.polarisation);
 }
 
 /// The total is odd.
@@ -275,7 +306,7 @@ void remove_unused_currents(Skeleton& skeleton) {
             for (std::size_t& input : fusion.inputs) input = renumbered[input];
         }
     }
-    for (Closure& closure : skeleton.closures) closure = {renumbered[closure.current], renumbered[closure.rest]};
+    for (Closure& closure : skeleton.closures) closure = {renumbered[closure.current], renumbered[closure.rest], closure.group};
     skeleton.currents = std::move(kept);
 }
 
@@ -285,9 +316,9 @@ Skeleton::Skeleton(const Model& of_model, const Subprocess& subprocess, Cut cut)
     : model(&of_model), legs(subprocess.legs()), incoming(subprocess.incoming.size()) {
     std::vector<std::vector<std::size_t>> units;
     units.reserve(subprocess.incoming.size() + subprocess.outgoing.size());
-    std::size_t next_leg = 0;
-    for (const int pdg : subprocess.incoming) units.push_back(add_external(*this, model->particle(pdg).anti, next_leg));
-    for (const Branch& branch : subprocess.outgoing) units.push_back(add_branch(*this, branch, next_leg));
+    
+    for (const int pdg : subprocess.incoming) units.push_back(add_external(*this, model->particle(pdg).anti, subprocess.incoming_polarisations.at(units.size())));
+    for (const Branch& branch : subprocess.outgoing) units.push_back(add_branch(*this, branch));
     Step(*this, *subprocess.rules, units, units.size()).close(unit_weights(*this, units, cut));
     remove_unused_currents(*this);
 }

@@ -33,9 +33,13 @@ void append_legs(const std::vector<Branch>& branches, std::vector<int>& legs) {
 std::multiset<std::string> identities(const std::vector<Branch>& branches) {
     std::multiset<std::string> keys;
     for (const Branch& branch : branches) {
-        keys.insert(fmt::format("{}({})", branch.pdg, fmt::join(identities(branch.products), " ")));
+        keys.insert(fmt::format("{}{}({})", branch.pdg, branch.polarisation.text(), fmt::join(identities(branch.products), " ")));
     }
     return keys;
+}
+
+bool has_polarisation(const std::vector<Branch>& branches) {
+    return std::ranges::any_of(branches, [](const Branch& b) { return b.polarisation.is_set() || has_polarisation(b.products); });
 }
 
 double symmetry_of(const std::vector<Branch>& branches) {
@@ -49,7 +53,7 @@ double symmetry_of(const std::vector<Branch>& branches) {
 std::string name_of(const std::vector<Branch>& branches, const Model& model) {
     std::string text;
     for (const Branch& branch : branches) {
-        const std::string& name = model.particle(branch.pdg).name;
+        const std::string name = model.particle(branch.pdg).name + branch.polarisation.text();
         text += branch.products.empty() ? " " + name : fmt::format(" ({} >{})", name, name_of(branch.products, model));
     }
     return text;
@@ -62,7 +66,7 @@ std::string name_of(const std::vector<Branch>& branches, const Model& model) {
 /// How many colour lines start or end at the particle.
 int colour_ends_of(const Particle& particle) {
     if (particle.colour == 1) return 0;
-    return particle.colour == 8 ? 2 : 1;
+    return std::abs(particle.colour) == 3 ? 1 : 2;
 }
 
 void check_size(const Subprocess& subprocess, const Model& model) {
@@ -96,15 +100,16 @@ void check_size(const Subprocess& subprocess, const Model& model) {
 }
 
 /// Calls visit(choice) for each way to pick one of every set. Picks from equal sets come in one order only.
-void for_each_choice(const std::vector<ParticleSet>& sets, const std::function<void(const std::vector<int>&)>& visit,
+void for_each_choice(const std::vector<Slot>& sets, const std::function<void(const std::vector<int>&)>& visit,
                      std::vector<int>& chosen) {
     const std::size_t position = chosen.size();
     if (position == sets.size()) return visit(chosen);
-    auto first = sets[position].begin();
+    const ParticleSet& own = sets[position].particles;
+ auto first = own.begin();
     for (std::size_t i = 0; i < position; ++i) {
-        if (sets[i] == sets[position]) first = std::ranges::find(sets[position], chosen[i]);
+        if (sets[i] == sets[position]) first = std::ranges::find(own, chosen[i]);
     }
-    for (; first != sets[position].end(); ++first) {
+    for (; first != own.end(); ++first) {
         chosen.push_back(*first);
         for_each_choice(sets, visit, chosen);
         chosen.pop_back();
@@ -118,7 +123,7 @@ auto flavour_rank(int pdg) {
 
 /// Sorts the picks from equal sets by their relation to the incoming flavours. Subprocesses that differ only in their
 /// generations then list their legs alike, and are found to share an amplitude.
-void align_flavours(const std::vector<int>& incoming, const std::vector<ParticleSet>& sets,
+void align_flavours(const std::vector<int>& incoming, const std::vector<Slot>& sets,
                     std::vector<int>& outgoing) {
     const auto doublet = [](int pdg) { return (std::abs(pdg) + 1) / 2; };
     const auto rank = [&](int pdg) {
@@ -132,31 +137,32 @@ void align_flavours(const std::vector<int>& incoming, const std::vector<Particle
     }
 }
 
-std::vector<Subprocess> incoming_states(const std::vector<ParticleSet>& sets) {
+std::vector<Subprocess> incoming_states(const std::vector<Slot>& sets) {
     std::vector<Subprocess> states;
-    for (const int first : sets.front()) {
+    for (const int first : sets.front().particles) {
         if (sets.size() == 1) {
             states.push_back({{first}, {}, {}});
             continue;
         }
-        for (const int second : sets.back()) {
-            const bool mirrored = first != second && std::ranges::binary_search(sets.front(), second) &&
-                                  std::ranges::binary_search(sets.back(), first);
+        for (const int second : sets.back().particles) {
+            const bool mirrored = first != second && sets.front().polarisation == sets.back().polarisation && std::ranges::binary_search(sets.front().particles, second) &&
+                                  std::ranges::binary_search(sets.back().particles, first);
             if (!mirrored || flavour_rank(first) < flavour_rank(second))
                 states.push_back({{first, second}, {}, {}, mirrored});
         }
     }
-    return states;
+    for (Subprocess& state : states) state.incoming_polarisations = {sets.front().polarisation, sets.back().polarisation};
+ return states;
 }
 
 /// The flavour assignments of one step that break no conservation law.
 std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& model) {
     const std::vector<Subprocess> states = incoming_states(step.incoming);
     double assignments = static_cast<double>(states.size());
-    std::map<ParticleSet, std::size_t> repeats;
-    for (const ParticleSet& set : step.outgoing) {
+    std::map<Slot, std::size_t> repeats;
+ for (const Slot& set : step.outgoing) {
         const std::size_t repeat = ++repeats[set];
-        assignments *= static_cast<double>(set.size() + repeat - 1) / static_cast<double>(repeat);
+        assignments *= static_cast<double>(set.particles.size() + repeat - 1) / static_cast<double>(repeat);
     }
     if (assignments > max_flavour_assignments)
         refuse_size(fmt::format("{} flavour assignments", max_flavour_assignments));
@@ -164,14 +170,19 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
     std::vector<Subprocess> candidates;
     std::set<std::string> broken;
     for (const Subprocess& state : states) {
-        std::set<std::multiset<int>> seen;
+        std::set<std::multiset<std::pair<int, Polarisation>>> seen;
+        const auto is_new = [&](const std::vector<int>& outgoing) {
+            std::multiset<std::pair<int, Polarisation>> all;
+            for (const int pdg : outgoing) all.emplace(pdg, step.outgoing[all.size()].polarisation);
+            return seen.insert(std::move(all)).second;
+        };
         const auto consider = [&](std::vector<int> outgoing) {
             if (const auto law = broken_law(model, state.incoming, outgoing)) {
                 broken.insert(*law);
-            } else if (seen.emplace(outgoing.begin(), outgoing.end()).second) {
+            } else if (is_new(outgoing)) {
                 align_flavours(state.incoming, step.outgoing, outgoing);
                 Subprocess& candidate = candidates.emplace_back(state);
-                for (const int pdg : outgoing) candidate.outgoing.push_back({pdg});
+                for (const int pdg : outgoing) candidate.outgoing.push_back({.pdg = pdg, .polarisation = step.outgoing[candidate.outgoing.size()].polarisation});
                 check_size(candidate, model);
             }
         };
@@ -185,13 +196,16 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
     return candidates;
 }
 
+/// Lowers `next_limit` to the least WEIGHTED that might admit more diagrams.
 std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const DiagramRules& rules,
-                                      const Model& model) {
+                                      const Model& model, int& next_limit) {
     const auto shared_rules = std::make_shared<const DiagramRules>(rules);
     for (Subprocess& candidate : candidates) candidate.rules = shared_rules;
     std::erase_if(candidates, [&](const Subprocess& candidate) {
         throw_if_interrupted();
-        return Skeleton(model, candidate).closures.empty();
+        const Skeleton skeleton(model, candidate);
+        next_limit = std::min(next_limit, skeleton.least_refused_weighted_order);
+        return skeleton.closures.empty();
     });
     return candidates;
 }
@@ -199,21 +213,13 @@ std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const 
 std::vector<Subprocess> expand_step(const ProcessSyntax& step, const Model& model, bool default_limit) {
     const std::vector<Subprocess> candidates = candidates_of(step, model);
     DiagramRules rules = step.rules;
-    std::vector<Subprocess> found;
-    if (default_limit && rules.orders.empty() && !rules.weighted_order) {
-        int heaviest_vertex = 0;
-        for (const Vertex& vertex : model.vertices())
-            heaviest_vertex = std::max(heaviest_vertex, vertex.weighted_order);
-        const int most = heaviest_vertex * static_cast<int>(step.incoming.size() + step.outgoing.size() - 2);
-        for (int limit = 0; found.empty() && limit <= most; ++limit) {
-            rules.weighted_order = limit;
-            found = with_diagrams(candidates, rules, model);
-        }
-    } else {
-        found = with_diagrams(candidates, rules, model);
-    }
-    if (!found.empty()) return found;
-    if (with_diagrams(candidates, {}, model).empty()) {
+    int next_limit = default_limit && !rules.has_written_order ? 0 : DiagramRules::no_limit;
+    do {
+        if (next_limit != DiagramRules::no_limit) rules.weighted_order = std::exchange(next_limit, DiagramRules::no_limit);
+        std::vector<Subprocess> found = with_diagrams(candidates, rules, model, next_limit);
+        if (!found.empty()) return found;
+    } while (!rules.has_written_order && next_limit != DiagramRules::no_limit);
+    if (with_diagrams(candidates, {}, model, next_limit).empty()) {
         throw InputError(
             "no diagram for '{}': no vertices of the model '{}' join these particles at tree level. "
             "Check the particles, and whether a coupling is zero.",
@@ -251,7 +257,10 @@ void attach_decays(const Subprocess& core, const DecayOffers& offers, const Mode
     for (std::size_t position = 0; position < core.outgoing.size(); ++position) {
         std::vector<Subprocess> extended;
         for (const Branch& option : options_for(core, position, offers)) {
-            for (const Subprocess& start : partial) extended.emplace_back(start).outgoing[position] = option;
+            for (const Subprocess& start : partial) {
+ Branch& branch = extended.emplace_back(start).outgoing[position] = option;
+ branch.polarisation = core.outgoing[position].polarisation;
+}
             if (result.size() + extended.size() > max_subprocesses)
                 refuse_size(fmt::format("{} subprocesses", max_subprocesses));
         }
@@ -273,7 +282,7 @@ std::vector<Subprocess> expand(const ProcessSyntax& process, const Model& model,
     }
     DecayOffers offers;
     for (const ProcessSyntax& decay : process.decays) {
-        if (std::ranges::none_of(decay.incoming[0], [&](int pdg) { return produced.contains(pdg); })) {
+        if (std::ranges::none_of(decay.incoming[0].particles, [&](int pdg) { return produced.contains(pdg); })) {
             throw InputError(
                 "the parent in '{}' is not produced by '{}'. To decay a decay product, use parentheses, "
                 "as in '(t > b w+, w+ > e+ ve)'.",
@@ -297,13 +306,17 @@ std::vector<int> Subprocess::legs() const {
     return all;
 }
 
+bool Subprocess::is_polarised() const {
+    return incoming_polarisations != decltype(incoming_polarisations)() || has_polarisation(outgoing);
+}
+
 double Subprocess::symmetry_factor() const {
     return symmetry_of(outgoing);
 }
 
 std::string Subprocess::name(const Model& model) const {
     std::string text;
-    for (const int pdg : incoming) text += model.particle(pdg).name + " ";
+    for (std::size_t i = 0; i < incoming.size(); ++i) text += model.particle(incoming[i]).name + incoming_polarisations[i].text() + " ";
     return text + ">" + name_of(outgoing, model);
 }
 
@@ -311,7 +324,9 @@ std::vector<Subprocess> expand_process(std::string_view text, const Model& model
     return at_place("in the process '" + excerpt(text) + "'", [&] {
         const ProcessSyntax process = parse_process(text, model, names);
         // A decay on its own keeps all its diagrams.
-        return expand(process, model, process.incoming.size() == 2);
+        std::vector<Subprocess> found = expand(process, model, process.incoming.size() == 2);
+        for (Subprocess& subprocess : found) subprocess.number = process.number;
+        return found;
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ struct Branch {
     int pdg;
     std::vector<Branch> products{};
     std::shared_ptr<const DiagramRules> rules{};
+    Polarisation polarisation{};
 };
 
 /// A process in which every particle has one flavour.
@@ -24,12 +26,16 @@ struct Subprocess {
     bool mirrored = false;
     /// Which of the listed processes it comes from.
     std::size_t process = 0;
+    /// That process's in an event file, if it was written after an '@'.
+    std::optional<int> number{};
+    std::array<Polarisation, 2> incoming_polarisations{};
 
     /// The incoming particles and then the outgoing ones, with decay products in their parent's place.
     std::vector<int> legs() const;
     /// n! for each n identical outgoing particles or decays, in the production and in each decay.
     double symmetry_factor() const;
     std::string name(const Model& model) const;
+ bool is_polarised() const;
 };
 
 /// The subprocesses that have a diagram, within MadGraph's default limit on the orders where none is given.

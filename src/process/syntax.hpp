@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/model.hpp"
+#include "process/polarisation.hpp"
 
 namespace hemera {
 
@@ -22,9 +22,9 @@ class ParticleNames {
     /// `definitions` gives each new name its members, as in "e+ mu+". They may use each other.
     ParticleNames(const Model& model, const std::map<std::string, std::string>& definitions);
 
-    /// By name in any letter case, or by PDG code.
+    /// By name in any letter case, by MadGraph's usual name, or by PDG code.
     ParticleSet operator[](std::string_view name) const;
-    /// Of names that are separated by spaces. An error starts with `place`.
+    /// Of names that are separated by spaces, less those after a '/'. An error starts with `place`.
     ParticleSet all_of(const std::vector<std::string>& lists, std::string_view place) const;
     bool contains(std::string_view name) const;
 
@@ -32,24 +32,54 @@ class ParticleNames {
     std::map<std::string, ParticleSet> sets_;
 };
 
+/// On an order of the amplitude, or of its square.
+struct OrderCondition {
+    enum class Relation : std::uint8_t { at_most, equal, above };
+
+    bool holds(int power) const {
+        return relation == Relation::at_most ? power <= value : (relation == Relation::equal ? power == value : power > value);
+    }
+
+    std::size_t order;
+    bool is_squared;
+    Relation relation;
+    int value;
+};
+
 /// Which diagrams of one production or decay are kept.
 struct DiagramRules {
-    /// Upper limits, by index into Model::orders().
+    static constexpr int no_limit = 1'000'000;
+
+    /// Upper limits, by index into Model::orders(); the next index is WEIGHTED. It has every order of `conditions`.
     std::map<std::size_t, int> orders;
+    std::vector<OrderCondition> conditions;
+    /// Whether any order was written, so that the default limit is off.
+    bool has_written_order = false;
     std::optional<int> weighted_order;
     /// One of each set must appear in the s-channel.
     std::vector<ParticleSet> required;
     ParticleSet forbidden;
     ParticleSet forbidden_in_s_channel;
+    ParticleSet forbidden_on_shell;
+};
+
+/// One place in a process.
+struct Slot {
+    ParticleSet particles;
+    Polarisation polarisation{};
+
+    auto operator<=>(const Slot&) const = default;
 };
 
 struct ProcessSyntax {
     /// This step alone, without its decays.
     std::string text;
-    std::vector<ParticleSet> incoming;
-    std::vector<ParticleSet> outgoing;
+    std::vector<Slot> incoming;
+    std::vector<Slot> outgoing;
     DiagramRules rules;
     std::vector<ProcessSyntax> decays;
+    /// After an '@'.
+ std::optional<int> number;
 };
 
 ProcessSyntax parse_process(std::string_view text, const Model& model, const ParticleNames& names);

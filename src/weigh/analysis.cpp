@@ -21,7 +21,7 @@ Apparatus silent_apparatus(const WeighCard& card) {
 }  // namespace
 
 Apparatus::Apparatus(const WeighCard& card, Reporter& reporter)
-    : model(card.physics.model, reporter), names(names_in(card, model)), detector(card.all, model, names) {}
+    : model(model_of(card.physics, reporter)), names(names_in(card, model)), detector(card.all, model, names) {}
 
 Analysis::Analysis(const WeighCard& given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter)
     : card(given), apparatus(silent_apparatus(given)) {

@@ -13,8 +13,9 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
     Reporter silent;
     for (const Hypothesis::Point& point : hypothesis.points) {
         const Model& model = point.setup->model;
-        const Setup& setup = *setups_.emplace_back(
-            std::make_unique<const Setup>(point.setup->card, pdf_folders, silent, [&](const Subprocess& subprocess) {
+        Card card = point.setup->card;
+        card.regular_grid = false;
+        const Setup& setup = *setups_.emplace_back(std::make_unique<const Setup>(std::move(card), pdf_folders, silent, [&](const Subprocess& subprocess) {
                 return detector_signature(subprocess, model, hypothesis.detector, hypothesis.visibility.roles);
             }));
         if (setups_.size() == 1) {

@@ -8,7 +8,7 @@ namespace hemera {
 
 namespace {
 
-/// Equal bins between whole numbers. What lies outside goes to the first and the last.
+/// Equal bins between round numbers. What lies outside goes to the first and the last.
 class EqualBins {
   public:
     /// That share of the finite values may lie outside, on each side.
@@ -22,8 +22,12 @@ class EqualBins {
         if (values.empty()) return;
         std::ranges::sort(values);
         const auto skipped = static_cast<std::size_t>(outside * static_cast<double>(values.size()));
-        low_ = std::floor(values[skipped]);
-        high_ = std::max(std::ceil(values[values.size() - 1 - skipped]), low_ + std::max(1.0, 1e-9 * std::abs(low_)));
+        const double least = values[skipped];
+        const double greatest = values[values.size() - 1 - skipped];
+        const double span = greatest > least ? greatest - least : std::max(1.0, 1e-6 * std::abs(least));
+        const double unit = std::pow(10, std::floor(std::log10(2 * span)));
+        low_ = std::floor(least / unit) * unit;
+        high_ = std::max(std::ceil(greatest / unit) * unit, low_ + unit);
     }
 
     double edge(std::size_t index) const {

@@ -115,6 +115,8 @@ Appearances appearances_of(const Subprocess& subprocess, const Model& model, con
         std::erase_if(all.emplace_back(detector.appearances(model.particle(pdg), roles)), [&](const Appearance& a) {
             return a.fake != nullptr ? roles.fakes->at(a.kind) == 0 : !a.is_object() && !a.is_invisible;
         });
+        if (std::ranges::any_of(all.back(), &Appearance::decays) && model.particle(pdg).mass <= TauDecay::heaviest_hadrons)
+            throw InputError("`tau_decays` needs a tau of its true mass. Set that mass.");
         if (!all.back().empty()) continue;
         throw InputError(
             "{} becomes no object and is not invisible. Decay it, or list it under `particles` of an object or of "
@@ -165,11 +167,13 @@ class TopologyList {
         mark_twins(topology);
         topology.multiplicity = orders_of_twins(topology, topology.all_legs());
         std::vector<std::size_t> chosen;
-        add_appearances(topology, appearances, chosen, *visibility_.roles.fakes);
+        topology.family = families_++;
+ add_appearances(topology, appearances, chosen, *visibility_.roles.fakes);
     }
 
     std::vector<Topology> all;
-    std::size_t families = 0;
+    /// Of the appearances of all legs.
+ std::size_t choices = 0;
 
   private:
     /// Twins take their appearances in one order only.
@@ -177,7 +181,7 @@ class TopologyList {
                          const std::vector<std::size_t>& fakes_left) {
         const std::size_t leg = chosen.size();
         if (leg == topology.legs.size()) {
-            if (std::ranges::max(fakes_left) == 0) add_family(topology, appearances, chosen);
+            if (std::ranges::max(fakes_left) == 0) add_choice(topology, appearances, chosen);
             return;
         }
         const std::optional<std::size_t> twin = topology.legs[leg].twin;
@@ -191,7 +195,7 @@ class TopologyList {
         }
     }
 
-    void add_family(Topology topology, const Appearances& appearances, const std::vector<std::size_t>& chosen) {
+    void add_choice(Topology topology, const Appearances& appearances, const std::vector<std::size_t>& chosen) {
         for (std::size_t index = 0; Topology::Leg& leg : topology.legs) {
             const Appearance& appearance = appearances[index][chosen[index]];
             const bool has_twin = leg.twin && chosen[*leg.twin] == chosen[index];
@@ -199,8 +203,7 @@ class TopologyList {
                    has_twin ? leg.twin : std::nullopt};
             ++index;
         }
-        topology.family = families++;
-        if (families > most_families) refuse();
+        if (++choices > most_choices) refuse();
         add_with_losses(std::move(topology), 0, visibility_.lost);
     }
 
@@ -230,9 +233,10 @@ class TopologyList {
                          max_topologies);
     }
 
-    static constexpr std::size_t most_families = 20 * max_topologies;
+    static constexpr std::size_t most_choices = 20 * max_topologies;
 
-    const Detector& detector_;
+    std::size_t families_ = 0;
+ const Detector& detector_;
     const Visibility& visibility_;
 };
 
@@ -310,7 +314,7 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
     }
     TopologyList list(detector, visibility);
     for (std::size_t i = 0; i < complete.size(); ++i) list.add(std::move(complete[i]), appearances[i]);
-    if (list.families == 0)
+    if (list.choices == 0)
         throw InputError("the process cannot give that many fakes. Check `particles` in the objects' `fakes`.");
     if (list.all.empty()) {
         throw InputError(

@@ -50,7 +50,7 @@ struct Topology {
     LegSet decayed_legs() const;
     /// "b e+ ve"
     std::string names(LegSet set) const;
-    /// The same, with decays and fakes: "ta+(leptonic) g(tau)".
+    /// The same, with decays and fakes: "ta+(leptonic) g(fake tau)".
     std::string full_names(LegSet set) const;
 
     std::vector<Leg> legs;
@@ -61,7 +61,7 @@ struct Topology {
     double multiplicity = 1;
     /// The massless legs along whose direction, at a beam, some amplitude diverges.
     LegSet radiated = 0;
-    /// Equal for those that differ only in what is lost.
+    /// Equal for those that differ only in how the legs appear, and which are lost.
     std::size_t family = 0;
 };
 

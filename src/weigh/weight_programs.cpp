@@ -118,7 +118,7 @@ WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, Precision precision
         const auto trace_class = [&](std::size_t i) {
             const AmplitudeColumns places{columns.alpha_s, columns.momenta, columns.me2(i),
                                           columns.redone,  columns.scratch, columns.is_kept};
-            SquaredAmplitude::Kernels traced = SquaredAmplitude(setup.model, setup.classes[i][0], {setup.widths()})
+            SquaredAmplitude::Kernels traced = SquaredAmplitude(setup.model, setup.classes[i][0], {setup.width_rules()})
                                                    .kernels(places, precision, inline_limit_among(classes));
             groups[i] = std::move(traced.kernels);
             costs[i] = static_cast<double>(traced.operations);

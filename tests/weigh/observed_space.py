@@ -146,9 +146,15 @@ def in_best_order(momenta, misfit):
     return {name: np.choose(best[:, None], [order[name] for order in orders]) for name in momenta}, best == 0
 
 
-def integral_of_weights(card, smeared, tree, size, misfit=hardest_first):
-    """In pb, with its error. It is over the observed momenta, with MET as their balance."""
-    examples, _ = in_best_order({name: momenta_of(smeared, name) for name in leaves(tree)}, misfit)
+def integral_of_weights(card, smeared, tree, size, misfit=hardest_first, recoil=0):
+    """In pb, with its error. It is over the observed momenta, with MET as their balance.
+
+    `recoil` is the spread of the true total pT, where MET is not exact.
+    """
+    examples = {name: momenta_of(smeared, name) for name in leaves(tree)}
+    energy = sum(examples.values())[:, 0]
+    frame = np.column_stack([np.hypot(energy, 5 * recoil), *np.random.default_rng(2).normal(0, recoil, (2, len(energy))), 0 * energy])
+    examples, _ = in_best_order({name: boost(p, frame, 1) for name, p in examples.items()}, misfit)
     momenta, masses, volumes = sample_like(examples, tree, size)
     _, is_ordered = in_best_order(momenta, misfit)
     table = {}

@@ -11,7 +11,7 @@ from support import assert_agree, hemera, mass, pt, run
 
 long = pytest.mark.long
 HIGGS = "u u~ > z h, z > mu+ mu-, h > ta+ ta-"
-DRELL_YAN = "u u~ > ta+ ta- g"
+DRELL_YAN = "u u~ > ta+ ta-"
 TOP = "u b > t d, (t > b w+, w+ > ta+ vt)"
 MET = {"covariance": [150, 30, 200]}
 RHO, RHO_SHARE = "0.5 < mass < 1", 0.4
@@ -21,24 +21,22 @@ FAKE = {
 }
 
 
-def write_card(process, counts, hypothesis=None, tau=None, exact=(), **entries):
+def write_card(process, counts, hypothesis=None, tau=None, **entries):
     """`counts` are the numbers of each kind of object that an event must have."""
     kinds = {
-        "lepton": {"tau_decays": "e"},
+        "lepton": {"tau_decays": "e mu"},
         "tau": {"tau_decays": "hadrons", "select": RHO} | (tau or {}),
         "muon": {"particles": "mu+ mu-", "transfer": LEPTON},
         "jet": {"particles": "j", "transfer": JET, "select": "pt > 25"},
         "b": {"particles": "b", "transfer": JET},
     }
     objects = {name: kinds[name] | {"hardest": max(count, 1)} for name, count in counts.items()}
-    for name in set(exact) & set(objects):
-        del objects[name]["transfer"]
-    cuts = {"ptj": 15, "mmll": 30} if process == DRELL_YAN else {}
+    
     selection = [f"count({name}) == {count}" for name, count in counts.items()]
     hypotheses = {"h": {"process": process, **(hypothesis or {})}}
     return write_toml(
         "card.toml",
-        **{"objects": objects, "select": selection, "met": MET, "cuts": cuts, "hypothesis": hypotheses} | entries,
+        **{"objects": objects, "select": selection, "met": MET,  "hypothesis": hypotheses} | entries,
     )
 
 
@@ -51,25 +49,17 @@ def observe(card, events, selected):
     return smeared, (sigma * acceptance, sigma * acceptance * error)
 
 
-MUONS = ("muon1", "muon2")
+PAIR = "b b~ > h, h > ta+ ta-"
+LOST = {"hypothesis": {"lost": {"tau": 1}}, "branches": {name: {"pt": -1, "eta": 0, "phi": 0} for name in ("lepton", "tau")}}
+FAKED = {"hypothesis": {"fakes": {"tau": 1}, "objects": {"b": "b b~"}}, "tau": {"fakes": FAKE | {"particles": "b b~"}}}
 CASES = {
-    "lepton_hadron": (HIGGS, {"lepton": 1, "tau": 1, "muon": 2}, (("lepton", "tau"), MUONS), {}),
-    "two_leptons": (HIGGS, {"lepton": 2, "muon": 2}, (("lepton1", "lepton2"), MUONS), {}),
-    "two_hadrons": (HIGGS, {"tau": 2, "muon": 2}, (("tau1", "tau2"), MUONS), {"tau": {"transfer": LEPTON}}),
-    "drell_yan": (DRELL_YAN, {"lepton": 1, "tau": 1, "jet": 1}, (("lepton", "tau"), "jet"), {}),
+    "lepton_hadron": (PAIR, {"lepton": 1, "tau": 1}, ("lepton", "tau"), {}),
+    "two_leptons": (PAIR, {"lepton": 2}, ("lepton1", "lepton2"), {}),
+    "two_hadrons": (PAIR, {"tau": 2}, ("tau1", "tau2"), {"tau": {"transfer": LEPTON}}),
+    "drell_yan": (DRELL_YAN, {"lepton": 1, "tau": 1}, ("lepton", "tau"), {"cuts": {"mmll": 40}}),
+    "fake": ("b b~ > h, h > b b~", {"tau": 1, "b": 1}, ("tau", "b"), FAKED),
     "top": (TOP, {"tau": 1, "b": 1, "jet": 1}, (("tau", "b"), "jet"), {}),
-    "lost_tau": (
-        HIGGS,
-        {"lepton": 1, "tau": 0, "muon": 2},
-        ("lepton", MUONS),
-        {"hypothesis": {"lost": {"tau": 1}}, "tau": {"select": "pt > 30"}, "branches": {"tau": {"pt": -1, "eta": 0, "phi": 0}}},
-    ),
-    "fake": (
-        "u u~ > z h, z > mu+ mu-, h > b b~",
-        {"tau": 1, "b": 1, "muon": 2},
-        (("tau", "b"), MUONS),
-        {"hypothesis": {"fakes": {"tau": 1}, "objects": {"b": "b b~"}}, "tau": {"fakes": FAKE | {"particles": "b b~"}}},
-    ),
+    "lost_tau": (TOP, {"lepton": 0, "tau": 0, "b": 1, "jet": 1}, ("b", "jet"), LOST | {"tau": {"select": "pt > 30"}}),
 }
 
 
@@ -84,12 +74,14 @@ def write_case(name, **entries):
 def test_weights_integrate_to_the_accepted_cross_section(name):
     """A weight is for the measured mass of each hadronic tau, so the share of that mass is divided out.
 
-    The integral is at no total pT, as in the generated events. So MET must be exact, or nearly.
+    The integral is at no total pT, as in the generated events. With a covariance, the true one is not
+    zero, which changes no cross section but that of a selection on jets.
     """
     _, counts, tree, _ = CASES[name]
+    has_jet = "jet" in counts
     events, size = (4000, 2500) if name == "lepton_hadron" else (20000, 12000)
-    smeared, accepted = observe(write_case(name, met={"covariance": [9, 0, 9]} if name == "drell_yan" else {}), events, events)
-    integral = integral_of_weights("card.toml", smeared, tree, size) * RHO_SHARE ** counts.get("tau", 0)
+    smeared, accepted = observe(write_case(name, met={} if has_jet else MET), events, events)
+    integral = integral_of_weights("card.toml", smeared, tree, size, recoil=0 if has_jet else 14) * RHO_SHARE ** counts.get("tau", 0)
     print(f"{name}: {integral[0] / accepted[0]:.3f} +- {np.hypot(integral[1], accepted[1]) / accepted[0]:.3f}")
     assert integral[1] < 0.05 * integral[0]
     assert_agree(integral, accepted, errors=3.5, relative=0.01)
@@ -119,10 +111,10 @@ def test_other_variables_give_the_same_weights(name, kind):
 )
 def test_the_regular_grid_gives_the_same_weights(name):
     quick = name == "lepton_hadron"
-    events = few_events(name, 4, exact=("muon", "jet"))
-    settings = {"hypothesis__h__narrow": "h"} if name != "drell_yan" else {}
+    events = few_events(name, 4)
+    settings = {"hypothesis__h__narrow": "h"} if CASES[name][0] == PAIR else {}
     sampled = weigh("card.toml", events, "--accuracy", 0.002, **settings)
-    grid = weigh("card.toml", events, integration__method="grid", max_evaluations=3e5 if quick else 1e7, **settings)
+    grid = weigh("card.toml", events, integration__method="grid", max_evaluations=3e5 if quick else 1e8, **settings)
     print(grid["h"] / sampled["h"], grid["h_error"] / grid["h"])
     np.testing.assert_allclose(grid["h"], sampled["h"], rtol=0.02)
 
@@ -149,7 +141,7 @@ def test_events_outside_the_bounds_get_a_quick_zero():
 
     rows = [event(60, 0.8), event(77, 0.8), event(80, 0.8), event(60, 1.8)]
     events = write_table("events.csv", {name: [row[name] for row in rows] for name in rows[0]})
-    card = write_case("lepton_hadron", tau={"select": "pt > 1"})
+    card = write_card(HIGGS, {"lepton": 1, "tau": 1, "muon": 2}, tau={"select": "pt > 1"})
     observables = {"visible": "mass(lepton + tau)", "collinear": "collinear_mass(lepton, tau)"}
     for limit in ({"hypothesis__h__narrow": "h"}, {"cuts__bwcutoff": 15}):
         found = weigh(card, events, output__observables=observables, **limit)
@@ -205,5 +197,5 @@ def test_fakes_come_at_their_rates_or_carry_them_as_a_weight():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_faults_are_named(changes, words):
-    done = run("weigh", write_case("lepton_hadron"), write_lhe([(15, [50, 30, 0, 39.96])]), **changes)
+    done = run("weigh", write_card(HIGGS, {"lepton": 1, "tau": 1, "muon": 2}), write_lhe([(15, [50, 30, 0, 39.96])]), **changes)
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr

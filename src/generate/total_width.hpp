@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/model.hpp"
+
+namespace hemera {
+
+/// At tree level, with alpha_s at the particle's mass: all decays to two particles, and those to three that are neither
+/// a cascade nor radiation.
+double total_width(const Model& model, const Particle& parent);
+
+}  // namespace hemera
