@@ -8,6 +8,9 @@ then has the value of --set, or else of the restriction card, or else of paramet
 itself would round these, and the numbers in formulas, to 7 digits, and would prefer param_card_NAME.dat to
 restrict_NAME.dat.
 
+MadGraph merges couplings that are equal at the restriction card's values, and --set does not part them again. Where a
+card gives several parameters one value, as 9.999999e-1, change them with --restrict full.
+
 A UFO model is Python code, which this script runs. It works on a copy, and leaves the folder as it is.
 """
 
