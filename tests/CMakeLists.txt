@@ -59,3 +59,8 @@ target_link_libraries(dispatch_benchmark PRIVATE hemera_dispatch)
 add_executable(table_driver io/table_driver.cpp)
 target_compile_options(table_driver PRIVATE -O0)
 target_link_libraries(table_driver PRIVATE hemera_io)
+
+# scripts/fuzz builds this with Clang.
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz_parsers PRIVATE hemera_generate)
+target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)

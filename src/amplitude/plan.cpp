@@ -55,7 +55,7 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
             continue;
         }
         std::vector<Contribution> contributions;
-        for (const Fusion& fusion : current.fusions) add_contributions(fusion, contributions);
+        add_contributions(current, contributions);
         currents.push_back(reduce(contributions, bases_.emplace_back()));
         
         for (Coordinate& coordinate : currents.back()) {
@@ -72,10 +72,20 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
     bases_.clear();
 }
 
-void Plan::add_contributions(const Fusion& fusion, std::vector<Contribution>& contributions) {
-    const VertexRule& rule =
-        rules_.try_emplace({fusion.vertex, fusion.open_slot}, *skeleton.model, *fusion.vertex, fusion.open_slot)
-            .first->second;
+/// Vertices that differ only in orders which the process does not limit become one.
+void Plan::add_contributions(const Current& current, std::vector<Contribution>& contributions) {
+    const auto key_of = [](const Fusion& fusion) { return std::tie(fusion.inputs, fusion.open_slot, fusion.vertex->particles); };
+    std::map<decltype(key_of({})), std::vector<const Vertex*>> alike;
+    for (const Fusion& fusion : current.fusions) alike[key_of(fusion)].push_back(fusion.vertex);
+    for (const Fusion& fusion : current.fusions) {
+        const std::vector<const Vertex*>& vertices = alike.at(key_of(fusion));
+        if (vertices[0] != fusion.vertex) continue;
+        const auto rule = rules_.try_emplace({vertices, fusion.open_slot}, *skeleton.model, vertices, fusion.open_slot).first;
+        add_contributions(fusion, rule->second, contributions);
+    }
+}
+
+void Plan::add_contributions(const Fusion& fusion, const VertexRule& rule, std::vector<Contribution>& contributions) {
     std::vector<LegSet> fermions;
     fermions.reserve(fusion.inputs.size());
     for (const std::size_t input : fusion.inputs) fermions.push_back(fermions_of(input));

@@ -61,7 +61,8 @@ class Plan {
  std::size_t group = 0;
     };
 
-    void add_contributions(const Fusion& fusion, std::vector<Contribution>& contributions);
+    void add_contributions(const Current& current, std::vector<Contribution>& contributions);
+ void add_contributions(const Fusion& fusion, const VertexRule& rule, std::vector<Contribution>& contributions);
     void add_contributions(const Closure& closure, std::vector<Contribution>& contributions) const;
     std::vector<Coordinate> reduce(const std::vector<Contribution>& contributions, ColourBasis& reduced);
     LegSet fermions_of(std::size_t current) const { return skeleton.currents[current].legs & fermions_; }
@@ -69,7 +70,7 @@ class Plan {
     SuppressedFlows suppressed_;
     LegSet fermions_ = 0;
     std::vector<ColourBasis> bases_;
-    std::map<std::pair<const Vertex*, std::size_t>, VertexRule> rules_;
+    std::map<std::pair<std::vector<const Vertex*>, std::size_t>, VertexRule> rules_;
 };
 
 }  // namespace hemera

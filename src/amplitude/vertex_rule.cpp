@@ -31,18 +31,21 @@ int row_of(const IndexedSymbol& matrix) {
 
 }  // namespace
 
-VertexRule::VertexRule(const Model& model, const Vertex& vertex, std::size_t open_slot)
-    : model_(model), vertex_(vertex), place_("in the model's vertex"), open_slot_(open_slot) {
-    for (const int pdg : vertex.particles) {
+VertexRule::VertexRule(const Model& model, const std::vector<const Vertex*>& vertices, std::size_t open_slot)
+ : model_(model), vertex_(*vertices[0]), place_("in the model's vertex"), open_slot_(open_slot) {
+    for (const int pdg : vertex_.particles) {
         Polarisation().helicities(model.particle(pdg));  // refuses other spins
         spins_.push_back(model.particle(pdg).spin);
         place_ += " " + model.particle(pdg).name;
     }
     at_place(place_, [&] {
-        if (!vertex.fault.empty()) throw InputError("{}", vertex.fault);
+        
         StructureExpander expander(model);
         std::vector<Monomial> colours;
-        for (const Vertex::Term& term : vertex.terms) add_term(term, expander, colours);
+        for (const Vertex* vertex : vertices) {
+            if (!vertex->fault.empty()) throw InputError("{}", vertex->fault);
+            for (const Vertex::Term& term : vertex->terms) add_term(term, expander, colours);
+        }
         scalars_ = std::move(expander.scalars);
         for (std::size_t slot = 0; slot < spins_.size() && !scalars_.empty(); ++slot)
             slot_momenta_.push_back(place_in(momenta_, weights_of_slot(static_cast<int>(slot) + 1)));

@@ -20,7 +20,8 @@ class VertexRule {
         std::vector<std::complex<double>> coefficients;
     };
 
-    VertexRule(const Model& model, const Vertex& vertex, std::size_t open_slot);
+    /// The sum of vertices that have the same particles.
+ VertexRule(const Model& model, const std::vector<const Vertex*>& vertices, std::size_t open_slot);
 
     const std::vector<ColourPart>& colour_parts() const { return colour_parts_; }
     int open_spin() const { return spins_[open_slot_]; }

@@ -4,9 +4,9 @@
 
 #include "cli/context.hpp"
 #include "evaluate/benchmark.hpp"
+#include "evaluate/export.hpp"
 #include "evaluate/invariance.hpp"
 #include "evaluate/matrix_elements.hpp"
-#include "generate/generate.hpp"
 #include "generate/setup.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -14,26 +14,6 @@
 namespace hemera::cli {
 
 namespace {
-
-Json estimate_json(const Estimate& estimate, bool is_decay) {
-    if (is_decay) return {{"width_gev", estimate.value}, {"error_gev", estimate.error()}};
-    return {{"sigma_pb", estimate.value}, {"error_pb", estimate.error()}};
-}
-
-std::string parts_table(GenerateResult result) {
-    constexpr std::size_t most_rows = 10;
-    if (result.parts.size() < 2) return "";
-    std::ranges::stable_sort(result.parts, {}, [](const GenerateResult::Part& part) { return -part.estimate.value; });
-    std::string text;
-    for (const GenerateResult::Part& part : std::span(result.parts).first(std::min(most_rows, result.parts.size()))) {
-        text +=
-            fmt::format("  {:12.6g} +- {:<9.2g} {}", part.estimate.value, part.estimate.error(), part.subprocesses[0]);
-        text += part.subprocesses.size() > 1 ? fmt::format(" and {} alike\n", part.subprocesses.size() - 1) : "\n";
-    }
-    return result.parts.size() > most_rows
-               ? text + fmt::format("  and {} smaller ones\n", result.parts.size() - most_rows)
-               : text;
-}
 
 std::vector<int> architectures_of(const std::vector<std::string>& names) {
     std::vector<int> numbers;
@@ -85,58 +65,18 @@ int run_me(const Options& options, Ranks& ranks) {
     return 0;
 }
 
-int run_generate(const Options& options, Ranks& ranks) {
-    CardContext context(options, ranks);
-    GenerateFiles files{.grid = options.grid,
-                        .save_grid = options.save_grid,
-                        .pdf_folders = pdf_folders(),
-                        .journal = {options.journal, options.restart}};
-    if (options.output) files.events = *options.output;
-    const std::optional<GenerateResult> outcome =
-        generate(context.card, files, context.precision, context.machine, context.console);
-    if (!outcome) return 0;
-
-    const GenerateResult& result = *outcome;
-    const Integral& integral = result.integral;
-    const Estimate total = integral.total();
-    const double chi_square = integral.chi_square / std::max(1.0, static_cast<double>(integral.iterations) - 1);
-    Json json = estimate_json(total, result.is_decay);
-    json.update({{"events", result.events},
-                 {"seed", context.card.seed},
-                 {"chi2_per_dof", chi_square},
-                 {"iterations", integral.iterations},
-                 {"evaluations", static_cast<std::uint64_t>(integral.evaluations)},
-                 {"non_finite", integral.mishaps.non_finite},
-                 {"redone", integral.mishaps.redone}});
-    std::string text = fmt::format("{}: {:.6g} +- {:.2g} {}", result.is_decay ? "Width" : "Cross section", total.value,
-                                   total.error(), result.is_decay ? "GeV" : "pb");
-    if (integral.iterations > 1)
-        text += fmt::format("  (chi2/dof {:.2f} over {} iterations)", chi_square, integral.iterations);
-    text += "\n" + parts_table(result);
-    for (const GenerateResult::Part& part : result.parts) {
-        json["subprocesses"].emplace_back(estimate_json(part.estimate, result.is_decay))["names"] = part.subprocesses;
-    }
-    if (result.events > 0) {
-        const UnweightedPoints::Summary& summary = result.unweighting;
-        json.update({{"output", files.events.string()},
-                     {"efficiency", summary.efficiency},
-                     {"overweight_events", summary.overweight_points},
-                     {"overweight_fraction", summary.excess}});
-        text += fmt::format("Events: {} in {}  (efficiency {:.2g}%; {} overweight, carrying an excess of {:.2f}%)\n",
-                            result.events, files.events.string(), 100 * summary.efficiency, summary.overweight_points,
-                            100 * summary.excess);
-    }
-    if (context.precision != Precision::full)
-        text += fmt::format("Redone in double precision: {} of {:.0f} points\n", integral.mishaps.redone,
-                            integral.evaluations);
-    if (integral.mishaps.non_finite > 0)
-        context.console.note(
-            fmt::format("Warning: {} points had no finite weight and count as zero.", integral.mishaps.non_finite));
-    if (chi_square > 6)
-        context.console.note(
-            "Warning: the iterations disagree, so the error may be too small. Ask for a finer --accuracy.");
-    context.add_statistics(json);
-    context.print(json, text);
+int run_export(const Options& options, Ranks& ranks) {
+    if (!ranks.is_leader()) return 0;
+    Console console(false);
+    const Card card = cards_of(options, console).at(0);
+    const Model model = model_of(card, console);
+    const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(card, model), model);
+    const bool is_of_backend = options.machine.backend == "cuda" || options.machine.backend == "opencl";
+    const std::string language = !options.language.empty() ? options.language : (is_of_backend ? options.machine.backend : "c");
+    const ExportRequest request{options.output.value_or(options.name), options.name, language, card.widths.value_or(Widths::stable)};
+    const auto [files, build_command] = export_amplitudes(model, classes, request);
+    print_result(options, {{"files", std::vector<std::string>(files.begin(), files.end())}, {"amplitudes", classes.size()}, {"build", build_command}},
+                 fmt::format("Exported: {} amplitude(s) in {}. To test them there: {} && ./check\n", classes.size(), request.folder.string(), build_command));
     return 0;
 }
 

@@ -19,7 +19,10 @@ struct Options {
     std::string precision = "double";
     bool statistics = false;
 
-    std::string momenta;
+    std::vector<std::string> further_cards;
+ std::string momenta;
+ std::string language;
+ std::string name = "amplitude";
     std::string events;
     bool explain = false;
     std::string hypothesis;
@@ -58,6 +61,8 @@ struct Options {
 /// Each prints its result and returns the exit status. Every rank calls them.
 int run_me(const Options& options, Ranks& ranks);
 int run_generate(const Options& options, Ranks& ranks);
+int run_reweight(const Options& options, Ranks& ranks);
+int run_export(const Options& options, Ranks& ranks);
 int run_weigh(const Options& options, Ranks& ranks);
 int run_smear(const Options& options, Ranks& ranks);
 int run_roc(const Options& options, Ranks& ranks);

@@ -1,5 +1,7 @@
 #include "cli/context.hpp"
 
+#include "generate/runs.hpp"
+#include "support/error.hpp"
 #include "support/system.hpp"
 #include "weigh/weigh_card.hpp"
 
@@ -48,11 +50,16 @@ void Context::add_statistics(Json& result) {
         console.note("Statistics: " + result["statistics"].dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-CardContext::CardContext(const Options& given, Ranks& ranks)
-    : Context(given, ranks),
-      card(options.hypothesis.empty()
-               ? load_card(options.card_or_process, options.overrides)
-               : card_to_generate(options.card_or_process, options.hypothesis, options.overrides)) {}
+std::vector<Card> cards_of(const Options& options, Reporter& reporter) {
+    if (!options.hypothesis.empty()) return {card_to_generate(options.card_or_process, options.hypothesis, options.overrides)};
+    return load_cards({options.card_or_process, {options.further_cards.begin(), options.further_cards.end()}, options.overrides, pdf_folders()}, reporter);
+}
+
+CardContext::CardContext(const Options& given, Ranks& ranks) : Context(given, ranks) {
+    std::vector<Card> cards = cards_of(options, console);
+    if (cards.size() > 1) throw InputError("{}: only `generate` takes several launches. Keep one.", options.card_or_process);
+    card = std::move(cards[0]);
+}
 
 std::vector<std::filesystem::path> pdf_folders() {
     return {installation_folder() / "share/hemera/pdf"};

@@ -28,6 +28,8 @@ struct Context {
     Precision precision;
 };
 
+std::vector<Card> cards_of(const Options& options, Reporter& reporter);
+
 /// Of a command that takes a process or its card.
 struct CardContext : Context {
     CardContext(const Options& given, Ranks& ranks);

@@ -12,6 +12,22 @@
 
 namespace hemera {
 
+/// The further weights of each event.
+struct WeightChoice {
+    struct Point {
+        std::string name;
+        std::vector<std::pair<std::string, ModelChoice::Value>> values;
+    };
+
+    bool empty() const { return renormalisation.empty() && pdfs.empty() && points.empty(); }
+
+    /// Factors of the two scales, in every combination.
+    std::vector<double> renormalisation;
+    std::vector<double> factorisation;
+    std::vector<std::string> pdfs;
+    std::vector<Point> points;
+};
+
 /// What a card asks for. An empty optional leaves the choice to the process.
 struct Card {
     static constexpr const char* default_pdf = "NNPDF23_lo_as_0130_qed";
@@ -43,6 +59,7 @@ struct Card {
     std::size_t points_per_axis = 40;
     bool flat_phase_space = false;
     double overweight = 0.005;
+ WeightChoice weights;
 
     /// Where each key that was given stands, as "file:line" or as the flag that set it.
     std::map<std::string, std::string> places;
@@ -51,9 +68,6 @@ struct Card {
 
 /// A number, "auto" or a scan.
 ModelChoice::Value parameter_value(const Entry& entry);
-
-/// From the path of a card or from a process string.
-Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides);
 
 enum class CardParts : std::uint8_t { all, integrand_only };
 

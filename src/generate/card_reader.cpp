@@ -16,13 +16,14 @@ class CardReader {
         add_run_keys();
         add_physics_keys();
         add_cut_keys();
-    }
+ add_weight_keys();
+ }
     CardReader(const CardReader&) = delete;
     CardReader& operator=(const CardReader&) = delete;
 
     void read(const std::string& key, const Entry& entry) {
         static const std::vector<std::string> sections{"",         "define", "model",       "model.parameters",
-                                                       "collider", "cuts",   "integration", "unweighting"};
+                                                       "collider", "cuts",   "integration", "unweighting", "weights", "weights.parameters"};
         if (std::ranges::count(sections, key) == 0) {
             card_.places[key] = entry.place();
             return read_value(key, entry, sections);
@@ -64,7 +65,7 @@ class CardReader {
             card_.model.additions.clear();
             for (const std::string& name : e.texts()) at_place(e.place(), [&] { card_.model.add(name, e.folder()); });
         };
-        handlers_["model.param_card"] = [this](const Entry& e) { card_.model.param_card = e.path(); };
+        handlers_["model.param_card"] = [this](const Entry& e) { card_.model.param_card = ParamCard::read(e.path()); };
         handlers_["model.widths"] = [this](const Entry& e) {
             const std::string name = e.text();
             card_.widths = at_place(e.place(), [&] { return parse_widths(name); });
@@ -95,13 +96,30 @@ class CardReader {
         handlers_["cuts.formulas"] = [this](const Entry& e) { card_.cuts->formulas = e.formulas(); };
     }
 
+    void add_weight_keys() {
+        handlers_["weights.scales"] = [this](const Entry& e) {
+            std::vector<double> factors;
+            for (const Entry& factor : e.elements()) factors.push_back(factor.between(1e-3, 1e3));
+            card_.weights.renormalisation = card_.weights.factorisation = factors;
+        };
+        handlers_["weights.pdfs"] = [this](const Entry& e) { card_.weights.pdfs = e.texts(); };
+    }
+
+    void read_parameter_point(const Entry& table) {
+        std::erase_if(card_.weights.points, [&](const WeightChoice::Point& point) { return point.name == table.name(); });
+        WeightChoice::Point& point = card_.weights.points.emplace_back(WeightChoice::Point{table.identifier(), {}});
+        for (const Entry& member : table.members()) point.values.emplace_back(member.name(), parameter_value(member));
+    }
+
     void read_value(const std::string& key, const Entry& entry, const std::vector<std::string>& sections) {
         const std::string name = key.substr(key.rfind('.') + 1);
         if (const auto handler = handlers_.find(key); handler != handlers_.end()) {
             handler->second(entry);
         } else if (key == "define." + name) {
             card_.definitions[lower_case(name)] = fmt::format("{}", fmt::join(entry.texts(), " "));
-        } else if (key == "model.parameters." + name) {
+        } else if (key == "weights.parameters." + name) {
+ read_parameter_point(entry);
+ } else if (key == "model.parameters." + name) {
             card_.model.set(name, parameter_value(entry));
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());
@@ -134,26 +152,6 @@ void Card::read(const std::string& key, const Entry& entry) {
         cuts_amend_defaults = true;
     }
     CardReader(*this).read(key, entry);
-}
-
-Card load_card(const std::string& card_or_process, const std::vector<Override>& overrides) {
-    Card card;
-    std::error_code no_file;
-    const bool looks_like_process =
-        card_or_process.find_first_of("> ") != std::string::npos && !card_or_process.ends_with(".toml");
-    if (looks_like_process && !std::filesystem::exists(card_or_process, no_file)) {
-        card.read("process", Entry::of({"process", card_or_process, "", true}));
-    } else {
-        const Entry file = Entry::of_file(card_or_process);
-        if (const Entry* version = file.find("version")) require_card_version(*version);
-        card.read("", file);
-    }
-    for (const Override& given : overrides) card.read(given.key, Entry::of(given));
-    if (card.processes.empty()) {
-        throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.",
-                         card_or_process);
-    }
-    return card;
 }
 
 }  // namespace hemera

@@ -37,6 +37,19 @@ std::string collider_and_cut_entries(const Card& card) {
     return formulas.empty() ? text : text + line("formulas", formulas);
 }
 
+std::string weight_entries(const WeightChoice& weights) {
+    if (weights.empty()) return "";
+    std::string text = "\n[weights]\n" + line("scales", weights.renormalisation);
+    if (weights.factorisation != weights.renormalisation) text += "# " + line("factorisation", weights.factorisation);
+    if (!weights.pdfs.empty()) text += line("pdfs", weights.pdfs);
+    for (const auto& [name, values] : weights.points) {
+        text += fmt::format("\n[weights.parameters.{}]\n", nlohmann::json(name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+        for (const auto& [parameter, value] : values)
+            text += line(nlohmann::json(parameter).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), value.word.empty() ? nlohmann::json(value.number) : nlohmann::json(value.word));
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string card_text(const Card& card, const Model& model, CardParts parts) {
@@ -54,7 +67,8 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);
     text += collider_and_cut_entries(card);
     text += "\n[integration]\n" + line("phase_space", card.flat_phase_space ? "rambo" : "channels");
-    return parts == CardParts::all ? text + "\n[unweighting]\n" + line("overweight", card.overweight) : text;
+    if (parts != CardParts::all) return text;
+    return text + "\n[unweighting]\n" + line("overweight", card.overweight) + weight_entries(card.weights);
 }
 
 }  // namespace hemera

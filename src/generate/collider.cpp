@@ -8,7 +8,7 @@ namespace hemera {
 
 namespace {
 
-constexpr int proton = 2212;
+
 
 
 

@@ -10,6 +10,8 @@
 
 namespace hemera {
 
+constexpr int proton = 2212;
+
 /// As in MadEvent: two loops from the card's value at the Z mass, with at most five flavours.
 StrongCoupling running_from_card(const Model& model);
 

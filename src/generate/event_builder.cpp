@@ -132,7 +132,7 @@ Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labe
     }
     const std::vector<FinalState::Resonance> resonances = integrand.history().draw(momenta, random());
     if (swapped) std::swap(legs[0], legs[1]);
-    return {subprocess.number.value_or(static_cast<int>(subprocess.process) + 1),
+    return {subprocess.process_number(),
             0,
             values[layout.scale],
             setup_.model.alpha_qed(),

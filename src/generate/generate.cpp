@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "generate/cross_sections.hpp"
-#include "generate/event_builder.hpp"
+#include "generate/event_writing.hpp"
 #include "generate/grid_file.hpp"
 #include "io/event_writer.hpp"
 #include "support/error.hpp"
@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* writing_task = "events";
-constexpr std::size_t events_per_item = 512;
+
 
 class Job {
   public:
@@ -54,7 +54,8 @@ class Job {
 
     /// On any rank but 0, this serves until the job is over.
     void prepare() {
-        integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
+        if (!setup_.card.weights.empty() && goal_.events > 0) weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
+ integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
         dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
         dispatcher_.lead(identity());
     }
@@ -72,7 +73,7 @@ class Job {
         if (grid_file)
             grid_file->write(
                 grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(), result.integral));
-        if (events_file) result.unweighting = write_events(*events_file, result.integral);
+        if (events_file) write_events(*events_file, result);
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
         if (grid_file) grid_file->commit();
@@ -117,9 +118,9 @@ class Job {
     }
 
     RunRecord describe(const Integral& integral, const UnweightedPoints& points) const {
-        std::vector<Estimate> by_process(setup_.card.processes.size());
+        std::map<int, Estimate> by_process;
         for (std::size_t i = 0; i < integral.parts.size(); ++i)
-            by_process[setup_.classes[i][0].process] += integral.parts[i];
+            by_process[setup_.classes[i][0].process_number()] += integral.parts[i];
         const Collider& collider = setup_.collider;
         const double energy = collider.energy.greatest;
         RunRecord run{
@@ -138,41 +139,38 @@ class Job {
                                  (2 * energy);
             run.energies = {energy / 2 + shift, energy / 2 - shift};
         }
-        for (const Estimate& estimate : by_process) run.processes.push_back({estimate.value, estimate.error()});
+        for (const auto& [number, estimate] : by_process) run.processes.push_back({estimate.value, estimate.error(), number});
+ if (weights_) run.weights = weights_->names();
         return run;
     }
 
     std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
-        const auto builder = std::make_shared<const EventBuilder>(setup_, integrands_->parts(), host_);
-        return std::make_unique<HostTask>([builder, seed = goal_.seed,
-                                           settings = unpack<std::pair<double, EventEncoder>>(description)](
-                                              const Bytes& item) {
-            const auto& [total, encoder] = settings;
-            const auto [number, points] = unpack<std::pair<std::size_t, std::vector<UnweightedPoints::Point>>>(item);
-            return encoder.encode(builder->build(points, total, {seed, ItemRandom::Purpose::labelling, number}),
-                                  number * events_per_item + 1);
-        });
+        return std::make_unique<EventWritingTask>(std::make_unique<const EventBuilder>(setup_, integrands_->parts(), host_),
+                                                  weights_ ? &*weights_ : nullptr, goal_.seed, description);
     }
 
-    UnweightedPoints::Summary write_events(EventWriter& file, Integral& integral) {
+    void write_events(EventWriter& file, GenerateResult& result) {
         const fs::path scratch = fs::is_other(files_.events) ? fs::temp_directory_path() : files_.events.parent_path();
-        UnweightedPoints points(integrands_->tallies(), integral, goal_, scratch, dispatcher_, reporter_);
-        const EventEncoder encoder = file.begin(describe(integral, points));
+        UnweightedPoints points(integrands_->tallies(), result.integral, goal_, scratch, dispatcher_, reporter_);
+        const EventEncoder encoder = file.begin(describe(result.integral, points));
+        for (const NamedWeight& name : encoder.run.weights) result.weights.emplace_back(name.id, 0);
         reporter_.progress("compiling", 0);
+        const auto events = static_cast<double>(goal_.events);
         std::size_t items = 0;
         double written = 0;
-        dispatcher_.run({writing_task, pack(std::abs(integral.total().value), encoder),
-                         [&] {
-                             const std::vector<UnweightedPoints::Point> item = points.next(events_per_item);
-                             return item.empty() ? std::nullopt : std::optional(pack(items++, item));
-                         },
-                         [&](const Bytes& encoded) {
-                             file.write(encoded);
-                             reporter_.progress("writing",
-                                                (written += events_per_item) / static_cast<double>(goal_.events));
-                             return true;
-                         }});
-        return points.summary();
+        const auto next = [&] {
+            const std::vector<UnweightedPoints::Point> item = points.next(EventWritingTask::events_per_item);
+            return item.empty() ? std::nullopt : std::optional(pack(items++, item));
+        };
+        const auto take = [&](const Bytes& done) {
+            const auto [encoded, sums] = unpack<EventWritingTask::Result>(done);
+            file.write(encoded);
+            for (std::size_t i = 0; i < sums.size(); ++i) result.weights[i].second += sums[i] / events;
+            reporter_.progress("writing", (written += EventWritingTask::events_per_item) / events);
+            return true;
+        };
+        dispatcher_.run({writing_task, pack(std::abs(result.integral.total().value), encoder), next, take});
+        result.unweighting = points.summary();
     }
 
     Setup setup_;
@@ -183,6 +181,7 @@ class Job {
     Dispatcher& dispatcher_;
     Reporter& reporter_;
     std::optional<CrossSections> integrands_;
+ std::optional<EventWeights> weights_;
 };
 
 }  // namespace
@@ -198,7 +197,8 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
             throw InputError("the events and the grid would both be '{}'. Give them different names.",
                              files.events.string());
     }
-    Job job(card, files, precision, machine, reporter);
+    if (card.events == 0 && !card.weights.empty()) reporter.note("Without events, there are no further weights.");
+ Job job(card, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.serve();
     return std::nullopt;

@@ -79,7 +79,18 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     at_place(card.place_of("process"), [&] {
         drop_closed_classes(reporter);
         choose_widths(reporter);
-    });
+ });
+ warn_of_inexact_running(reporter);
+}
+
+void Setup::warn_of_inexact_running(Reporter& reporter) const {
+    for (const AmplitudeClass& members : collider.alpha_s ? std::span(classes) : std::span<const AmplitudeClass>()) {
+        if (std::ranges::all_of(model.vertices(), &Vertex::runs_exactly)) return;
+        for (const Current& current : Skeleton(model, members[0]).currents) {
+            if (std::ranges::all_of(current.fusions, [](const Fusion& fusion) { return fusion.vertex->runs_exactly; })) continue;
+            return reporter.note(fmt::format("Warning: a coupling of {} is no plain power of g_s, but runs as the nearest. With collider.alpha_s = \"fixed\" it is exact.", members[0].name(model)));
+        }
+    }
 }
 
 void Setup::refuse_divergences(Device& device) const {

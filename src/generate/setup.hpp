@@ -34,6 +34,7 @@ struct Setup {
     void choose_cuts(Reporter& reporter);
     void drop_closed_classes(Reporter& reporter);
     void choose_widths(Reporter& reporter);
+ void warn_of_inexact_running(Reporter& reporter) const;
     void refuse_divergence(const Subprocess& subprocess, Device& device) const;
 };
 

@@ -47,7 +47,8 @@ class UnweightedPoints {
     IntegrationGoal goal_;
     ScratchFile file_;
     int ceiling_bin_ = 0;
-    double normalisation_ = 1;
+    double absolute_integral_ = 0;
+ double normalisation_ = 1;
     std::size_t delivered_ = 0;
     Summary summary_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -18,7 +19,8 @@ class WeightSpectrum {
     void add(int first_bin, std::span<const double> sums, double unit);
     void add(const WeightSpectrum& other) { add(other.first_bin_, other.sums_, 1); }
 
-    /// The lowest bin at whose lower edge the weights' excess is at most that fraction of their sum.
+    double total() const { return std::accumulate(sums_.begin(), sums_.end(), 0.0); }
+ /// The lowest bin at whose lower edge the weights' excess is at most that fraction of their sum.
     int ceiling(double excess_fraction) const;
 
     static auto fields(auto& self) { return std::tie(self.first_bin_, self.sums_); }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "kernel/four_vector.hpp"
@@ -31,6 +32,20 @@ struct Event {
     double alpha_s = 0;
     std::vector<Particle> particles{};
     std::int64_t number = 0;
+ /// One for each of RunRecord::weights.
+ std::vector<double> weights{};
+};
+
+/// The external particles of one event, incoming ones first.
+struct ExternalPoint {
+    static ExternalPoint of(const Event& event);
+
+    /// Where it stands, for messages.
+    std::string place;
+    std::vector<FourVector<double>> momenta{};
+    /// Empty if the file names no particles.
+    std::vector<int> pdgs{};
+    std::size_t incoming = 0;
 };
 
 }  // namespace hemera

@@ -9,10 +9,22 @@
 // The parts of event files, as text.
 namespace hemera {
 
+struct NamedWeight {
+    std::string id;
+    std::string group;
+    /// The factors of the scales.
+    double renormalisation;
+    double factorisation;
+    int lhapdf_id;
+
+    static auto fields(auto& self) { return std::tie(self.id); }
+};
+
 struct RunRecord {
     struct Process {
         double cross_section;
         double error;
+ int number = 1;
 
         static auto fields(auto& self) { return std::tie(self.cross_section, self.error); }
     };
@@ -25,16 +37,20 @@ struct RunRecord {
     std::array<double, 2> energies;
     int lhapdf_id;
     double greatest_weight;
-    /// Numbered from 1.
     std::vector<Process> processes;
+ /// Beside each event's own.
+ std::vector<NamedWeight> weights{};
 
     /// What events need of it, on other ranks.
-    static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes); }
+    static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }
 };
 
 /// Les Houches event files, version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);
-std::string lhe_events(const std::vector<Event>& events);
+std::string lhe_events(const RunRecord& run, const std::vector<Event>& events);
+/// The contents of <initrwgt>, and of an event's <rwgt>.
+std::string lhe_weight_groups(const std::vector<NamedWeight>& names);
+std::string lhe_weights(const std::vector<NamedWeight>& names, const std::vector<double>& weights);
 std::string lhe_closing();
 
 /// HepMC3's format Asciiv3 (arXiv:1912.08005).

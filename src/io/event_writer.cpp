@@ -15,7 +15,7 @@ bool has_hepmc3_name(const std::filesystem::path& path) {
 }  // namespace
 
 std::string EventEncoder::encode(const std::vector<Event>& events, std::size_t first_number) const {
-    std::string text = is_hepmc3 ? hepmc3_events(run, events, first_number) : lhe_events(events);
+    std::string text = is_hepmc3 ? hepmc3_events(run, events, first_number) : lhe_events(run, events);
     if (is_gzipped) return gzip_member(text);
     return text;
 }

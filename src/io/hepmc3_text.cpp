@@ -86,7 +86,7 @@ std::size_t add_graph(fmt::appender out, const std::vector<Event::Particle>& par
 /// None for a decay, whose weights are a width.
 std::string cross_section_line(const RunRecord& run) {
     RunRecord::Process total{0, 0};
-    for (const auto& [value, error] : run.processes)
+    for (const auto& [value, error, number] : run.processes)
         total = {total.cross_section + value, std::hypot(total.error, error)};
     return run.beams[1] == 0
                ? ""
@@ -96,9 +96,11 @@ std::string cross_section_line(const RunRecord& run) {
 }  // namespace
 
 std::string hepmc3_opening(const RunRecord& run) {
+    std::string names = "Default";
+    for (const NamedWeight& name : run.weights) names += "\n" + name.id;
     std::string text = fmt::format(
-        "HepMC::Version 3.02.00\nHepMC::Asciiv3-START_EVENT_LISTING\nW Default\nT Hemera\\|{}\\|matrix elements\n",
-        run.version);
+        "HepMC::Version 3.02.00\nHepMC::Asciiv3-START_EVENT_LISTING\nW {}\nT Hemera\\|{}\\|matrix elements\n",
+        on_one_line(names), run.version);
     for (const auto& [name, content] : run.header) text += fmt::format("A {} {}\n", name, on_one_line(content));
     return text;
 }
@@ -112,11 +114,13 @@ std::string hepmc3_events(const RunRecord& run, const std::vector<Event>& events
         const Event& event = events[i];
         const std::vector<Event::Particle> particles = with_beams(run, event);
         graph.clear();
+ std::string more_weights;
+ for (const double weight : event.weights) more_weights += fmt::format(" {:.8e}", weight);
         const std::size_t vertices = add_graph(fmt::appender(graph), particles);
         fmt::format_to(out,
-                       FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
+                       FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}{}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
                                    "A 0 event_scale {:.10e}\nA 0 signal_process_id {}\n"),
-                       first_number + i, vertices, particles.size(), event.weight, cross_section, event.alpha_s,
+                       first_number + i, vertices, particles.size(), event.weight, more_weights, cross_section, event.alpha_s,
                        event.alpha_qed, event.scale, event.process);
         add_labels(out, particles);
         text.append(graph);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "io/event_reader.hpp"
 #include "io/number_row.hpp"
 #include "support/error.hpp"
@@ -17,7 +19,9 @@ class LheReader : public EventReader {
         line_ = lines_.number();
         event.number = ++count_;
         read_row(6);
-        event.weight = row_[2];
+        event.process = static_cast<int>(std::clamp(row_[1], -2e9, 2e9));
+ event.weight = row_[2];
+ event.scale = row_[3];
         event.particles.resize(particle_count(lines_, row_[0]));
         for (Event::Particle& particle : event.particles) {
             read_row(numbers_per_particle);

@@ -53,7 +53,16 @@ void read_lhe_points(LineReader& lines, const Visit& visit) {
     const std::unique_ptr<EventReader> events = read_lhe(lines);
     for (Event event; events->next(event);) {
         throw_if_interrupted();
-        ExternalPoint point{lines.place(events->line())};
+        ExternalPoint point = ExternalPoint::of(event);
+        point.place = lines.place(events->line());
+        visit(point);
+    }
+}
+
+}  // namespace
+
+ExternalPoint ExternalPoint::of(const Event& event) {
+ ExternalPoint point;
         for (const int status : {Event::incoming, Event::outgoing}) {
             point.incoming = point.pdgs.size();
             for (const Event::Particle& particle : event.particles) {
@@ -62,11 +71,8 @@ void read_lhe_points(LineReader& lines, const Visit& visit) {
                 point.momenta.push_back(particle.momentum);
             }
         }
-        visit(point);
-    }
+return point;
 }
-
-}  // namespace
 
 void read_points(const std::filesystem::path& path, const Visit& visit) {
     LineReader lines(path);

@@ -34,7 +34,7 @@ struct Coupling {
 
 Model::Model(const ModelChoice& choice, Reporter& reporter, const WidthCalculator& calculator)
     : definition_(choice.definition()) {
-    const std::optional<ParamCard> card = choice.param_card ? std::optional(ParamCard::read(*choice.param_card)) : std::nullopt;
+    const std::optional<ParamCard>& card = choice.param_card;
     const GivenInputs given = given_inputs(definition_, card, choice);
     assign_inputs(definition_, given);
     at_place(card ? card->source : "", [&] {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/definition.hpp"
+#include "model/param_card.hpp"
 
 namespace hemera {
 
@@ -36,7 +37,7 @@ struct ModelChoice {
     std::string name = "sm";
     std::optional<std::string> restriction{};
     std::vector<std::string> additions{};
-    std::optional<std::filesystem::path> param_card{};
+    std::optional<ParamCard> param_card{};
     std::vector<std::pair<std::string, Value>> parameters{};
 };
 

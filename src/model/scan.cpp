@@ -9,10 +9,10 @@ namespace hemera {
 std::vector<ScanPoint> scan_points(const ModelChoice& choice) {
     constexpr std::size_t max_points = 10000;
     const ModelDefinition model = choice.definition();
-    const std::optional<ParamCard> card = choice.param_card ? std::optional(ParamCard::read(*choice.param_card)) : std::nullopt;
+    
     std::vector<std::vector<ScanPoint>> axes;
     std::map<std::string, std::size_t> numbered;
-    for (const auto& [index, given] : given_inputs(model, card, choice)) {
+    for (const auto& [index, given] : given_inputs(model, choice.param_card, choice)) {
         if (!given.is_scan()) continue;
         at_place(given.place, [&, &word = given.word, &name = model.inputs[index].name] {
             const std::size_t colon = word.find(':');

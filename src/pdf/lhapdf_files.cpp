@@ -190,11 +190,23 @@ class GridReader {
     const fs::path& path_;
 };
 
-fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
+std::vector<fs::path> with_lhapdf_path(std::vector<fs::path> folders) {
     if (const char* variable = std::getenv("LHAPDF_DATA_PATH")) {
         const std::vector<std::string_view> listed = split(variable, ":");
         folders.insert(folders.begin(), listed.begin(), listed.end());
     }
+    return folders;
+}
+
+Metadata description_of(const fs::path& folder) {
+    const fs::path info = folder / (folder.filename().string() + ".info");
+    Metadata metadata;
+    metadata.add(read_text(info, "PDF description", 16), info);
+    return metadata;
+}
+
+fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
+    folders = with_lhapdf_path(std::move(folders));
     std::vector<std::string> searched;
     std::vector<std::string> installed;
     for (const fs::path& folder : folders) {
@@ -213,6 +225,28 @@ fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
 
 }  // namespace
 
+std::vector<std::string> pdf_members(const std::string& name, std::vector<fs::path> folders) {
+    constexpr int max_members = 10000;
+    if (name.find('/') != std::string::npos) return {name};
+    const int count = description_of(find_set(name, std::move(folders))).get("NumMembers", 1);
+    std::vector<std::string> members(std::clamp(count, 1, max_members));
+    for (std::size_t i = 0; i < members.size(); ++i) members[i] = fmt::format("{}/{}", name, i);
+    return members;
+}
+
+std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<fs::path> folders) {
+    for (const fs::path& folder : with_lhapdf_path(std::move(folders))) {
+        std::error_code unreadable;
+        for (const fs::path& set : fs::directory_iterator(folder, unreadable)) {
+            if (!fs::exists(set / (set.filename().string() + ".info"), unreadable)) continue;
+            const Metadata metadata = description_of(set);
+            const long member = static_cast<long>(lhapdf_id) - metadata.get("SetIndex", std::numeric_limits<int>::max());
+            if (member >= 0 && member < metadata.get("NumMembers", 1)) return set.filename().string() + (member > 0 ? fmt::format("/{}", member) : "");
+        }
+    }
+    return std::nullopt;
+}
+
 PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
     const std::size_t slash = name.find('/');
     const std::string set = name.substr(0, slash);
@@ -226,9 +260,8 @@ PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
     const fs::path info = folder / (set + ".info");
     const fs::path grid = folder / fmt::format("{}_{:04}.dat", set, member);
 
-    Metadata metadata;
-    metadata.add(read_text(info, "PDF description", 16), info);
-    const std::string text = read_text(grid, "PDF member", 256);
+    Metadata metadata = description_of(folder);
+ const std::string text = read_text(grid, "PDF member", 256);
     const Lines lines = lines_of(text);
     const auto header_end = std::ranges::find_if(lines, is_separator);
     if (header_end == lines.end())

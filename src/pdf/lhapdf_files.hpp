@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,11 @@ struct PdfData {
 
 /// `name` is "SET" or "SET/MEMBER". It is sought in LHAPDF_DATA_PATH and then in `folders`.
 PdfData read_pdf(const std::string& name, std::vector<std::filesystem::path> folders);
+
+/// As "SET/MEMBER": the one that is named, or all of a set.
+std::vector<std::string> pdf_members(const std::string& name, std::vector<std::filesystem::path> folders);
+
+/// The name of the installed member that has this number in LHAPDF's index.
+std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<std::filesystem::path> folders);
 
 }  // namespace hemera

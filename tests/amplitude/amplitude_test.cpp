@@ -49,7 +49,7 @@ TEST(Amplitude, OfFourGluonsHasItsClosedFormOnEveryDevice) {
 
 TEST(Amplitude, RunsAlphaSInInterferingOrders) {
     Reporter silent;
-    const Model changed({"sm", {}, {{"aS", {0.2}}}}, silent);
+    const Model changed({.parameters = {{"aS", {0.2}}}}, silent);
     const Subprocess subprocess = expand("u u > u u g QED=2")[0];
     const AmplitudeColumns columns = AmplitudeColumns::alone(5);
     const auto device = make_interpreter_device();
@@ -82,7 +82,7 @@ TEST(Amplitude, RaisesNoFloatingPointFaultAlongTheBeamOrAtRest) {
 TEST(Amplitude, KeepsItsCodeWhenAMassChanges) {
     Reporter silent;
     const auto routines = [&](double mass) {
-        const Model model({"sm", {}, {{"MT", {mass}}}}, silent);
+        const Model model({.parameters = {{"MT", {mass}}}}, silent);
         return SquaredAmplitude(model, expand("g g > t t~ h")[0], {Widths::all})
             .kernel(AmplitudeColumns::alone(5))
             .routines;
@@ -105,7 +105,7 @@ TEST(Amplitude, IsGaugeAndLorentzInvariant) {
 void for_each_draw(const std::string& process, const std::function<void(const std::vector<LegLabel>&)>& visit) {
     const Subprocess subprocess = expand(process)[0];
     const auto device = make_interpreter_device();
-    EventLabels labels(standard_model(), subprocess, Widths::stable);
+    EventLabels labels(standard_model(), subprocess, {Widths::stable});
     const Batch point = test_points(standard_model(), subprocess, 1, 1, *device);
     Batch batch(labels.columns(), 1);
     for (std::size_t column = 0; column <= 4 * subprocess.legs().size(); ++column) batch[column][0] = point[column][0];

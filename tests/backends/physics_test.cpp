@@ -4,6 +4,7 @@
 #include "evaluate/matrix_elements.hpp"
 #include "generate/comparison.hpp"
 #include "generate/cross_sections.hpp"
+#include "generate/runs.hpp"
 #include "integrate/unweighting.hpp"
 #include "support/system.hpp"
 
@@ -30,7 +31,7 @@ void expect_reference_amplitudes(const fs::path& file, Precision precision, doub
 }
 
 hemera::Setup setup_of(const std::string& process, Device& host) {
-    return {load_card(process, {}), {installation_folder() / "share/hemera/pdf"}, host, silent};
+    return {load_cards({process}, silent)[0], {installation_folder() / "share/hemera/pdf"}, host, silent};
 }
 
 TEST_P(Backend, GivesAllReferenceAmplitudes) {

@@ -1,5 +1,5 @@
 #include "helpers.hpp"
-#include "model/parameters.hpp"
+#include "model/model.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -11,10 +11,13 @@ std::string sm_card(const std::string& from = "", const std::string& to = "") {
     return text.replace(text.find(from), from.size(), to);
 }
 
-ParameterValues values_from(const std::string& text) {
-    ModelDefinition model = built_in_model("sm");
-    apply_card(model, ParamCard::parse(text, "card"));
-    return evaluate_parameters(model);
+Parameters::Values values_of(const ModelChoice& choice) {
+    Reporter silent;
+    return Model(choice, silent).parameters();
+}
+
+Parameters::Values values_from(const std::string& text) {
+    return values_of({.param_card = ParamCard::parse(text, "card")});
 }
 
 TEST(StandardModel, DerivesTheElectroweakParametersAsMadGraphDoes) {
@@ -27,7 +30,7 @@ TEST(StandardModel, DerivesTheElectroweakParametersAsMadGraphDoes) {
 }
 
 TEST(ParamCard, IsReadAsPeopleWriteIt) {
-    const ParameterValues expected = values_from(sm_card());
+    const Parameters::Values expected = values_from(sm_card());
     EXPECT_EQ(values_from(sm_card("1.730000e+02 # MT", "\t+1.73D+02")), expected);
     EXPECT_EQ(values_from("My card\n\n" + lower_case(sm_card())), expected);
     EXPECT_EQ(values_from(sm_card("Block mass", "BLOCK SPINFO\n 1 SOFTSUSY\n 2 2.0.5\nBLOCK MASS Q= 9.1e1")), expected);
@@ -47,19 +50,19 @@ TEST(ParamCard, NamesTheLineOfAFault) {
     EXPECT_TRUE(is_refused(with("1.730000e+02 # MT", "nan"), "not a number"));
     EXPECT_TRUE(is_refused(with("1.730000e+02 # MT", "-173"), "cannot be"));
     EXPECT_TRUE(is_refused(with("1.730000e+02 # MT", "173.\n 6 175."), "already set in line 3"));
-    EXPECT_TRUE(is_refused(with("1.491500e+00", "Auto"), "automatic widths"));
+    EXPECT_TRUE(is_refused(with("1.491500e+00", "Auto"), "automatic width"));
     EXPECT_TRUE(is_refused(with("DECAY  23", "# DECAY  23"), "WZ (decay 23) is missing"));
     EXPECT_TRUE(is_refused(with("4 0.000000e+00 # c", "4 1.27 # c"), "sm-full"));
     EXPECT_TRUE(is_refused([] { values_from("hello\n"); }, "no SLHA block"));
 }
 
 TEST(Parameters, RefuseOverridesThatWouldHaveNoEffect) {
-    ModelDefinition model = built_in_model("sm");
-    EXPECT_TRUE(is_refused([&] { set_input(model, "MW", 80); }, "not an input"));
-    EXPECT_TRUE(is_refused([&] { set_input(model, "Me", 0.000511); }, "fixed at zero"));
-    EXPECT_TRUE(is_refused([&] { set_input(model, "MTOP", 170); }, "Did you mean"));
-    set_input(model, "mt", 170);
-    EXPECT_EQ(evaluate_parameters(model).at("MT"), 170.0);
+    const auto with = [](const std::string& name, double value) { return values_of({.parameters = {{name, {value}}}}); };
+    EXPECT_TRUE(is_refused([&] { with("MW", 80); }, "not an input"));
+    EXPECT_TRUE(is_refused([&] { with("Me", 0.000511); }, "fixed at zero"));
+    EXPECT_TRUE(is_refused([&] { with("MTOP", 170); }, "Did you mean"));
+    EXPECT_EQ(with("mt", 170).at("MT"), 170.0);
+    EXPECT_EQ(with("mass 6", 171).at("MT"), 171.0);
 }
 
 }  // namespace

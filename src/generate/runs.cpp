@@ -1,0 +1,58 @@
+#include "generate/runs.hpp"
+
+#include "generate/madgraph_script.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace hemera {
+
+namespace {
+
+std::vector<MadGraphRun> read_main(const std::string& main, Reporter& reporter) {
+    MadGraphRun run;
+    std::error_code no_file;
+    const bool is_toml = main.ends_with(".toml");
+    if (main.find_first_of("> ") != std::string::npos && !is_toml && !std::filesystem::exists(main, no_file)) {
+        run.card.read("process", Entry::of({"process", main, "", true}));
+        return {run};
+    }
+    if (!is_toml && std::filesystem::is_regular_file(main, no_file)) {
+        const std::string text = read_text(main, "card", 1);
+        if (resembles_script(text)) return read_script(text, main, std::filesystem::path(main).parent_path(), reporter);
+        if (RunCard::resembles(text)) throw InputError("{}: a run card has no process. Give that, or a command file, before it.", main);
+    }
+    const Entry file = Entry::of_file(main);
+    if (const Entry* version = file.find("version")) require_card_version(*version);
+    run.card.read("", file);
+    return {run};
+}
+
+}  // namespace
+
+std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
+    std::vector<Card> cards;
+    for (MadGraphRun& run : read_main(sources.main, reporter)) {
+        for (const std::filesystem::path& path : sources.further) run.read_file(path);
+        if (run.run_card) run.run_card->apply_to(run.card, sources.pdf_folders, reporter);
+        for (const Override& given : sources.overrides) run.card.read(given.key, Entry::of(given));
+        if (run.card.processes.empty())
+            throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.", sources.main);
+        cards.push_back(std::move(run.card));
+    }
+    return cards;
+}
+
+std::vector<PlannedRun> runs_of(const std::vector<Card>& cards) {
+    std::vector<PlannedRun> runs;
+    for (const Card& card : cards) {
+        const std::vector<ScanPoint> points = scan_points(card.model);
+        if (points.empty()) runs.push_back({card, {}});
+        for (const ScanPoint& point : points) {
+            PlannedRun& run = runs.emplace_back(PlannedRun{card, point});
+            for (const auto& [name, value] : point) run.card.model.set(name, {value, "the scan"});
+        }
+    }
+    return runs;
+}
+
+}  // namespace hemera

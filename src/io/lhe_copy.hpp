@@ -1,0 +1,45 @@
+#pragma once
+
+#include "io/event_text.hpp"
+#include "io/line_reader.hpp"
+#include "support/files.hpp"
+
+namespace hemera {
+
+/// What stands before the events of an LHE file.
+struct LheHeader {
+    /// Reads up to the line that has </init>.
+    explicit LheHeader(LineReader& lines);
+
+    /// The text of the first element with that tag; or empty.
+    std::string element(const std::string& tag) const;
+
+    std::string text;
+    std::array<int, 2> beams{};
+    std::array<double, 2> energies{};
+    int lhapdf_id = 0;
+};
+
+/// Copies an LHE file as it is, with further weights.
+class LheCopy {
+  public:
+    LheCopy(const std::filesystem::path& from, const std::filesystem::path& to, std::vector<NamedWeight> names);
+
+    /// Up to the end of the event that starts in that line.
+    void copy_event(std::size_t line, const std::vector<double>& weights);
+    /// Copies the rest. Only now does the file get its name.
+    void finish();
+
+  private:
+    void flush();
+
+    LineReader lines_;
+    PendingFile file_;
+    bool is_gzipped_;
+    std::vector<NamedWeight> names_;
+    std::string pending_;
+    /// What is not yet copied of the last line.
+    std::string_view rest_;
+};
+
+}  // namespace hemera

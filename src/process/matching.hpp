@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernel/four_vector.hpp"
+#include "process/equivalence.hpp"
+
+namespace hemera {
+
+/// Finds the subprocess of an event, whose particles may come in any order.
+class SubprocessMatcher {
+  public:
+    struct Match {
+        std::size_t amplitude;
+        const Subprocess* subprocess;
+    };
+
+    /// Both must outlive it.
+    SubprocessMatcher(const Model& model, const std::vector<AmplitudeClass>& classes);
+
+    /// The incoming particles come first. Among several, the event's number of its process decides, if it is given; and
+    /// else the order of its particles.
+    Match match(const std::vector<int>& pdgs, std::size_t incoming, std::optional<int> number = {}) const;
+
+  private:
+    using Flavours = std::pair<std::size_t, std::vector<int>>;
+    static Flavours flavours(std::vector<int> pdgs, std::size_t incoming);
+
+    const Model& model_;
+    std::map<Flavours, std::vector<Match>> by_flavours_;
+};
+
+/// Identical particles keep their order.
+std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs, const std::vector<FourVector<double>>& momenta);
+
+/// Throws unless the momenta are on shell and conserved.
+void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model);
+
+}  // namespace hemera

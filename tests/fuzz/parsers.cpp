@@ -1,0 +1,86 @@
+// libFuzzer's targets; HEMERA_FUZZ names one. An InputError is the only way in which a parser may fail.
+
+#include <cstdlib>
+#include <fstream>
+
+#include "generate/madgraph_script.hpp"
+#include "io/event_reader.hpp"
+#include "io/lhe_copy.hpp"
+#include "pdf/lhapdf_files.hpp"
+#include "support/error.hpp"
+
+namespace {
+
+using namespace hemera;  // NOLINT(google-build-using-namespace)
+namespace fs = std::filesystem;
+
+Reporter silent;
+
+/// Below the current folder.
+fs::path as_file(const fs::path& path, std::string_view text) {
+    fs::create_directories(path.parent_path());
+    std::ofstream(path) << text;
+    return path;
+}
+
+void fuzz_process(std::string_view text) {
+    static const Model model({}, silent);
+    static const ParticleNames names(model, {});
+    parse_process(text, model, names);
+}
+
+void fuzz_run_card(std::string_view text) {
+    RunCard run;
+    run.read(text, "run card");
+    Card card;
+    run.apply_to(card, {}, silent);
+}
+
+void fuzz_lhe(std::string_view text) {
+    const fs::path path = as_file("lhe/in.lhe", text);
+    LineReader head(path);
+    static_cast<void>(LheHeader(head).element("slha"));
+    LineReader lines(path);
+    const auto reader = read_lhe(lines);
+    LheCopy copy(path, "/dev/null", {{"name", "group"}});
+    for (Event event; reader->next(event);) copy.copy_event(reader->line(), {1.0});
+    copy.finish();
+}
+
+/// The set's description, a '%', and the grid.
+void fuzz_pdf(std::string_view text) {
+    const std::size_t middle = text.find('%');
+    as_file("pdf/set/set.info", text.substr(0, middle));
+    as_file("pdf/set/set_0000.dat", text.substr(middle + 1));
+    read_pdf("set", {"pdf"});
+}
+
+/// A whole model in one file.
+void fuzz_ufo(std::string_view text) {
+    for (const char* name : {"particles.py", "couplings.py", "lorentz.py", "vertices.py"}) as_file(fs::path("ufo") / name, "");
+    as_file("ufo/parameters.py", text);
+    ModelChoice choice;
+    choice.choose("./ufo", "");
+    const Model model(choice, silent);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+    static const std::map<std::string, void (*)(std::string_view)> targets{
+        {"process", fuzz_process},
+        {"formula", [](std::string_view text) { kernel::parse_formula(text); }},
+        {"slha", [](std::string_view text) { Model({.param_card = ParamCard::parse(text, "card")}, silent); }},
+        {"run_card", fuzz_run_card},
+        {"script", [](std::string_view text) { read_script(text, "script", "", silent); }},
+        {"lhe", fuzz_lhe},
+        {"pdf", fuzz_pdf},
+        {"ufo", fuzz_ufo}};
+    static const char* const name = std::getenv("HEMERA_FUZZ");  // NOLINT(concurrency-mt-unsafe)
+    try {
+        targets.at(name != nullptr ? name : "")({data, size});
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    }
+    return 0;
+}
