@@ -38,3 +38,6 @@ dependencies:
   - lhapdf
   - pythia8
   - uproot
+  - pip
+  - pip:
+      - pylhe>=1

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import xml.etree.ElementTree as ElementTree
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests/data"
+TOY = DATA / "toy_model"
 HEMERA = Path(os.environ.get("HEMERA", ROOT / "build/bin/hemera"))
 CROSS_SECTIONS = {entry["name"]: entry for entry in json.loads((DATA / "cross_sections.json").read_text())}
 
@@ -58,6 +60,13 @@ def integrate(process, /, *words, **settings):
 
 def assert_agree(first, second, errors=4, relative=0.0):
     assert abs(first[0] - second[0]) <= errors * np.hypot(first[1], second[1]) + relative * second[0], (first, second)
+
+
+def assert_refused(done, *words):
+    assert (done.returncode, done.stdout) == (2, ""), done.stderr
+    for word in words:
+        assert word in done.stderr.splitlines()[-1]
+    assert not [name for name in os.listdir() if "lhe" in name or name.endswith(".part")]
 
 
 def write_card(entry, path="card.toml"):
@@ -127,3 +136,32 @@ def read_events(path):
 def generate(process, events, /, *words, **settings):
     hemera("generate", process, "--events", events, "-o", "events.lhe", *words, **settings)
     return read_events("events.lhe")
+
+
+def assert_consistent(event):
+    incoming, outgoing = event.status == -1, event.status == 1
+    size = event.momenta[incoming, 0].sum()
+    np.testing.assert_allclose(
+        event.momenta[incoming].sum(0), event.momenta[outgoing].sum(0), rtol=0, atol=1e-11 * size
+    )
+    np.testing.assert_allclose(mass(event.momenta) ** 2, event.rows[:, 10] ** 2, rtol=0, atol=1e-11 * size**2)
+    for index in np.flatnonzero(event.status == 2):
+        daughters = event.momenta[event.mothers[:, 0] == index + 1]
+        np.testing.assert_allclose(daughters.sum(0), event.momenta[index], rtol=0, atol=1e-11 * size)
+    assert (event.mothers <= np.arange(len(event.pdg))[:, None]).all()
+    if np.abs(event.pdg).max() > 25:
+        return
+    quark = np.abs(event.pdg) <= 6
+    assert ((event.colours[:, 0] > 0) == ((event.pdg == 21) | quark & (event.pdg > 0))).all()
+    assert ((event.colours[:, 1] > 0) == ((event.pdg == 21) | quark & (event.pdg < 0))).all()
+    starts = Counter([*event.colours[outgoing, 0], *event.colours[incoming, 1]])
+    assert starts == Counter([*event.colours[outgoing, 1], *event.colours[incoming, 0]])
+    assert all(count == 1 for line, count in starts.items() if line)
+
+
+def read_weights(path):
+    """Each event's own weight, and the named ones."""
+    events = read_xml(path).findall("event")
+    names = [weight.get("id") for weight in events[0].iter("wgt")]
+    table = np.array([[weight.text for weight in event.iter("wgt")] for event in events], dtype=float)
+    return np.array([event.text.split()[2] for event in events], dtype=float), dict(zip(names, table.T, strict=True))

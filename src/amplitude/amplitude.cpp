@@ -33,7 +33,8 @@ SquaredAmplitude::SquaredAmplitude(const Model& model, const Subprocess& subproc
       colour_sum_(plan_.basis, outgoing_representations(plan_.skeleton)),
       averaging_(1 / subprocess.symmetry_factor()) {
     for (std::size_t leg = 0; leg < subprocess.incoming.size(); ++leg)
-        averaging_ /= static_cast<double>(plan_.skeleton.helicities(leg).size()) * std::abs(model.particle(subprocess.incoming[leg]).colour);
+        averaging_ /= static_cast<double>(plan_.skeleton.helicities(leg).size()) *
+                      std::abs(model.particle(subprocess.incoming[leg]).colour);
 }
 
 Real SquaredAmplitude::sum_of_squares(Recursion& recursion) const {
@@ -63,7 +64,8 @@ Real SquaredAmplitude::sum_of_interferences(Recursion& recursion) const {
         for (const SpinState outer : tiling_.states_of(plan_.skeleton.all_legs() & ~tiling_.inner_legs())) {
             throw_if_interrupted();
             std::vector<Reals> both = recursion.amplitudes(outer, left);
-            for (auto own = both.begin(); const Reals& other : recursion.amplitudes(outer, right)) extend(*own++, other);
+            for (auto own = both.begin(); const Reals& other : recursion.amplitudes(outer, right))
+                extend(*own++, other);
             sum = colour_sum.add(sum, both);
         }
         total += (has_mirror_image ? 2 : 1) * sum;
@@ -80,7 +82,8 @@ kernel::Kernel SquaredAmplitude::kernel(const AmplitudeColumns& columns, std::si
         if (plan_.amplitudes.empty()) return kernel::output(columns.result, 0);  // colour forbids every diagram
         Recursion recursion(plan_, tiling_, options_, input_momenta(columns.momenta, plan_.skeleton.legs.size()),
                             kernel::input(columns.alpha_s));
-        const Real sum = plan_.skeleton.interferences.empty() ? sum_of_squares(recursion) : sum_of_interferences(recursion);
+        const Real sum =
+            plan_.skeleton.interferences.empty() ? sum_of_squares(recursion) : sum_of_interferences(recursion);
         kernel::output(columns.result, sum * factor(recursion));
     };
     kernel::Kernel traced = kernel::trace(body, inline_limit);
@@ -90,7 +93,8 @@ kernel::Kernel SquaredAmplitude::kernel(const AmplitudeColumns& columns, std::si
 
 SquaredAmplitude::Kernels SquaredAmplitude::kernels(const AmplitudeColumns& columns, Precision precision,
                                                     std::size_t inline_limit) const {
-    const bool is_reduced = precision != Precision::full && !plan_.amplitudes.empty() && plan_.skeleton.interferences.empty();
+    const bool is_reduced =
+        precision != Precision::full && !plan_.amplitudes.empty() && plan_.skeleton.interferences.empty();
     Kernels result{{}, columns.scratch, 0};
     if (is_reduced) add_single_precision(result, columns, precision, inline_limit);
     kernel::Kernel& exact = result.kernels.emplace_back(kernel(columns, inline_limit));

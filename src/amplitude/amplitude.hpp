@@ -55,8 +55,8 @@ class SquaredAmplitude {
     /// Over helicities and colours, without the common factor.
     Real sum_of_squares(Recursion& recursion) const;
     /// The same, of the products that squared orders select.
- Real sum_of_interferences(Recursion& recursion) const;
- Real factor(const Recursion& recursion) const;
+    Real sum_of_interferences(Recursion& recursion) const;
+    Real factor(const Recursion& recursion) const;
     void add_single_precision(Kernels& result, const AmplitudeColumns& columns, Precision precision,
                               std::size_t inline_limit) const;
 

@@ -135,7 +135,7 @@ std::vector<std::vector<double>> ColourBasis::gram_matrix() const {
     }
     std::vector<Row> gram(size(), Row(size()));
     const bool is_plain = std::ranges::all_of(index.flows, &ColourFlow::has_first_labels_only);
- OverlapCache cache;
+    OverlapCache cache;
     for (std::size_t a = 0; a < index.flows.size(); ++a) {
         throw_if_interrupted();
         if (is_plain) cache.set_first(index.flows[a]);

@@ -80,8 +80,8 @@ void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int
             adopt([&](const ColourFlow& flow) { return flow.with_swapped(gluons[end - 1], gluons[end - 2]); }) ? 2 : 1;
     }
     if (labels[3].size() != labels[-3].size() || labels.contains(6) || labels.contains(-6)) return;
- adopt([&](const ColourFlow& flow) {
- ColourFlow conjugate = flow.reversed();
+    adopt([&](const ColourFlow& flow) {
+        ColourFlow conjugate = flow.reversed();
         for (std::size_t i = 0; i < labels[3].size(); ++i)
             conjugate = conjugate.with_swapped(labels[3][i], labels[-3].at(i));
         return conjugate;
@@ -159,7 +159,9 @@ void ColourSum::find_blocks(const Matrix& gram) {
 }
 
 ColourSum::Tracer::Tracer(const ColourSum& sum, bool of_pairs)
- : sum_(sum), sides_(of_pairs ? 2 : 1), add_up_([](Inputs in) { return Reals{std::accumulate(in.begin(), in.end(), Real(0))}; }) {
+    : sum_(sum),
+      sides_(of_pairs ? 2 : 1),
+      add_up_([](Inputs in) { return Reals{std::accumulate(in.begin(), in.end(), Real(0))}; }) {
     // Both kinds of routine take one component of all members after the other.
     for (const Orbit& orbit : sum.orbits_) {
         orbits_.emplace_back([&sum, &orbit](std::span<const Real> values) {
@@ -197,7 +199,9 @@ ColourSum::Tracer::Tracer(const ColourSum& sum, bool of_pairs)
 
 Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     std::vector<std::size_t> components;
-    const auto exists = [&](std::size_t k) { return std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); }); };
+    const auto exists = [&](std::size_t k) {
+        return std::ranges::any_of(amplitudes, [&](const Reals& values) { return !values[k].is(0); });
+    };
     const std::size_t count = amplitudes.at(0).size() / sides_;
     for (std::size_t k = 0; k < count; ++k) {
         if (!exists(k) || !exists(k + (sides_ - 1) * count)) continue;
@@ -217,8 +221,8 @@ Real ColourSum::Tracer::add(Real total, const std::vector<Reals>& amplitudes) {
     Reals parts{total};
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
         const auto& members = sum_.blocks_[i].members;
-        const std::size_t at_once = sides_ * 
-            std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
+        const std::size_t at_once =
+            sides_ * std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
         for (std::size_t first = 0; first < components.size(); first += at_once) {
             Reals inputs;
             for (std::size_t k = first; k < std::min(first + at_once, components.size()); ++k) {

@@ -18,13 +18,13 @@ class ColourSum {
     class Tracer {
       public:
         /// With `of_pairs` it gives a^T G b, and each coordinate has the components of a and then those of b.
- Tracer(const ColourSum& sum, bool of_pairs);
+        Tracer(const ColourSum& sum, bool of_pairs);
         /// `amplitudes[i][k]` is real component k of coordinate i. Adds the colour sum of each component to `total`.
         Real add(Real total, const std::vector<Reals>& amplitudes);
 
       private:
         const ColourSum& sum_;
- std::size_t sides_;
+        std::size_t sides_;
         Subroutine add_up_;
         std::vector<Subroutine> orbits_;
         std::vector<Subroutine> blocks_;

@@ -23,7 +23,8 @@ constexpr std::array<Triple, 6> orders_of_three{{{0, 1, 2}, {1, 2, 0}, {2, 0, 1}
 double splice(ColourFlow& flow, Label end, Label start) {
     const Label from = flow.before(end);
     const Label to = flow.after(start);
-    if (from == ColourFlow::none || to == ColourFlow::none) throw InputError("a summed colour index joins two of one kind.");
+    if (from == ColourFlow::none || to == ColourFlow::none)
+        throw InputError("a summed colour index joins two of one kind.");
     flow.link(start, ColourFlow::none);
     if (from == start) return colours;
     flow.link(from, to);
@@ -114,7 +115,8 @@ ColourFlow merged(ColourFlow a, const ColourFlow& b) {
     for (const bool is_barred : {false, true}) {
         for (std::size_t number = 0; number < b.junctions(is_barred); ++number) {
             if (a.junctions(is_barred) == ColourFlow::most_junctions)
-                throw InputError("colour with more than {} epsilon tensors of one kind is not supported.", ColourFlow::most_junctions);
+                throw InputError("colour with more than {} epsilon tensors of one kind is not supported.",
+                                 ColourFlow::most_junctions);
             attach(a, (is_barred ? a.barred_epsilons : a.epsilons)++, is_barred, partners_of(b, number, is_barred));
         }
     }

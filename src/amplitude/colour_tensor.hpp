@@ -49,8 +49,8 @@ struct ColourFlow {
     std::array<Label, label_count> next{};
     /// How many times a Fierz identity's -1/N term was taken, where that is tracked.
     std::uint8_t suppression = 0;
- std::uint8_t epsilons = 0;
- std::uint8_t barred_epsilons = 0;
+    std::uint8_t epsilons = 0;
+    std::uint8_t barred_epsilons = 0;
 };
 
 using ColourTensor = std::map<ColourFlow, double>;

@@ -15,7 +15,7 @@ EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const
       columns_(momenta_column + 4 * plan_.skeleton.legs.size()) {
     for (std::size_t leg = 0; leg < plan_.skeleton.legs.size(); ++leg) {
         helicities_.push_back(plan_.skeleton.helicities(leg));
- if (model.particle(plan_.skeleton.legs[leg]).spin > 2) vectors_ |= leg_bit(leg);
+        if (model.particle(plan_.skeleton.legs[leg]).spin > 2) vectors_ |= leg_bit(leg);
     }
     std::map<ColourFlow, std::vector<std::pair<std::size_t, double>>> flows;
     for (std::size_t i = 0; i < plan_.basis.size(); ++i) {
@@ -66,7 +66,8 @@ EventLabels::Amplitudes EventLabels::helicity_amplitudes(const Batch& batch, std
     }
     for (const std::size_t leg : legs_in(vectors_)) {
         for (std::size_t state = 0; state + 1 < helicities_[leg].size(); ++state) {
-            if (helicities_[leg][state] == -helicities_[leg][state + 1] && helicities_[leg][state] < 0) turn_to_helicities(amplitudes, leg, state);
+            if (helicities_[leg][state] == -helicities_[leg][state + 1] && helicities_[leg][state] < 0)
+                turn_to_helicities(amplitudes, leg, state);
         }
     }
     return amplitudes;
@@ -80,7 +81,8 @@ void EventLabels::turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, st
         if (state_of(states_[place], leg) != first_state) continue;
         for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
             const std::complex<double> first = amplitudes[at];
-            const std::complex<double> i_second(-turn * amplitudes[at + stride].imag(), turn * amplitudes[at + stride].real());
+            const std::complex<double> i_second(-turn * amplitudes[at + stride].imag(),
+                                                turn * amplitudes[at + stride].real());
             amplitudes[at] = (first - i_second) / std::numbers::sqrt2;
             amplitudes[at + stride] = (first + i_second) / std::numbers::sqrt2;
         }
@@ -116,7 +118,8 @@ std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, s
 
     const Skeleton& skeleton = plan_.skeleton;
     std::vector<LegLabel> labels(skeleton.legs.size());
-    for (std::size_t leg = 0; leg < labels.size(); ++leg) labels[leg].helicity = helicities_[leg][state_of(states_[place], leg)];
+    for (std::size_t leg = 0; leg < labels.size(); ++leg)
+        labels[leg].helicity = helicities_[leg][state_of(states_[place], leg)];
     // A line that ends in a junction is named only once.
     const auto mark = [&](ColourFlow::Label label, bool starts, int line) {
         if (label >= ColourFlow::of_junction(0, false, 0)) return;

@@ -38,8 +38,8 @@ class EventLabels {
     using Amplitudes = std::vector<std::complex<double>>;
 
     void trace(const WidthRules& widths);
- /// From the two real states of a boson at that place and the next.
- void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const;
+    /// From the two real states of a boson at that place and the next.
+    void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const;
     /// By spin state and then by colour coordinate.
     Amplitudes helicity_amplitudes(const Batch& batch, std::size_t point) const;
     const ColourFlow& draw_flow(const std::complex<double>* amplitudes, double random) const;
@@ -50,9 +50,9 @@ class EventLabels {
     /// Each flow with its coefficients in the basis elements.
     std::vector<std::pair<ColourFlow, std::vector<std::pair<std::size_t, double>>>> flows_;
     /// By leg.
- std::vector<std::vector<int>> helicities_;
- /// The bosons that have a spin.
- LegSet vectors_ = 0;
+    std::vector<std::vector<int>> helicities_;
+    /// The bosons that have a spin.
+    LegSet vectors_ = 0;
     /// For each state of the other legs that does not vanish, every state of the vectors.
     std::vector<SpinState> states_;
     /// The place in states_ of each block of columns.

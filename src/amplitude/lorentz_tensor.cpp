@@ -38,7 +38,9 @@ std::vector<Complex> sigma_matrices() {
     const std::vector<Complex> gamma = gamma_matrices();
     std::vector<Complex> values(value_count(4));
     for (std::size_t at = 0; at < values.size(); ++at) {
-        const auto product = [&](std::size_t mu, std::size_t nu, std::size_t k) { return gamma[16 * mu + at % 16 / 4 * 4 + k] * gamma[16 * nu + 4 * k + at % 4]; };
+        const auto product = [&](std::size_t mu, std::size_t nu, std::size_t k) {
+            return gamma[16 * mu + at % 16 / 4 * 4 + k] * gamma[16 * nu + 4 * k + at % 4];
+        };
         for (std::size_t k = 0; k < 4; ++k)
             values[at] += Complex{0, 0.25} * (product(at / 64, at / 16 % 4, k) - product(at / 16 % 4, at / 64, k));
     }
@@ -65,7 +67,8 @@ LorentzTensor contract_pair(const LorentzTensor& a, const LorentzTensor& b) {
     std::ranges::copy_if(b.indices, std::back_inserter(result.indices),
                          [&](const Index& index) { return !has(a, index); });
     constexpr std::size_t max_rank = 10;
-    if (result.indices.size() + summed.size() > max_rank) throw InputError("a product of tensors has more than {} indices.", max_rank);
+    if (result.indices.size() + summed.size() > max_rank)
+        throw InputError("a product of tensors has more than {} indices.", max_rank);
     result.values.resize(value_count(result.indices.size()));
 
     // One counter runs over the free indices and, fastest, the summed ones.
@@ -81,8 +84,8 @@ LorentzTensor contract_pair(const LorentzTensor& a, const LorentzTensor& b) {
             return tensor.values[at];
         };
         const Complex left = value(a);
- if (left.is_zero()) continue;
- const Complex term = left * value(b);
+        if (left.is_zero()) continue;
+        const Complex term = left * value(b);
         const auto spatial =
             std::ranges::count_if(summed, [&](const Index& index) { return !index.is_spinor && digit(index) > 0; });
         result.values[counter / value_count(summed.size())] += spatial % 2 == 0 ? term : -term;
@@ -115,15 +118,15 @@ std::optional<std::pair<std::size_t, std::size_t>> cheapest_pair(const std::vect
 LorentzTensor constant_tensor(const IndexedSymbol& symbol) {
     const std::vector<int>& at = symbol.indices;
     if (symbol.name == "Gamma") return {{{at[0], false}, {at[1], true}, {at[2], true}}, gamma_matrices()};
-    if (symbol.name == "Sigma") return {{{at[0], false}, {at[1], false}, {at[2], true}, {at[3], true}}, sigma_matrices()};
-    if (symbol.name == "Epsilon" && at.size() == 4) return {{{at[0], false}, {at[1], false}, {at[2], false}, {at[3], false}}, levi_civita()};
-    if (symbol.name == "C") return {{{at[0], true}, {at[1], true}}, {{}, {-1}, {}, {}, {1}, {}, {}, {}, {}, {}, {}, {1}, {}, {}, {-1}, {}}};
-    static const std::map<std::string, std::array<double, 4>> diagonals{{"Metric", {1, -1, -1, -1}},
-                                                                        {"IdentityL", {1, -1, -1, -1}},
-{"Identity", {1, 1, 1, 1}},
-                                                                        {"Gamma5", {-1, -1, 1, 1}},
-                                                                        {"ProjM", {1, 1, 0, 0}},
-                                                                        {"ProjP", {0, 0, 1, 1}}};
+    if (symbol.name == "Sigma")
+        return {{{at[0], false}, {at[1], false}, {at[2], true}, {at[3], true}}, sigma_matrices()};
+    if (symbol.name == "Epsilon" && at.size() == 4)
+        return {{{at[0], false}, {at[1], false}, {at[2], false}, {at[3], false}}, levi_civita()};
+    if (symbol.name == "C")
+        return {{{at[0], true}, {at[1], true}}, {{}, {-1}, {}, {}, {1}, {}, {}, {}, {}, {}, {}, {1}, {}, {}, {-1}, {}}};
+    static const std::map<std::string, std::array<double, 4>> diagonals{
+        {"Metric", {1, -1, -1, -1}}, {"IdentityL", {1, -1, -1, -1}}, {"Identity", {1, 1, 1, 1}},
+        {"Gamma5", {-1, -1, 1, 1}},  {"ProjM", {1, 1, 0, 0}},        {"ProjP", {0, 0, 1, 1}}};
     const auto diagonal = diagonals.find(symbol.name);
     if (diagonal == diagonals.end()) throw InputError("the Lorentz structure {} is not supported.", symbol.name);
     const bool spinor = symbol.name != "Metric" && symbol.name != "IdentityL";
@@ -139,11 +142,13 @@ std::vector<Index> LorentzTensor::indices_of(int spin, int single, int first, in
 }
 
 std::vector<Complex> LorentzTensor::in_order(const std::vector<Index>& order) const {
-    if (!std::ranges::is_permutation(indices, order)) throw InputError("its indices do not fit the spins of the particles.");
+    if (!std::ranges::is_permutation(indices, order))
+        throw InputError("its indices do not fit the spins of the particles.");
     std::vector<Complex> result(values.size());
     for (std::size_t at = 0; at < values.size(); ++at) {
         std::size_t place = 0;
-        for (const Index& index : order) place = 4 * place + (at >> (2 * (indices.end() - std::ranges::find(indices, index) - 1)) & 3U);
+        for (const Index& index : order)
+            place = 4 * place + (at >> (2 * (indices.end() - std::ranges::find(indices, index) - 1)) & 3U);
         result[place] = values[at];
     }
     return result;

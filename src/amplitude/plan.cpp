@@ -57,7 +57,7 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
         std::vector<Contribution> contributions;
         add_contributions(current, contributions);
         currents.push_back(reduce(contributions, bases_.emplace_back()));
-        
+
         for (Coordinate& coordinate : currents.back()) {
             if (!coordinate.terms.empty()) rescale(coordinate, coordinate.terms[0].weight);
             if (current.kind != Current::Kind::amputated) coordinate.scale *= Propagation::phase(particle.spin);
@@ -74,13 +74,16 @@ Plan::Plan(Skeleton from, SuppressedFlows suppressed) : skeleton(std::move(from)
 
 /// Vertices that differ only in orders which the process does not limit become one.
 void Plan::add_contributions(const Current& current, std::vector<Contribution>& contributions) {
-    const auto key_of = [](const Fusion& fusion) { return std::tie(fusion.inputs, fusion.open_slot, fusion.vertex->particles); };
+    const auto key_of = [](const Fusion& fusion) {
+        return std::tie(fusion.inputs, fusion.open_slot, fusion.vertex->particles);
+    };
     std::map<decltype(key_of({})), std::vector<const Vertex*>> alike;
     for (const Fusion& fusion : current.fusions) alike[key_of(fusion)].push_back(fusion.vertex);
     for (const Fusion& fusion : current.fusions) {
         const std::vector<const Vertex*>& vertices = alike.at(key_of(fusion));
         if (vertices[0] != fusion.vertex) continue;
-        const auto rule = rules_.try_emplace({vertices, fusion.open_slot}, *skeleton.model, vertices, fusion.open_slot).first;
+        const auto rule =
+            rules_.try_emplace({vertices, fusion.open_slot}, *skeleton.model, vertices, fusion.open_slot).first;
         add_contributions(fusion, rule->second, contributions);
     }
 }
@@ -124,7 +127,8 @@ void Plan::add_contributions(const Closure& closure, std::vector<Contribution>& 
             contributions.push_back(
                 {nullptr,
                  {{closure.current, i}, {closure.rest, j}},
-                 {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}}, closure.group});
+                 {{contract(rest, slot, bases_[closure.current].elements()[i], suppressed_), {factor}}},
+                 closure.group});
         }
     }
 }
@@ -162,7 +166,8 @@ std::vector<Plan::Coordinate> Plan::reduce(const std::vector<Contribution>& cont
                                           [](Number a, Number b) { return std::abs(a - b) <= rounding * std::abs(a); });
             });
             if (product == products.end())
-                product = products.insert(product, {contribution.rule, contribution.inputs, row, 0, contribution.group});
+                product =
+                    products.insert(product, {contribution.rule, contribution.inputs, row, 0, contribution.group});
             ++product->uses;
             coordinates[coordinate].terms.push_back({static_cast<std::size_t>(product - products.begin()), weight});
         }

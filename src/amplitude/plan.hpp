@@ -28,8 +28,8 @@ class Plan {
         /// One for each monomial of the rule; the first that is not zero is 1.
         std::vector<Number> coefficients;
         std::size_t uses = 0;
- /// Closure::group.
- std::size_t group = 0;
+        /// Closure::group.
+        std::size_t group = 0;
     };
     struct Term {
         std::size_t product;
@@ -58,11 +58,11 @@ class Plan {
         const VertexRule* rule;
         std::vector<Source> inputs;
         std::vector<VertexRule::ColourPart> parts;
- std::size_t group = 0;
+        std::size_t group = 0;
     };
 
     void add_contributions(const Current& current, std::vector<Contribution>& contributions);
- void add_contributions(const Fusion& fusion, const VertexRule& rule, std::vector<Contribution>& contributions);
+    void add_contributions(const Fusion& fusion, const VertexRule& rule, std::vector<Contribution>& contributions);
     void add_contributions(const Closure& closure, std::vector<Contribution>& contributions) const;
     std::vector<Coordinate> reduce(const std::vector<Contribution>& contributions, ColourBasis& reduced);
     LegSet fermions_of(std::size_t current) const { return skeleton.currents[current].legs & fermions_; }

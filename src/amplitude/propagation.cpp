@@ -75,10 +75,12 @@ Wave times_states(int spin, const std::vector<Wave>& states, const Wave& amputat
 class OwnPropagator {
   public:
     OwnPropagator(const Propagation& rule, const Line& line) : rule_(rule) {
-        const std::vector<StructureLeg> legs{{rule.is_particle ? line.momentum : -line.momentum, line.mass, select(line.mass < 0, -line.width, line.width)}};
+        const std::vector<StructureLeg> legs{{rule.is_particle ? line.momentum : -line.momentum, line.mass,
+                                              select(line.mass < 0, -line.width, line.width)}};
         at_place("in a propagator of the model", [&] {
             numerator_ = trace_structure(parse_expression(rule.own->numerator), *rule.model, legs);
-            const Expression inverse{Expression::Kind::power, "", {parse_expression(rule.own->denominator), {.number = -1}}};
+            const Expression inverse{
+                Expression::Kind::power, "", {parse_expression(rule.own->denominator), {.number = -1}}};
             factor_ = trace_structure(inverse, *rule.model, legs).values[0];
         });
         // The usual denominator is zero only where `$` removes the line.
@@ -91,7 +93,8 @@ class OwnPropagator {
         const bool takes_column = rule_.spin == 2 && !rule_.is_particle;
         const LorentzTensor wave{indices(takes_column ? 2 : 1), rule_.is_particle ? times_c(amputated) : amputated};
         const Wave result = at_place("in a propagator of the model", [&] {
-            return contract({numerator_, wave}, rule_.is_particle ? -factor_ : factor_).in_order(indices(takes_column ? 1 : 2));
+            return contract({numerator_, wave}, rule_.is_particle ? -factor_ : factor_)
+                .in_order(indices(takes_column ? 1 : 2));
         });
         return rule_.is_particle ? times_c(result) : result;
     }
@@ -115,13 +118,18 @@ Reals Propagation::apply(Inputs inputs) const {
     const Momentum momentum = take_momentum(inputs);
     const Inputs rest = take(inputs, 5);
     const Line line{momentum, rest[0], rest[1], {rest[2], rest[3]}, rest[4]};
-    const std::optional<OwnPropagator> of_model = own != nullptr ? std::optional(OwnPropagator(*this, line)) : std::nullopt;
-    const std::vector<Wave> states = helicities.empty() ? std::vector<Wave>()
-        : external_states(spin, helicities, momentum, sqrt(momentum.mass_squared()) * select(line.mass < 0, -1, 1), false);
+    const std::optional<OwnPropagator> of_model =
+        own != nullptr ? std::optional(OwnPropagator(*this, line)) : std::nullopt;
+    const std::vector<Wave> states =
+        helicities.empty() ? std::vector<Wave>()
+                           : external_states(spin, helicities, momentum,
+                                             sqrt(momentum.mass_squared()) * select(line.mass < 0, -1, 1), false);
     Reals result;
     while (!inputs.empty()) {
         const Wave amputated = take_wave(inputs, wave_size(spin));
-        Wave wave = of_model ? (*of_model)(amputated) : (states.empty() ? times_numerator(spin, amputated, line) : times_states(spin, states, amputated));
+        Wave wave = of_model ? (*of_model)(amputated)
+                             : (states.empty() ? times_numerator(spin, amputated, line)
+                                               : times_states(spin, states, amputated));
         for (Complex& component : wave) component = of_model ? component : line.inverse_denominator * component;
         append(result, wave);
     }

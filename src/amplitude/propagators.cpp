@@ -29,7 +29,8 @@ Reals invert_denominator(Inputs inputs) {
 Propagator Propagator::of(const Skeleton& skeleton, std::size_t current, const WidthRules& rules) {
     const Particle& particle = skeleton.particle(current);
     const Current& line = skeleton.currents[current];
-    return {line.legs, std::abs(particle.mass), skeleton.width(line, rules.choice), line.is_forbidden_on_shell ? rules.veto * particle.width : 0};
+    return {line.legs, std::abs(particle.mass), skeleton.width(line, rules.choice),
+            line.is_forbidden_on_shell ? rules.veto * particle.width : 0};
 }
 
 std::vector<Propagator> propagators_of(const Skeleton& skeleton, const WidthRules& rules) {
@@ -58,7 +59,8 @@ const Momentum& Kinematics::momentum_of(LegSet legs) {
 Reals Kinematics::inverse_denominator(const Propagator& propagator) {
     Reals inputs;
     append(inputs, momentum_of(propagator.legs));
-    extend(inputs, {parameter(propagator.mass * propagator.mass), parameter(propagator.mass * propagator.width), parameter(propagator.veto)});
+    extend(inputs, {parameter(propagator.mass * propagator.mass), parameter(propagator.mass * propagator.width),
+                    parameter(propagator.veto)});
     return inverse_(inputs);
 }
 

@@ -19,8 +19,7 @@ struct Propagator {
     double mass;
     double width;
     /// It vanishes where its mass is this near to the pole.
- double veto;
-
+    double veto;
 
     static Propagator of(const Skeleton& skeleton, std::size_t current, const WidthRules& rules);
     auto operator<=>(const Propagator&) const = default;

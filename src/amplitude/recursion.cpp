@@ -108,7 +108,9 @@ std::vector<Reals> Recursion::amplitudes(SpinState outer, const std::set<std::si
     std::vector<Reals> result;
     result.reserve(plan_.amplitudes.size());
     for (Plan::Coordinate coordinate : plan_.amplitudes) {
-        std::erase_if(coordinate.terms, [&](const Plan::Term& term) { return !groups.empty() && !groups.contains(plan_.products[term.product].group); });
+        std::erase_if(coordinate.terms, [&](const Plan::Term& term) {
+            return !groups.empty() && !groups.contains(plan_.products[term.product].group);
+        });
         result.emplace_back(sum(coordinate, outer, size)).resize(size);
     }
     return result;
@@ -148,7 +150,12 @@ const Reals& Recursion::propagator_inputs(std::size_t current) {
         inverse = options_.inverse_denominator ? options_.inverse_denominator(propagator)
                                                : kinematics_.inverse_denominator(propagator);
     const Real width = parameter(skeleton_.particle(current).propagator != nullptr ? propagator.width : 0);
-    return inputs = Propagation::Line{momentum, parameter(mass), parameter(mass == 0 ? 0 : 1 / (mass * mass)), {inverse[0], inverse[1]}, width}.values();
+    return inputs = Propagation::Line{momentum,
+                                      parameter(mass),
+                                      parameter(mass == 0 ? 0 : 1 / (mass * mass)),
+                                      {inverse[0], inverse[1]},
+                                      width}
+                        .values();
 }
 
 Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
@@ -163,10 +170,11 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
     } else if (is_new) {
         const bool incoming = leg < skeleton_.incoming;
         const std::vector<int> helicities = skeleton_.helicities(leg);
- const auto make = [spin = particle.spin, helicities, incoming](Inputs inputs) {
+        const auto make = [spin = particle.spin, helicities, incoming](Inputs inputs) {
             const Momentum momentum = take_momentum(inputs);
             Reals result;
-            for (const Wave& wave : external_states(spin, helicities, momentum, inputs[0], incoming)) append(result, wave);
+            for (const Wave& wave : external_states(spin, helicities, momentum, inputs[0], incoming))
+                append(result, wave);
             for (Real& value : result) value *= inputs[1];
             return result;
         };
@@ -201,7 +209,11 @@ Recursion::Tile Recursion::propagated(std::size_t current, const Tile& amputated
     if (const Polarisation& polarisation = skeleton_.currents[current].polarisation; polarisation.is_set()) {
         rule.helicities = polarisation.helicities(particle);
     } else if (particle.propagator != nullptr) {
-        rule = {particle.spin, {}, skeleton_.model, particle.propagator, particle.spin == 2 && particle.pdg > particle.anti};
+        rule = {particle.spin,
+                {},
+                skeleton_.model,
+                particle.propagator,
+                particle.spin == 2 && particle.pdg > particle.anti};
     }
     Reals inputs = propagator_inputs(current);
     extend(inputs, amputated);

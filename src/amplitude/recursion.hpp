@@ -29,7 +29,7 @@ class Recursion {
 
     /// For each colour coordinate, the real and imaginary part of each inner state in turn. They lack common_factor().
     /// With `groups`, they are of those diagrams alone.
- std::vector<Reals> amplitudes(SpinState outer, const std::set<std::size_t>& groups = {});
+    std::vector<Reals> amplitudes(SpinState outer, const std::set<std::size_t>& groups = {});
     /// The size of what amplitudes() leaves out.
     Real common_factor() const;
 
@@ -49,7 +49,7 @@ class Recursion {
     Tile add_product(Tile total, const Plan::Product& product, Plan::Number weight, SpinState outer, std::size_t size);
     Subroutine& product_routine(const Plan::Product& product);
     int strong_power(const Plan::Product& closure) const;
- std::uint64_t key_of(std::size_t index, SpinState outer, LegSet legs) const;
+    std::uint64_t key_of(std::size_t index, SpinState outer, LegSet legs) const;
 
     const Plan& plan_;
     const Skeleton& skeleton_;

@@ -28,7 +28,8 @@ Terms product(const Terms& left, const Terms& right) {
 
 /// A name in quotes is summed, and `id` is a propagator's own particle.
 int index_of(const Expression& index) {
-    if (index.kind == Expression::Kind::text) return -static_cast<int>(1'000'000 + stable_hash(index.text) % 1'000'000'000);
+    if (index.kind == Expression::Kind::text)
+        return -static_cast<int>(1'000'000 + stable_hash(index.text) % 1'000'000'000);
     if (index.kind == Expression::Kind::name && index.text == "id") return 1;
     return static_cast<int>(std::clamp(Arithmetic()(index).real(), -99999.0, 99999.0));
 }
@@ -38,16 +39,18 @@ int index_of(const Expression& index) {
 std::optional<IndexedSymbol> IndexedSymbol::of(const Expression& expression) {
     // The numbers of indices. T and Tr take any, and Epsilon three of colour or four of space-time.
     static const std::multimap<std::string_view, std::size_t> ranks{
-        {"P", 2},     {"PSlash", 3}, {"Metric", 2}, {"IdentityL", 2}, {"Identity", 2}, {"Gamma", 3},      {"Gamma5", 2},
-        {"ProjM", 2}, {"ProjP", 2},  {"Sigma", 4},  {"C", 2},         {"Epsilon", 4},  {"Mass", 1},       {"OverMass2", 1},
-        {"Width", 1}, {"f", 3},      {"d", 3},      {"T", 0},         {"Tr", 0},       {"EpsilonBar", 3}, {"Epsilon", 3},
-        {"K6", 3},    {"K6Bar", 3},  {"T6", 3},     {"T6", 2}};
+        {"P", 2},       {"PSlash", 3},  {"Metric", 2}, {"IdentityL", 2}, {"Identity", 2},
+        {"Gamma", 3},   {"Gamma5", 2},  {"ProjM", 2},  {"ProjP", 2},     {"Sigma", 4},
+        {"C", 2},       {"Epsilon", 4}, {"Mass", 1},   {"OverMass2", 1}, {"Width", 1},
+        {"f", 3},       {"d", 3},       {"T", 0},      {"Tr", 0},        {"EpsilonBar", 3},
+        {"Epsilon", 3}, {"K6", 3},      {"K6Bar", 3},  {"T6", 3},        {"T6", 2}};
     const auto [first, last] = ranks.equal_range(expression.function());
     if (first == last) return std::nullopt;
     IndexedSymbol symbol{std::string(first->first), {}};
     for (const Expression& index : std::span(expression.parts).subspan(1)) symbol.indices.push_back(index_of(index));
     const std::size_t count = symbol.indices.size();
-    if (std::none_of(first, last, [&](const auto& rank) { return rank.second == 0 ? count >= 2 : count == rank.second; }))
+    if (std::none_of(first, last,
+                     [&](const auto& rank) { return rank.second == 0 ? count >= 2 : count == rank.second; }))
         throw InputError("{}() cannot have {} indices.", symbol.name, count);
     return symbol;
 }
@@ -68,13 +71,16 @@ Terms StructureExpander::expand(const Expression& e) {
     if (e.kind == Expression::Kind::sum) {
         Terms terms;
         for (std::size_t i = 0; i < e.parts.size(); ++i)
-            std::ranges::move(product({{e.text[i] == '+' ? 1 : -1, {}}}, expand(e.parts[i])), std::back_inserter(terms));
+            std::ranges::move(product({{e.text[i] == '+' ? 1 : -1, {}}}, expand(e.parts[i])),
+                              std::back_inserter(terms));
         return terms;
     }
     if (e.kind == Expression::Kind::product && e.text.find('%') == std::string::npos) {
         Terms terms{{1, {}}};
         for (std::size_t i = 0; i < e.parts.size(); ++i)
-            terms = product(terms, expand(e.text[i] == '*' ? e.parts[i] : Expression{Expression::Kind::power, "", {e.parts[i], {.number = -1}}}));
+            terms = product(terms, expand(e.text[i] == '*'
+                                              ? e.parts[i]
+                                              : Expression{Expression::Kind::power, "", {e.parts[i], {.number = -1}}}));
         return terms;
     }
     std::optional<IndexedSymbol> symbol = IndexedSymbol::of(e);

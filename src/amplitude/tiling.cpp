@@ -18,8 +18,9 @@ Tiling::Tiling(const Skeleton& skeleton) {
     double states = 1;
     for (const std::size_t leg : legs) {
         // Of the four states of a massless fermion line, two vanish.
-        const double factor =
-            particle(leg).is_fermion() && particle(leg).mass == 0 && counts_[leg] == 2 ? 1.4 : static_cast<double>(counts_[leg]);
+        const double factor = particle(leg).is_fermion() && particle(leg).mass == 0 && counts_[leg] == 2
+                                  ? 1.4
+                                  : static_cast<double>(counts_[leg]);
         if (states * factor > most_states) continue;
         states *= factor;
         inner_ |= leg_bit(leg);

@@ -64,7 +64,9 @@ class StructureTracer {
         if (symbol.name == "P") return LorentzTensor::of(leg(at[1]).momentum, at[0]);
         if (symbol.name == "PSlash") {
             constexpr int summed = std::numeric_limits<int>::min();
-            return contract({LorentzTensor::of(leg(at[2]).momentum, summed), constant_tensor({"Gamma", {summed, at[0], at[1]}})}, {1});
+            return contract(
+                {LorentzTensor::of(leg(at[2]).momentum, summed), constant_tensor({"Gamma", {summed, at[0], at[1]}})},
+                {1});
         }
         if (at.size() > 1) return constant_tensor(symbol);
         const Real mass = leg(at[0]).mass;
@@ -88,7 +90,8 @@ class StructureTracer {
         factors.reserve(e.parts.size());
         for (std::size_t i = 0; i < e.parts.size(); ++i) {
             if (e.text[i] == '%') throw InputError("'%' is not supported here.");
-            factors.push_back(e.text[i] == '*' ? tensor(e.parts[i]) : LorentzTensor{{}, {inverse_of(scalar(e.parts[i]))}});
+            factors.push_back(e.text[i] == '*' ? tensor(e.parts[i])
+                                               : LorentzTensor{{}, {inverse_of(scalar(e.parts[i]))}});
         }
         return contract(std::move(factors), {1});
     }
@@ -156,7 +159,9 @@ class StructureTracer {
             if (name == "sin") return Complex{0, -0.5} * (exp_of({-z.im, z.re}) - exp_of({z.im, -z.re}));
             if (name == "tanh") return Complex{1} - Real(2) * inverse_of(exp_of(z + z) + Complex{1});
         }
-        throw InputError("the function {}() of momenta is not supported; one in Fortran cannot be. Write it in function_library.py.", excerpt(name));
+        throw InputError(
+            "the function {}() of momenta is not supported; one in Fortran cannot be. Write it in function_library.py.",
+            excerpt(name));
     }
 
     const Model& model_;

@@ -23,7 +23,9 @@ bool is_momentum(const IndexedSymbol& symbol) {
     return symbol.name == "P";
 }
 bool is_dirac_matrix(const IndexedSymbol& symbol) {
-    return std::ranges::count(std::array<std::string_view, 7>{"Gamma", "Gamma5", "ProjM", "ProjP", "Identity", "Sigma", "C"}, symbol.name) > 0;
+    return std::ranges::count(
+               std::array<std::string_view, 7>{"Gamma", "Gamma5", "ProjM", "ProjP", "Identity", "Sigma", "C"},
+               symbol.name) > 0;
 }
 int row_of(const IndexedSymbol& matrix) {
     return matrix.indices[matrix.indices.size() - 2];
@@ -32,14 +34,13 @@ int row_of(const IndexedSymbol& matrix) {
 }  // namespace
 
 VertexRule::VertexRule(const Model& model, const std::vector<const Vertex*>& vertices, std::size_t open_slot)
- : model_(model), vertex_(*vertices[0]), place_("in the model's vertex"), open_slot_(open_slot) {
+    : model_(model), vertex_(*vertices[0]), place_("in the model's vertex"), open_slot_(open_slot) {
     for (const int pdg : vertex_.particles) {
         Polarisation().helicities(model.particle(pdg));  // refuses other spins
         spins_.push_back(model.particle(pdg).spin);
         place_ += " " + model.particle(pdg).name;
     }
     at_place(place_, [&] {
-        
         StructureExpander expander(model);
         std::vector<Monomial> colours;
         for (const Vertex* vertex : vertices) {
@@ -55,12 +56,16 @@ VertexRule::VertexRule(const Model& model, const std::vector<const Vertex*>& ver
 }
 
 void VertexRule::add_term(const Vertex::Term& term, StructureExpander& expander, std::vector<Monomial>& colours) {
-    if (term.lorentz == "external") throw InputError("its Lorentz structure is in another language, which is not supported.");
+    if (term.lorentz == "external")
+        throw InputError("its Lorentz structure is in another language, which is not supported.");
     std::vector<int> representations;
-    std::ranges::transform(vertex_.particles, std::back_inserter(representations), [&](int pdg) { return model_.particle(pdg).colour; });
-    const std::vector<StructureTerm> parts = at_place(excerpt(term.lorentz), [&] { return with_momenta_merged(expander(term.lorentz)); });
+    std::ranges::transform(vertex_.particles, std::back_inserter(representations),
+                           [&](int pdg) { return model_.particle(pdg).colour; });
+    const std::vector<StructureTerm> parts =
+        at_place(excerpt(term.lorentz), [&] { return with_momenta_merged(expander(term.lorentz)); });
     for (const StructureTerm& colour_term : expander(term.colour)) {
-        const auto [tensor, phase] = at_place(excerpt(term.colour), [&] { return vertex_colour(colour_term, representations); });
+        const auto [tensor, phase] =
+            at_place(excerpt(term.colour), [&] { return vertex_colour(colour_term, representations); });
         const std::size_t colour = place_in(colours, colour_term.factors);
         if (colour == colour_parts_.size()) colour_parts_.push_back({tensor, {}});
         std::vector<std::complex<double>>& coefficients = colour_parts_[colour].coefficients;
@@ -122,14 +127,16 @@ std::vector<std::size_t> VertexRule::fermion_order_of(const Monomial& monomial) 
     std::vector<std::size_t> order;
     for (auto [row, column] : column_of_row) {
         if (row < 0) continue;
-        for (std::size_t steps = 0; column < 0 && column_of_row.contains(column) && steps < monomial.size(); ++steps) column = column_of_row[column];
+        for (std::size_t steps = 0; column < 0 && column_of_row.contains(column) && steps < monomial.size(); ++steps)
+            column = column_of_row[column];
         order.insert(order.end(), {static_cast<std::size_t>(row - 1), static_cast<std::size_t>(column - 1)});
     }
     std::vector<std::size_t> fermions;
     for (std::size_t slot = 0; slot < spins_.size(); ++slot) {
         if (spins_[slot] == 2) fermions.push_back(slot);
     }
-    if (!std::ranges::is_permutation(order, fermions)) throw InputError("its Dirac matrices do not lead from one fermion to another.");
+    if (!std::ranges::is_permutation(order, fermions))
+        throw InputError("its Dirac matrices do not lead from one fermion to another.");
     return order;
 }
 
@@ -142,7 +149,8 @@ void VertexRule::align_fermion_orders() {
     };
     for (std::size_t i = 0; i < monomials_.size(); ++i) {
         fermion_orders_.push_back(fermion_order_of(monomials_[i]));
-        for (ColourPart& part : colour_parts_) part.coefficients[i] *= sign_of(fermion_orders_[i]) * sign_of(fermion_orders_[0]);
+        for (ColourPart& part : colour_parts_)
+            part.coefficients[i] *= sign_of(fermion_orders_[i]) * sign_of(fermion_orders_[0]);
     }
 }
 
@@ -163,9 +171,12 @@ int VertexRule::fermion_sign(const std::vector<LegSet>& input_fermions) const {
     return sign * permutation_sign(ordered);
 }
 
-Wave VertexRule::value_of(std::size_t monomial, Complex coefficient, const std::vector<Wave>& inputs, const Momenta& momenta) const {
+Wave VertexRule::value_of(std::size_t monomial, Complex coefficient, const std::vector<Wave>& inputs,
+                          const Momenta& momenta) const {
     const std::vector<std::size_t>& order = fermion_orders_[monomial];
-    const auto is_barred = [&](std::size_t slot) { return spins_[slot] == 2 && (std::ranges::find(order, slot) - order.begin()) % 2 == 0; };
+    const auto is_barred = [&](std::size_t slot) {
+        return spins_[slot] == 2 && (std::ranges::find(order, slot) - order.begin()) % 2 == 0;
+    };
     // psi^T C and C^-1 psi both have the components of -C psi.
     const auto barred = [](Wave spinor) {
         spinor = times_c(spinor);
@@ -189,7 +200,8 @@ Wave VertexRule::value_of(std::size_t monomial, Complex coefficient, const std::
         if (factor.name == StructureExpander::scalar_symbol) {
             tensors.push_back({{}, trace_structure(scalars_[factor.indices[0]], model_, legs).in_order({})});
         } else {
-            tensors.push_back(is_momentum(factor) ? LorentzTensor::of(momenta[factor.indices[1]], factor.indices[0]) : constant_tensor(factor));
+            tensors.push_back(is_momentum(factor) ? LorentzTensor::of(momenta[factor.indices[1]], factor.indices[0])
+                                                  : constant_tensor(factor));
         }
     }
     const Wave term = contract(std::move(tensors), coefficient).in_order(indices_of(open_slot_));

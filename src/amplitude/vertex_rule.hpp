@@ -21,7 +21,7 @@ class VertexRule {
     };
 
     /// The sum of vertices that have the same particles.
- VertexRule(const Model& model, const std::vector<const Vertex*>& vertices, std::size_t open_slot);
+    VertexRule(const Model& model, const std::vector<const Vertex*>& vertices, std::size_t open_slot);
 
     const std::vector<ColourPart>& colour_parts() const { return colour_parts_; }
     int open_spin() const { return spins_[open_slot_]; }
@@ -41,24 +41,25 @@ class VertexRule {
 
     std::vector<StructureTerm> with_momenta_merged(const std::vector<StructureTerm>& terms);
     void add_term(const Vertex::Term& term, StructureExpander& expander, std::vector<Monomial>& colours);
- std::vector<std::size_t> fermion_order_of(const Monomial& monomial) const;
- void align_fermion_orders();
- std::vector<double> weights_of_slot(int number) const;
- Wave value_of(std::size_t monomial, Complex coefficient, const std::vector<Wave>& inputs, const Momenta& momenta) const;
+    std::vector<std::size_t> fermion_order_of(const Monomial& monomial) const;
+    void align_fermion_orders();
+    std::vector<double> weights_of_slot(int number) const;
+    Wave value_of(std::size_t monomial, Complex coefficient, const std::vector<Wave>& inputs,
+                  const Momenta& momenta) const;
     std::size_t input_of(std::size_t slot) const { return slot < open_slot_ ? slot : slot - 1; }
 
     const Model& model_;
- const Vertex& vertex_;
- /// For messages.
- std::string place_;
- std::vector<int> spins_;
+    const Vertex& vertex_;
+    /// For messages.
+    std::string place_;
+    std::vector<int> spins_;
     std::size_t open_slot_;
     /// In these, P(mu, n) is entry n of momenta().
     std::vector<Monomial> monomials_;
     std::vector<std::vector<double>> momenta_;
     std::vector<ColourPart> colour_parts_;
     /// Form factors and the like; and, if there are any, the place in momenta() of each slot's.
- std::vector<std::size_t> slot_momenta_;
+    std::vector<std::size_t> slot_momenta_;
     std::vector<Expression> scalars_;
     /// For each monomial, the slots in pairs of the barred and the unbarred end of each fermion line. The coefficients
     /// have the sign that takes each to the first.

@@ -66,13 +66,17 @@ std::vector<Wave> tensor_polarisations(const std::vector<Wave>& vectors) {
     using Term = std::tuple<double, std::size_t, std::size_t>;
     const double half = 1 / std::numbers::sqrt2;
     const double sixth = 1 / std::sqrt(6.0);
-    const std::vector<std::vector<Term>> all{{{half, 0, 0}, {-half, 1, 1}}, {{half, 0, 1}, {half, 1, 0}}, {{half, 0, 2}, {half, 2, 0}},
-                                             {{half, 1, 2}, {half, 2, 1}}, {{sixth, 0, 0}, {sixth, 1, 1}, {-2 * sixth, 2, 2}}};
+    const std::vector<std::vector<Term>> all{{{half, 0, 0}, {-half, 1, 1}},
+                                             {{half, 0, 1}, {half, 1, 0}},
+                                             {{half, 0, 2}, {half, 2, 0}},
+                                             {{half, 1, 2}, {half, 2, 1}},
+                                             {{sixth, 0, 0}, {sixth, 1, 1}, {-2 * sixth, 2, 2}}};
     std::vector<Wave> states;
     for (const std::vector<Term>& terms : std::span(all).first(vectors.size() == 2 ? 2 : 5)) {
         Wave& state = states.emplace_back(16);
         for (const auto& [factor, left, right] : terms) {
-            for (std::size_t i = 0; i < 16; ++i) state[i] += Real(factor) * (vectors[left][i / 4] * vectors[right][i % 4]);
+            for (std::size_t i = 0; i < 16; ++i)
+                state[i] += Real(factor) * (vectors[left][i / 4] * vectors[right][i % 4]);
         }
     }
     return states;
@@ -91,7 +95,8 @@ Wave take_wave(Inputs& inputs, std::size_t size) {
     return wave;
 }
 
-std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass, bool incoming) {
+std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass,
+                                  bool incoming) {
     if (spin == 1) return {{{1}}};
     std::vector<Wave> all = spin == 2 ? spinors(momentum, mass, incoming) : polarisations(momentum, mass);
     if (spin == 5) all = tensor_polarisations(all);
@@ -101,7 +106,8 @@ std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, 
         Wave& state = states.emplace_back(all[first + (helicity > 0 ? 1 : 0)]);
         if (spin == 2 || std::ranges::count(helicities, -helicity) > 0) continue;
         const Complex turn{0, (helicity > 0) == incoming ? 1 : -1};
-        for (std::size_t i = 0; i < state.size(); ++i) state[i] = Real(1 / std::numbers::sqrt2) * (all[first][i] + turn * all[first + 1][i]);
+        for (std::size_t i = 0; i < state.size(); ++i)
+            state[i] = Real(1 / std::numbers::sqrt2) * (all[first][i] + turn * all[first + 1][i]);
     }
     return states;
 }

@@ -15,7 +15,8 @@
 // Majorana fermions need no rules of their own.
 namespace hemera {
 
-/// One state of a line: one component for a scalar, four for a spinor or a vector, and 16 for spin 2. Indices are upper.
+/// One state of a line: one component for a scalar, four for a spinor or a vector, and 16 for spin 2. Indices are
+/// upper.
 using Wave = std::vector<Complex>;
 
 constexpr std::size_t wave_size(int spin) {
@@ -29,7 +30,8 @@ Wave take_wave(Inputs& inputs, std::size_t size);
 /// One for each of the helicities, which are in the order of Polarisation::helicities(). Where a boson has both -h and
 /// h, they are replaced by two real states a and b, with (a +- i b) / sqrt(2) as the incoming helicity +-h. A vector's
 /// lie along theta and phi, with no time component in this frame. A particle at rest has its axis along z.
-std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass, bool incoming);
+std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass,
+                                  bool incoming);
 
 /// The charge conjugation matrix C = i gamma^2 gamma^0 times a spinor.
 Wave times_c(const Wave& spinor);

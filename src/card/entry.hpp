@@ -56,8 +56,8 @@ class Entry {
     std::string text() const;
     std::vector<std::string> texts() const;
     /// That of the card.
- const std::filesystem::path& folder() const { return folder_; }
- /// Relative to the card.
+    const std::filesystem::path& folder() const { return folder_; }
+    /// Relative to the card.
     std::filesystem::path path() const { return folder_ / text(); }
     std::string choice(const std::vector<std::string>& choices) const;
     double number() const;

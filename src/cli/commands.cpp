@@ -72,11 +72,17 @@ int run_export(const Options& options, Ranks& ranks) {
     const Model model = model_of(card, console);
     const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(card, model), model);
     const bool is_of_backend = options.machine.backend == "cuda" || options.machine.backend == "opencl";
-    const std::string language = !options.language.empty() ? options.language : (is_of_backend ? options.machine.backend : "c");
-    const ExportRequest request{options.output.value_or(options.name), options.name, language, card.widths.value_or(Widths::stable)};
+    const std::string language =
+        !options.language.empty() ? options.language : (is_of_backend ? options.machine.backend : "c");
+    const ExportRequest request{options.output.value_or(options.name), options.name, language,
+                                card.widths.value_or(Widths::stable)};
     const auto [files, build_command] = export_amplitudes(model, classes, request);
-    print_result(options, {{"files", std::vector<std::string>(files.begin(), files.end())}, {"amplitudes", classes.size()}, {"build", build_command}},
-                 fmt::format("Exported: {} amplitude(s) in {}. To test them there: {} && ./check\n", classes.size(), request.folder.string(), build_command));
+    print_result(options,
+                 {{"files", std::vector<std::string>(files.begin(), files.end())},
+                  {"amplitudes", classes.size()},
+                  {"build", build_command}},
+                 fmt::format("Exported: {} amplitude(s) in {}. To test them there: {} && ./check\n", classes.size(),
+                             request.folder.string(), build_command));
     return 0;
 }
 

@@ -20,9 +20,9 @@ struct Options {
     bool statistics = false;
 
     std::vector<std::string> further_cards;
- std::string momenta;
- std::string language;
- std::string name = "amplitude";
+    std::string momenta;
+    std::string language;
+    std::string name = "amplitude";
     std::string events;
     bool explain = false;
     std::string hypothesis;

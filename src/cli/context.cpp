@@ -51,13 +51,19 @@ void Context::add_statistics(Json& result) {
 }
 
 std::vector<Card> cards_of(const Options& options, Reporter& reporter) {
-    if (!options.hypothesis.empty()) return {card_to_generate(options.card_or_process, options.hypothesis, options.overrides)};
-    return load_cards({options.card_or_process, {options.further_cards.begin(), options.further_cards.end()}, options.overrides, pdf_folders()}, reporter);
+    if (!options.hypothesis.empty())
+        return {card_to_generate(options.card_or_process, options.hypothesis, options.overrides)};
+    return load_cards({options.card_or_process,
+                       {options.further_cards.begin(), options.further_cards.end()},
+                       options.overrides,
+                       pdf_folders()},
+                      reporter);
 }
 
 CardContext::CardContext(const Options& given, Ranks& ranks) : Context(given, ranks) {
     std::vector<Card> cards = cards_of(options, console);
-    if (cards.size() > 1) throw InputError("{}: only `generate` takes several launches. Keep one.", options.card_or_process);
+    if (cards.size() > 1)
+        throw InputError("{}: only `generate` takes several launches. Keep one.", options.card_or_process);
     card = std::move(cards[0]);
 }
 

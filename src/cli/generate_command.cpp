@@ -42,7 +42,8 @@ void add_weights(const std::vector<std::pair<std::string, double>>& means, Json&
     if (means.size() > most_rows) text += fmt::format("  and {} more\n", means.size() - most_rows);
 }
 
-std::pair<Json, std::string> summary_of(const GenerateResult& result, const Card& card, const GenerateFiles& files, Context& context) {
+std::pair<Json, std::string> summary_of(const GenerateResult& result, const Card& card, const GenerateFiles& files,
+                                        Context& context) {
     const Integral& integral = result.integral;
     const Estimate total = integral.total();
     const double chi_square = integral.chi_square / std::max(1.0, static_cast<double>(integral.iterations) - 1);
@@ -100,7 +101,11 @@ GenerateFiles files_of(const Options& options, std::optional<std::size_t> number
         if (!path) return std::nullopt;
         return number ? numbered(*path, *number) : std::filesystem::path(*path);
     };
-    GenerateFiles files{*own(options.output.value_or("events.lhe.gz")), own(options.grid), own(options.save_grid), pdf_folders(), {own(options.journal), options.restart}};
+    GenerateFiles files{*own(options.output.value_or("events.lhe.gz")),
+                        own(options.grid),
+                        own(options.save_grid),
+                        pdf_folders(),
+                        {own(options.journal), options.restart}};
     std::vector<std::filesystem::path> cards(options.further_cards.begin(), options.further_cards.end());
     cards.emplace_back(options.card_or_process);
     refuse_to_replace(files.events, cards);
@@ -113,8 +118,9 @@ int run_generate(const Options& options, Ranks& ranks) {
     Context context(options, ranks);
     const std::vector<PlannedRun> runs = runs_of(cards_of(options, context.console));
     const bool is_single = runs.size() == 1 && runs[0].scanned.empty();
-        if (runs.size() > 1 && ranks.size() > 1)
-        throw InputError("This is {} runs, and an MPI job makes one. Start a job for each, or leave out mpirun.", runs.size());
+    if (runs.size() > 1 && ranks.size() > 1)
+        throw InputError("This is {} runs, and an MPI job makes one. Start a job for each, or leave out mpirun.",
+                         runs.size());
     Json all;
     std::string all_text;
     for (std::size_t number = 0; const auto& [card, scanned] : runs) {
@@ -122,7 +128,8 @@ int run_generate(const Options& options, Ranks& ranks) {
         std::string title = fmt::format("Run {} of {}", number, runs.size());
         for (const auto& [name, value] : scanned) title += fmt::format(", {} = {}", name, value);
         if (!is_single) context.console.note(title);
-        const std::optional<GenerateResult> result = generate(card, files, context.precision, context.machine, context.console);
+        const std::optional<GenerateResult> result =
+            generate(card, files, context.precision, context.machine, context.console);
         if (!result) continue;
         auto [json, text] = summary_of(*result, card, files, context);
         json["parameters"] = std::map(scanned.begin(), scanned.end());
@@ -138,10 +145,12 @@ int run_reweight(const Options& options, Ranks& ranks) {
     CardContext context(options, ranks);
     const ReweightFiles files{options.events, options.output.value_or("reweighted.lhe.gz"), pdf_folders()};
     refuse_to_replace(files.output, {options.card_or_process});
-    const std::optional<ReweightResult> result = reweight(context.card, files, context.precision, context.machine.dispatcher(), context.console);
+    const std::optional<ReweightResult> result =
+        reweight(context.card, files, context.precision, context.machine.dispatcher(), context.console);
     if (!result) return 0;
     Json json{{"events", result->events}, {"output", files.output.string()}, {"mean_weight", result->mean}};
-    std::string text = fmt::format("Events: {} in {}, with a mean weight of {:.6g}\n", result->events, files.output.string(), result->mean);
+    std::string text = fmt::format("Events: {} in {}, with a mean weight of {:.6g}\n", result->events,
+                                   files.output.string(), result->mean);
     add_weights(result->means, json, text);
     context.print(json, text);
     return 0;

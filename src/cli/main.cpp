@@ -70,7 +70,9 @@ void add_machine_options(CLI::App& command, Options& options) {
 }
 
 void add_process(CLI::App& command, Options& options) {
-    command.add_option("process", options.card_or_process, "A process in MadGraph's syntax, in quotes; a TOML card; or a command file of MadGraph")
+    command
+        .add_option("process", options.card_or_process,
+                    "A process in MadGraph's syntax, in quotes; a TOML card; or a command file of MadGraph")
         ->type_name("PROCESS|CARD")
         ->required();
 }
@@ -133,14 +135,22 @@ void add_roc_options(CLI::App& command, Options& options) {
 }
 
 void add_madgraph_cards(CLI::App& command, Options& options) {
-    const auto keep = [&options](const std::vector<std::string>& paths) { options.further_cards.insert(options.further_cards.end(), paths.begin(), paths.end()); };
-    command.add_option_function<std::vector<std::string>>("cards", keep, "MadGraph's run, parameter or reweight cards")->type_name("FILES");
-    command.add_option_function<std::vector<std::string>>("--run-card", keep, "MadGraph's run_card.dat")->type_name("FILE")->allow_extra_args(false);
+    const auto keep = [&options](const std::vector<std::string>& paths) {
+        options.further_cards.insert(options.further_cards.end(), paths.begin(), paths.end());
+    };
+    command.add_option_function<std::vector<std::string>>("cards", keep, "MadGraph's run, parameter or reweight cards")
+        ->type_name("FILES");
+    command.add_option_function<std::vector<std::string>>("--run-card", keep, "MadGraph's run_card.dat")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
 }
 
 void add_export_options(CLI::App& command, Options& options) {
-    command.add_option("--language", options.language, "c (default), cuda or opencl")->check(CLI::IsMember({"c", "cuda", "opencl"}).description(""))->type_name("NAME");
-    command.add_option("--name", options.name, "Of the files, and the start of the names in them (default amplitude)")->type_name("NAME");
+    command.add_option("--language", options.language, "c (default), cuda or opencl")
+        ->check(CLI::IsMember({"c", "cuda", "opencl"}).description(""))
+        ->type_name("NAME");
+    command.add_option("--name", options.name, "Of the files, and the start of the names in them (default amplitude)")
+        ->type_name("NAME");
     command.add_option("-o,--output", options.output, "Default: the name")->type_name("FOLDER");
 }
 
@@ -153,7 +163,8 @@ void add_journal_options(CLI::App& command, Options& options) {
 }
 
 void add_card_options(CLI::App& command, Options& options) {
-    add_entry(command, options, "--model", "model.name", "NAME", "sm (default), sm-full, or a UFO folder, which may end in -RESTRICTION");
+    add_entry(command, options, "--model", "model.name", "NAME",
+              "sm (default), sm-full, or a UFO folder, which may end in -RESTRICTION");
     add_entry(command, options, "--param-card", "model.param_card", "FILE", "SLHA parameter card");
     add_entry(
         command, options, "--widths", "model.widths", "WHICH",
@@ -236,13 +247,15 @@ int run(int argc, char** argv) {
         ->type_name("NAME");
     add_madgraph_cards(generate, options);
     add_journal_options(generate, options);
-    CLI::App& reweight = add_command("reweight", "Add weights for other scales, PDFs or parameters to an LHE file",
-        "hemera reweight \"p p > t t~\" events.lhe.gz --set 'weights.scales=[0.5,1,2]'", run_reweight);
+    CLI::App& reweight =
+        add_command("reweight", "Add weights for other scales, PDFs or parameters to an LHE file",
+                    "hemera reweight \"p p > t t~\" events.lhe.gz --set 'weights.scales=[0.5,1,2]'", run_reweight);
     reweight.add_option("events", options.events, "LHE, from any generator")->type_name("EVENTS")->required();
     reweight.add_option("-o,--output", options.output, "Default: reweighted.lhe.gz")->type_name("FILE");
     add_madgraph_cards(reweight, options);
     add_export_options(add_command("export", "Write the amplitudes as standalone C, CUDA or OpenCL",
-        "hemera export \"g g > t t~ g\" -o ttg", run_export), options);
+                                   "hemera export \"g g > t t~ g\" -o ttg", run_export),
+                       options);
 
     CLI::App& weigh = add_command("weigh", "Weigh observed events by the matrix element method",
                                   "hemera weigh ttbar.toml events.root -o weights.csv", run_weigh);

@@ -88,7 +88,9 @@ ObjectKind::ObjectKind(const Entry& table, const Model& model, const ParticleNam
                 {"tag_rates", [&](const Entry& e) { tag_rates = read_tag_rates(e); }},
                 {"extra", [&](const Entry& e) { extra.emplace(e.formula()); }},
                 {"transfer", [&](const Entry& e) { transfers = read_transfers(e, names); }}});
-    may_be_positive = may_be_negative = std::ranges::count(takes_tau_mode, true) > 0 || std::ranges::any_of(fakes, [](const Fake& fake) { return fake.same_sign.has_value(); });
+    may_be_positive = may_be_negative =
+        std::ranges::count(takes_tau_mode, true) > 0 ||
+        std::ranges::any_of(fakes, [](const Fake& fake) { return fake.same_sign.has_value(); });
     for (const int pdg : particles) {
         may_be_positive |= visible_charge(model.particle(pdg)) > 0;
         may_be_negative |= visible_charge(model.particle(pdg)) < 0;

@@ -62,7 +62,8 @@ class AppearanceLots {
         for (const Option& option : choice.options) rest -= rate_of(choice, option);
         if (rest.is_constant() && rest.constant() < -1e-9) {
             throw InputError("{}: the rates at which {} makes fakes add up to {:.3g}. Keep their sum below 1.",
-                             choice.options.back().appearance.fake->rate->source().place, choice.particle->species->name, 1 - rest.constant());
+                             choice.options.back().appearance.fake->rate->source().place,
+                             choice.particle->species->name, 1 - rest.constant());
         }
         return max(rest, 0);
     }

@@ -24,7 +24,9 @@ class Exporter {
   public:
     Exporter(const Model& model, const std::vector<AmplitudeClass>& classes, const ExportRequest& request)
         : model_(model), request_(request) {
-        values_ = {{"name", request.name}, {"amplitudes", std::to_string(classes.size())}, {"alpha_s", fmt::format("{:.17e}", model.alpha_s())}};
+        values_ = {{"name", request.name},
+                   {"amplitudes", std::to_string(classes.size())},
+                   {"alpha_s", fmt::format("{:.17e}", model.alpha_s())}};
         std::size_t most_legs = 0;
         for (const AmplitudeClass& members : classes) {
             most_legs = std::max(most_legs, members[0].legs().size());
@@ -53,7 +55,8 @@ class Exporter {
         std::error_code shown_below;
         std::filesystem::create_directories(request_.folder, shown_below);
         std::deque<PendingFile> pending;
-        for (const auto& [file, text] : files) pending.emplace_back(result.files.emplace_back(request_.folder / file)).write(text);
+        for (const auto& [file, text] : files)
+            pending.emplace_back(result.files.emplace_back(request_.folder / file)).write(text);
         for (PendingFile& file : pending) file.commit();
         return result;
     }
@@ -67,7 +70,8 @@ class Exporter {
         Batch point = test_points(model_, members[0], 1, 1, *make_interpreter_device());
         kernel::interpret(kernels_.back(), point);
         values_["points"] += fmt::format("    {{{:.17e}", point[columns.result][0]);
-        for (std::size_t column = columns.momenta; column < columns.result; ++column) values_["points"] += fmt::format(", {:.17e}", point[column][0]);
+        for (std::size_t column = columns.momenta; column < columns.result; ++column)
+            values_["points"] += fmt::format(", {:.17e}", point[column][0]);
         values_["points"] += "},\n";
         values_["legs"] += fmt::format("{}, ", legs);
         values_["cases"] += fmt::format("        case {0}: kernel{0}(columns); break;\n", number);
@@ -99,10 +103,13 @@ class Exporter {
 
 }  // namespace
 
-ExportResult export_amplitudes(const Model& model, const std::vector<AmplitudeClass>& classes, const ExportRequest& request) {
+ExportResult export_amplitudes(const Model& model, const std::vector<AmplitudeClass>& classes,
+                               const ExportRequest& request) {
     const std::string& name = request.name;
-    if (name.empty() || name == "check" || std::isalpha(static_cast<unsigned char>(name[0])) == 0 || !std::ranges::all_of(name, [](char letter) { return is_one_of(letter, "_"); }))
-        throw InputError("--name must be a name in C, and not 'check'. Use a letter, and then letters, digits and '_'.");
+    if (name.empty() || name == "check" || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
+        !std::ranges::all_of(name, [](char letter) { return is_one_of(letter, "_"); }))
+        throw InputError(
+            "--name must be a name in C, and not 'check'. Use a letter, and then letters, digits and '_'.");
     return Exporter(model, classes, request).write();
 }
 

@@ -23,6 +23,7 @@ struct ExportResult {
 };
 
 /// Writes |M|^2 of each class as source that needs nothing of Hemera, with a header and a check program.
-ExportResult export_amplitudes(const Model& model, const std::vector<AmplitudeClass>& classes, const ExportRequest& request);
+ExportResult export_amplitudes(const Model& model, const std::vector<AmplitudeClass>& classes,
+                               const ExportRequest& request);
 
 }  // namespace hemera

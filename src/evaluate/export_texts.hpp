@@ -5,7 +5,8 @@
 // The fixed parts of exported source. @name@ and the like are filled in.
 namespace hemera::export_texts {
 
-constexpr std::string_view header = R"(/* Squared tree-level amplitudes, written by Hemera. Each is summed over helicities and colours, averaged over the
+constexpr std::string_view header =
+    R"(/* Squared tree-level amplitudes, written by Hemera. Each is summed over helicities and colours, averaged over the
  * incoming ones, and divided by the symmetry factor. Momenta are E, px, py, pz of each leg in GeV, with their physical sign.
  *
  * Amplitude: subprocess
@@ -133,7 +134,8 @@ __kernel void @name@_kernel(int amplitude, int legs, int count, __global const d
 }
 )";
 
-constexpr std::string_view opencl_host = R"(/* Runs @name@.cl, from the current folder, on the first OpenCL device. It builds that in each call, so a framework
+constexpr std::string_view opencl_host =
+    R"(/* Runs @name@.cl, from the current folder, on the first OpenCL device. It builds that in each call, so a framework
  * should launch the kernel itself. */
 #include "@name@.h"
 

@@ -24,8 +24,9 @@ double worse(double a, double b) {
 
 Invariance check_invariance(const Model& model, const Subprocess& subprocess, std::size_t points, std::uint64_t seed,
                             Device& device) {
-    if (subprocess.is_polarised()) throw InputError("a polarisation depends on the frame. Check the process without it.");
- const std::vector<int> legs = subprocess.legs();
+    if (subprocess.is_polarised())
+        throw InputError("a polarisation depends on the frame. Check the process without it.");
+    const std::vector<int> legs = subprocess.legs();
     const AmplitudeColumns columns = AmplitudeColumns::alone(legs.size());
     std::vector<kernel::Kernel> kernels{SquaredAmplitude(model, subprocess, {{Widths::none}}).kernel(columns, 0)};
     for (std::size_t leg = 0; leg < legs.size(); ++leg) {

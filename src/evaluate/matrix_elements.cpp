@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
-
 #include "amplitude/amplitude.hpp"
 #include "io/point_reader.hpp"
 #include "process/matching.hpp"
@@ -47,7 +45,7 @@ class Evaluator {
         : model_(model),
           classes_(group_by_amplitude(subprocesses, model)),
           matcher_(model, classes_),
- widths_(widths),
+          widths_(widths),
           precision_(precision),
           dispatcher_(dispatcher),
           recipes_(classes_.size()),
@@ -60,7 +58,8 @@ class Evaluator {
     void add(const ExternalPoint& point) {
         at_place(point.place, [&] {
             const auto [index, subprocess] = match(point);
-            std::vector<Vector> momenta = point.pdgs.empty() ? point.momenta : in_order_of(*subprocess, point.pdgs, point.momenta);
+            std::vector<Vector> momenta =
+                point.pdgs.empty() ? point.momenta : in_order_of(*subprocess, point.pdgs, point.momenta);
             check_kinematics(momenta, *subprocess, model_);
             waiting_[index].push_back({results_.size(), point.place, std::move(momenta)});
         });
@@ -141,10 +140,10 @@ class Evaluator {
     const Model& model_;
     std::vector<AmplitudeClass> classes_;
     SubprocessMatcher matcher_;
- Widths widths_;
+    Widths widths_;
     Precision precision_;
     Dispatcher& dispatcher_;
-    
+
     std::vector<std::optional<Recipe>> recipes_;
     std::vector<std::vector<Waiting>> waiting_;
     std::vector<double> results_;

@@ -59,7 +59,7 @@ struct Card {
     std::size_t points_per_axis = 40;
     bool flat_phase_space = false;
     double overweight = 0.005;
- WeightChoice weights;
+    WeightChoice weights;
 
     /// Where each key that was given stands, as "file:line" or as the flag that set it.
     std::map<std::string, std::string> places;

@@ -16,14 +16,15 @@ class CardReader {
         add_run_keys();
         add_physics_keys();
         add_cut_keys();
- add_weight_keys();
- }
+        add_weight_keys();
+    }
     CardReader(const CardReader&) = delete;
     CardReader& operator=(const CardReader&) = delete;
 
     void read(const std::string& key, const Entry& entry) {
-        static const std::vector<std::string> sections{"",         "define", "model",       "model.parameters",
-                                                       "collider", "cuts",   "integration", "unweighting", "weights", "weights.parameters"};
+        static const std::vector<std::string> sections{
+            "",     "define",      "model",       "model.parameters", "collider",
+            "cuts", "integration", "unweighting", "weights",          "weights.parameters"};
         if (std::ranges::count(sections, key) == 0) {
             card_.places[key] = entry.place();
             return read_value(key, entry, sections);
@@ -106,7 +107,8 @@ class CardReader {
     }
 
     void read_parameter_point(const Entry& table) {
-        std::erase_if(card_.weights.points, [&](const WeightChoice::Point& point) { return point.name == table.name(); });
+        std::erase_if(card_.weights.points,
+                      [&](const WeightChoice::Point& point) { return point.name == table.name(); });
         WeightChoice::Point& point = card_.weights.points.emplace_back(WeightChoice::Point{table.identifier(), {}});
         for (const Entry& member : table.members()) point.values.emplace_back(member.name(), parameter_value(member));
     }
@@ -118,8 +120,8 @@ class CardReader {
         } else if (key == "define." + name) {
             card_.definitions[lower_case(name)] = fmt::format("{}", fmt::join(entry.texts(), " "));
         } else if (key == "weights.parameters." + name) {
- read_parameter_point(entry);
- } else if (key == "model.parameters." + name) {
+            read_parameter_point(entry);
+        } else if (key == "model.parameters." + name) {
             card_.model.set(name, parameter_value(entry));
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());

@@ -43,9 +43,11 @@ std::string weight_entries(const WeightChoice& weights) {
     if (weights.factorisation != weights.renormalisation) text += "# " + line("factorisation", weights.factorisation);
     if (!weights.pdfs.empty()) text += line("pdfs", weights.pdfs);
     for (const auto& [name, values] : weights.points) {
-        text += fmt::format("\n[weights.parameters.{}]\n", nlohmann::json(name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+        text += fmt::format("\n[weights.parameters.{}]\n",
+                            nlohmann::json(name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
         for (const auto& [parameter, value] : values)
-            text += line(nlohmann::json(parameter).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), value.word.empty() ? nlohmann::json(value.number) : nlohmann::json(value.word));
+            text += line(nlohmann::json(parameter).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                         value.word.empty() ? nlohmann::json(value.number) : nlohmann::json(value.word));
     }
     return text;
 }
@@ -61,7 +63,8 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     text += process_entries(card) + "\n[model]\n" + line("name", card.model.name);
     if (card.model.restriction) text += line("restrict", *card.model.restriction);
     if (!card.model.additions.empty()) text += line("add", card.model.additions);
-    if (model.definition().digest != 0) text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
+    if (model.definition().digest != 0)
+        text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
     if (card.widths) text += line("widths", name_of(*card.widths));
     text += "\n[model.parameters]\n";
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);

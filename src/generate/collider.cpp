@@ -8,10 +8,6 @@ namespace hemera {
 
 namespace {
 
-
-
-
-
 void require_one_initial_state(const std::vector<Subprocess>& subprocesses, const Model& model) {
     for (const Subprocess& other : subprocesses) {
         if (other.incoming == subprocesses[0].incoming && !other.mirrored) continue;

@@ -132,12 +132,9 @@ Event EventBuilder::record(const Point& point, const std::vector<LegLabel>& labe
     }
     const std::vector<FinalState::Resonance> resonances = integrand.history().draw(momenta, random());
     if (swapped) std::swap(legs[0], legs[1]);
-    return {subprocess.process_number(),
-            0,
-            values[layout.scale],
-            setup_.model.alpha_qed(),
-            values[layout.alpha_s],
-            with_history(legs, subprocess.incoming.size(), resonances)};
+    return {subprocess.process_number(), 0,
+            values[layout.scale],        setup_.model.alpha_qed(),
+            values[layout.alpha_s],      with_history(legs, subprocess.incoming.size(), resonances)};
 }
 
 }  // namespace hemera

@@ -16,15 +16,21 @@ constexpr std::size_t first_factor_column = 6;
 
 }  // namespace
 
-EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem::path>& pdf_folders, Precision precision,
-                           Dispatcher& dispatcher, Reporter& reporter)
+EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem::path>& pdf_folders,
+                           Precision precision, Dispatcher& dispatcher, Reporter& reporter)
     : setup_(setup), models_{&setup.model} {
     add({}, 0, setup.collider.pdf ? &*setup.collider.pdf : nullptr, 1, 1);
     add_scales();
     at_place(setup.card.place_of("weights.pdfs"), [&] { add_pdfs(pdf_folders); });
     add_parameter_points(reporter);
     const std::size_t count = factor_kernels_.size();
-    factors_ = {first_factor_column + count, first_factor_column - 1, dispatcher.load(std::move(factor_kernels_)), {}, {}, first_factor_column, count};
+    factors_ = {first_factor_column + count,
+                first_factor_column - 1,
+                dispatcher.load(std::move(factor_kernels_)),
+                {},
+                {},
+                first_factor_column,
+                count};
     classes_ = group_by_amplitude(setup.subprocesses, setup.model, [&](const Subprocess& subprocess) {
         std::string others;
         for (const Model& model : other_models_) others += std::to_string(Skeleton(model, subprocess).fingerprint());
@@ -34,14 +40,18 @@ EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem
     load_amplitudes(precision, dispatcher);
 }
 
-void EventWeights::add(NamedWeight name, std::size_t model, const Pdf* pdf, double renormalisation, double factorisation) {
+void EventWeights::add(NamedWeight name, std::size_t model, const Pdf* pdf, double renormalisation,
+                       double factorisation) {
     const auto place_of = [&](double factor, bool is_alpha_s) {
         const auto [entry, is_new] = factor_places_.try_emplace({pdf, factor, is_alpha_s}, factor_places_.size());
-        if (is_new) factor_kernels_.push_back(trace_factor(pdf, factor, is_alpha_s, first_factor_column + entry->second));
+        if (is_new)
+            factor_kernels_.push_back(trace_factor(pdf, factor, is_alpha_s, first_factor_column + entry->second));
         return entry->second;
     };
-    if (std::ranges::count(names_, name.id, &NamedWeight::id) > 0) throw InputError("two weights are named '{}'. Ask for each once.", name.id);
-    if (names_.size() == max_named_weights) throw InputError("an event may have at most {} weights. Ask for fewer.", max_named_weights);
+    if (std::ranges::count(names_, name.id, &NamedWeight::id) > 0)
+        throw InputError("two weights are named '{}'. Ask for each once.", name.id);
+    if (names_.size() == max_named_weights)
+        throw InputError("an event may have at most {} weights. Ask for fewer.", max_named_weights);
     if (!variations_.empty()) names_.push_back(std::move(name));
     variations_.push_back({model, place_of(factorisation, false), place_of(renormalisation, true)});
 }
@@ -51,8 +61,9 @@ void EventWeights::add_scales() {
     for (const double renormalisation : setup_.card.weights.renormalisation) {
         for (const double factorisation : pdf != nullptr ? setup_.card.weights.factorisation : std::vector{1.0}) {
             if (renormalisation == 1 && factorisation == 1) continue;
-            add({fmt::format("MUR{}_MUF{}", renormalisation, factorisation), "scale_variation", renormalisation, factorisation,
-                 pdf != nullptr ? pdf->lhapdf_id() : 0}, 0, pdf, renormalisation, factorisation);
+            add({fmt::format("MUR{}_MUF{}", renormalisation, factorisation), "scale_variation", renormalisation,
+                 factorisation, pdf != nullptr ? pdf->lhapdf_id() : 0},
+                0, pdf, renormalisation, factorisation);
         }
     }
 }
@@ -63,7 +74,8 @@ void EventWeights::add_pdfs(const std::vector<std::filesystem::path>& pdf_folder
         for (std::string member : pdf_members(given, pdf_folders)) {
             const Pdf& pdf = other_pdfs_.emplace_back(read_pdf(member, pdf_folders));
             const std::string set = member.substr(0, member.find('/'));
-            std::ranges::replace_if(member, [](char letter) { return letter == '/' || letter <= ' ' || letter == '\\'; }, '_');
+            std::ranges::replace_if(
+                member, [](char letter) { return letter == '/' || letter <= ' ' || letter == '\\'; }, '_');
             add({member, set, 1, 1, pdf.lhapdf_id()}, 0, &pdf, 1, 1);
         }
     }
@@ -77,12 +89,15 @@ void EventWeights::add_parameter_points(Reporter& reporter) {
         for (const Subprocess& subprocess : setup_.subprocesses) {
             for (const int pdg : subprocess.legs()) {
                 if (std::abs(model.particle(pdg).mass) == std::abs(setup_.model.particle(pdg).mass)) continue;
-                throw InputError("the weight '{}' changes the mass of {}, which the events hold on shell. Decay it in the process, or scan the mass.",
-                                 name, model.particle(pdg).name);
+                throw InputError(
+                    "the weight '{}' changes the mass of {}, which the events hold on shell. Decay it in the process, "
+                    "or scan the mass.",
+                    name, model.particle(pdg).name);
             }
         }
         if (setup_.collider.alpha_s && model.alpha_s() != setup_.model.alpha_s())
-            throw InputError("the weight '{}' changes aS, which has no effect while alpha_s runs. Vary the scale or the PDF.", name);
+            throw InputError(
+                "the weight '{}' changes aS, which has no effect while alpha_s runs. Vary the scale or the PDF.", name);
         models_.push_back(&model);
         const Pdf* pdf = setup_.collider.pdf ? &*setup_.collider.pdf : nullptr;
         add({name, "parameters", 1, 1, pdf != nullptr ? pdf->lhapdf_id() : 0}, models_.size() - 1, pdf, 1, 1);
@@ -96,7 +111,8 @@ kernel::Kernel EventWeights::trace_factor(const Pdf* pdf, double factor, bool is
         if (is_alpha_s) {
             // 0 stands for each model's own value.
             if (!collider.alpha_s) return kernel::output(column, 0);
-            Subroutine running([&](Inputs in) { return Reals{(pdf != nullptr ? pdf->alpha_s() : *collider.alpha_s)(in[0])}; });
+            Subroutine running(
+                [&](Inputs in) { return Reals{(pdf != nullptr ? pdf->alpha_s() : *collider.alpha_s)(in[0])}; });
             return kernel::output(column, running({scale_squared})[0]);
         }
         Real product = 1;
@@ -121,11 +137,13 @@ void EventWeights::load_amplitudes(Precision precision, Dispatcher& dispatcher) 
         const Subprocess& subprocess = classes_[index][0];
         const Skeleton skeleton(setup_.model, subprocess);
         std::set<int> powers;
-        for (const Closure& c : skeleton.closures) powers.insert(skeleton.currents[c.current].strong_power + skeleton.currents[c.rest].strong_power);
+        for (const Closure& c : skeleton.closures)
+            powers.insert(skeleton.currents[c.current].strong_power + skeleton.currents[c.rest].strong_power);
         if (powers.size() == 1) amplitudes_[index].power = *powers.begin();
         const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
         for (std::size_t model = 0; model < models_.size() && (powers.size() > 1 || models_.size() > 1); ++model) {
-            SquaredAmplitude::Kernels traced = SquaredAmplitude(*models_[model], subprocess, {setup_.width_rules()}).kernels(columns, precision, 0);
+            SquaredAmplitude::Kernels traced =
+                SquaredAmplitude(*models_[model], subprocess, {setup_.width_rules()}).kernels(columns, precision, 0);
             groups[index * models_.size() + model] = std::move(traced.kernels);
             amplitudes_[index].recipes.push_back({traced.columns, columns.redone, {}, {}, {}, columns.result, 1});
         }
@@ -133,7 +151,8 @@ void EventWeights::load_amplitudes(Precision precision, Dispatcher& dispatcher) 
     dispatcher.for_each(classes_.size(), trace_class, [](std::size_t) {});
     std::vector<Programs> loaded = dispatcher.load_groups(std::move(groups));
     for (std::size_t index = 0; index < classes_.size(); ++index) {
-        for (std::size_t model = 0; Recipe& recipe : amplitudes_[index].recipes) recipe.programs = std::move(loaded[index * models_.size() + model++]);
+        for (std::size_t model = 0; Recipe& recipe : amplitudes_[index].recipes)
+            recipe.programs = std::move(loaded[index * models_.size() + model++]);
     }
 }
 
@@ -142,20 +161,23 @@ EventWeights::Point EventWeights::locate(const Event& event, std::array<double, 
     const auto [amplitude, subprocess] = matcher_->match(external.pdgs, external.incoming, event.process);
     Point point{amplitude, {1, 0, 1, 0, event.scale}, {}};
     if (!(event.scale > 0) && (setup_.collider.pdf || setup_.collider.alpha_s))
-        throw InputError("the event's scale is {}, but PDFs and alpha_s need a positive one. Repair the file.", event.scale);
+        throw InputError("the event's scale is {}, but PDFs and alpha_s need a positive one. Repair the file.",
+                         event.scale);
     for (std::size_t parton = 0; parton < 2 && setup_.collider.pdf; ++parton) {
         const FourVector<double>& p = external.momenta[parton];
         const std::size_t beam = (external.momenta[0].z > external.momenta[1].z) == (parton == 0) ? 0 : 1;
         const double fraction = point.collision[2 * beam] = (p.e + std::abs(p.z)) / (2 * energies[beam]);
         point.collision[2 * beam + 1] = setup_.collider.in_proton(external.pdgs[parton], beam);
-        if (!(fraction > 0 && fraction <= 1)) throw InputError("a parton has {:.4g} of its beam's energy. Repair the file.", fraction);
+        if (!(fraction > 0 && fraction <= 1))
+            throw InputError("a parton has {:.4g} of its beam's energy. Repair the file.", fraction);
     }
     if (amplitudes_[amplitude].recipes.empty()) return point;
     const std::vector<FourVector<double>> momenta = in_order_of(*subprocess, external.pdgs, external.momenta);
     check_kinematics(momenta, *subprocess, setup_.model);
     const FourVector<double> total = external.incoming == 2 ? momenta[0] + momenta[1] : momenta[0];
     for (const FourVector<double>& p : momenta)
-        std::ranges::copy(p.boosted(total.reversed(), 1 / std::sqrt(total.mass_squared())).components(), std::back_inserter(point.momenta));
+        std::ranges::copy(p.boosted(total.reversed(), 1 / std::sqrt(total.mass_squared())).components(),
+                          std::back_inserter(point.momenta));
     return point;
 }
 
@@ -215,13 +237,16 @@ std::vector<Sweep> EventWeights::Work::next(std::vector<Sweep> done) {
 std::vector<std::vector<double>> EventWeights::Work::ratios() const {
     std::vector<std::vector<double>> all(points_.size());
     for (std::size_t point = 0; point < points_.size(); ++point) {
-        const int power = weights_.setup_.collider.alpha_s ? weights_.amplitudes_[points_[point].amplitude].power.value_or(0) : 0;
+        const int power =
+            weights_.setup_.collider.alpha_s ? weights_.amplitudes_[points_[point].amplitude].power.value_or(0) : 0;
         const auto value = [&](std::size_t variation) {
             const Variation& own = weights_.variations_[variation];
-            return factor(point, own.luminosity) * std::pow(factor(point, own.alpha_s), power) * amplitudes_[point].at(needed(point, variation));
+            return factor(point, own.luminosity) * std::pow(factor(point, own.alpha_s), power) *
+                   amplitudes_[point].at(needed(point, variation));
         };
         const double own = value(0);
-        for (std::size_t variation = 1; variation < weights_.variations_.size(); ++variation) all[point].push_back(value(variation) / own);
+        for (std::size_t variation = 1; variation < weights_.variations_.size(); ++variation)
+            all[point].push_back(value(variation) / own);
     }
     return all;
 }

@@ -5,8 +5,10 @@ namespace hemera {
 class EventWritingTask::ItemRounds : public Rounds {
   public:
     ItemRounds(const EventWritingTask& task, const Item& item)
-        : task_(task), number_(item.first),
-          events_(task.builder_->build(item.second, task.total_, {task.seed_, ItemRandom::Purpose::labelling, number_})) {
+        : task_(task),
+          number_(item.first),
+          events_(
+              task.builder_->build(item.second, task.total_, {task.seed_, ItemRandom::Purpose::labelling, number_})) {
         if (task.weights_ == nullptr) return;
         std::vector<EventWeights::Point> points;
         points.reserve(events_.size());
@@ -14,11 +16,14 @@ class EventWritingTask::ItemRounds : public Rounds {
         work_.emplace(*task.weights_, std::move(points));
     }
 
-    std::vector<Sweep> next(std::vector<Sweep> done) override { return work_ ? work_->next(std::move(done)) : std::vector<Sweep>(); }
+    std::vector<Sweep> next(std::vector<Sweep> done) override {
+        return work_ ? work_->next(std::move(done)) : std::vector<Sweep>();
+    }
 
     Bytes result() override {
         std::vector<double> sums(task_.encoder_.run.weights.size());
-        for (auto event = events_.begin(); std::vector<double>& ratios : work_ ? work_->ratios() : std::vector<std::vector<double>>()) {
+        for (auto event = events_.begin();
+             std::vector<double>& ratios : work_ ? work_->ratios() : std::vector<std::vector<double>>()) {
             for (auto sum = sums.begin(); double& ratio : ratios) *sum++ += ratio *= event->weight;
             event++->weights = std::move(ratios);
         }
@@ -32,7 +37,8 @@ class EventWritingTask::ItemRounds : public Rounds {
     std::optional<EventWeights::Work> work_;
 };
 
-EventWritingTask::EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights, std::uint64_t seed, const Bytes& description)
+EventWritingTask::EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
+                                   std::uint64_t seed, const Bytes& description)
     : builder_(std::move(builder)), weights_(weights), seed_(seed) {
     std::tie(total_, encoder_) = unpack<std::pair<double, EventEncoder>>(description);
 }

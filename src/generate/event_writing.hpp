@@ -16,7 +16,8 @@ class EventWritingTask : public Task {
     using Result = std::pair<std::string, std::vector<double>>;
 
     /// `weights` may be null. The description has the size of the integral, and an EventEncoder.
-    EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights, std::uint64_t seed, const Bytes& description);
+    EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights, std::uint64_t seed,
+                     const Bytes& description);
 
     bool uses_devices() const override { return weights_ != nullptr; }
     std::unique_ptr<Rounds> begin(const Bytes& item) const override;

@@ -16,7 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* writing_task = "events";
 
-
 class Job {
   public:
     Job(const Card& card, const GenerateFiles& files, Precision precision, Machine& machine, Reporter& reporter)
@@ -54,8 +53,9 @@ class Job {
 
     /// On any rank but 0, this serves until the job is over.
     void prepare() {
-        if (!setup_.card.weights.empty() && goal_.events > 0) weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
- integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
+        if (!setup_.card.weights.empty() && goal_.events > 0)
+            weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
+        integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
         dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
         dispatcher_.lead(identity());
     }
@@ -139,14 +139,16 @@ class Job {
                                  (2 * energy);
             run.energies = {energy / 2 + shift, energy / 2 - shift};
         }
-        for (const auto& [number, estimate] : by_process) run.processes.push_back({estimate.value, estimate.error(), number});
- if (weights_) run.weights = weights_->names();
+        for (const auto& [number, estimate] : by_process)
+            run.processes.push_back({estimate.value, estimate.error(), number});
+        if (weights_) run.weights = weights_->names();
         return run;
     }
 
     std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
-        return std::make_unique<EventWritingTask>(std::make_unique<const EventBuilder>(setup_, integrands_->parts(), host_),
-                                                  weights_ ? &*weights_ : nullptr, goal_.seed, description);
+        return std::make_unique<EventWritingTask>(
+            std::make_unique<const EventBuilder>(setup_, integrands_->parts(), host_), weights_ ? &*weights_ : nullptr,
+            goal_.seed, description);
     }
 
     void write_events(EventWriter& file, GenerateResult& result) {
@@ -181,7 +183,7 @@ class Job {
     Dispatcher& dispatcher_;
     Reporter& reporter_;
     std::optional<CrossSections> integrands_;
- std::optional<EventWeights> weights_;
+    std::optional<EventWeights> weights_;
 };
 
 }  // namespace
@@ -198,7 +200,7 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
                              files.events.string());
     }
     if (card.events == 0 && !card.weights.empty()) reporter.note("Without events, there are no further weights.");
- Job job(card, files, precision, machine, reporter);
+    Job job(card, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.serve();
     return std::nullopt;

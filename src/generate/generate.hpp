@@ -34,8 +34,8 @@ struct GenerateResult {
     Integral integral;
     std::size_t events = 0;
     UnweightedPoints::Summary unweighting{};
- /// The mean of each named weight.
- std::vector<std::pair<std::string, double>> weights{};
+    /// The mean of each named weight.
+    std::vector<std::pair<std::string, double>> weights{};
 };
 
 /// Integrates the card's processes and writes its number of unweighted events. Every rank calls it, and rank 0 gets the

@@ -30,7 +30,8 @@ std::vector<Command> commands_in(std::string_view text, const std::string& sourc
         joined += line.substr(0, line.size() - (line.ends_with('\\') ? 1 : 0));
         if (line.ends_with('\\')) continue;
         for (const std::string_view part : split(joined, ";")) {
-            if (!trimmed(part).empty()) commands.push_back({std::string(trimmed(part)), fmt::format("{}:{}", source, number)});
+            if (!trimmed(part).empty())
+                commands.push_back({std::string(trimmed(part)), fmt::format("{}:{}", source, number)});
         }
         joined.clear();
     }
@@ -67,12 +68,17 @@ void read_reweight_card(Card& card, std::string_view text, const std::string& so
             const std::vector<std::string_view> words = split(command.text);
             if (lower_case(words[0]) == "launch") {
                 constexpr std::string_view flag = "--rwgt_name=";
-                const auto named = std::ranges::find_if(words, [&](std::string_view word) { return word.starts_with(flag); });
-                points.push_back({named == words.end() ? fmt::format("rwgt_{}", points.size() + 1) : std::string(named->substr(flag.size())), {}});
+                const auto named =
+                    std::ranges::find_if(words, [&](std::string_view word) { return word.starts_with(flag); });
+                points.push_back({named == words.end() ? fmt::format("rwgt_{}", points.size() + 1)
+                                                       : std::string(named->substr(flag.size())),
+                                  {}});
             } else if (lower_case(words[0]) == "set" && !points.empty()) {
                 points.back().values.push_back(parameter_in(Words(words).subspan(1), command.place));
-            } else if (!command.text.starts_with("change rwgt_dir") && lower_case(command.text) != "change helicity false") {
-                throw InputError("'{}' is not supported in a reweight card. Use 'launch' and 'set' alone.", excerpt(command.text));
+            } else if (!command.text.starts_with("change rwgt_dir") &&
+                       lower_case(command.text) != "change helicity false") {
+                throw InputError("'{}' is not supported in a reweight card. Use 'launch' and 'set' alone.",
+                                 excerpt(command.text));
             }
         });
     }
@@ -97,13 +103,15 @@ class ScriptReader {
         const std::string object = words.size() > 1 ? lower_case(words[1]) : "";
         if (is_launching_ && is_among(verb, "import define generate add output launch done exit quit")) finish_run();
         if (verb == "import" && object == "model" && words.size() > 2) return import_model(std::string(words[2]));
-        if (verb == "add" && object == "model" && words.size() > 2) return current_.card.model.add(std::string(words[2]), base_for(words[2]));
+        if (verb == "add" && object == "model" && words.size() > 2)
+            return current_.card.model.add(std::string(words[2]), base_for(words[2]));
         if (verb == "define" && words.size() > 2) return define(object, words.subspan(words[2] == "=" ? 3 : 2));
         if (verb == "generate") return start_process(words.subspan(1));
         if (verb == "add" && object == "process") return add_process(words.subspan(2));
         if (verb == "output") {
             if (!object.starts_with("standalone") && !is_among(object, "pythia8 matrix aloha madweight")) return;
-            throw InputError("'output {}' makes no events. For an amplitude's source, use `hemera export`.", excerpt(object));
+            throw InputError("'output {}' makes no events. For an amplitude's source, use `hemera export`.",
+                             excerpt(object));
         }
         if (verb == "launch") {
             is_launching_ = is_launched_ = true;
@@ -112,7 +120,9 @@ class ScriptReader {
         if (is_among(verb, "display help history open done exit quit 0")) return;
         if (verb == "set" && !is_launching_) return set_option(words.subspan(1));
         if (is_launching_) return answer(words);
-        throw InputError("the command '{}' is not supported. Use import model, define, generate, add, output, launch and set.", excerpt(joined_words(words)));
+        throw InputError(
+            "the command '{}' is not supported. Use import model, define, generate, add, output, launch and set.",
+            excerpt(joined_words(words)));
     }
 
     std::filesystem::path base_for(std::string_view name) const {
@@ -140,15 +150,21 @@ class ScriptReader {
         std::string members;
         for (const std::string_view word : words) {
             const auto known = definitions.find(lower_case(word));
-            members += (known == definitions.end() || known->second.find('/') != std::string::npos ? std::string(word) : known->second) + " ";
-            if (members.size() > max_length) throw InputError("a definition may have at most {} characters.", max_length);
+            members += (known == definitions.end() || known->second.find('/') != std::string::npos ? std::string(word)
+                                                                                                   : known->second) +
+                       " ";
+            if (members.size() > max_length)
+                throw InputError("a definition may have at most {} characters.", max_length);
         }
-        if (used_.contains(name)) throw InputError("'{}' is defined anew after a process has used it. Give the new one another name.", excerpt(name));
+        if (used_.contains(name))
+            throw InputError("'{}' is defined anew after a process has used it. Give the new one another name.",
+                             excerpt(name));
         definitions[name] = trimmed(members);
     }
 
     void leave_process() {
-        if (!current_.card.processes.empty() && !is_launched_) reporter_.note(fmt::format("{}: the process before this line is never launched, and is left out.", place_));
+        if (!current_.card.processes.empty() && !is_launched_)
+            reporter_.note(fmt::format("{}: the process before this line is never launched, and is left out.", place_));
         current_.card.processes.clear();
         current_.card.model.param_card.reset();
         current_.card.model.parameters.clear();
@@ -165,7 +181,8 @@ class ScriptReader {
 
     void add_process(Words words) {
         std::vector<std::string_view> kept;
-        std::ranges::copy_if(words, std::back_inserter(kept), [](std::string_view word) { return word != "--no_warning=duplicate"; });
+        std::ranges::copy_if(words, std::back_inserter(kept),
+                             [](std::string_view word) { return word != "--no_warning=duplicate"; });
         for (const std::string_view word : kept) {
             for (const std::string_view name : split(word, ">,()/$|{}")) used_.insert(lower_case(name));
         }
@@ -181,17 +198,27 @@ class ScriptReader {
             current_.card.widths = is_among(value, "false f") ? Widths::all : Widths::madevent;
             return;
         }
-        const std::map<std::string, std::string_view> allowed{{"complex_mass_scheme", "false f"}, {"gauge", "unitary"},
-            {"ignore_six_quark_processes", "false"}, {"default_unset_couplings", "99"}, {"ewscheme", ""}};
-        if (allowed.contains(name) && !is_among(value, allowed.at(name))) throw InputError("'set {}' is not supported. Remove it.", excerpt(joined_words(words)));
+        const std::map<std::string, std::string_view> allowed{{"complex_mass_scheme", "false f"},
+                                                              {"gauge", "unitary"},
+                                                              {"ignore_six_quark_processes", "false"},
+                                                              {"default_unset_couplings", "99"},
+                                                              {"ewscheme", ""}};
+        if (allowed.contains(name) && !is_among(value, allowed.at(name)))
+            throw InputError("'set {}' is not supported. Remove it.", excerpt(joined_words(words)));
         if (RunCard::has_key(name)) throw InputError("{} is a setting of a run. Put it after 'launch'.", name);
         // All others choose MadGraph's tools and workings.
-        const bool is_path = name.ends_with("_path") || name.ends_with("_dir") || name.ends_with("_compiler") || name.starts_with("cluster_") || name.starts_with("lhapdf");
+        const bool is_path = name.ends_with("_path") || name.ends_with("_dir") || name.ends_with("_compiler") ||
+                             name.starts_with("cluster_") || name.starts_with("lhapdf");
         if (allowed.contains(name) || is_path ||
-            is_among(name, "group_subprocesses low_mem_multicore_nlo_generation loop_optimized_output loop_color_flows include_lepton_initiated_processes "
-                           "max_t_for_channel max_npoint_for_channel nlo_mixed_expansion automatic_html_opening auto_update auto_convert_model run_mode nb_core "
-                           "stdout_level timeout notification_center text_editor web_browser eps_viewer crash_on_error fastjet collier ninja golem samurai "
-                           "pineappl ollp olp output_dependencies acknowledged_v3.1_syntax f2py_compiler_py3")) return;
+            is_among(name,
+                     "group_subprocesses low_mem_multicore_nlo_generation loop_optimized_output loop_color_flows "
+                     "include_lepton_initiated_processes "
+                     "max_t_for_channel max_npoint_for_channel nlo_mixed_expansion automatic_html_opening auto_update "
+                     "auto_convert_model run_mode nb_core "
+                     "stdout_level timeout notification_center text_editor web_browser eps_viewer crash_on_error "
+                     "fastjet collier ninja golem samurai "
+                     "pineappl ollp olp output_dependencies acknowledged_v3.1_syntax f2py_compiler_py3"))
+            return;
         throw InputError("'set {}' is no option that is known here. A parameter is set after 'launch'.", excerpt(name));
     }
 
@@ -199,15 +226,21 @@ class ScriptReader {
     void answer(Words words) {
         const std::string text = joined_words(words);
         if (lower_case(words[0]) == "set") return set_for_run(words.subspan(1));
-        if (lower_case(words[0]) == "compute_widths") throw InputError("write 'set width 6 auto' for each particle, in place of compute_widths.");
-        if (const std::vector<std::string_view> sides = split(text, "= "); sides.size() == 2 && is_among(sides[0], "shower detector analysis madspin reweight madanalysis")) {
+        if (lower_case(words[0]) == "compute_widths")
+            throw InputError("write 'set width 6 auto' for each particle, in place of compute_widths.");
+        if (const std::vector<std::string_view> sides = split(text, "= ");
+            sides.size() == 2 && is_among(sides[0], "shower detector analysis madspin reweight madanalysis")) {
             if (is_among(sides[1], "off") || is_among(sides[0], "reweight")) return;
-            if (is_among(sides[0], "analysis madanalysis")) return reporter_.note(fmt::format("{}: no analysis is run.", place_));
-            throw InputError("'{}' is not supported: Hemera stops at the partons. Set it to OFF, and write decays into the process.", excerpt(text));
+            if (is_among(sides[0], "analysis madanalysis"))
+                return reporter_.note(fmt::format("{}: no analysis is run.", place_));
+            throw InputError(
+                "'{}' is not supported: Hemera stops at the partons. Set it to OFF, and write decays into the process.",
+                excerpt(text));
         }
         std::error_code unknown;
         if (!std::filesystem::is_regular_file(base_for(text) / text, unknown))
-            throw InputError("'{}' is neither 'set', a switch such as shower=OFF, nor a card's file. Check it.", excerpt(text));
+            throw InputError("'{}' is neither 'set', a switch such as shower=OFF, nor a card's file. Check it.",
+                             excerpt(text));
         current_.read_file(base_for(text) / text);
     }
 
@@ -222,12 +255,16 @@ class ScriptReader {
 
     void finish_run() {
         constexpr std::size_t max_runs = 1000;
-        if (current_.card.processes.empty()) throw InputError("there is no process. Add a line such as 'generate p p > t t~'.");
+        if (current_.card.processes.empty())
+            throw InputError("there is no process. Add a line such as 'generate p p > t t~'.");
         if (runs_.size() == max_runs) throw InputError("a file may launch at most {} runs.", max_runs);
         std::set<std::ptrdiff_t> jet_counts;
-        for (const std::string& process : current_.card.processes) jet_counts.insert(std::ranges::count(split(std::string_view(process).substr(0, process.find(','))), "j"));
+        for (const std::string& process : current_.card.processes)
+            jet_counts.insert(std::ranges::count(split(std::string_view(process).substr(0, process.find(','))), "j"));
         if (jet_counts.size() > 1 && !current_.run_card->is_given("ickkw"))
-            throw InputError("with several numbers of jets MadGraph would merge them, which is not supported. To add them as they are, 'set ickkw 0' after 'launch'.");
+            throw InputError(
+                "with several numbers of jets MadGraph would merge them, which is not supported. To add them as they "
+                "are, 'set ickkw 0' after 'launch'.");
         runs_.push_back(current_);
         is_launching_ = false;
     }
@@ -248,7 +285,9 @@ class ScriptReader {
 void MadGraphRun::read_file(const std::filesystem::path& path) {
     const std::string text = read_text(path, "card", 16);
     const auto has_line = [&](std::string_view first_word) {
-        return std::ranges::any_of(lines_of(text), [&](std::string_view line) { return !split(line).empty() && lower_case(split(line)[0]) == first_word; });
+        return std::ranges::any_of(lines_of(text), [&](std::string_view line) {
+            return !split(line).empty() && lower_case(split(line)[0]) == first_word;
+        });
     };
     if (has_line("block") || has_line("decay")) {
         card.model.param_card = ParamCard::parse(text, path.string());
@@ -263,11 +302,13 @@ void MadGraphRun::read_file(const std::filesystem::path& path) {
 bool resembles_script(std::string_view text) {
     return std::ranges::any_of(lines_of(text), [](std::string_view line) {
         const std::vector<std::string_view> words = split(line);
-        return words.size() > 2 && (is_among(words[0], "generate") || (is_among(words[0], "import add") && is_among(words[1], "model process")));
+        return words.size() > 2 && (is_among(words[0], "generate") ||
+                                    (is_among(words[0], "import add") && is_among(words[1], "model process")));
     });
 }
 
-std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source, const std::filesystem::path& folder, Reporter& reporter) {
+std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source,
+                                     const std::filesystem::path& folder, Reporter& reporter) {
     return ScriptReader(folder, reporter).read(commands_in(text, source), source);
 }
 

@@ -17,6 +17,7 @@ struct MadGraphRun {
 bool resembles_script(std::string_view text);
 
 /// One for each `launch`, or one if there is none. Paths are relative to `folder`, or else to the current one.
-std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source, const std::filesystem::path& folder, Reporter& reporter);
+std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source,
+                                     const std::filesystem::path& folder, Reporter& reporter);
 
 }  // namespace hemera

@@ -18,7 +18,8 @@ class ReweightingTask : public Task {
     explicit ReweightingTask(const EventWeights& weights) : weights_(weights) {}
 
     std::unique_ptr<Rounds> begin(const Bytes& item) const override {
-        return std::make_unique<ItemRounds>(EventWeights::Work(weights_, unpack<std::vector<EventWeights::Point>>(item)));
+        return std::make_unique<ItemRounds>(
+            EventWeights::Work(weights_, unpack<std::vector<EventWeights::Point>>(item)));
     }
 
   private:
@@ -37,7 +38,6 @@ class ReweightingTask : public Task {
 
 /// The events' own weights belong to the file's beams and parameters, unless the card says otherwise.
 void complete_from_header(Card& card, const LheHeader& header, const ReweightFiles& files, Reporter& reporter) {
-    
     card.cuts.emplace();
     card.cuts_amend_defaults = false;
     if (const std::string slha = header.element("slha"); !slha.empty() && !card.model.param_card) {
@@ -50,23 +50,28 @@ void complete_from_header(Card& card, const LheHeader& header, const ReweightFil
         card.beams = "ee";
         return;
     }
-    if (header.beams[0] < 0) throw InputError("{}: an antiproton as the first beam is not supported.", files.events.string());
+    if (header.beams[0] < 0)
+        throw InputError("{}: an antiproton as the first beam is not supported.", files.events.string());
     card.beams = header.beams[1] > 0 ? "pp" : "ppbar";
     if (card.pdf) return;
     card.pdf = pdf_with_id(header.lhapdf_id, files.pdf_folders);
     if (card.pdf) return;
     if (card.weights.pdfs.empty() && card.weights.renormalisation.empty()) return;  // the PDF then cancels
-    throw InputError("{}: the events' PDF has the number {}, which no installed set has. Install it, or name it in collider.pdf.",
-                     files.events.string(), header.lhapdf_id);
+    throw InputError(
+        "{}: the events' PDF has the number {}, which no installed set has. Install it, or name it in collider.pdf.",
+        files.events.string(), header.lhapdf_id);
 }
 
 }  // namespace
 
-std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Precision precision, Dispatcher& dispatcher, Reporter& reporter) {
-    if (card.weights.empty()) throw InputError("no weight is asked for. Add a table [weights], or --set 'weights.scales=[0.5, 1, 2]'.");
+std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Precision precision,
+                                       Dispatcher& dispatcher, Reporter& reporter) {
+    if (card.weights.empty())
+        throw InputError("no weight is asked for. Add a table [weights], or --set 'weights.scales=[0.5, 1, 2]'.");
     refuse_to_replace(files.output, {files.events});
     LineReader first(files.events);
-    if (!first.is_seekable()) throw InputError("{}: a pipe cannot be read twice. Give a file.", files.events.string());
+    if (!std::filesystem::is_regular_file(files.events))
+        throw InputError("{}: a pipe cannot be read twice. Give a file.", files.events.string());
     const LheHeader header(first);
     complete_from_header(card, header, files, reporter);
     const Setup setup(std::move(card), files.pdf_folders, reporter);
@@ -84,7 +89,8 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
         throw_if_interrupted();
         std::vector<EventWeights::Point> points;
         for (Event event; points.size() < reweighted_per_item && !(is_done = is_done || !events->next(event));) {
-            points.push_back(at_place(lines.place(events->line()), [&] { return weights.locate(event, header.energies); }));
+            points.push_back(
+                at_place(lines.place(events->line()), [&] { return weights.locate(event, header.energies); }));
             lines_and_weights.emplace_back(events->line(), event.weight);
         }
         reporter.progress("reweighting", lines.fraction_read());
@@ -96,7 +102,10 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
             lines_and_weights.pop_front();
             for (auto mean = result.means.begin(); double& ratio : ratios) {
                 if (!std::isfinite(ratio))
-                    throw InputError("{}: this event has no weight in the card's own process, parameters and PDF. Give those that it was made with.", lines.place(line));
+                    throw InputError(
+                        "{}: this event has no weight in the card's own process, parameters and PDF. Give those that "
+                        "it was made with.",
+                        lines.place(line));
                 mean++->second += ratio *= weight;
             }
             copy.copy_event(line, ratios);
@@ -107,7 +116,8 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
     };
     dispatcher.run({reweighting_task, "", next, take});
     dispatcher.dismiss_others();
-    if (result.events == 0) throw InputError("{}: the file holds no event. Is it the right one?", files.events.string());
+    if (result.events == 0)
+        throw InputError("{}: the file holds no event. Is it the right one?", files.events.string());
     copy.finish();
     result.mean /= static_cast<double>(result.events);
     for (auto& [name, mean] : result.means) mean /= static_cast<double>(result.events);

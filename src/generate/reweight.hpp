@@ -20,6 +20,7 @@ struct ReweightResult {
 };
 
 /// Copies an LHE file, with the weights of the card's [weights] added. Every rank calls it, and rank 0 gets the result.
-std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Precision precision, Dispatcher& dispatcher, Reporter& reporter);
+std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Precision precision,
+                                       Dispatcher& dispatcher, Reporter& reporter);
 
 }  // namespace hemera

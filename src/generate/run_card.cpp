@@ -16,29 +16,39 @@ bool is_listed(std::string_view word, std::string_view list) {
 }
 
 constexpr std::string_view translated_keys =
-    "nevents iseed lpp1 lpp2 ebeam1 ebeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale fixed_fac_scale fixed_fac_scale1 "
-    "fixed_fac_scale2 scale dsqrt_q2fact1 dsqrt_q2fact2 dynamical_scale_choice scalefact bwcutoff cut_decays maxjetflavor "
+    "nevents iseed lpp1 lpp2 ebeam1 ebeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale fixed_fac_scale "
+    "fixed_fac_scale1 "
+    "fixed_fac_scale2 scale dsqrt_q2fact1 dsqrt_q2fact2 dynamical_scale_choice scalefact bwcutoff cut_decays "
+    "maxjetflavor "
     "use_syst systematics_program systematics_arguments";
 
 /// They steer MadGraph's own workings, or count only beside a setting that is refused.
 constexpr std::string_view idle_keys =
-    "run_tag gridpack bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings gseed "
+    "run_tag gridpack bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings "
+    "gseed "
     "mc_grouped_subproc xmtcentral d issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
-    "survey_splitting survey_nchannel_per_job refine_evt_by_job small_width_treatment hel_recycling hel_filtering hel_splitamp "
-    "hel_zeroamp sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult ktscheme alpsfact chcluster pdfwgt "
-    "asrwgtflavor auto_ptj_mjj r0gamma xn epsgamma isoem dparameter pdgs_for_merging_cut bias_parameters ptonium etaonium "
-    "mxx_only_part_antipart ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref sys_scalefact sys_alpsfact sys_matchscale "
+    "survey_splitting survey_nchannel_per_job refine_evt_by_job small_width_treatment hel_recycling hel_filtering "
+    "hel_splitamp "
+    "hel_zeroamp sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
+    "ktscheme alpsfact chcluster pdfwgt "
+    "asrwgtflavor auto_ptj_mjj r0gamma xn epsgamma isoem dparameter pdgs_for_merging_cut bias_parameters ptonium "
+    "etaonium "
+    "mxx_only_part_antipart ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref sys_scalefact sys_alpsfact "
+    "sys_matchscale "
     "sys_pdf sys_scalecorrelation";
 
 /// Each with the only value that is supported. A negative number stands for any, since all mean "off".
 const std::map<std::string_view, std::string_view>& refused_keys() {
     static const std::map<std::string_view, std::string_view> keys{
-        {"time_of_flight", "-1"}, {"polbeam1", "0"}, {"polbeam2", "0"}, {"nb_proton1", "1"}, {"nb_proton2", "1"}, {"nb_neutron1", "0"},
-        {"nb_neutron2", "0"}, {"mass_ion1", "-1"}, {"mass_ion2", "-1"}, {"bias_module", "none"}, {"ickkw", "0"}, {"xqcut", "0"},
-        {"custom_fcts", ""}, {"boost_event", "false"}, {"me_frame", "1,2"}, {"event_norm", "average"}, {"cutuse", "0"}, {"ht2min", "0"},
-        {"ht3min", "0"}, {"ht4min", "0"}, {"ht2max", "-1"}, {"ht3max", "-1"}, {"ht4max", "-1"}, {"ptgmin", "0"}, {"xetamin", "0"},
-        {"ktdurham", "-1"}, {"ptlund", "-1"}, {"pt_min_pdg", ""}, {"pt_max_pdg", ""}, {"e_min_pdg", ""}, {"e_max_pdg", ""},
-        {"eta_min_pdg", ""}, {"eta_max_pdg", ""}, {"mxx_min_pdg", ""}};
+        {"time_of_flight", "-1"}, {"polbeam1", "0"},        {"polbeam2", "0"},    {"nb_proton1", "1"},
+        {"nb_proton2", "1"},      {"nb_neutron1", "0"},     {"nb_neutron2", "0"}, {"mass_ion1", "-1"},
+        {"mass_ion2", "-1"},      {"bias_module", "none"},  {"ickkw", "0"},       {"xqcut", "0"},
+        {"custom_fcts", ""},      {"boost_event", "false"}, {"me_frame", "1,2"},  {"event_norm", "average"},
+        {"cutuse", "0"},          {"ht2min", "0"},          {"ht3min", "0"},      {"ht4min", "0"},
+        {"ht2max", "-1"},         {"ht3max", "-1"},         {"ht4max", "-1"},     {"ptgmin", "0"},
+        {"xetamin", "0"},         {"ktdurham", "-1"},       {"ptlund", "-1"},     {"pt_min_pdg", ""},
+        {"pt_max_pdg", ""},       {"e_min_pdg", ""},        {"e_max_pdg", ""},    {"eta_min_pdg", ""},
+        {"eta_max_pdg", ""},      {"mxx_min_pdg", ""}};
     return keys;
 }
 
@@ -50,7 +60,8 @@ bool is_cut(std::string_view key) {
 /// In lower case, without quotes, brackets or spaces; and Fortran's truth values as words.
 std::string plain_value(std::string_view value) {
     std::string text = lower_case(value);
-    std::erase_if(text, [](char letter) { return std::string_view("'\"[]{} \t").find(letter) != std::string_view::npos; });
+    std::erase_if(text,
+                  [](char letter) { return std::string_view("'\"[]{} \t").find(letter) != std::string_view::npos; });
     if (is_listed(text, "t .true.")) return "true";
     return is_listed(text, "f .false.") ? "false" : text;
 }
@@ -68,18 +79,22 @@ std::optional<std::pair<std::string_view, std::string_view>> setting_in(std::str
 
 class RunCard::Translation {
   public:
-    Translation(const RunCard& run, Card& card, Reporter& reporter) : given_(run.given_), card_(card), reporter_(reporter) {}
+    Translation(const RunCard& run, Card& card, Reporter& reporter)
+        : given_(run.given_), card_(card), reporter_(reporter) {}
 
     void run(const std::vector<std::filesystem::path>& pdf_folders) {
         for (const auto& [key, setting] : given_) {
             if (refused_keys().contains(key)) require_off(key);
-            if (is_cut(key) || key == "bwcutoff" || key == "maxjetflavor") put("cuts." + key, key, fmt::to_string(number(key, 0)));
+            if (is_cut(key) || key == "bwcutoff" || key == "maxjetflavor")
+                put("cuts." + key, key, fmt::to_string(number(key, 0)));
         }
         if (given_.contains("cut_decays")) put("cuts.cut_decays", "cut_decays", flag("cut_decays") ? "true" : "false");
         if (given_.contains("nevents")) put("events", "nevents", fmt::to_string(number("nevents", 0)));
         if (number("iseed", 0) != 0) put("seed", "iseed", fmt::to_string(std::abs(number("iseed", 0))));
         if (!card_.widths) card_.widths = Widths::madevent;
-        const auto is_decay = [](const std::string& process) { return split(process.substr(0, process.find('>'))).size() == 1; };
+        const auto is_decay = [](const std::string& process) {
+            return split(process.substr(0, process.find('>'))).size() == 1;
+        };
         if (std::ranges::any_of(card_.processes, is_decay)) return;
         translate_beams();
         if (card_.beams != "ee") translate_pdf(pdf_folders);
@@ -89,7 +104,8 @@ class RunCard::Translation {
 
   private:
     [[noreturn]] void refuse(const std::string& key, std::string_view remedy) const {
-        throw InputError("{}: {} = {} is not supported. {}", given_.at(key).place, key, excerpt(given_.at(key).value), remedy);
+        throw InputError("{}: {} = {} is not supported. {}", given_.at(key).place, key, excerpt(given_.at(key).value),
+                         remedy);
     }
 
     std::string word(const std::string& key, const std::string& otherwise) const {
@@ -101,7 +117,8 @@ class RunCard::Translation {
         const double factor = text.ends_with('k') ? 1e3 : (text.ends_with('m') ? 1e6 : 1);
         if (factor > 1) text.pop_back();
         if (const std::optional<double> value = to_number(text)) return *value * factor;
-        throw InputError("{}: {} is '{}', which is no number. Write it as 20.0.", given_.at(key).place, key, excerpt(given_.at(key).value));
+        throw InputError("{}: {} is '{}', which is no number. Write it as 20.0.", given_.at(key).place, key,
+                         excerpt(given_.at(key).value));
     }
     bool flag(const std::string& key, bool otherwise = false) const {
         const std::string text = word(key, otherwise ? "true" : "false");
@@ -121,17 +138,22 @@ class RunCard::Translation {
     }
 
     void translate_beams() {
-        const std::array kinds{number("lpp1", number("lpp2", 1) == 0 ? 0 : 1), number("lpp2", number("lpp1", 1) == 0 ? 0 : 1)};
+        const std::array kinds{number("lpp1", number("lpp2", 1) == 0 ? 0 : 1),
+                               number("lpp2", number("lpp1", 1) == 0 ? 0 : 1)};
         if (given_.contains("lpp1") || given_.contains("lpp2")) {
-            const std::map<std::array<double, 2>, std::string> known{{{1, 1}, "pp"}, {{1, -1}, "ppbar"}, {{0, 0}, "ee"}};
-            if (!known.contains(kinds)) refuse(given_.contains("lpp1") && kinds[0] != 1 ? "lpp1" : "lpp2", "The beams may be 1 and 1, 1 and -1, or 0 and 0.");
+            const std::map<std::array<double, 2>, std::string> known{
+                {{1, 1}, "pp"}, {{1, -1}, "ppbar"}, {{0, 0}, "ee"}};
+            if (!known.contains(kinds))
+                refuse(given_.contains("lpp1") && kinds[0] != 1 ? "lpp1" : "lpp2",
+                       "The beams may be 1 and 1, 1 and -1, or 0 and 0.");
             put("collider.beams", "lpp1", known.at(kinds), true);
         }
         if (!given_.contains("ebeam1") && !given_.contains("ebeam2")) {
             if (card_.beams == "ppbar") put("collider.sqrt_s", "lpp2", "13000");
             return;
         }
-        if (number("ebeam1", 0) != number("ebeam2", 0)) refuse(given_.contains("ebeam1") ? "ebeam1" : "ebeam2", "Give both beams the same energy.");
+        if (number("ebeam1", 0) != number("ebeam2", 0))
+            refuse(given_.contains("ebeam1") ? "ebeam1" : "ebeam2", "Give both beams the same energy.");
         put("collider.sqrt_s", "ebeam1", fmt::to_string(2 * number("ebeam1", 0)));
     }
 
@@ -146,7 +168,10 @@ class RunCard::Translation {
         const double id = label == "lhapdf" ? number("lhaid", usual_id) : cteq6l1;
         card_.pdf = pdf_with_id(static_cast<int>(std::clamp(id, 0.0, 1e9)), pdf_folders);
         if (!card_.pdf)
-            throw InputError("{}: no installed PDF set has the lhaid {}. Get it with 'lhapdf install', and add its parent folder to LHAPDF_DATA_PATH.", given_.at(key).place, id);
+            throw InputError(
+                "{}: no installed PDF set has the lhaid {}. Get it with 'lhapdf install', and add its parent folder to "
+                "LHAPDF_DATA_PATH.",
+                given_.at(key).place, id);
     }
 
     void translate_scale() {
@@ -155,19 +180,27 @@ class RunCard::Translation {
         for (const char* beam : {"1", "2"}) {
             const std::string own = std::string("fixed_fac_scale") + beam;
             const std::string value = std::string("dsqrt_q2fact") + beam;
-            const bool is_alike = flag(own, flag("fixed_fac_scale")) == is_fixed && (!is_fixed || number(value, z_mass) == number("scale", z_mass));
+            const bool is_alike = flag(own, flag("fixed_fac_scale")) == is_fixed &&
+                                  (!is_fixed || number(value, z_mass) == number("scale", z_mass));
             if (is_alike || card_.beams == "ee") continue;
-            const std::array keys{value, own, std::string("fixed_fac_scale"), std::string("fixed_ren_scale"), std::string("scale")};
-            refuse(*std::ranges::find_if(keys, [&](auto& key) { return given_.contains(key) && (key != value || is_fixed); }),
+            const std::array keys{value, own, std::string("fixed_fac_scale"), std::string("fixed_ren_scale"),
+                                  std::string("scale")};
+            refuse(*std::ranges::find_if(keys,
+                                         [&](auto& key) { return given_.contains(key) && (key != value || is_fixed); }),
                    "The renormalisation and factorisation scales must be the same.");
         }
         if (is_fixed) return put("collider.scale", "scale", fmt::to_string(number("scale", z_mass)));
         const std::map<double, std::string> formulas{{-1, "HT/2"}, {1, "ET"}, {2, "HT"}, {3, "HT/2"}, {4, "sqrt_shat"}};
         const double choice = number("dynamical_scale_choice", -1);
-        if (!formulas.contains(choice)) refuse("dynamical_scale_choice", "Choose 1 to 4, or give a formula with --set collider.scale=...");
-        if (choice == -1) reporter_.note("MadGraph's default scale, which comes from clustering, is replaced by HT/2. That is its dynamical_scale_choice 3.");
+        if (!formulas.contains(choice))
+            refuse("dynamical_scale_choice", "Choose 1 to 4, or give a formula with --set collider.scale=...");
+        if (choice == -1)
+            reporter_.note(
+                "MadGraph's default scale, which comes from clustering, is replaced by HT/2. That is its "
+                "dynamical_scale_choice 3.");
         const double factor = number("scalefact", 1);
-        put("collider.scale", "dynamical_scale_choice", factor == 1 ? formulas.at(choice) : fmt::format("{}*{}", factor, formulas.at(choice)), true);
+        put("collider.scale", "dynamical_scale_choice",
+            factor == 1 ? formulas.at(choice) : fmt::format("{}*{}", factor, formulas.at(choice)), true);
     }
 
     void translate_systematics() {
@@ -179,15 +212,18 @@ class RunCard::Translation {
             const std::string_view name = argument.substr(0, argument.find('='));
             const std::vector<std::string_view> values = split(argument.substr(name.size()), "=,");
             if (name == "--mur" || name == "--muf") {
-                std::vector<double>& factors = name == "--mur" ? card_.weights.renormalisation : card_.weights.factorisation;
+                std::vector<double>& factors =
+                    name == "--mur" ? card_.weights.renormalisation : card_.weights.factorisation;
                 factors.clear();
                 for (const std::string_view value : values) {
-                    if (!(factors.emplace_back(to_number(value).value_or(0)) > 0)) refuse(key, "Give positive factors, as in --mur=0.5,1,2.");
+                    if (!(factors.emplace_back(to_number(value).value_or(0)) > 0))
+                        refuse(key, "Give positive factors, as in --mur=0.5,1,2.");
                 }
             } else if (name == "--pdf" && card_.beams != "ee") {
                 for (const std::string_view value : values) add_pdf_weights(std::string(value));
             } else if (name != "," && name != "--pdf") {
-                reporter_.note(fmt::format("{}: the weights of '{}' are not written.", given_.at(key).place, excerpt(argument)));
+                reporter_.note(
+                    fmt::format("{}: the weights of '{}' are not written.", given_.at(key).place, excerpt(argument)));
             }
         }
     }
@@ -219,7 +255,8 @@ bool RunCard::resembles(std::string_view text) {
 }
 
 void RunCard::read(std::string_view text, const std::string& source) {
-    if (!resembles(text)) throw InputError("{}: found no setting. A run card has lines such as '10000 = nevents'.", source);
+    if (!resembles(text))
+        throw InputError("{}: found no setting. A run card has lines such as '10000 = nevents'.", source);
     given_.clear();
     bool has_started = false;
     for (std::size_t number = 0; const std::string_view line : lines_of(text)) {
@@ -228,10 +265,16 @@ void RunCard::read(std::string_view text, const std::string& source) {
         if (!setting || (!has_started && setting->second.empty())) continue;
         has_started = true;
         const std::string key = lower_case(setting->second);
-        if (key.empty()) throw InputError("{}: cannot read '{}'. Write 'value = key', with comments after '!'.", place, excerpt(line));
-        if (!has_key(key)) throw InputError("{}: the setting '{}' is not supported. Use a run card of leading order, or remove the line.", place, excerpt(key));
+        if (key.empty())
+            throw InputError("{}: cannot read '{}'. Write 'value = key', with comments after '!'.", place,
+                             excerpt(line));
+        if (!has_key(key))
+            throw InputError(
+                "{}: the setting '{}' is not supported. Use a run card of leading order, or remove the line.", place,
+                excerpt(key));
         const auto [known, is_new] = given_.try_emplace(key, Setting{std::string(setting->first), place});
-        if (!is_new && known->second.value != setting->first) throw InputError("{}: {} was already set at {}. Keep one of the two.", place, key, known->second.place);
+        if (!is_new && known->second.value != setting->first)
+            throw InputError("{}: {} was already set at {}. Keep one of the two.", place, key, known->second.place);
     }
 }
 
@@ -252,7 +295,8 @@ bool RunCard::set(std::string_view given_key, std::string_view value, const std:
         assign("fixed_ren_scale fixed_fac_scale fixed_fac_scale1 fixed_fac_scale2", "true");
         assign("scale dsqrt_q2fact1 dsqrt_q2fact2", value);
     } else if (key == "no_parton_cut") {
-        for (const std::string& name : CutSettings::names()) assign(name, name.ends_with("max") || (name.starts_with("eta") && name.size() == 4) ? "-1" : "0");
+        for (const std::string& name : CutSettings::names())
+            assign(name, name.ends_with("max") || (name.starts_with("eta") && name.size() == 4) ? "-1" : "0");
     } else if (key == "pdlabel" || key == "fixed_fac_scale") {
         assign(fmt::format("{0} {0}1 {0}2", key), value);
     } else if (has_key(key)) {

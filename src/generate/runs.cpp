@@ -19,7 +19,8 @@ std::vector<MadGraphRun> read_main(const std::string& main, Reporter& reporter) 
     if (!is_toml && std::filesystem::is_regular_file(main, no_file)) {
         const std::string text = read_text(main, "card", 1);
         if (resembles_script(text)) return read_script(text, main, std::filesystem::path(main).parent_path(), reporter);
-        if (RunCard::resembles(text)) throw InputError("{}: a run card has no process. Give that, or a command file, before it.", main);
+        if (RunCard::resembles(text))
+            throw InputError("{}: a run card has no process. Give that, or a command file, before it.", main);
     }
     const Entry file = Entry::of_file(main);
     if (const Entry* version = file.find("version")) require_card_version(*version);
@@ -36,7 +37,8 @@ std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
         if (run.run_card) run.run_card->apply_to(run.card, sources.pdf_folders, reporter);
         for (const Override& given : sources.overrides) run.card.read(given.key, Entry::of(given));
         if (run.card.processes.empty())
-            throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.", sources.main);
+            throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.",
+                             sources.main);
         cards.push_back(std::move(run.card));
     }
     return cards;

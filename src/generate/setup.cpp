@@ -1,6 +1,7 @@
 #include "generate/setup.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/ranges.h>
 
@@ -63,6 +64,7 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     : Setup(std::move(given), pdf_folders, reporter) {
     if (cut_settings().values.empty() && cut_settings().formulas.empty()) reporter.note("Cuts: none");
     refuse_divergences(device);
+    warn_of_stale_widths(reporter);
 }
 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
@@ -79,16 +81,43 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     at_place(card.place_of("process"), [&] {
         drop_closed_classes(reporter);
         choose_widths(reporter);
- });
- warn_of_inexact_running(reporter);
+    });
+    warn_of_inexact_running(reporter);
 }
 
 void Setup::warn_of_inexact_running(Reporter& reporter) const {
     for (const AmplitudeClass& members : collider.alpha_s ? std::span(classes) : std::span<const AmplitudeClass>()) {
         if (std::ranges::all_of(model.vertices(), &Vertex::runs_exactly)) return;
         for (const Current& current : Skeleton(model, members[0]).currents) {
-            if (std::ranges::all_of(current.fusions, [](const Fusion& fusion) { return fusion.vertex->runs_exactly; })) continue;
-            return reporter.note(fmt::format("Warning: a coupling of {} is no plain power of g_s, but runs as the nearest. With collider.alpha_s = \"fixed\" it is exact.", members[0].name(model)));
+            if (std::ranges::all_of(current.fusions, [](const Fusion& fusion) { return fusion.vertex->runs_exactly; }))
+                continue;
+            return reporter.note(
+                fmt::format("Warning: a coupling of {} is no plain power of g_s, but runs as the nearest. With "
+                            "collider.alpha_s = \"fixed\" it is exact.",
+                            members[0].name(model)));
+        }
+    }
+}
+
+void Setup::warn_of_stale_widths(Reporter& reporter) const {
+    constexpr double greatest_sum = 1.05;
+    std::set<int> decayed;
+    for (const AmplitudeClass& members : classes) {
+        if (collider.is_decay()) decayed.insert(std::abs(members[0].incoming[0]));
+        for (const Cuts cuts = cuts_for(members[0]); const FinalState::Resonance& resonance : cuts.state().resonances)
+            decayed.insert(std::abs(resonance.particle->pdg));
+    }
+    for (const int pdg : decayed) {
+        const Particle& parent = model.particle(pdg);
+        try {
+            const double sum = parent.width > 0 ? width_to_pairs(model, parent) / parent.width : 0;
+            if (sum > greatest_sum)
+                reporter.note(
+                    fmt::format("Warning: with its width of {:.4g} GeV, the branching ratios of {} add up to {:.3g} or "
+                                "more. If that is not meant, set the width to \"auto\".",
+                                parent.width, parent.name, sum));
+        } catch (
+            const InputError&) {  // NOLINT(bugprone-empty-catch): an unsupported decay that the process does not need
         }
     }
 }

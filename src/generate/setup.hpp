@@ -20,7 +20,7 @@ struct Setup {
     const CutSettings& cut_settings() const { return card.cuts.value(); }
     Widths widths() const { return card.widths.value(); }
     WidthRules width_rules() const;
- Cuts cuts_for(const Subprocess& subprocess) const;
+    Cuts cuts_for(const Subprocess& subprocess) const;
     void refuse_divergences(Device& device) const;
 
     Card card;
@@ -34,7 +34,8 @@ struct Setup {
     void choose_cuts(Reporter& reporter);
     void drop_closed_classes(Reporter& reporter);
     void choose_widths(Reporter& reporter);
- void warn_of_inexact_running(Reporter& reporter) const;
+    void warn_of_inexact_running(Reporter& reporter) const;
+    void warn_of_stale_widths(Reporter& reporter) const;
     void refuse_divergence(const Subprocess& subprocess, Device& device) const;
 };
 

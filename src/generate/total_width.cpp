@@ -18,16 +18,27 @@ using Vector = FourVector<double>;
 
 /// Of the first product, in the rest frame of the parent.
 double decay_momentum(double parent, double first, double second) {
-    return std::sqrt((parent - first - second) * (parent + first + second) * (parent - first + second) * (parent + first - second)) / (2 * parent);
+    return std::sqrt((parent - first - second) * (parent + first + second) * (parent - first + second) *
+                     (parent + first - second)) /
+           (2 * parent);
+}
+
+double alpha_s_at(const Model& model, double scale) {
+    Batch batch(1, 1);
+    batch[0][0] = scale * scale;
+    kernel::interpret(kernel::trace([&] { kernel::output(0, running_from_card(model)(kernel::input(0))); }), batch);
+    return batch[0][0];
 }
 
 class WidthSum {
   public:
     WidthSum(const Model& model, const Particle& parent)
-        : model_(model), parent_(parent), mass_(std::abs(parent.mass)),
-          alpha_s_(running_from_card(model)(std::pow(std::max(mass_, 1.0), 2)).constant()) {}
+        : model_(model),
+          parent_(parent),
+          mass_(std::abs(parent.mass)),
+          alpha_s_(alpha_s_at(model, std::max(mass_, 1.0))) {}
 
-    double total() const {
+    double total(std::size_t most_products) const {
         std::set<Products> open;
         for (const Products& first : products_of(parent_.pdg)) {
             if (first.size() <= 3 && mass_of(first) < mass_) open.insert(first);
@@ -42,14 +53,18 @@ class WidthSum {
         for (const Products& products : open) {
             // Quarks and gluons need room to make hadrons.
             constexpr double least_hadronic_mass = 0.3;
-            const bool is_coloured = std::ranges::any_of(products, [&](int pdg) { return model_.particle(pdg).colour != 1; });
-            if ((is_coloured && mass_ < least_hadronic_mass) || is_radiation(products, open)) continue;
+            const bool is_coloured =
+                std::ranges::any_of(products, [&](int pdg) { return model_.particle(pdg).colour != 1; });
+            if ((is_coloured && mass_ < least_hadronic_mass) || products.size() > most_products ||
+                is_radiation(products, open))
+                continue;
             Subprocess decay{{parent_.pdg}, {}, rules_for(products)};
             for (const int pdg : products) decay.outgoing.push_back({pdg});
             if (!Skeleton(model_, decay).closures.empty()) decays.push_back(std::move(decay));
         }
         double sum = 0;
-        for (const AmplitudeClass& members : group_by_amplitude(decays, model_)) sum += static_cast<double>(members.size()) * width_of(members[0]);
+        for (const AmplitudeClass& members : group_by_amplitude(decays, model_))
+            sum += static_cast<double>(members.size()) * width_of(members[0]);
         return sum;
     }
 
@@ -71,10 +86,10 @@ class WidthSum {
 
     bool is_radiation(const Products& products, const std::set<Products>& open) const {
         return products.size() == 3 && std::ranges::any_of(products, [&](int pdg) {
-            Products rest = products;
-            rest.extract(pdg);
-            return model_.particle(pdg).mass == 0 && model_.particle(pdg).spin > 2 && open.contains(rest);
-        });
+                   Products rest = products;
+                   rest.extract(pdg);
+                   return model_.particle(pdg).mass == 0 && model_.particle(pdg).spin > 2 && open.contains(rest);
+               });
     }
 
     /// Without the lines that can be on shell, since the decay to two has counted those.
@@ -84,13 +99,15 @@ class WidthSum {
             if (model_.orders()[order].limit) rules->orders[order] = *model_.orders()[order].limit;
         }
         for (const auto& [pdg, line] : model_.particles()) {
-            const auto is_cascade = [&, &line = line](int spectator) {
+            const auto is_cascade = [&](int spectator) {
                 Products pair = products;
                 pair.extract(spectator);
                 return products_of(line.pdg).contains(pair) && std::abs(line.mass) >= mass_of(pair) &&
-                       std::abs(line.mass) + mass_of({spectator}) <= mass_ && products_of(parent_.pdg).contains({line.pdg, spectator});
+                       std::abs(line.mass) + mass_of({spectator}) <= mass_ &&
+                       products_of(parent_.pdg).contains({line.pdg, spectator});
             };
-            if (products.size() == 3 && std::ranges::any_of(products, is_cascade)) rules->forbidden_in_s_channel.push_back(pdg);
+            if (products.size() == 3 && std::ranges::any_of(products, is_cascade))
+                rules->forbidden_in_s_channel.push_back(pdg);
         }
         return rules;
     }
@@ -107,28 +124,34 @@ class WidthSum {
         constexpr int steps = 32;
         std::vector<std::pair<std::vector<Vector>, double>> points;
         for (int i = 0; i < steps * steps; ++i) {
-            const auto [first, second] = std::array{(i / steps + 0.5) * std::numbers::pi / steps, (i % steps + 0.5) * std::numbers::pi / steps};
+            const auto [first, second] =
+                std::array{(i / steps + 0.5) * std::numbers::pi / steps, (i % steps + 0.5) * std::numbers::pi / steps};
             const double range = mass_ - m[0] - m[1] - m[2];
             const double pair_mass = m[1] + m[2] + range * (1 - std::cos(first)) / 2;
             const double outer = decay_momentum(mass_, m[0], pair_mass);
             const double inner = decay_momentum(pair_mass, m[1], m[2]);
             const Vector pair = along_z(-outer, pair_mass);
-            const Vector one = Vector{std::hypot(inner, m[1]), inner * std::sin(second), 0, inner * std::cos(second)}.boosted(pair, 1 / pair_mass);
+            const Vector one =
+                Vector{std::hypot(inner, m[1]), inner * std::sin(second), 0, inner * std::cos(second)}.boosted(
+                    pair, 1 / pair_mass);
             const double cell = range * std::sin(first) / 2 * std::sin(second) * std::pow(std::numbers::pi / steps, 2);
-            points.push_back({{at_rest, along_z(outer, m[0]), one, pair - one}, outer * inner * cell / (32 * std::pow(std::numbers::pi, 3) * mass_)});
+            points.push_back({{at_rest, along_z(outer, m[0]), one, pair - one},
+                              outer * inner * cell / (32 * std::pow(std::numbers::pi, 3) * mass_)});
         }
         return points;
     }
 
     double width_of(const Subprocess& decay) const {
         std::vector<double> masses;
-        std::ranges::transform(decay.outgoing, std::back_inserter(masses), [&](const Branch& b) { return mass_of({b.pdg}); });
+        std::ranges::transform(decay.outgoing, std::back_inserter(masses),
+                               [&](const Branch& b) { return mass_of({b.pdg}); });
         const auto points = phase_space(masses);
         const AmplitudeColumns columns = AmplitudeColumns::alone(1 + masses.size());
         Batch batch(columns.scratch, points.size());
         for (std::size_t i = 0; i < points.size(); ++i) {
             batch[columns.alpha_s][i] = alpha_s_;
-            for (std::size_t leg = 0; leg <= masses.size(); ++leg) batch.set_momentum(columns.momenta + 4 * leg, i, points[i].first[leg]);
+            for (std::size_t leg = 0; leg <= masses.size(); ++leg)
+                batch.set_momentum(columns.momenta + 4 * leg, i, points[i].first[leg]);
         }
         kernel::interpret(SquaredAmplitude(model_, decay, {{Widths::all}}).kernel(columns, 0), batch);
         double sum = 0;
@@ -147,7 +170,11 @@ class WidthSum {
 }  // namespace
 
 double total_width(const Model& model, const Particle& parent) {
-    return WidthSum(model, parent).total();
+    return WidthSum(model, parent).total(3);
+}
+
+double width_to_pairs(const Model& model, const Particle& parent) {
+    return WidthSum(model, parent).total(2);
 }
 
 }  // namespace hemera

@@ -44,8 +44,9 @@ UnweightedPoints::UnweightedPoints(const Tallies& tallies, Integral& integral, c
     summary_.excess = 1 - events / absolute_sum;
     // Where many weights are negative, their sum is too uncertain to scale them by.
     constexpr double mostly_one_sign = 0.9;
-    normalisation_ = std::abs(sum) > mostly_one_sign * absolute_sum ? events / std::abs(sum)
-        : events / absolute_sum * absolute_integral_ / std::abs(integral.total().value);
+    normalisation_ = std::abs(sum) > mostly_one_sign * absolute_sum
+                         ? events / std::abs(sum)
+                         : events / absolute_sum * absolute_integral_ / std::abs(integral.total().value);
     summary_.greatest_weight *= normalisation_;
     file_.rewind();
 }
@@ -84,7 +85,7 @@ void UnweightedPoints::collect(const Tallies& tallies, Integral& integral, Dispa
         sums[i] = {mean, std::max(sums[i].variance / tried - mean * mean / share, 0.0) / tried};
     }
     merge(integral.parts, sums);
- absolute_integral_ = spectrum.total() / tried;
+    absolute_integral_ = spectrum.total() / tried;
     integral.evaluations += tried;
 }
 

@@ -48,7 +48,7 @@ class UnweightedPoints {
     ScratchFile file_;
     int ceiling_bin_ = 0;
     double absolute_integral_ = 0;
- double normalisation_ = 1;
+    double normalisation_ = 1;
     std::size_t delivered_ = 0;
     Summary summary_;
 };

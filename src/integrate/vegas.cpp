@@ -62,15 +62,16 @@ class Vegas {
         for (const std::vector<ChannelSums>& channels : result.channels) {
             for (const ChannelSums& sums : channels) absolute_integral_ += sums.absolute_sum / sums.points;
         }
-        if (const double size = size_of(result.estimate()); size > 0)
-            reference_bin_ = WeightSpectrum::bin_of(size);
+        if (const double size = size_of(result.estimate()); size > 0) reference_bin_ = WeightSpectrum::bin_of(size);
         integral_.evaluations += result.points;
         integral_.mishaps += result.mishaps;
         return result;
     }
 
     /// What the accuracy is relative to. An interference term may add up to nothing.
-    double size_of(const Estimate& estimate) const { return std::max(std::abs(estimate.value), absolute_integral_ / 4); }
+    double size_of(const Estimate& estimate) const {
+        return std::max(std::abs(estimate.value), absolute_integral_ / 4);
+    }
 
     double points_for_accuracy(const Estimate& estimate, double points) const {
         return points * estimate.variance / std::pow(goal_.accuracy * size_of(estimate), 2);
@@ -102,7 +103,8 @@ class Vegas {
             for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], result.channels[i]);
             update_shares(result);
             const double for_events = static_cast<double>(goal_.events) *
-                                      WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight)) / size_of(estimate);
+                                      WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight)) /
+                                      size_of(estimate);
             budget = std::max(adaptation_share * (points_for_accuracy(estimate, result.points) + for_events),
                               unnoticed_operations / mean_cost());
             ++passes;
@@ -179,8 +181,8 @@ class Vegas {
     Dispatcher& dispatcher_;
     Reporter& reporter_;
     double channels_ = 0;
- /// Of the last pass.
- double absolute_integral_ = 0;
+    /// Of the last pass.
+    double absolute_integral_ = 0;
     std::uint32_t phase_ = 0;
     /// That of the mean weight in the last pass. The first pass has to do without, and its spectrum decides nothing.
     int reference_bin_ = 0;

@@ -20,7 +20,7 @@ class WeightSpectrum {
     void add(const WeightSpectrum& other) { add(other.first_bin_, other.sums_, 1); }
 
     double total() const { return std::accumulate(sums_.begin(), sums_.end(), 0.0); }
- /// The lowest bin at whose lower edge the weights' excess is at most that fraction of their sum.
+    /// The lowest bin at whose lower edge the weights' excess is at most that fraction of their sum.
     int ceiling(double excess_fraction) const;
 
     static auto fields(auto& self) { return std::tie(self.first_bin_, self.sums_); }

@@ -32,8 +32,8 @@ struct Event {
     double alpha_s = 0;
     std::vector<Particle> particles{};
     std::int64_t number = 0;
- /// One for each of RunRecord::weights.
- std::vector<double> weights{};
+    /// One for each of RunRecord::weights.
+    std::vector<double> weights{};
 };
 
 /// The external particles of one event, incoming ones first.

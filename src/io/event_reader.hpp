@@ -7,7 +7,8 @@
 
 namespace hemera {
 
-/// Gives each event's number and weight (in LHE also its process and scale), and its particles' PDG codes, statuses, momenta and masses, in GeV.
+/// Gives each event's number and weight (in LHE also its process and scale), and its particles' PDG codes, statuses,
+/// momenta and masses, in GeV.
 class EventReader {
   public:
     virtual ~EventReader() = default;

@@ -24,7 +24,7 @@ struct RunRecord {
     struct Process {
         double cross_section;
         double error;
- int number = 1;
+        int number = 1;
 
         static auto fields(auto& self) { return std::tie(self.cross_section, self.error); }
     };
@@ -38,8 +38,8 @@ struct RunRecord {
     int lhapdf_id;
     double greatest_weight;
     std::vector<Process> processes;
- /// Beside each event's own.
- std::vector<NamedWeight> weights{};
+    /// Beside each event's own.
+    std::vector<NamedWeight> weights{};
 
     /// What events need of it, on other ranks.
     static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }

@@ -114,14 +114,14 @@ std::string hepmc3_events(const RunRecord& run, const std::vector<Event>& events
         const Event& event = events[i];
         const std::vector<Event::Particle> particles = with_beams(run, event);
         graph.clear();
- std::string more_weights;
- for (const double weight : event.weights) more_weights += fmt::format(" {:.8e}", weight);
+        std::string more_weights;
+        for (const double weight : event.weights) more_weights += fmt::format(" {:.8e}", weight);
         const std::size_t vertices = add_graph(fmt::appender(graph), particles);
         fmt::format_to(out,
                        FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}{}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
                                    "A 0 event_scale {:.10e}\nA 0 signal_process_id {}\n"),
-                       first_number + i, vertices, particles.size(), event.weight, more_weights, cross_section, event.alpha_s,
-                       event.alpha_qed, event.scale, event.process);
+                       first_number + i, vertices, particles.size(), event.weight, more_weights, cross_section,
+                       event.alpha_s, event.alpha_qed, event.scale, event.process);
         add_labels(out, particles);
         text.append(graph);
     }

@@ -24,16 +24,20 @@ LheHeader::LheHeader(LineReader& lines) {
     for (bool is_done = false; !is_done;) {
         const std::optional<std::string_view> line = lines.next();
         if (!line || text.size() > max_header_megabytes << 20)
-            throw InputError("{}: found no </init> in the first {} MB. Is it a Les Houches event file?", lines.path().string(), max_header_megabytes);
+            throw InputError("{}: found no </init> in the first {} MB. Is it a Les Houches event file?",
+                             lines.path().string(), max_header_megabytes);
         text += *line;
         is_done = line->find("</init>") != std::string_view::npos;
     }
     const std::size_t start = text.find('>', find_tag(text, "init", true));
     std::vector<double> numbers;
     for (const std::string_view line : lines_of(std::string_view(text).substr(std::min(start, text.size() - 1) + 1))) {
-        for (const std::string_view word : split(line.substr(0, line.find_first_of("#<")))) numbers.push_back(to_number(word).value_or(NAN));
+        for (const std::string_view word : split(line.substr(0, line.find_first_of("#<"))))
+            numbers.push_back(to_number(word).value_or(NAN));
     }
-    if (start == std::string::npos || numbers.size() < 10 || !(std::abs(numbers[0]) + std::abs(numbers[1]) + std::abs(numbers[6]) < 2e9 && numbers[2] >= 0 && numbers[3] >= 0))
+    if (start == std::string::npos || numbers.size() < 10 ||
+        !(std::abs(numbers[0]) + std::abs(numbers[1]) + std::abs(numbers[6]) < 2e9 && numbers[2] >= 0 &&
+          numbers[3] >= 0))
         throw InputError("{}: cannot read the beams in <init>. Repair the file.", lines.path().string());
     beams = {static_cast<int>(numbers[0]), static_cast<int>(numbers[1])};
     energies = {numbers[2], numbers[3]};
@@ -47,11 +51,16 @@ std::string LheHeader::element(const std::string& tag) const {
 }
 
 LheCopy::LheCopy(const std::filesystem::path& from, const std::filesystem::path& to, std::vector<NamedWeight> names)
-    : lines_(from), file_(to), is_gzipped_(has_gzip_name(to)), names_(std::move(names)), pending_(LheHeader(lines_).text) {
+    : lines_(from),
+      file_(to),
+      is_gzipped_(has_gzip_name(to)),
+      names_(std::move(names)),
+      pending_(LheHeader(lines_).text) {
     for (const NamedWeight& name : names_) {
         for (const char quote : {'"', '\''}) {
             if (pending_.find(fmt::format("id={0}{1}{0}", quote, name.id)) != std::string::npos)
-                throw InputError("{}: it already has a weight '{}'. Ask for others, or rename it.", from.string(), name.id);
+                throw InputError("{}: it already has a weight '{}'. Ask for others, or rename it.", from.string(),
+                                 name.id);
         }
     }
     const std::string groups = lhe_weight_groups(names_);
@@ -60,7 +69,8 @@ LheCopy::LheCopy(const std::filesystem::path& from, const std::filesystem::path&
     } else if (const std::size_t header_end = pending_.rfind("</header>"); header_end != std::string::npos) {
         pending_.insert(header_end, "<initrwgt>\n" + groups + "</initrwgt>\n");
     } else {
-        pending_.insert(find_tag(pending_, "init", true), "<header>\n<initrwgt>\n" + groups + "</initrwgt>\n</header>\n");
+        pending_.insert(find_tag(pending_, "init", true),
+                        "<header>\n<initrwgt>\n" + groups + "</initrwgt>\n</header>\n");
     }
     // Readers look for weights in version 3 only.
     if (const std::size_t start = pending_.find("<LesHouchesEvents"); start != std::string::npos) {
@@ -74,9 +84,11 @@ void LheCopy::copy_event(std::size_t line, const std::vector<double>& weights) {
         const std::size_t end = lines_.number() >= line ? rest_.find("</event") : std::string_view::npos;
         const bool is_group_end = rest_.substr(std::min(end, rest_.size())).starts_with("</eventgroup");
         const std::size_t inside = lines_.number() >= line ? rest_.find("</rwgt>") : std::string_view::npos;
-        if (const std::size_t place = std::min(inside, is_group_end ? std::string_view::npos : end); place != std::string_view::npos) {
+        if (const std::size_t place = std::min(inside, is_group_end ? std::string_view::npos : end);
+            place != std::string_view::npos) {
             pending_ += rest_.substr(0, place);
-            pending_ += place == inside ? lhe_weights(names_, weights) : "<rwgt>\n" + lhe_weights(names_, weights) + "</rwgt>\n";
+            pending_ += place == inside ? lhe_weights(names_, weights)
+                                        : "<rwgt>\n" + lhe_weights(names_, weights) + "</rwgt>\n";
             // Past the event's own end, should the next one start in this line.
             const std::size_t done = end == std::string_view::npos ? rest_.size() : end + 2;
             pending_ += rest_.substr(place, done - place);

@@ -20,8 +20,8 @@ class LheReader : public EventReader {
         event.number = ++count_;
         read_row(6);
         event.process = static_cast<int>(std::clamp(row_[1], -2e9, 2e9));
- event.weight = row_[2];
- event.scale = row_[3];
+        event.weight = row_[2];
+        event.scale = row_[3];
         event.particles.resize(particle_count(lines_, row_[0]));
         for (Event::Particle& particle : event.particles) {
             read_row(numbers_per_particle);

@@ -27,7 +27,8 @@ std::string escaped(std::string_view text) {
 
 std::string in_attribute(std::string_view text) {
     std::string result = escaped(text);
-    for (std::size_t at = 0; (at = result.find_first_of("\">", at)) != std::string::npos;) result.replace(at, 1, result[at] == '>' ? "&gt;" : "&quot;");
+    for (std::size_t at = 0; (at = result.find_first_of("\">", at)) != std::string::npos;)
+        result.replace(at, 1, result[at] == '>' ? "&gt;" : "&quot;");
     return result;
 }
 
@@ -38,7 +39,7 @@ std::string lhe_opening(const RunRecord& run) {
     std::string text = "<LesHouchesEvents version=\"3.0\">\n<header>\n";
     for (const auto& [tag, content] : run.header) text += fmt::format("<{0}>\n{1}</{0}>\n", tag, escaped(content));
     if (!run.weights.empty()) text += "<initrwgt>\n" + lhe_weight_groups(run.weights) + "</initrwgt>\n";
- text += fmt::format("</header>\n<init>\n{} {} {:.10e} {:.10e} 0 0 {} {} {} {}\n", run.beams[0], run.beams[1],
+    text += fmt::format("</header>\n<init>\n{} {} {:.10e} {:.10e} 0 0 {} {} {} {}\n", run.beams[0], run.beams[1],
                         run.energies[0], run.energies[1], run.lhapdf_id, run.lhapdf_id,
                         weights_average_to_cross_section, run.processes.size());
     for (std::size_t i = 0; i < run.processes.size(); ++i) {
@@ -52,8 +53,10 @@ std::string lhe_weight_groups(const std::vector<NamedWeight>& names) {
     std::string text;
     for (std::size_t i = 0; i < names.size(); ++i) {
         const NamedWeight& name = names[i];
-        if (i == 0 || name.group != names[i - 1].group) text += fmt::format("<weightgroup name=\"{}\">\n", in_attribute(name.group));
-        text += fmt::format("<weight id=\"{0}\" MUR=\"{1}\" MUF=\"{2}\" PDF=\"{3}\"> {0} </weight>\n", in_attribute(name.id), name.renormalisation, name.factorisation, name.lhapdf_id);
+        if (i == 0 || name.group != names[i - 1].group)
+            text += fmt::format("<weightgroup name=\"{}\">\n", in_attribute(name.group));
+        text += fmt::format("<weight id=\"{0}\" MUR=\"{1}\" MUF=\"{2}\" PDF=\"{3}\"> {0} </weight>\n",
+                            in_attribute(name.id), name.renormalisation, name.factorisation, name.lhapdf_id);
         if (i + 1 == names.size() || name.group != names[i + 1].group) text += "</weightgroup>\n";
     }
     return text;
@@ -62,7 +65,8 @@ std::string lhe_weight_groups(const std::vector<NamedWeight>& names) {
 std::string lhe_weights(const std::vector<NamedWeight>& names, const std::vector<double>& weights) {
     std::string text;
     for (std::size_t i = 0; i < names.size(); ++i)
-        fmt::format_to(std::back_inserter(text), FMT_COMPILE("<wgt id=\"{}\"> {:.8e} </wgt>\n"), in_attribute(names[i].id), weights[i]);
+        fmt::format_to(std::back_inserter(text), FMT_COMPILE("<wgt id=\"{}\"> {:.8e} </wgt>\n"),
+                       in_attribute(names[i].id), weights[i]);
     return text;
 }
 
@@ -79,8 +83,9 @@ std::string lhe_events(const RunRecord& run, const std::vector<Event>& events) {
                 p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
                 p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.helicity);
         }
-        if (!run.weights.empty()) fmt::format_to(out, FMT_COMPILE("<rwgt>\n{}</rwgt>\n"), lhe_weights(run.weights, event.weights));
- fmt::format_to(out, FMT_COMPILE("</event>\n"));
+        if (!run.weights.empty())
+            fmt::format_to(out, FMT_COMPILE("<rwgt>\n{}</rwgt>\n"), lhe_weights(run.weights, event.weights));
+        fmt::format_to(out, FMT_COMPILE("</event>\n"));
     }
     return fmt::to_string(text);
 }

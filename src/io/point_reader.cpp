@@ -62,16 +62,16 @@ void read_lhe_points(LineReader& lines, const Visit& visit) {
 }  // namespace
 
 ExternalPoint ExternalPoint::of(const Event& event) {
- ExternalPoint point;
-        for (const int status : {Event::incoming, Event::outgoing}) {
-            point.incoming = point.pdgs.size();
-            for (const Event::Particle& particle : event.particles) {
-                if (particle.status != status) continue;
-                point.pdgs.push_back(particle.pdg);
-                point.momenta.push_back(particle.momentum);
-            }
+    ExternalPoint point;
+    for (const int status : {Event::incoming, Event::outgoing}) {
+        point.incoming = point.pdgs.size();
+        for (const Event::Particle& particle : event.particles) {
+            if (particle.status != status) continue;
+            point.pdgs.push_back(particle.pdg);
+            point.momenta.push_back(particle.momentum);
         }
-return point;
+    }
+    return point;
 }
 
 void read_points(const std::filesystem::path& path, const Visit& visit) {

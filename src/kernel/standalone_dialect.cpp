@@ -35,19 +35,24 @@ typedef int mask;
 
 std::string standalone_source(const std::vector<Kernel>& kernels) {
     std::string text(standalone_macros);
-    for (const char* name : {"sqrt", "floor", "exp", "log", "sin", "cos", "tan", "atan", "atan2", "pow"}) text += fmt::format("#define h_{0} {0}\n", name);
+    for (const char* name : {"sqrt", "floor", "exp", "log", "sin", "cos", "tan", "atan", "atan2", "pow"})
+        text += fmt::format("#define h_{0} {0}\n", name);
     std::map<Routine, std::size_t> printed;
     for (std::size_t number = 0; const Kernel& kernel : kernels) {
         std::string cases;
         for (std::size_t index = 0; const Routine& routine : kernel.routines) {
             const auto [entry, is_new] = printed.try_emplace(routine, printed.size());
-            if (is_new) text += fmt::format("\nROUTINE(routine{}) {{\n{}}}\n", entry->second, print_statements(routine, CellReads::once));
-            cases += fmt::format("        case {}: routine{}(workspace, call + 1, columns, parameters{}); call += {}; break;\n", index++,
-                                 entry->second, number, 1 + routine.operands.size());
+            if (is_new)
+                text += fmt::format("\nROUTINE(routine{}) {{\n{}}}\n", entry->second,
+                                    print_statements(routine, CellReads::once));
+            cases += fmt::format(
+                "        case {}: routine{}(workspace, call + 1, columns, parameters{}); call += {}; break;\n", index++,
+                entry->second, number, 1 + routine.operands.size());
         }
         std::string calls;
         kernel.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
-            calls += fmt::format("{},\n", fmt::join(operands - 1, operands + kernel.routines[routine].operands.size(), ","));
+            calls +=
+                fmt::format("{},\n", fmt::join(operands - 1, operands + kernel.routines[routine].operands.size(), ","));
         });
         std::string parameters;
         for (const double value : kernel.parameters) parameters += fmt::format("{:.17e},\n", value);
@@ -64,7 +69,8 @@ FUNCTION void kernel{0}(real* columns) {{
 {5}        }}
     }}
 }}
-)", number, parameters, calls, kernel.workspace + 1, kernel.schedule.size(), cases);
+)",
+                            number, parameters, calls, kernel.workspace + 1, kernel.schedule.size(), cases);
         ++number;
     }
     return text;

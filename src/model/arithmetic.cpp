@@ -103,7 +103,8 @@ class Arithmetic::Walk {
     }
 
     Number attribute(const Expression& e) const {
-        if (is_module(e.parts[0]) && (e.text == "pi" || e.text == "e")) return e.text == "pi" ? std::numbers::pi : std::numbers::e;
+        if (is_module(e.parts[0]) && (e.text == "pi" || e.text == "e"))
+            return e.text == "pi" ? std::numbers::pi : std::numbers::e;
         if (e.text == "real") return (*this)(e.parts[0]).real();
         if (e.text == "imag") return (*this)(e.parts[0]).imag();
         throw InputError("the attribute '{}' is not supported.", excerpt(e.text));
@@ -140,18 +141,21 @@ class Arithmetic::Walk {
         const Number b = (*this)(e.parts[1]);
         if (e.text == "and" || e.text == "or") return b != 0.0;
         if (e.text == "==" || e.text == "!=") return (a == b) == (e.text == "==");
-        return (e.text[0] == '<' ? a.real() < b.real() : a.real() > b.real()) || (e.text.size() == 2 && a.real() == b.real());
+        return (e.text[0] == '<' ? a.real() < b.real() : a.real() > b.real()) ||
+               (e.text.size() == 2 && a.real() == b.real());
     }
 
     Number call(const Expression& e) const {
         const std::string_view name = e.function();
         const bool is_plain = e.parts[0].kind == Kind::name;
         std::vector<Number> arguments;
-        if (e.parts[0].kind == Kind::attribute && !is_module(e.parts[0].parts[0])) arguments.push_back((*this)(e.parts[0].parts[0]));
+        if (e.parts[0].kind == Kind::attribute && !is_module(e.parts[0].parts[0]))
+            arguments.push_back((*this)(e.parts[0].parts[0]));
         for (const Expression& argument : std::span(e.parts).subspan(1)) arguments.push_back((*this)(argument));
         if (const auto own = arithmetic_.functions_.find(name); is_plain && own != arithmetic_.functions_.end())
             return call(own->second, arguments);
-        if (arguments.size() == 1 && functions_of_one_number().contains(name)) return functions_of_one_number().at(name)(arguments[0]);
+        if (arguments.size() == 1 && functions_of_one_number().contains(name))
+            return functions_of_one_number().at(name)(arguments[0]);
         if (arguments.size() == 2) {
             const Number a = arguments[0];
             const Number b = arguments[1];
@@ -161,13 +165,15 @@ class Arithmetic::Walk {
             if (name == "atan2") return std::atan2(a.real(), b.real());
             if (name == "min" || name == "max") return (a.real() < b.real()) == (name == "min") ? a : b;
         }
-        throw InputError("the function {}() of {} argument(s) is neither in function_library.py nor in cmath.", excerpt(name), arguments.size());
+        throw InputError("the function {}() of {} argument(s) is neither in function_library.py nor in cmath.",
+                         excerpt(name), arguments.size());
     }
 
     Number call(const ModelDefinition::Function& function, const std::vector<Number>& arguments) const {
         constexpr int max_depth = 12;
         constexpr std::size_t max_calls = 100000;
-        if (depth_ > max_depth || ++calls_ > max_calls) throw InputError("the function {}() calls itself, or too many others.", function.name);
+        if (depth_ > max_depth || ++calls_ > max_calls)
+            throw InputError("the function {}() calls itself, or too many others.", function.name);
         if (arguments.size() != function.arguments.size())
             throw InputError("the function {}() takes {} argument(s).", function.name, function.arguments.size());
         const Names inner = [&](const std::string& name) {
@@ -213,7 +219,8 @@ std::vector<double> Arithmetic::list(const Expression& e) const {
     const double count = std::ceil((values[values.size() > 1 ? 1 : 0] - first) / step);
     if (!(count <= max_list_length)) throw InputError("a range may have at most {} values.", max_list_length);
     values.clear();
-    while (static_cast<double>(values.size()) < count) values.push_back(first + step * static_cast<double>(values.size()));
+    while (static_cast<double>(values.size()) < count)
+        values.push_back(first + step * static_cast<double>(values.size()));
     return values;
 }
 

@@ -8,7 +8,8 @@
 
 namespace hemera {
 
-/// Works out Python expressions of complex numbers, with cmath's functions and a model's own. No division is of integers.
+/// Works out Python expressions of complex numbers, with cmath's functions and a model's own. No division is of
+/// integers.
 class Arithmetic {
   public:
     using Number = std::complex<double>;

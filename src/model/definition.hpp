@@ -56,7 +56,7 @@ struct ModelDefinition {
         std::string mass;
         std::string width;
         std::map<std::string, double> charges;
- std::optional<Propagator> propagator{};
+        std::optional<Propagator> propagator{};
     };
     struct Term {
         std::string colour;
@@ -86,7 +86,6 @@ struct ModelDefinition {
     std::map<std::string, Order> orders{};
     /// Additive quantum numbers. They only serve to rule out processes early, and to say why.
     std::vector<std::string> charges{};
-    
 };
 
 /// The Standard Model, under one of MadGraph's restrictions such as "default", "no_b_mass" or "full".

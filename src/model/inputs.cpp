@@ -40,7 +40,8 @@ ModelChoice::Value value_in(const ParamCard& card, const ParamCard::Entry& entry
 [[noreturn]] void report_unknown(const ModelDefinition& model, const std::string& name) {
     for (const ModelDefinition::Derived& derived : model.derived) {
         if (lower_case(derived.name) != lower_case(name)) continue;
-        throw InputError("{} is not an input of the model: it is {}. Set those instead.", derived.name, derived.formula);
+        throw InputError("{} is not an input of the model: it is {}. Set those instead.", derived.name,
+                         derived.formula);
     }
     std::vector<std::string> names;
     for (const Input& known : model.inputs) {
@@ -58,9 +59,11 @@ double number_for(const ModelDefinition& model, const Input& input, const ModelC
     }
     // A phase may be taken into the mass of a new fermion.
     const auto has_positive_mass = [&](const ModelDefinition::Particle& particle) {
-        return particle.mass == input.name && (particle.spin % 2 == 1 || (std::abs(particle.pdg) < 20 && particle.name != particle.anti_name));
+        return particle.mass == input.name &&
+               (particle.spin % 2 == 1 || (std::abs(particle.pdg) < 20 && particle.name != particle.anti_name));
     };
-    const bool never_negative = input.block == "decay" || input.block == "sminputs" || std::ranges::any_of(model.particles, has_positive_mass);
+    const bool never_negative =
+        input.block == "decay" || input.block == "sminputs" || std::ranges::any_of(model.particles, has_positive_mass);
     if (!std::isfinite(value.number) || (value.number < 0 && never_negative))
         throw InputError("{} cannot be {}. Give a positive number.", describe(input), value.number);
     return value.number;
@@ -113,13 +116,16 @@ std::optional<std::size_t> find_input(const ModelDefinition& model, const std::s
         const Input& input = model.inputs[index];
         if (card_place(input) == lower) return index;
         if (lower_case(input.name) != lower) continue;
-        if (found) throw InputError("'{}' could be {} or {}. Write it in its own letter case.", name, model.inputs[*found].name, input.name);
+        if (found)
+            throw InputError("'{}' could be {} or {}. Write it in its own letter case.", name,
+                             model.inputs[*found].name, input.name);
         found = index;
     }
     return found;
 }
 
-GivenInputs given_inputs(const ModelDefinition& model, const std::optional<ParamCard>& card, const ModelChoice& choice) {
+GivenInputs given_inputs(const ModelDefinition& model, const std::optional<ParamCard>& card,
+                         const ModelChoice& choice) {
     GivenInputs given;
     for (std::size_t index = 0; index < model.inputs.size(); ++index) {
         const Input& input = model.inputs[index];
@@ -132,7 +138,7 @@ GivenInputs given_inputs(const ModelDefinition& model, const std::optional<Param
         }
     }
     for (const auto& [name, value] : choice.parameters) {
-        at_place(value.place, [&, &name = name, &value = value] {
+        at_place(value.place, [&] {
             const std::optional<std::size_t> index = find_input(model, name);
             if (!index) report_unknown(model, name);
             // What the card says of its followers is then out of date.
@@ -146,7 +152,8 @@ GivenInputs given_inputs(const ModelDefinition& model, const std::optional<Param
 void assign_inputs(ModelDefinition& model, const GivenInputs& given) {
     for (const auto& entry : given) {
         Input& input = model.inputs[entry.first];
-        if (input.is_free()) input.value = at_place(entry.second.place, [&] { return number_for(model, input, entry.second); });
+        if (input.is_free())
+            input.value = at_place(entry.second.place, [&] { return number_for(model, input, entry.second); });
     }
     for (Input& input : model.inputs) {
         if (input.leader) input.value = input.sign * model.inputs[*input.leader].value;

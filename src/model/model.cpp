@@ -44,7 +44,8 @@ Model::Model(const ModelChoice& choice, Reporter& reporter, const WidthCalculato
     std::vector<std::size_t> automatic;
     for (const auto& [index, value] : given) {
         if (!value.is_auto()) continue;
-        if (!calculator) throw InputError("{}: an automatic width cannot be computed here. Give a number.", value.place);
+        if (!calculator)
+            throw InputError("{}: an automatic width cannot be computed here. Give a number.", value.place);
         automatic.push_back(index);
     }
     compute_widths(std::move(automatic), calculator, reporter);
@@ -70,7 +71,8 @@ void Model::compute_widths(std::vector<std::size_t> inputs, const WidthCalculato
         const Particle& own = owner(index);
         const double width = definition_.inputs[index].value = own.mass == 0 ? 0 : calculator(*this, own);
         particles_[own.pdg].width = particles_[own.anti].width = width;
-        reporter.note(fmt::format("Automatic width of {}: {} = {:.6g} GeV", own.name, definition_.inputs[index].name, width));
+        reporter.note(
+            fmt::format("Automatic width of {}: {} = {:.6g} GeV", own.name, definition_.inputs[index].name, width));
     }
     build();
 }
@@ -94,13 +96,14 @@ void Model::add_particles() {
         }
         const bool own_anti = defined.name == defined.anti_name;
         Particle particle{defined.pdg,
- own_anti ? defined.pdg : -defined.pdg,
- defined.name,
+                          own_anti ? defined.pdg : -defined.pdg,
+                          defined.name,
                           defined.spin,
                           defined.colour,
                           mass.real(),
                           mass.real() == 0 ? 0 : std::abs(parameters_->evaluate(defined.width).real()),
- {}, defined.propagator ? &*defined.propagator : nullptr};
+                          {},
+                          defined.propagator ? &*defined.propagator : nullptr};
         for (const std::string& charge : definition_.charges) {
             particle.charges.push_back(defined.charges.contains(charge) ? defined.charges.at(charge) : 0);
         }
@@ -119,7 +122,8 @@ void Model::add_vertices() {
     vertices_.clear();
     for (const auto& [name, order] : definition_.orders) orders_.push_back({order, name});
     // A coupling's power of g_s shows when g_s is doubled.
-    ModelDefinition stronger{.inputs = definition_.inputs, .derived = definition_.derived, .functions = definition_.functions};
+    ModelDefinition stronger{
+        .inputs = definition_.inputs, .derived = definition_.derived, .functions = definition_.functions};
     for (ModelDefinition::Input& input : stronger.inputs) input.value *= input.name == "aS" ? 4 : 1;
     const Parameters stronger_values(stronger);
     std::map<std::string, Coupling> couplings;
@@ -127,7 +131,8 @@ void Model::add_vertices() {
     for (const ModelDefinition::Vertex& defined : definition_.vertices) {
         std::map<std::pair<std::vector<int>, int>, Vertex> parts;
         for (const ModelDefinition::Term& term : defined.terms) {
-            const Coupling& coupling = couplings.try_emplace(term.coupling, term.coupling, *parameters_, stronger_values).first->second;
+            const Coupling& coupling =
+                couplings.try_emplace(term.coupling, term.coupling, *parameters_, stronger_values).first->second;
             if (coupling.value == 0.0) continue;
             Vertex vertex{defined.particles, {}, {}};
             for (const Order& order : orders_) {
@@ -156,9 +161,10 @@ void Model::index_vertices() {
         const auto legs_past_two = static_cast<double>(vertex.particles.size() - 2);
         most_legs_of_vertex_ = std::max(most_legs_of_vertex_, vertex.particles.size());
         least_weighted_order_per_leg_ = std::min(least_weighted_order_per_leg_, vertex.weighted_order / legs_past_two);
-        for (auto power = vertex.orders.begin(); Order& order : orders_) order.least_per_leg = std::min(order.least_per_leg, *power++ / legs_past_two);
+        for (auto power = vertex.orders.begin(); Order& order : orders_)
+            order.least_per_leg = std::min(order.least_per_leg, *power++ / legs_past_two);
         std::uint64_t key = 0;
- for (const int pdg : vertex.particles) key += leg_key(pdg);
+        for (const int pdg : vertex.particles) key += leg_key(pdg);
         for (std::size_t slot = 0; slot < vertex.particles.size(); ++slot) {
             const int pdg = vertex.particles[slot];
             const bool first_of_its_kind = &*std::ranges::find(vertex.particles, pdg) == &vertex.particles[slot];
@@ -193,7 +199,7 @@ std::string Model::slha() const {
         blocks["decay"][{pdg}] = fmt::format("{} # {} (not an input)", known.width, known.name);
     }
     for (const ModelDefinition::Input& input : inputs()) {
- blocks[input.block][input.code] = fmt::format("{} # {}", input.value, input.name);
+        blocks[input.block][input.code] = fmt::format("{} # {}", input.value, input.name);
     }
     std::string text;
     std::string widths;

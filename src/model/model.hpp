@@ -29,7 +29,7 @@ struct Particle {
     /// In the order of Model::charges(), which starts with the electric one.
     std::vector<double> charges;
     /// Null for the usual one.
- const ModelDefinition::Propagator* propagator = nullptr;
+    const ModelDefinition::Propagator* propagator = nullptr;
 
     double electric_charge() const { return charges[0]; }
     bool is_fermion() const { return spin % 2 == 0; }
@@ -125,8 +125,8 @@ class Model {
     std::map<int, Particle> particles_;
     std::vector<Vertex> vertices_;
     std::vector<Order> orders_;
- double least_weighted_order_per_leg_ = 0;
- std::size_t most_legs_of_vertex_ = 3;
+    double least_weighted_order_per_leg_ = 0;
+    std::size_t most_legs_of_vertex_ = 3;
     std::vector<Charge> charges_;
     std::unordered_map<std::uint64_t, std::vector<OpenVertex>> vertices_by_key_;
 };

@@ -28,7 +28,9 @@ std::optional<fs::path> find_model_folder(const std::string& name, const fs::pat
 }
 
 [[noreturn]] void refuse_model(const std::string& name) {
-    throw InputError("unknown model '{}'. Use 'sm' or 'sm-full'; or give a UFO folder, by its path or through HEMERA_MODEL_PATH.", excerpt(name));
+    throw InputError(
+        "unknown model '{}'. Use 'sm' or 'sm-full'; or give a UFO folder, by its path or through HEMERA_MODEL_PATH.",
+        excerpt(name));
 }
 
 void restrict_ufo(ModelDefinition& model, const fs::path& folder, const std::optional<std::string>& name) {
@@ -37,16 +39,19 @@ void restrict_ufo(ModelDefinition& model, const fs::path& folder, const std::opt
     std::error_code unknown;
     if (fs::is_regular_file(folder / ("restrict_" + ending), unknown)) {
         restrict_by(model, ParamCard::read(folder / ("restrict_" + ending)));
-        if (fs::is_regular_file(folder / ("param_" + ending), unknown)) take_defaults(model, ParamCard::read(folder / ("param_" + ending)));
+        if (fs::is_regular_file(folder / ("param_" + ending), unknown))
+            take_defaults(model, ParamCard::read(folder / ("param_" + ending)));
         return;
     }
     if (!name) return;
     std::set<std::string> known{"full"};
     for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
         const std::string stem = file.path().stem();
-        if (stem.starts_with("restrict_") && file.path().extension() == ".dat") known.insert(stem.substr(stem.find('_') + 1));
+        if (stem.starts_with("restrict_") && file.path().extension() == ".dat")
+            known.insert(stem.substr(stem.find('_') + 1));
     }
-    throw InputError("the model '{}' has no restriction '{}'. Choose from: {}.", folder.string(), excerpt(*name), fmt::join(known, ", "));
+    throw InputError("the model '{}' has no restriction '{}'. Choose from: {}.", folder.string(), excerpt(*name),
+                     fmt::join(known, ", "));
 }
 
 /// Parameters are matched by name or by their place in a card, and particles by their code.
@@ -57,7 +62,8 @@ void add_model(ModelDefinition& model, ModelDefinition more) {
     };
     for (const ModelDefinition::Input& input : more.inputs) {
         if (has_parameter(input.name)) continue;
-        const auto twin = std::ranges::find_if(model.inputs, [&](const auto& own) { return own.block == input.block && own.code == input.code; });
+        const auto twin = std::ranges::find_if(
+            model.inputs, [&](const auto& own) { return own.block == input.block && own.code == input.code; });
         if (twin == model.inputs.end()) {
             model.inputs.push_back(input);
         } else {
@@ -66,10 +72,12 @@ void add_model(ModelDefinition& model, ModelDefinition more) {
     }
     std::erase_if(more.derived, [&](const auto& derived) { return has_parameter(derived.name); });
     std::erase_if(more.particles, [&](const auto& particle) {
-        return std::ranges::any_of(model.particles, [&](const auto& own) { return std::abs(own.pdg) == std::abs(particle.pdg); });
+        return std::ranges::any_of(model.particles,
+                                   [&](const auto& own) { return std::abs(own.pdg) == std::abs(particle.pdg); });
     });
     const auto places_of = [](const ModelDefinition::Vertex& vertex) {
-        return std::pair(std::multiset(vertex.particles.begin(), vertex.particles.end()), vertex.terms.empty() ? std::map<std::string, int>() : vertex.terms[0].orders);
+        return std::pair(std::multiset(vertex.particles.begin(), vertex.particles.end()),
+                         vertex.terms.empty() ? std::map<std::string, int>() : vertex.terms[0].orders);
     };
     std::set<decltype(places_of({}))> known;
     std::ranges::transform(model.vertices, std::inserter(known, known.end()), places_of);
@@ -105,7 +113,8 @@ void ModelChoice::choose(const std::string& given, const fs::path& base) {
         name = lower_case(given);
     } else if (const std::optional<fs::path> whole = find_model_folder(given, base)) {
         name = *whole;
-    } else if (const std::optional<fs::path> folder = find_model_folder(stem, base); folder || lower_case(stem) == "sm") {
+    } else if (const std::optional<fs::path> folder = find_model_folder(stem, base);
+               folder || lower_case(stem) == "sm") {
         name = lower_case(stem) == "sm" ? "sm" : folder->string();
         restriction = given.substr(dash + 1);
     } else {
@@ -121,7 +130,8 @@ void ModelChoice::add(const std::string& given, const fs::path& base) {
 
 ModelDefinition ModelChoice::definition() const {
     const bool is_built_in = name == "sm" || name == "sm-full";
-    ModelDefinition model = is_built_in ? built_in_model(restriction.value_or(name == "sm" ? "default" : "full")) : read_ufo(name);
+    ModelDefinition model =
+        is_built_in ? built_in_model(restriction.value_or(name == "sm" ? "default" : "full")) : read_ufo(name);
     if (!is_built_in) restrict_ufo(model, name, restriction);
     for (const std::string& folder : additions) add_model(model, read_ufo(folder));
     return model;

@@ -52,7 +52,7 @@ ParamCard ParamCard::parse(std::string_view text, std::string source) {
             if (keyword == "block") {
                 if (words.size() < 2) throw InputError("a block has no name. Write it as 'Block mass'.");
                 // A block of quantum numbers comes once for each new particle, and is not needed.
- block = lower_case(words[1]) == "qnumbers" ? "" : lower_case(words[1]);
+                block = lower_case(words[1]) == "qnumbers" ? "" : lower_case(words[1]);
             } else if (keyword == "decay") {
                 if (words.size() < 3) throw InputError("a width is incomplete. Write it as 'DECAY 6 1.49'.");
                 add_entry(card, "decay", std::span(words).subspan(1), number);

@@ -27,11 +27,14 @@ Parameters::Parameters(const ModelDefinition& model) : arithmetic_(model.functio
         if (const auto node = depth < max_depth ? open.extract(name) : decltype(open)::node_type()) {
             ++depth;
             try {
-                const std::complex<double> value = finite(arithmetic_(parse_expression(node.mapped()->formula), work_out), name);
+                const std::complex<double> value =
+                    finite(arithmetic_(parse_expression(node.mapped()->formula), work_out), name);
                 values_[name] = node.mapped()->is_real ? value.real() : value;
             } catch (const InputError& error) {
                 const std::string_view cause = error.what();
-                faults_[name] = cause.starts_with("with these") || cause.starts_with("in the parameter") ? std::string(cause) : fmt::format("in the parameter {}: {}", name, cause);
+                faults_[name] = cause.starts_with("with these") || cause.starts_with("in the parameter")
+                                    ? std::string(cause)
+                                    : fmt::format("in the parameter {}: {}", name, cause);
             }
             --depth;
         }
@@ -51,7 +54,8 @@ std::complex<double> Parameters::evaluate(const Expression& expression) const {
 }
 
 std::complex<double> Parameters::evaluate(const std::string& formula) const {
-    return finite(arithmetic_(parse_expression(formula), [this](const std::string& name) { return find(name); }), excerpt(formula));
+    return finite(arithmetic_(parse_expression(formula), [this](const std::string& name) { return find(name); }),
+                  excerpt(formula));
 }
 
 }  // namespace hemera

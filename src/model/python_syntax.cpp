@@ -57,12 +57,15 @@ class PythonParser {
         return true;
     }
     [[noreturn]] void fail(std::string_view expected) const {
-        throw InputError("expected {}, but found {}.", expected, peek().empty() ? "the end" : "'" + excerpt(peek()) + "'");
+        throw InputError("expected {}, but found {}.", expected,
+                         peek().empty() ? "the end" : "'" + excerpt(peek()) + "'");
     }
     void expect(std::string_view token) {
         if (!accept(token)) fail(fmt::format("'{}'", token));
     }
-    bool is_at_name() const { return !peek().empty() && (std::isalpha(static_cast<unsigned char>(peek()[0])) != 0 || peek()[0] == '_'); }
+    bool is_at_name() const {
+        return !peek().empty() && (std::isalpha(static_cast<unsigned char>(peek()[0])) != 0 || peek()[0] == '_');
+    }
     std::string name() {
         if (!is_at_name()) fail("a name, a number or a bracket");
         return tokens_[at_++];
@@ -218,7 +221,8 @@ std::vector<Expression> parse_assignment(const LogicalLine& line) {
 Expression parse_expression(std::string_view text) {
     return at_place("in '" + excerpt(text) + "'", [&] {
         LogicalLine all{};
-        for (LogicalLine& line : logical_lines(text, "")) std::ranges::move(line.tokens, std::back_inserter(all.tokens));
+        for (LogicalLine& line : logical_lines(text, ""))
+            std::ranges::move(line.tokens, std::back_inserter(all.tokens));
         std::vector<Expression> parts = parse_assignment(all);
         if (parts.size() > 1) throw InputError("expected an operator, but found '='.");
         return std::move(parts[0]);

@@ -73,7 +73,8 @@ class Tokenizer {
         if (is_quote(1) && std::string_view("rRuUbB").find(rest_[0]) != std::string_view::npos) take(1);
         if (is_quote(0)) return string();
         if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1]))) return number();
-        if (is_word_part(rest_[0])) return std::string(take(std::ranges::find_if_not(rest_, is_word_part) - rest_.begin()));
+        if (is_word_part(rest_[0]))
+            return std::string(take(std::ranges::find_if_not(rest_, is_word_part) - rest_.begin()));
         for (const std::string_view sign : {"**", "==", "!=", "<=", ">="}) {
             if (rest_.starts_with(sign)) return std::string(take(2));
         }
@@ -86,7 +87,8 @@ class Tokenizer {
     std::string number() {
         std::size_t end = 1;
         for (; end < rest_.size(); ++end) {
-            const bool is_exponent = (rest_[end] == '+' || rest_[end] == '-') && (rest_[end - 1] == 'e' || rest_[end - 1] == 'E');
+            const bool is_exponent =
+                (rest_[end] == '+' || rest_[end] == '-') && (rest_[end - 1] == 'e' || rest_[end - 1] == 'E');
             if (!is_word_part(rest_[end]) && rest_[end] != '.' && !is_exponent) break;
         }
         return std::string(take(end));

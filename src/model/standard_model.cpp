@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-
 #include "model/definition.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -215,7 +214,8 @@ void apply_restriction(Definition& model, const std::string& restriction) {
     if (!values) {
         throw InputError(
             "the built-in model has no restriction '{}'. Choose from: full, no_b_mass, no_tau_mass, no_masses, c_mass, "
-            "lepton_masses, ckm, zeromass_ckm.", excerpt(restriction));
+            "lepton_masses, ckm, zeromass_ckm.",
+            excerpt(restriction));
     }
     values->insert({{"MT", 173}, {"ymt", 173}, {"ymb", 4.7}, {"WT", 1.4915}});
     for (const char* name : {"MC", "Me", "MM", "ymc", "yme", "ymm", "WTau", "lamWS", "AWS", "rhoWS", "etaWS"})

@@ -15,7 +15,8 @@ class UfoReader {
     explicit UfoReader(const std::filesystem::path& folder) : files_(folder) {
         for (const char* module : {"parameters", "particles", "couplings", "lorentz", "vertices"}) {
             if (!files_.read(module))
-                throw InputError("'{}' is no UFO model, since it lacks {}.py. Name the folder that has it.", folder.string(), module);
+                throw InputError("'{}' is no UFO model, since it lacks {}.py. Name the folder that has it.",
+                                 folder.string(), module);
         }
         for (const char* module : {"coupling_orders", "function_library", "form_factors"}) files_.read(module);
         model_.name = folder.string();
@@ -48,7 +49,8 @@ class UfoReader {
         std::vector<int> code;
         for (const UfoValue& index : parameter["lhacode"].list()) code.push_back(index.whole());
         const std::complex<double> value = Arithmetic()(parse_expression(formula));
-        if (value.imag() != 0) throw InputError("the external parameter {} is complex. Split it into two real ones.", name);
+        if (value.imag() != 0)
+            throw InputError("the external parameter {} is complex. Split it into two real ones.", name);
         model_.inputs.push_back({name, lower_case(parameter["lhablock"].string()), code, value.real()});
     }
 
@@ -60,30 +62,38 @@ class UfoReader {
         model_.functions.push_back({function["name"].string(), arguments, function["expression"].formula()});
     }
 
-    void add_form_factor(const UfoObject& factor) { model_.form_factors[factor["name"].string()] = factor["value"].formula(); }
+    void add_form_factor(const UfoObject& factor) {
+        model_.form_factors[factor["name"].string()] = factor["value"].formula();
+    }
 
     void add_order(const UfoObject& order) {
         constexpr int no_limit = 99;
         const int limit = order["expansion_order"].whole();
-        model_.orders[order["name"].string()] = {order["hierarchy"].whole(), limit > 0 && limit < no_limit ? std::optional(limit) : std::nullopt};
+        model_.orders[order["name"].string()] = {order["hierarchy"].whole(),
+                                                 limit > 0 && limit < no_limit ? std::optional(limit) : std::nullopt};
     }
 
     /// Ghosts and Goldstone bosons have no part in unitary gauge.
     static bool is_unphysical(const UfoObject& particle) {
-        const auto is_set = [&](const char* key) { return particle.find(key) != nullptr && particle[key].number != 0.0; };
-        return particle["spin"].whole() < 0 || std::ranges::any_of(std::array{"GhostNumber", "GoldstoneBoson", "goldstoneboson", "goldstone"}, is_set);
+        const auto is_set = [&](const char* key) {
+            return particle.find(key) != nullptr && particle[key].number != 0.0;
+        };
+        return particle["spin"].whole() < 0 ||
+               std::ranges::any_of(std::array{"GhostNumber", "GoldstoneBoson", "goldstoneboson", "goldstone"}, is_set);
     }
 
     static std::string parameter_in(const UfoValue& value) {
-        const std::string formula = value.kind == UfoValue::Kind::object ? value.object()["name"].string() : value.formula();
+        const std::string formula =
+            value.kind == UfoValue::Kind::object ? value.object()["name"].string() : value.formula();
         return lower_case(formula) == "zero" ? "0" : formula;
     }
 
     void add_particle(const UfoObject& given) {
         if (is_unphysical(given)) return;
-        ModelDefinition::Particle particle{given["pdg_code"].whole(), given["name"].string(), given["antiname"].string(),
-            given["spin"].whole(), given["color"].whole(), parameter_in(given["mass"]), parameter_in(given["width"]),
-            {{"electric charge", given["charge"].real()}}};
+        ModelDefinition::Particle particle{given["pdg_code"].whole(),    given["name"].string(),
+                                           given["antiname"].string(),   given["spin"].whole(),
+                                           given["color"].whole(),       parameter_in(given["mass"]),
+                                           parameter_in(given["width"]), {{"electric charge", given["charge"].real()}}};
         if (codes_.contains(particle.pdg)) {
             if (std::ranges::count(model_.particles, particle.name, &ModelDefinition::Particle::anti_name) > 0) return;
             throw InputError("another particle has the PDG code {} too. Give each its own.", particle.pdg);
@@ -96,7 +106,8 @@ class UfoReader {
         if (particle.charges.size() > model_.charges.size()) model_.charges.emplace_back("lepton number");
         if (const UfoValue* choice = given.find("propagator")) {
             // The first of several is that of unitary gauge.
-            const UfoValue first = choice->kind == UfoValue::Kind::dictionary ? choice->dictionary().at(0).second : choice->list().at(0);
+            const UfoValue first =
+                choice->kind == UfoValue::Kind::dictionary ? choice->dictionary().at(0).second : choice->list().at(0);
             particle.propagator = {first.object()["numerator"].formula(), first.object()["denominator"].formula()};
         }
         model_.particles.push_back(std::move(particle));
@@ -114,12 +125,15 @@ class UfoReader {
         for (const auto& [key, couplings] : given["couplings"].dictionary()) {
             const std::vector<UfoValue> places = key.list();
             const auto pick = [&](const std::vector<UfoValue>& from, std::size_t index) {
-                if (places.size() > index && static_cast<std::size_t>(places[index].whole()) < from.size()) return from[places[index].whole()];
-                throw InputError("a key of `couplings` names no colour and Lorentz structure of this vertex. Repair it.");
+                if (places.size() > index && static_cast<std::size_t>(places[index].whole()) < from.size())
+                    return from[places[index].whole()];
+                throw InputError(
+                    "a key of `couplings` names no colour and Lorentz structure of this vertex. Repair it.");
             };
             const UfoValue* structure = pick(structures, 1).object().find("structure");
             for (const UfoValue& coupling : couplings.list()) {
-                vertex.terms.push_back({pick(colours, 0).formula(), structure != nullptr ? structure->formula() : "external",
+                vertex.terms.push_back({pick(colours, 0).formula(),
+                                        structure != nullptr ? structure->formula() : "external",
                                         coupling.object()["value"].formula(), orders_of(coupling.object())});
             }
         }

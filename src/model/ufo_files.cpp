@@ -17,7 +17,8 @@ constexpr std::size_t max_file_megabytes = 256;
 /// The classes of object_library.py, with their positional arguments.
 const std::map<std::string_view, std::vector<const char*>>& ufo_classes() {
     static const std::map<std::string_view, std::vector<const char*>> classes{
-        {"Particle", {"pdg_code", "name", "antiname", "spin", "color", "mass", "width", "texname", "antitexname", "charge"}},
+        {"Particle",
+         {"pdg_code", "name", "antiname", "spin", "color", "mass", "width", "texname", "antitexname", "charge"}},
         {"Parameter", {"name", "nature", "type", "value", "texname", "lhablock", "lhacode"}},
         {"Vertex", {"name", "particles", "color", "lorentz", "couplings"}},
         {"Coupling", {"name", "value", "order"}},
@@ -65,7 +66,8 @@ class UfoFiles::Module {
         if ((first == "try" || first == "else" || first == "finally") && line.tokens.size() == 2) return;
         for (const char* word : {"if", "for", "while", "with", "exec", "del", "raise"}) {
             if (first != word) continue;
-            throw InputError("a model's files are read as data and not run, so '{}' is not supported. Write its result out.", word);
+            throw InputError(
+                "a model's files are read as data and not run, so '{}' is not supported. Write its result out.", word);
         }
         const std::vector<Expression> parts = parse_assignment(line);
         if (parts[0].kind == Kind::attribute && is_of_loops(parts[0].text)) return;
@@ -76,7 +78,8 @@ class UfoFiles::Module {
                 continue;
             }
             const UfoValue owner = target.kind == Kind::attribute ? of(target.parts[0]) : UfoValue();
-            if (owner.instance == nullptr) throw InputError("only a name, or an object's attribute, can be assigned to.");
+            if (owner.instance == nullptr)
+                throw InputError("only a name, or an object's attribute, can be assigned to.");
             owner.instance->attributes[target.text] = value;
         }
     }
@@ -119,7 +122,8 @@ class UfoFiles::Module {
     UfoValue number(const Expression& e) const {
         return {UfoValue::Kind::number, Arithmetic()(e, [&](const std::string& name) {
                     const auto found = names_.find(name);
-                    return found != names_.end() && found->second.kind == UfoValue::Kind::number ? &found->second.number : nullptr;
+                    return found != names_.end() && found->second.kind == UfoValue::Kind::number ? &found->second.number
+                                                                                                 : nullptr;
                 })};
     }
 
@@ -130,7 +134,8 @@ class UfoFiles::Module {
         items.reserve(e.parts.size());
         for (const Expression& part : e.parts) {
             // The number of a collection is its depth.
-            if (items.emplace_back(of(part)).items) whole.number = std::max(whole.number.real(), items.back().number.real() + 1);
+            if (items.emplace_back(of(part)).items)
+                whole.number = std::max(whole.number.real(), items.back().number.real() + 1);
         }
         if (whole.number.real() > max_nesting) throw InputError("lists may nest at most {} levels deep.", max_nesting);
         whole.items = std::make_shared<const std::vector<UfoValue>>(std::move(items));
@@ -180,7 +185,8 @@ class UfoFiles::Module {
     }
 
     UfoValue add(UfoObject object) {
-        return {.kind = UfoValue::Kind::object, .instance = files_.objects_.emplace_back(std::make_unique<UfoObject>(std::move(object))).get()};
+        return {.kind = UfoValue::Kind::object,
+                .instance = files_.objects_.emplace_back(std::make_unique<UfoObject>(std::move(object))).get()};
     }
 
     UfoFiles& files_;

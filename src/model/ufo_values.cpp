@@ -38,7 +38,8 @@ std::vector<std::pair<UfoValue, UfoValue>> UfoValue::dictionary() const {
 
 std::string UfoValue::formula() const {
     if (kind != Kind::number) return string();
-    return number.imag() == 0 ? fmt::to_string(number.real()) : fmt::format("complex({}, {})", number.real(), number.imag());
+    return number.imag() == 0 ? fmt::to_string(number.real())
+                              : fmt::format("complex({}, {})", number.real(), number.imag());
 }
 
 const UfoValue* UfoObject::find(const std::string& key) const {

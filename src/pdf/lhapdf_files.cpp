@@ -240,8 +240,10 @@ std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<fs::path> fold
         for (const fs::path& set : fs::directory_iterator(folder, unreadable)) {
             if (!fs::exists(set / (set.filename().string() + ".info"), unreadable)) continue;
             const Metadata metadata = description_of(set);
-            const long member = static_cast<long>(lhapdf_id) - metadata.get("SetIndex", std::numeric_limits<int>::max());
-            if (member >= 0 && member < metadata.get("NumMembers", 1)) return set.filename().string() + (member > 0 ? fmt::format("/{}", member) : "");
+            const long member =
+                static_cast<long>(lhapdf_id) - metadata.get("SetIndex", std::numeric_limits<int>::max());
+            if (member >= 0 && member < metadata.get("NumMembers", 1))
+                return set.filename().string() + (member > 0 ? fmt::format("/{}", member) : "");
         }
     }
     return std::nullopt;
@@ -261,7 +263,7 @@ PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
     const fs::path grid = folder / fmt::format("{}_{:04}.dat", set, member);
 
     Metadata metadata = description_of(folder);
- const std::string text = read_text(grid, "PDF member", 256);
+    const std::string text = read_text(grid, "PDF member", 256);
     const Lines lines = lines_of(text);
     const auto header_end = std::ranges::find_if(lines, is_separator);
     if (header_end == lines.end())

@@ -9,7 +9,7 @@ namespace hemera {
 
 ResonanceHistory::ResonanceHistory(const std::vector<std::vector<Channel>>& channels, const FinalState& state,
                                    double bwcutoff, ParticleSet forbidden_on_shell)
- : state_(state), bwcutoff_(bwcutoff), forbidden_on_shell_(std::move(forbidden_on_shell)) {
+    : state_(state), bwcutoff_(bwcutoff), forbidden_on_shell_(std::move(forbidden_on_shell)) {
     std::map<Line, std::size_t> places;
     const auto add = [&](const Line& line) {
         const auto [entry, is_new] = places.try_emplace(line, lines_.size());
@@ -39,7 +39,8 @@ std::vector<FinalState::Resonance> ResonanceHistory::draw(std::span<const FourVe
     std::vector<FinalState::Resonance> resonances = state_.resonances;
     if (diagrams_.empty()) return resonances;
     const auto is_on_shell = [&](const Particle* particle, double virtuality) {
-        return particle != nullptr && std::abs(std::sqrt(virtuality) - std::abs(particle->mass)) < bwcutoff_ * particle->width;
+        return particle != nullptr &&
+               std::abs(std::sqrt(virtuality) - std::abs(particle->mass)) < bwcutoff_ * particle->width;
     };
     std::vector<double> virtualities;
     std::vector<double> propagators;
@@ -49,8 +50,10 @@ std::vector<FinalState::Resonance> ResonanceHistory::draw(std::span<const FourVe
             momentum += leg < state_.incoming ? -momenta[leg] : momenta[leg];
         const double offset = virtualities.emplace_back(momentum.mass_squared()) - line.mass_squared;
         const double width = line.resonance == nullptr ? 0 : line.resonance->width;
-        const bool is_removed = is_on_shell(line.resonance, virtualities.back()) && std::ranges::binary_search(forbidden_on_shell_, line.resonance->pdg);
- propagators.push_back((is_removed ? 0 : 1) / std::max(offset * offset + line.mass_squared * width * width, 1e-20));
+        const bool is_removed = is_on_shell(line.resonance, virtualities.back()) &&
+                                std::ranges::binary_search(forbidden_on_shell_, line.resonance->pdg);
+        propagators.push_back((is_removed ? 0 : 1) /
+                              std::max(offset * offset + line.mass_squared * width * width, 1e-20));
     }
     std::vector<double> weights(diagrams_.size(), 1);
     for (std::size_t i = 0; i < diagrams_.size(); ++i) {
@@ -58,7 +61,8 @@ std::vector<FinalState::Resonance> ResonanceHistory::draw(std::span<const FourVe
     }
     for (const std::size_t place : diagrams_[draw_index(std::move(weights), random)]) {
         const Particle* particle = lines_[place].resonance;
-        if (is_on_shell(particle, virtualities[place]) && propagators[place] > 0) resonances.push_back({lines_[place].legs, particle});
+        if (is_on_shell(particle, virtualities[place]) && propagators[place] > 0)
+            resonances.push_back({lines_[place].legs, particle});
     }
     return resonances;
 }

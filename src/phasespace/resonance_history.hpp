@@ -11,7 +11,8 @@ namespace hemera {
 /// its squared propagators.
 class ResonanceHistory {
   public:
-    ResonanceHistory(const std::vector<std::vector<Channel>>& channels, const FinalState& state, double bwcutoff, ParticleSet forbidden_on_shell);
+    ResonanceHistory(const std::vector<std::vector<Channel>>& channels, const FinalState& state, double bwcutoff,
+                     ParticleSet forbidden_on_shell);
 
     std::vector<FinalState::Resonance> draw(std::span<const FourVector<double>> momenta, double random) const;
 
@@ -28,7 +29,7 @@ class ResonanceHistory {
 
     const FinalState& state_;
     double bwcutoff_;
- ParticleSet forbidden_on_shell_;
+    ParticleSet forbidden_on_shell_;
     std::vector<Line> lines_;
     /// Each as places in lines_. Empty if no diagram has a resonance beside the written ones.
     std::vector<std::vector<std::size_t>> diagrams_;

@@ -18,7 +18,8 @@ constexpr double kinematic_tolerance = 1e-5;
 
 SubprocessMatcher::SubprocessMatcher(const Model& model, const std::vector<AmplitudeClass>& classes) : model_(model) {
     for (std::size_t i = 0; i < classes.size(); ++i) {
-        for (const Subprocess& subprocess : classes[i]) by_flavours_[flavours(subprocess.legs(), subprocess.incoming.size())].push_back({i, &subprocess});
+        for (const Subprocess& subprocess : classes[i])
+            by_flavours_[flavours(subprocess.legs(), subprocess.incoming.size())].push_back({i, &subprocess});
     }
 }
 
@@ -28,11 +29,13 @@ SubprocessMatcher::Flavours SubprocessMatcher::flavours(std::vector<int> pdgs, s
     return {incoming, std::move(pdgs)};
 }
 
-SubprocessMatcher::Match SubprocessMatcher::match(const std::vector<int>& pdgs, std::size_t incoming, std::optional<int> number) const {
+SubprocessMatcher::Match SubprocessMatcher::match(const std::vector<int>& pdgs, std::size_t incoming,
+                                                  std::optional<int> number) const {
     const auto found = by_flavours_.find(flavours(pdgs, incoming));
     if (found == by_flavours_.end()) {
         throw InputError("the event {} > {} matches no subprocess. Give a process that holds it.",
-                         fmt::join(std::span(pdgs).first(incoming), " "), fmt::join(std::span(pdgs).subspan(incoming), " "));
+                         fmt::join(std::span(pdgs).first(incoming), " "),
+                         fmt::join(std::span(pdgs).subspan(incoming), " "));
     }
     if (found->second.size() == 1) return found->second[0];
     std::vector<Match> left = found->second;
@@ -47,10 +50,12 @@ SubprocessMatcher::Match SubprocessMatcher::match(const std::vector<int>& pdgs, 
     });
     prefer([&](const Subprocess& s) { return s.mirrored || s.incoming[0] == pdgs[0]; });
     if (left.size() == 1) return left[0];
-    throw InputError("the event fits both {} and {}. Give only one of them.", left[0].subprocess->name(model_), left[1].subprocess->name(model_));
+    throw InputError("the event fits both {} and {}. Give only one of them.", left[0].subprocess->name(model_),
+                     left[1].subprocess->name(model_));
 }
 
-std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs, const std::vector<FourVector<double>>& momenta) {
+std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs,
+                                            const std::vector<FourVector<double>>& momenta) {
     std::vector<FourVector<double>> ordered;
     for (const int pdg : subprocess.legs()) {
         const auto found = std::ranges::find(pdgs, pdg);
@@ -60,7 +65,8 @@ std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::v
     return ordered;
 }
 
-void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model) {
+void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess,
+                      const Model& model) {
     const std::vector<int> legs = subprocess.legs();
     if (momenta.size() != legs.size()) {
         throw InputError("there are {} momenta, but {} has {} particles.", momenta.size(), subprocess.name(model),

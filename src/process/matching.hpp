@@ -29,7 +29,8 @@ class SubprocessMatcher {
 };
 
 /// Identical particles keep their order.
-std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs, const std::vector<FourVector<double>>& momenta);
+std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs,
+                                            const std::vector<FourVector<double>>& momenta);
 
 /// Throws unless the momenta are on shell and conserved.
 void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model);

@@ -62,8 +62,9 @@ std::uint64_t Skeleton::fingerprint() const {
     for (const Current& current : currents) {
         const Particle& line = model->particle(current.pdg);
         std::uint64_t hash = mix(current.legs, static_cast<std::uint64_t>(current.kind));
-        for (const int property : {line.spin, line.colour, line.width > 0 || line.propagator != nullptr ? line.pdg : 0,
- static_cast<int>(current.polarisation.key()), static_cast<int>(current.is_forbidden_on_shell)}) {
+        for (const int property :
+             {line.spin, line.colour, line.width > 0 || line.propagator != nullptr ? line.pdg : 0,
+              static_cast<int>(current.polarisation.key()), static_cast<int>(current.is_forbidden_on_shell)}) {
             hash = mix(hash, static_cast<std::uint64_t>(property));
         }
         hash = mix(hash, std::bit_cast<std::uint64_t>(line.mass));
@@ -76,7 +77,8 @@ std::uint64_t Skeleton::fingerprint() const {
     }
     std::uint64_t total = 0;
     std::map<std::size_t, std::uint64_t> groups;
-    for (const Closure& closure : closures) groups[closure.group] += mix(mix(0, hashes[closure.current]), hashes[closure.rest]);
+    for (const Closure& closure : closures)
+        groups[closure.group] += mix(mix(0, hashes[closure.current]), hashes[closure.rest]);
     for (const auto& [group, hash] : groups) total += hash;
     for (const auto& [left, right] : interferences) total += mix(mix(0, groups[left]), groups[right]);
     return total;

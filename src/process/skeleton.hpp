@@ -86,8 +86,10 @@ struct Skeleton {
     LegSet all_legs() const { return leg_bit(legs.size()) - 1; }
     bool is_t_channel(LegSet subset) const { return incoming == 2 && holds(subset, 0) != holds(subset, 1); }
     double width(const Current& current, Widths widths) const;
-    std::vector<int> helicities(std::size_t leg) const { return polarisations[leg].helicities(model->particle(legs[leg])); }
- double diagram_count() const;
+    std::vector<int> helicities(std::size_t leg) const {
+        return polarisations[leg].helicities(model->particle(legs[leg]));
+    }
+    double diagram_count() const;
     /// Equal for subprocesses that have the same amplitude and the same resonances.
     std::uint64_t fingerprint() const;
 
@@ -96,7 +98,7 @@ struct Skeleton {
     std::vector<int> legs;
     std::size_t incoming;
     /// By leg.
- std::vector<Polarisation> polarisations;
+    std::vector<Polarisation> polarisations;
     /// Each comes after its inputs, and each is part of some diagram.
     std::vector<Current> currents;
     std::vector<Closure> closures;

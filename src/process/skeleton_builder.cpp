@@ -63,8 +63,8 @@ class Step {
             all_, [](UnitSet) { return true; },
             [&](LegSet legs, int pdg, const Tally& tally, Fusion fusion) {
                 if (pdg != parent || !is_complete(tally)) return;
-                add_fusion(found, {Current::Kind::resonance, legs, pdg, 0, {}, polarisation}, {tally.strong_power, 0, 0, {}},
-                           std::move(fusion));
+                add_fusion(found, {Current::Kind::resonance, legs, pdg, 0, {}, polarisation},
+                           {tally.strong_power, 0, 0, {}}, std::move(fusion));
             });
         std::vector<std::size_t> currents;
         currents.reserve(found.size());
@@ -100,22 +100,29 @@ class Step {
 
     std::vector<int> no_orders() const { return std::vector<int>(rules_.orders.size()); }
 
-    std::size_t place_of(std::size_t order) const { return std::distance(rules_.orders.begin(), rules_.orders.find(order)); }
+    std::size_t place_of(std::size_t order) const {
+        return std::distance(rules_.orders.begin(), rules_.orders.find(order));
+    }
 
     /// Each vertex has as many of `legs_to_come` as it has legs past two.
     bool within_limits(const Tally& tally, int legs_to_come) const {
         for (auto power = tally.orders.begin(); const auto& [order, limit] : rules_.orders) {
             const int reached = *power++;
-            if (order < model_.orders().size() && reached + legs_to_come * model_.orders()[order].least_per_leg > limit + 1e-9) return false;
+            if (order < model_.orders().size() &&
+                reached + legs_to_come * model_.orders()[order].least_per_leg > limit + 1e-9)
+                return false;
         }
-        const auto least = static_cast<int>(std::ceil(tally.weighted_order + legs_to_come * model_.least_weighted_order_per_leg() - 1e-9));
+        const auto least = static_cast<int>(
+            std::ceil(tally.weighted_order + legs_to_come * model_.least_weighted_order_per_leg() - 1e-9));
         if (!rules_.weighted_order || least <= *rules_.weighted_order) return true;
         skeleton_.least_refused_weighted_order = std::min(skeleton_.least_refused_weighted_order, least);
         return false;
     }
 
     bool is_complete(const Tally& tally) const {
-        const auto holds = [&](const OrderCondition& c) { return c.is_squared || c.holds(tally.orders[place_of(c.order)]); };
+        const auto holds = [&](const OrderCondition& c) {
+            return c.is_squared || c.holds(tally.orders[place_of(c.order)]);
+        };
         return within_limits(tally, 0) && tally.required_seen + 1 == 1U << rules_.required.size() &&
                std::ranges::all_of(rules_.conditions, holds);
     }
@@ -124,7 +131,8 @@ class Step {
         tally.add(more);
         std::vector<int> powers;
         powers.reserve(rules_.conditions.size());
-        for (const OrderCondition& c : rules_.conditions) powers.push_back(c.is_squared ? tally.orders[place_of(c.order)] : 0);
+        for (const OrderCondition& c : rules_.conditions)
+            powers.push_back(c.is_squared ? tally.orders[place_of(c.order)] : 0);
         return groups_.try_emplace(powers, groups_.size()).first->second;
     }
 
@@ -135,7 +143,8 @@ class Step {
             for (const auto& [right, right_group] : groups_) {
                 bool counts = true;
                 for (std::size_t i = 0; i < left.size(); ++i)
-                    counts = counts && (!rules_.conditions[i].is_squared || rules_.conditions[i].holds(left[i] + right[i]));
+                    counts =
+                        counts && (!rules_.conditions[i].is_squared || rules_.conditions[i].holds(left[i] + right[i]));
                 if (counts) pairs.emplace_back(left_group, right_group);
             }
         }
@@ -152,7 +161,8 @@ class Step {
                 units, [](UnitSet) { return true; },
                 [&](LegSet legs, int pdg, Tally tally, Fusion fusion) {
                     Current current{Current::Kind::propagator, legs, pdg};
-                    if (admit_propagator(current, tally)) add_fusion(entries_[units], current, tally, std::move(fusion));
+                    if (admit_propagator(current, tally))
+                        add_fusion(entries_[units], current, tally, std::move(fusion));
                 });
         }
     }
@@ -167,7 +177,7 @@ class Step {
             if (std::ranges::binary_search(rules_.required[i], toward_final_state)) tally.required_seen |= 1U << i;
         }
         current.is_forbidden_on_shell = std::ranges::binary_search(rules_.forbidden_on_shell, toward_final_state);
- return !std::ranges::binary_search(rules_.forbidden_in_s_channel, toward_final_state);
+        return !std::ranges::binary_search(rules_.forbidden_in_s_channel, toward_final_state);
     }
 
     void close_against(const std::vector<Entry>& closers, UnitSet rest, const Filter& usable) {
@@ -230,7 +240,8 @@ class Step {
     void join(const OpenVertex& open, std::vector<const Entry*> inputs, int legs_to_come, const Visit& visit) {
         const Vertex& vertex = *open.vertex;
         Tally tally{vertex.strong_power, rules_.weighted_order ? vertex.weighted_order : 0, 0, {}};
-        for (const auto& [order, limit] : rules_.orders) tally.orders.push_back(order < vertex.orders.size() ? vertex.orders[order] : vertex.weighted_order);
+        for (const auto& [order, limit] : rules_.orders)
+            tally.orders.push_back(order < vertex.orders.size() ? vertex.orders[order] : vertex.weighted_order);
         for (const Entry* input : inputs) tally.add(input->tally);
         if (!within_limits(tally, legs_to_come)) return;
 
@@ -256,11 +267,12 @@ class Step {
     UnitSet all_;
     std::vector<std::vector<Entry>> entries_;
     /// By the powers that the conditions on squares see.
- std::map<std::vector<int>, std::size_t> groups_;
+    std::map<std::vector<int>, std::size_t> groups_;
 };
 
 std::vector<std::size_t> add_external(Skeleton& skeleton, int pdg, Polarisation polarisation) {
-    skeleton.currents.push_back({Current::Kind::external, leg_bit(skeleton.polarisations.size()), pdg, 0, {}, polarisation});
+    skeleton.currents.push_back(
+        {Current::Kind::external, leg_bit(skeleton.polarisations.size()), pdg, 0, {}, polarisation});
     skeleton.polarisations.push_back(polarisation);
     return {skeleton.currents.size() - 1};
 }
@@ -306,7 +318,8 @@ void remove_unused_currents(Skeleton& skeleton) {
             for (std::size_t& input : fusion.inputs) input = renumbered[input];
         }
     }
-    for (Closure& closure : skeleton.closures) closure = {renumbered[closure.current], renumbered[closure.rest], closure.group};
+    for (Closure& closure : skeleton.closures)
+        closure = {renumbered[closure.current], renumbered[closure.rest], closure.group};
     skeleton.currents = std::move(kept);
 }
 
@@ -316,8 +329,10 @@ Skeleton::Skeleton(const Model& of_model, const Subprocess& subprocess, Cut cut)
     : model(&of_model), legs(subprocess.legs()), incoming(subprocess.incoming.size()) {
     std::vector<std::vector<std::size_t>> units;
     units.reserve(subprocess.incoming.size() + subprocess.outgoing.size());
-    
-    for (const int pdg : subprocess.incoming) units.push_back(add_external(*this, model->particle(pdg).anti, subprocess.incoming_polarisations.at(units.size())));
+
+    for (const int pdg : subprocess.incoming)
+        units.push_back(
+            add_external(*this, model->particle(pdg).anti, subprocess.incoming_polarisations.at(units.size())));
     for (const Branch& branch : subprocess.outgoing) units.push_back(add_branch(*this, branch));
     Step(*this, *subprocess.rules, units, units.size()).close(unit_weights(*this, units, cut));
     remove_unused_currents(*this);

@@ -33,13 +33,15 @@ void append_legs(const std::vector<Branch>& branches, std::vector<int>& legs) {
 std::multiset<std::string> identities(const std::vector<Branch>& branches) {
     std::multiset<std::string> keys;
     for (const Branch& branch : branches) {
-        keys.insert(fmt::format("{}{}({})", branch.pdg, branch.polarisation.text(), fmt::join(identities(branch.products), " ")));
+        keys.insert(fmt::format("{}{}({})", branch.pdg, branch.polarisation.text(),
+                                fmt::join(identities(branch.products), " ")));
     }
     return keys;
 }
 
 bool has_polarisation(const std::vector<Branch>& branches) {
-    return std::ranges::any_of(branches, [](const Branch& b) { return b.polarisation.is_set() || has_polarisation(b.products); });
+    return std::ranges::any_of(branches,
+                               [](const Branch& b) { return b.polarisation.is_set() || has_polarisation(b.products); });
 }
 
 double symmetry_of(const std::vector<Branch>& branches) {
@@ -105,7 +107,7 @@ void for_each_choice(const std::vector<Slot>& sets, const std::function<void(con
     const std::size_t position = chosen.size();
     if (position == sets.size()) return visit(chosen);
     const ParticleSet& own = sets[position].particles;
- auto first = own.begin();
+    auto first = own.begin();
     for (std::size_t i = 0; i < position; ++i) {
         if (sets[i] == sets[position]) first = std::ranges::find(own, chosen[i]);
     }
@@ -123,8 +125,7 @@ auto flavour_rank(int pdg) {
 
 /// Sorts the picks from equal sets by their relation to the incoming flavours. Subprocesses that differ only in their
 /// generations then list their legs alike, and are found to share an amplitude.
-void align_flavours(const std::vector<int>& incoming, const std::vector<Slot>& sets,
-                    std::vector<int>& outgoing) {
+void align_flavours(const std::vector<int>& incoming, const std::vector<Slot>& sets, std::vector<int>& outgoing) {
     const auto doublet = [](int pdg) { return (std::abs(pdg) + 1) / 2; };
     const auto rank = [&](int pdg) {
         return std::tuple(doublet(pdg) != doublet(incoming.front()), doublet(pdg) != doublet(incoming.back()),
@@ -145,14 +146,16 @@ std::vector<Subprocess> incoming_states(const std::vector<Slot>& sets) {
             continue;
         }
         for (const int second : sets.back().particles) {
-            const bool mirrored = first != second && sets.front().polarisation == sets.back().polarisation && std::ranges::binary_search(sets.front().particles, second) &&
+            const bool mirrored = first != second && sets.front().polarisation == sets.back().polarisation &&
+                                  std::ranges::binary_search(sets.front().particles, second) &&
                                   std::ranges::binary_search(sets.back().particles, first);
             if (!mirrored || flavour_rank(first) < flavour_rank(second))
                 states.push_back({{first, second}, {}, {}, mirrored});
         }
     }
-    for (Subprocess& state : states) state.incoming_polarisations = {sets.front().polarisation, sets.back().polarisation};
- return states;
+    for (Subprocess& state : states)
+        state.incoming_polarisations = {sets.front().polarisation, sets.back().polarisation};
+    return states;
 }
 
 /// The flavour assignments of one step that break no conservation law.
@@ -160,7 +163,7 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
     const std::vector<Subprocess> states = incoming_states(step.incoming);
     double assignments = static_cast<double>(states.size());
     std::map<Slot, std::size_t> repeats;
- for (const Slot& set : step.outgoing) {
+    for (const Slot& set : step.outgoing) {
         const std::size_t repeat = ++repeats[set];
         assignments *= static_cast<double>(set.particles.size() + repeat - 1) / static_cast<double>(repeat);
     }
@@ -182,7 +185,9 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
             } else if (is_new(outgoing)) {
                 align_flavours(state.incoming, step.outgoing, outgoing);
                 Subprocess& candidate = candidates.emplace_back(state);
-                for (const int pdg : outgoing) candidate.outgoing.push_back({.pdg = pdg, .polarisation = step.outgoing[candidate.outgoing.size()].polarisation});
+                for (const int pdg : outgoing)
+                    candidate.outgoing.push_back(
+                        {.pdg = pdg, .polarisation = step.outgoing[candidate.outgoing.size()].polarisation});
                 check_size(candidate, model);
             }
         };
@@ -197,8 +202,8 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
 }
 
 /// Lowers `next_limit` to the least WEIGHTED that might admit more diagrams.
-std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const DiagramRules& rules,
-                                      const Model& model, int& next_limit) {
+std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const DiagramRules& rules, const Model& model,
+                                      int& next_limit) {
     const auto shared_rules = std::make_shared<const DiagramRules>(rules);
     for (Subprocess& candidate : candidates) candidate.rules = shared_rules;
     std::erase_if(candidates, [&](const Subprocess& candidate) {
@@ -215,7 +220,8 @@ std::vector<Subprocess> expand_step(const ProcessSyntax& step, const Model& mode
     DiagramRules rules = step.rules;
     int next_limit = default_limit && !rules.has_written_order ? 0 : DiagramRules::no_limit;
     do {
-        if (next_limit != DiagramRules::no_limit) rules.weighted_order = std::exchange(next_limit, DiagramRules::no_limit);
+        if (next_limit != DiagramRules::no_limit)
+            rules.weighted_order = std::exchange(next_limit, DiagramRules::no_limit);
         std::vector<Subprocess> found = with_diagrams(candidates, rules, model, next_limit);
         if (!found.empty()) return found;
     } while (!rules.has_written_order && next_limit != DiagramRules::no_limit);
@@ -258,9 +264,9 @@ void attach_decays(const Subprocess& core, const DecayOffers& offers, const Mode
         std::vector<Subprocess> extended;
         for (const Branch& option : options_for(core, position, offers)) {
             for (const Subprocess& start : partial) {
- Branch& branch = extended.emplace_back(start).outgoing[position] = option;
- branch.polarisation = core.outgoing[position].polarisation;
-}
+                Branch& branch = extended.emplace_back(start).outgoing[position] = option;
+                branch.polarisation = core.outgoing[position].polarisation;
+            }
             if (result.size() + extended.size() > max_subprocesses)
                 refuse_size(fmt::format("{} subprocesses", max_subprocesses));
         }
@@ -316,7 +322,8 @@ double Subprocess::symmetry_factor() const {
 
 std::string Subprocess::name(const Model& model) const {
     std::string text;
-    for (std::size_t i = 0; i < incoming.size(); ++i) text += model.particle(incoming[i]).name + incoming_polarisations[i].text() + " ";
+    for (std::size_t i = 0; i < incoming.size(); ++i)
+        text += model.particle(incoming[i]).name + incoming_polarisations[i].text() + " ";
     return text + ">" + name_of(outgoing, model);
 }
 

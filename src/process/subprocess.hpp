@@ -35,8 +35,8 @@ struct Subprocess {
     /// n! for each n identical outgoing particles or decays, in the production and in each decay.
     double symmetry_factor() const;
     std::string name(const Model& model) const;
- bool is_polarised() const;
- int process_number() const { return number.value_or(static_cast<int>(process) + 1); }
+    bool is_polarised() const;
+    int process_number() const { return number.value_or(static_cast<int>(process) + 1); }
 };
 
 /// The subprocesses that have a diagram, within MadGraph's default limit on the orders where none is given.

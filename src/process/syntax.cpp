@@ -45,7 +45,8 @@ class StepParser {
     }
 
     ProcessSyntax parse() && {
-        if (step_.text.find('[') != std::string::npos) throw InputError("loop corrections ('[...]') are not supported. Remove that part.");
+        if (step_.text.find('[') != std::string::npos)
+            throw InputError("loop corrections ('[...]') are not supported. Remove that part.");
         for (; at_ < tokens_.size(); ++at_) read_token();
         if (sections_.size() < 2 || sections_.size() > 3 || std::ranges::any_of(sections_, &Section::empty)) {
             throw InputError(
@@ -54,7 +55,8 @@ class StepParser {
         step_.incoming = sections_.front();
         step_.outgoing = sections_.back();
         for (const Slot& slot : sections_.size() == 3 ? sections_[1] : Section()) {
-            if (slot.polarisation.is_set()) throw InputError("an intermediate particle has no polarisation. Write it as a decay.");
+            if (slot.polarisation.is_set())
+                throw InputError("an intermediate particle has no polarisation. Write it as a decay.");
             step_.rules.required.push_back(slot.particles);
         }
         limit_orders();
@@ -70,7 +72,7 @@ class StepParser {
 
   private:
     using Section = std::vector<Slot>;
- using Relation = OrderCondition::Relation;
+    using Relation = OrderCondition::Relation;
 
     [[noreturn]] static void refuse_size() {
         throw InputError(
@@ -90,7 +92,8 @@ class StepParser {
             at_ += 2;
         } else if (token == "/" || token == "$$" || token == "$") {
             DiagramRules& rules = step_.rules;
-            excluded_ = token == "/" ? &rules.forbidden : (token == "$" ? &rules.forbidden_on_shell : &rules.forbidden_in_s_channel);
+            excluded_ = token == "/" ? &rules.forbidden
+                                     : (token == "$" ? &rules.forbidden_on_shell : &rules.forbidden_in_s_channel);
             if (!names_.contains(peek(1)) && peek(1).empty()) throw InputError("name a particle after '{}'.", token);
         } else if (excluded_ != nullptr) {
             read_exclusion(token);
@@ -116,14 +119,17 @@ class StepParser {
     /// A name, or a count and a name as in "3j"; and any polarisation.
     void read_particles(std::string_view token) {
         const std::size_t brace = token.find('{');
-        const Polarisation polarisation = brace == std::string_view::npos ? Polarisation() : Polarisation(token.substr(brace + 1, token.size() - brace - 2));
+        const Polarisation polarisation = brace == std::string_view::npos
+                                              ? Polarisation()
+                                              : Polarisation(token.substr(brace + 1, token.size() - brace - 2));
         token = token.substr(0, brace);
         const std::size_t digits = names_.contains(token) ? 0 : token.find_first_not_of("0123456789");
         const bool counted = digits != 0 && digits != std::string_view::npos;
         const int count = counted ? to_integer(token.substr(0, digits)).value_or(max_legs) : 1;
         if (count > static_cast<int>(max_particles_per_step)) refuse_size();
         const Slot slot{names_[counted ? token.substr(digits) : token], polarisation};
-        for (const int pdg : polarisation.is_set() ? slot.particles : ParticleSet()) polarisation.helicities(model_.particle(pdg));
+        for (const int pdg : polarisation.is_set() ? slot.particles : ParticleSet())
+            polarisation.helicities(model_.particle(pdg));
         sections_.back().insert(sections_.back().end(), count, slot);
     }
 
@@ -135,7 +141,8 @@ class StepParser {
         auto found = std::ranges::find(known, name);
         if (found == known.end() && std::ranges::count(known, lower_case(name), lower_case) == 1)
             found = std::ranges::find(known, lower_case(name), lower_case);
-        if (found == known.end()) throw InputError("unknown coupling order '{}'. {}", excerpt(name), suggestion(name, known));
+        if (found == known.end())
+            throw InputError("unknown coupling order '{}'. {}", excerpt(name), suggestion(name, known));
         return found - known.begin();
     }
 
@@ -144,11 +151,13 @@ class StepParser {
         if (value < 0 || value >= DiagramRules::no_limit)
             throw InputError("the order {} needs a whole number that is not negative, as in 'QED=2'.", excerpt(name));
         const bool is_squared = name.ends_with("^2");
-        const OrderCondition condition{order_named(name.substr(0, name.size() - (is_squared ? 2 : 0))), is_squared,
-                                       sign == "==" ? Relation::equal : (sign[0] == '>' ? Relation::above : Relation::at_most),
-                                       value - (sign == ">=" || sign == "<" ? 1 : 0)};
+        const OrderCondition condition{
+            order_named(name.substr(0, name.size() - (is_squared ? 2 : 0))), is_squared,
+            sign == "==" ? Relation::equal : (sign[0] == '>' ? Relation::above : Relation::at_most),
+            value - (sign == ">=" || sign == "<" ? 1 : 0)};
         for (const OrderCondition& other : step_.rules.conditions) {
-            if (other.order == condition.order && other.is_squared == is_squared && other.relation == condition.relation)
+            if (other.order == condition.order && other.is_squared == is_squared &&
+                other.relation == condition.relation)
                 throw InputError("the order {} is given twice. Keep one.", excerpt(name));
         }
         step_.rules.conditions.push_back(condition);
@@ -188,9 +197,11 @@ class StepParser {
 std::optional<int> take_process_number(std::string& text) {
     const std::size_t sign = text.find('@');
     if (sign == std::string::npos) return std::nullopt;
-    const std::size_t end = std::min(text.find_first_not_of("0123456789", text.find_first_not_of(' ', sign + 1)), text.size());
+    const std::size_t end =
+        std::min(text.find_first_not_of("0123456789", text.find_first_not_of(' ', sign + 1)), text.size());
     const std::optional<int> number = to_integer(trimmed(std::string_view(text).substr(sign + 1, end - sign - 1)));
-    if (!number || text.find('@', end) != std::string::npos) throw InputError("a process has at most one number, as in '@2'.");
+    if (!number || text.find('@', end) != std::string::npos)
+        throw InputError("a process has at most one number, as in '@2'.");
     text.replace(sign, end - sign, " ");
     return number;
 }

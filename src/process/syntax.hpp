@@ -37,7 +37,8 @@ struct OrderCondition {
     enum class Relation : std::uint8_t { at_most, equal, above };
 
     bool holds(int power) const {
-        return relation == Relation::at_most ? power <= value : (relation == Relation::equal ? power == value : power > value);
+        return relation == Relation::at_most ? power <= value
+                                             : (relation == Relation::equal ? power == value : power > value);
     }
 
     std::size_t order;
@@ -79,7 +80,7 @@ struct ProcessSyntax {
     DiagramRules rules;
     std::vector<ProcessSyntax> decays;
     /// After an '@'.
- std::optional<int> number;
+    std::optional<int> number;
 };
 
 ProcessSyntax parse_process(std::string_view text, const Model& model, const ParticleNames& names);

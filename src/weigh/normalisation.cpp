@@ -15,7 +15,8 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
         const Model& model = point.setup->model;
         Card card = point.setup->card;
         card.regular_grid = false;
-        const Setup& setup = *setups_.emplace_back(std::make_unique<const Setup>(std::move(card), pdf_folders, silent, [&](const Subprocess& subprocess) {
+        const Setup& setup = *setups_.emplace_back(
+            std::make_unique<const Setup>(std::move(card), pdf_folders, silent, [&](const Subprocess& subprocess) {
                 return detector_signature(subprocess, model, hypothesis.detector, hypothesis.visibility.roles);
             }));
         if (setups_.size() == 1) {

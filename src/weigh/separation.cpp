@@ -35,7 +35,7 @@ RankedSample read_ranked_sample(const std::filesystem::path& path, bool is_signa
 
     RankedSample sample{path, is_signal, {}, std::vector<std::vector<double>>(discriminants.size())};
     sample.is_in_picobarn = has_trials;
- double tried = 0;
+    double tried = 0;
     std::vector<double> row;
     for (TableEntry entry; table->next(entry);) {
         throw_if_interrupted();
@@ -77,8 +77,11 @@ std::vector<RankedSample> read_ranked_samples(const SeparationRequest& request, 
         for (const std::filesystem::path& path : is_signal ? request.signal : request.background) {
             const RankedSample& sample = samples.emplace_back(read_ranked_sample(path, is_signal, request));
             total += sample.total();
-            if (const RankedSample& first = *std::ranges::find(samples, is_signal, &RankedSample::is_signal); first.is_in_picobarn != sample.is_in_picobarn)
-                throw InputError("only one of '{}' and '{}' has `trials`, so their weights do not compare. Give --weight.", first.file.string(), path.string());
+            if (const RankedSample& first = *std::ranges::find(samples, is_signal, &RankedSample::is_signal);
+                first.is_in_picobarn != sample.is_in_picobarn)
+                throw InputError(
+                    "only one of '{}' and '{}' has `trials`, so their weights do not compare. Give --weight.",
+                    first.file.string(), path.string());
             if (sample.without_value > 0) {
                 reporter.note(
                     fmt::format("{}: {} entries lack a value, as those do that were not weighed, and are left out.",

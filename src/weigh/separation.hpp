@@ -26,7 +26,7 @@ struct RankedSample {
     /// By discriminant, and then by event.
     std::vector<std::vector<double>> values{};
     std::size_t without_value = 0;
- bool is_in_picobarn = false;
+    bool is_in_picobarn = false;
 
     double total() const;
 };

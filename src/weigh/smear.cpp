@@ -65,7 +65,9 @@ class Smearing {
                 throw InputError("{}: a pipe cannot be read again. Give a file, or ask for fewer events.",
                                  request_.events.string());
             if (!is_possible_)
-                throw InputError("{}: no event has the particles for the hypothesis's `fakes`. Give the events of its process.", request_.events.string());
+                throw InputError(
+                    "{}: no event has the particles for the hypothesis's `fakes`. Give the events of its process.",
+                    request_.events.string());
             if (result_.selected > 0 || (result_.entries < most_futile_entries && result_.passes < most_futile_passes))
                 continue;
             throw InputError("{}: none of {} tries is selected. Check the card's selection against these events.",
@@ -109,7 +111,7 @@ class Smearing {
         const Observation seen = observe(detector_, particles, roles_, [&] { return random(); });
         all_weights_ += weight;
         ++trials_;
- is_possible_ = is_possible_ || !seen.weight.is(0);
+        is_possible_ = is_possible_ || !seen.weight.is(0);
         if (!seen.is_selected.is(true) || seen.weight.is(0)) return;
         ++result_.selected;
         for (auto objects = seen.scene.objects.begin(); const ObjectKind& kind : detector_.kinds()) {
@@ -136,7 +138,7 @@ class Smearing {
     SmearResult result_;
     double all_weights_ = 0;
     double trials_ = 0;
- bool is_possible_ = false;
+    bool is_possible_ = false;
     std::set<std::string> overfull_kinds_;
 };
 

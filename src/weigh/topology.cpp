@@ -115,7 +115,8 @@ Appearances appearances_of(const Subprocess& subprocess, const Model& model, con
         std::erase_if(all.emplace_back(detector.appearances(model.particle(pdg), roles)), [&](const Appearance& a) {
             return a.fake != nullptr ? roles.fakes->at(a.kind) == 0 : !a.is_object() && !a.is_invisible;
         });
-        if (std::ranges::any_of(all.back(), &Appearance::decays) && model.particle(pdg).mass <= TauDecay::heaviest_hadrons)
+        if (std::ranges::any_of(all.back(), &Appearance::decays) &&
+            model.particle(pdg).mass <= TauDecay::heaviest_hadrons)
             throw InputError("`tau_decays` needs a tau of its true mass. Set that mass.");
         if (!all.back().empty()) continue;
         throw InputError(
@@ -168,12 +169,12 @@ class TopologyList {
         topology.multiplicity = orders_of_twins(topology, topology.all_legs());
         std::vector<std::size_t> chosen;
         topology.family = families_++;
- add_appearances(topology, appearances, chosen, *visibility_.roles.fakes);
+        add_appearances(topology, appearances, chosen, *visibility_.roles.fakes);
     }
 
     std::vector<Topology> all;
     /// Of the appearances of all legs.
- std::size_t choices = 0;
+    std::size_t choices = 0;
 
   private:
     /// Twins take their appearances in one order only.
@@ -236,7 +237,7 @@ class TopologyList {
     static constexpr std::size_t most_choices = 20 * max_topologies;
 
     std::size_t families_ = 0;
- const Detector& detector_;
+    const Detector& detector_;
     const Visibility& visibility_;
 };
 

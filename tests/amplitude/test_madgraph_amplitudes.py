@@ -4,7 +4,7 @@ import pytest
 
 from support import DATA, hemera
 
-FILES = sorted(DATA.glob("*amplitudes/*.json"))
+FILES = sorted([*DATA.glob("amplitudes/*.json"), *DATA.glob("more_amplitudes/*.json")])
 
 
 def compare(path, widths, key, *words):

@@ -3,14 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, hemera, run
-
-
-def assert_refused(done, *words):
-    assert (done.returncode, done.stdout) == (2, ""), done.stderr
-    for word in words:
-        assert word in done.stderr.splitlines()[-1]
-    assert not [name for name in os.listdir() if "lhe" in name or name.endswith(".part")]
+from support import DATA, assert_refused, hemera, run
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ void fuzz_lhe(std::string_view text) {
     static_cast<void>(LheHeader(head).element("slha"));
     LineReader lines(path);
     const auto reader = read_lhe(lines);
-    LheCopy copy(path, "/dev/null", {{"name", "group"}});
+    LheCopy copy(path, "/dev/null", {{"name", "group", 1, 1, 0}});
     for (Event event; reader->next(event);) copy.copy_event(reader->line(), {1.0});
     copy.finish();
 }
@@ -57,7 +57,8 @@ void fuzz_pdf(std::string_view text) {
 
 /// A whole model in one file.
 void fuzz_ufo(std::string_view text) {
-    for (const char* name : {"particles.py", "couplings.py", "lorentz.py", "vertices.py"}) as_file(fs::path("ufo") / name, "");
+    for (const char* name : {"particles.py", "couplings.py", "lorentz.py", "vertices.py"})
+        as_file(fs::path("ufo") / name, "");
     as_file("ufo/parameters.py", text);
     ModelChoice choice;
     choice.choose("./ufo", "");

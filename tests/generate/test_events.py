@@ -1,6 +1,5 @@
 import json
 import os
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from support import (
     DATA,
     JETS,
     ROOT,
+    assert_consistent,
     generate,
     hemera,
     mass,
@@ -25,25 +25,6 @@ from support import (
 )
 
 TTJ = ROOT / "examples/generate/ttj.toml"
-
-
-def assert_consistent(event):
-    incoming, outgoing = event.status == -1, event.status == 1
-    size = event.momenta[incoming, 0].sum()
-    np.testing.assert_allclose(
-        event.momenta[incoming].sum(0), event.momenta[outgoing].sum(0), rtol=0, atol=1e-11 * size
-    )
-    np.testing.assert_allclose(mass(event.momenta) ** 2, event.rows[:, 10] ** 2, rtol=0, atol=1e-11 * size**2)
-    for index in np.flatnonzero(event.status == 2):
-        daughters = event.momenta[event.mothers[:, 0] == index + 1]
-        np.testing.assert_allclose(daughters.sum(0), event.momenta[index], rtol=0, atol=1e-11 * size)
-    assert (event.mothers <= np.arange(len(event.pdg))[:, None]).all()
-    quark = np.abs(event.pdg) <= 6
-    assert ((event.colours[:, 0] > 0) == ((event.pdg == 21) | quark & (event.pdg > 0))).all()
-    assert ((event.colours[:, 1] > 0) == ((event.pdg == 21) | quark & (event.pdg < 0))).all()
-    starts = Counter([*event.colours[outgoing, 0], *event.colours[incoming, 1]])
-    assert starts == Counter([*event.colours[outgoing, 1], *event.colours[incoming, 0]])
-    assert all(count == 1 for line, count in starts.items() if line)
 
 
 @pytest.mark.parametrize("card", sorted((ROOT / "examples/generate").glob("*.toml")), ids=lambda path: path.stem)

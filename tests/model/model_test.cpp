@@ -1,5 +1,6 @@
-#include "helpers.hpp"
 #include "model/model.hpp"
+
+#include "helpers.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -57,7 +58,9 @@ TEST(ParamCard, NamesTheLineOfAFault) {
 }
 
 TEST(Parameters, RefuseOverridesThatWouldHaveNoEffect) {
-    const auto with = [](const std::string& name, double value) { return values_of({.parameters = {{name, {value}}}}); };
+    const auto with = [](const std::string& name, double value) {
+        return values_of({.parameters = {{name, {value}}}});
+    };
     EXPECT_TRUE(is_refused([&] { with("MW", 80); }, "not an input"));
     EXPECT_TRUE(is_refused([&] { with("Me", 0.000511); }, "fixed at zero"));
     EXPECT_TRUE(is_refused([&] { with("MTOP", 170); }, "Did you mean"));

@@ -153,7 +153,9 @@ def integral_of_weights(card, smeared, tree, size, misfit=hardest_first, recoil=
     """
     examples = {name: momenta_of(smeared, name) for name in leaves(tree)}
     energy = sum(examples.values())[:, 0]
-    frame = np.column_stack([np.hypot(energy, 5 * recoil), *np.random.default_rng(2).normal(0, recoil, (2, len(energy))), 0 * energy])
+    frame = np.column_stack(
+        [np.hypot(energy, 5 * recoil), *np.random.default_rng(2).normal(0, recoil, (2, len(energy))), 0 * energy]
+    )
     examples, _ = in_best_order({name: boost(p, frame, 1) for name, p in examples.items()}, misfit)
     momenta, masses, volumes = sample_like(examples, tree, size)
     _, is_ordered = in_best_order(momenta, misfit)

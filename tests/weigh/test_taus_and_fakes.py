@@ -31,12 +31,12 @@ def write_card(process, counts, hypothesis=None, tau=None, **entries):
         "b": {"particles": "b", "transfer": JET},
     }
     objects = {name: kinds[name] | {"hardest": max(count, 1)} for name, count in counts.items()}
-    
+
     selection = [f"count({name}) == {count}" for name, count in counts.items()]
     hypotheses = {"h": {"process": process, **(hypothesis or {})}}
     return write_toml(
         "card.toml",
-        **{"objects": objects, "select": selection, "met": MET,  "hypothesis": hypotheses} | entries,
+        **{"objects": objects, "select": selection, "met": MET, "hypothesis": hypotheses} | entries,
     )
 
 
@@ -50,7 +50,10 @@ def observe(card, events, selected):
 
 
 PAIR = "b b~ > h, h > ta+ ta-"
-LOST = {"hypothesis": {"lost": {"tau": 1}}, "branches": {name: {"pt": -1, "eta": 0, "phi": 0} for name in ("lepton", "tau")}}
+LOST = {
+    "hypothesis": {"lost": {"tau": 1}},
+    "branches": {name: {"pt": -1, "eta": 0, "phi": 0} for name in ("lepton", "tau")},
+}
 FAKED = {"hypothesis": {"fakes": {"tau": 1}, "objects": {"b": "b b~"}}, "tau": {"fakes": FAKE | {"particles": "b b~"}}}
 CASES = {
     "lepton_hadron": (PAIR, {"lepton": 1, "tau": 1}, ("lepton", "tau"), {}),
@@ -81,7 +84,9 @@ def test_weights_integrate_to_the_accepted_cross_section(name):
     has_jet = "jet" in counts
     events, size = (4000, 2500) if name == "lepton_hadron" else (20000, 12000)
     smeared, accepted = observe(write_case(name, met={} if has_jet else MET), events, events)
-    integral = integral_of_weights("card.toml", smeared, tree, size, recoil=0 if has_jet else 14) * RHO_SHARE ** counts.get("tau", 0)
+    integral = integral_of_weights(
+        "card.toml", smeared, tree, size, recoil=0 if has_jet else 14
+    ) * RHO_SHARE ** counts.get("tau", 0)
     print(f"{name}: {integral[0] / accepted[0]:.3f} +- {np.hypot(integral[1], accepted[1]) / accepted[0]:.3f}")
     assert integral[1] < 0.05 * integral[0]
     assert_agree(integral, accepted, errors=3.5, relative=0.01)
@@ -197,5 +202,7 @@ def test_fakes_come_at_their_rates_or_carry_them_as_a_weight():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_faults_are_named(changes, words):
-    done = run("weigh", write_card(HIGGS, {"lepton": 1, "tau": 1, "muon": 2}), write_lhe([(15, [50, 30, 0, 39.96])]), **changes)
+    done = run(
+        "weigh", write_card(HIGGS, {"lepton": 1, "tau": 1, "muon": 2}), write_lhe([(15, [50, 30, 0, 39.96])]), **changes
+    )
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr

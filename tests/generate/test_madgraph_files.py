@@ -1,0 +1,104 @@
+"""MadGraph's command files, run cards and scans."""
+
+from pathlib import Path
+
+import pytest
+
+from support import DATA, assert_refused, hemera, integrate, read_events, read_text, run
+
+SCRIPT = """\
+# A comment
+set automatic_html_opening False
+import model sm
+define q = u d
+generate q q > q q \\
+   QED=0 @1
+add process g g > g g @2
+output dijets
+launch
+shower=OFF
+{}
+done
+"""
+RUN_CARD = """\
+#*** Beams
+  50 = nevents ! Number of events
+  5 = iseed
+  1 = lpp1
+  -1 = lpp2
+  980.0 = ebeam1
+  9.8d2 = ebeam2
+  nn23lo1 = pdlabel
+  .true. = fixed_ren_scale
+  True = fixed_fac_scale
+  91.188 = scale
+  0 = ickkw
+  40.0 = ptj
+  -1.0 = ptjmax
+  2.0 = etaj
+  {} = pt_min_pdg
+  False = use_syst
+"""
+
+
+def test_a_command_file_with_a_run_card_is_the_same_run_as_its_card():
+    Path("run_card.dat").write_text(RUN_CARD)
+    Path("dijets.mg5").write_text(SCRIPT.format("run_card.dat\nset ptj 50"))
+    result = hemera("generate", "dijets.mg5", "-o", "events.lhe")
+    Path("card.toml").write_text(
+        "process = ['q q > q q QED=0', 'g g > g g']\nseed = 5\nevents = 50\n[define]\nq = 'u d'\n"
+        "[collider]\nbeams = 'ppbar'\nsqrt_s = 1960\nscale = 91.188\n[cuts]\nptj = 50\netaj = 2\ndrjj = 0.4\n"
+    )
+    assert result["sigma_pb"] == pytest.approx(hemera("generate", "card.toml")["sigma_pb"], rel=1e-9)
+    assert len(read_events("events.lhe")) == 50
+
+
+def test_the_default_scale_is_announced():
+    Path("tops").write_text("generate g g > t t~\nlaunch\nset nevents 0\n")
+    assert "replaced by HT/2" in run("generate", "tops").stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "set ickkw 1",
+        "set polbeam1 80",
+        "set ebeam1 4000",
+        "set lpp1 2",
+        "shower=Pythia8",
+        "madspin=ON",
+        "set ptjj 3",
+        "set pt_min_pdg {6: 100}",
+        "set fixed_ren_scale True",
+        "set dynamical_scale_choice 0",
+        "absent.dat",
+    ],
+)
+def test_no_setting_is_dropped(line):
+    Path("dijets.mg5").write_text(SCRIPT.format(line))
+    assert_refused(run("generate", "dijets.mg5"), line.split()[1] if " " in line else line)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("1 = new_option", "new_option"), ("20 GeV = ptl", "no number"), ("30 = ptj", "already")]
+)
+def test_faults_in_a_run_card_are_located(line, words):
+    Path("run_card.dat").write_text(RUN_CARD + line)
+    assert_refused(run("generate", "g g > g g", "run_card.dat"), "run_card.dat:18", words)
+
+
+def test_a_scan_makes_a_run_for_each_point():
+    card = read_text(DATA / "cards/sm.dat").replace("1.730000e+02 # MT", "scan:[170, 1.8e2] # MT")
+    Path("param_card.dat").write_text(card.replace("1.491500e+00", "Auto"))
+    runs = hemera("generate", "g g > t t~", "param_card.dat", "--events", 5, "-o", "tops.lhe")["runs"]
+    for number, mass in enumerate([170, 180]):
+        assert runs[number]["parameters"] == {"MT": mass}
+        assert read_events(f"tops_{number + 1}.lhe")[0].rows[-1, 10] == mass
+    assert runs[1]["sigma_pb"] == pytest.approx(integrate("g g > t t~", model__parameters__MT=180)[0], rel=0.01)
+
+
+def test_numbered_scans_go_together_and_others_multiply():
+    values = {"MT": "scan1:[170, 180]", "ymt": "scan1:[170, 180]", "MH": "scan:[120 + 5 * i for i in range(3)]"}
+    runs = hemera("generate", "h > b b~", "--events", 0, model__parameters=values)["runs"]
+    points = {(run["parameters"]["MT"], run["parameters"]["ymt"], run["parameters"]["MH"]) for run in runs}
+    assert points == {(top, top, higgs) for top in (170, 180) for higgs in (120, 125, 130)}
