@@ -5,7 +5,7 @@
 
 Needs MadGraph5_aMC@NLO, gfortran and make. With --ufo, the form is that of tests/data/ufo_amplitudes. A parameter
 then has the value of --set, or else of the restriction card, or else of parameters.py, in full precision. MadGraph
-itself would round these, and the numbers in formulas, to 7 digits, and would prefer param_card_NAME.dat to
+itself would round these, and the numbers in formulas, to 7 digits, and would prefer paramcard_NAME.dat to
 restrict_NAME.dat.
 
 MadGraph merges couplings that are equal at the restriction card's values, and --set does not part them again. Where a

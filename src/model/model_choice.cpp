@@ -39,8 +39,10 @@ void restrict_ufo(ModelDefinition& model, const fs::path& folder, const std::opt
     std::error_code unknown;
     if (fs::is_regular_file(folder / ("restrict_" + ending), unknown)) {
         restrict_by(model, ParamCard::read(folder / ("restrict_" + ending)));
-        if (fs::is_regular_file(folder / ("param_" + ending), unknown))
-            take_defaults(model, ParamCard::read(folder / ("param_" + ending)));
+        for (const char* start : {"param_", "paramcard_"}) {
+            const fs::path defaults = folder / (start + ending);
+            if (fs::is_regular_file(defaults, unknown)) take_defaults(model, ParamCard::read(defaults));
+        }
         return;
     }
     if (!name) return;

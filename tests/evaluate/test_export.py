@@ -1,9 +1,9 @@
 """Exported source is built without Hemera, and must give MadGraph's numbers."""
 
 import json
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -48,7 +48,8 @@ def test_cuda_kernel_as_host_code():
             "#include <math.h>\n#define __CUDACC_RTC__\n#define __device__\n#define __global__\n#define __noinline__\n"
             'struct { int x; } blockIdx, blockDim, threadIdx;\n#include "tree.cu"\n#include "tree.h"\n'
             "int tree_legs(int) { return 4; }\n"
-            "int tree_me2(int a, int n, const double* p, const double* s, double* r) { tree_kernel(a, 4, n, p, s, r); return 0; }\n"
+            "int tree_me2(int a, int n, const double* p, const double* s, double* r) {\n"
+            "tree_kernel(a, 4, n, p, s, r); return 0; }\n"
         )
     subprocess.run(["gcc", "-o", "check", "check.c", "host.cpp", "-lm"], check=True)
     check(points)
@@ -57,7 +58,7 @@ def test_cuda_kernel_as_host_code():
 def test_every_subprocess_is_listed():
     hemera("export", "p p > e+ e- j", "-o", "source")
     subprocess.run("gcc -o check source/*.c -lm && ./check", shell=True, check=True)
-    assert "c~ > e+ e- g" in "".join(open(entry).read() for entry in os.scandir("source") if entry.name.endswith(".h"))
+    assert "c~ > e+ e- g" in Path("source/amplitude.h").read_text()
 
 
 def test_a_name_must_be_one_in_c():

@@ -11,7 +11,7 @@ JETS = {"cuts": {"ptj": 100, "drjj": 0.4}, "collider__scale": 300}
 
 
 def open_ends(event):
-    """How often each colour line starts, less how often it ends. A negative tag is a sextet's second of the other kind."""
+    """Starts less ends of each colour line. A negative tag is a sextet's second one."""
     ends = Counter()
     for status, tags in zip(event.status, event.colours, strict=True):
         for tag, sign in zip(tags, (1, -1), strict=True):

@@ -70,7 +70,8 @@ def test_what_is_unsupported_is_refused_only_where_it_is_needed(model):
     append(model / "lorentz.py", "RFV = Lorentz(name='RFV', spins=[2, 4, 3], structure='Metric(2,3)*Identity(2,1)')")
     append(
         model / "vertices.py",
-        "V = Vertex(name='V', particles=[P.e__plus__, P.r, P.v__minus__], color=['1'], lorentz=[L.RFV], couplings={(0,0): C.GC_n})",
+        "V = Vertex(name='V', particles=[P.e__plus__, P.r, P.v__minus__], color=['1'], lorentz=[L.RFV],"
+        " couplings={(0,0): C.GC_n})",
     )
     assert integrate("s0 > e+ e-", "--model", model)[0] == pytest.approx(0.09 * 120 / (8 * np.pi))
     assert_refused(run("generate", "g g > s0", "--model", model), "fortran_factor")

@@ -42,8 +42,10 @@ def test_the_cards_read_nanoaod(name):
     assert len(weigh(card, events)["status"]) == hemera("info", events)["entries"]
     # The file is too small for the whole selection.
     loose = {"select": "count(lepton) == 1 and count(tau) == 1", "branches__Tau__require": "Tau_pt > 0"}
-    found = weigh(card, events, **loose, objects__tau__select="pt > 18") if name == "vbf" else None
-    assert found is None or np.any(found["w_jets"] > 0)
+        loose |= {"branches__Muon__require": "Muon_pt > 0", "branches__Electron__require": "Electron_pt > 0"}
+    if name == "vbf":
+        found = weigh(card, events, **loose, objects__tau__select="pt > 18", objects__jet__select="pt > 15")
+        assert np.any(found["w_jets"] > 0)
 
 
 def best_ranking(signal, background, bins=12):
@@ -80,7 +82,7 @@ def test_madgraph_samples_are_separated_and_their_fraction_is_found():
         jets = [f"jet_mass > {m} and jet_gap > {gap}" for m in (200, 300, 400, 600) for gap in (1.5, 2.5, 3.5)]
         rivals[f"cut and {name}"] = max(areas(*(f"{name} + if({cut}, 100, 0)" for cut in jets)))
     ((area, error),) = areas("ratio")
-    print(area, error, rivals, [len(set(table["trials"].cumsum() % 2000)) for table in tables])
+    print(area, error, rivals)
     assert all(area > rival + 2 * np.hypot(error, rival_error) for rival, rival_error in rivals.values())
 
     mixture = {name: np.concatenate([tables[0][name][:50], tables[1][name][:150]]) for name in tables[0]}
