@@ -1,6 +1,7 @@
 #include "generate/setup.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/ranges.h>
@@ -161,7 +162,9 @@ void Setup::drop_closed_classes(Reporter& reporter) {
         return reason.has_value();
     });
     if (classes.empty()) throw InputError("{} Check the energy, the parameters and the cuts.", reasons[0]);
-    for (const std::string& reason : reasons) reporter.note(reason + " It is left out.");
+    constexpr std::size_t most_told = 10;
+    for (const std::string& reason : reasons | std::views::take(most_told)) reporter.note(reason + " It is left out.");
+    if (reasons.size() > most_told) reporter.note(fmt::format("So are {} more.", reasons.size() - most_told));
 }
 
 void Setup::choose_widths(Reporter& reporter) {

@@ -17,9 +17,8 @@ Reporter silent;
 
 void expect_reference_amplitudes(const fs::path& file, Precision precision, double tolerance, Dispatcher& dispatcher) {
     const auto reference = nlohmann::json::parse(read_text(file, "reference", 10));
-    const Model model(
-        {reference["model"].get<std::string>(), file.parent_path() / reference["param_card"].get<std::string>(), {}},
-        silent);
+    const ParamCard card = ParamCard::read(file.parent_path() / reference["param_card"].get<std::string>());
+    const Model model({.name = reference["model"].get<std::string>(), .param_card = card}, silent);
     const std::vector<Subprocess> subprocesses =
         expand_process(reference["process"].get<std::string>(), model, ParticleNames(model, {}));
     const std::vector<double> found =

@@ -109,18 +109,15 @@ def test_other_programs_read_the_weights():
 
 
 @pytest.mark.parametrize(
-    ("name", "process"),
+    ("name", "process", "model"),
     [
-        (
-            "files/pylhe-testfile-pythia-6.413-ttbar.lhe",
-            "p p > t t~, (t > w+ b, w+ > all all), (t~ > w- b~, w- > all all)",
-        ),
-        ("events/ttbar_dilepton_mt173.lhe.gz", "p p > t t~, (t > w+ b, w+ > l+ vl), (t~ > w- b~, w- > l- vl~)"),
+        ("files/pylhe-testfile-powheg-box-v2-Z.lhe", "p p > e+ e- j", "sm-no_b_mass"),
+        ("events/ttbar_dilepton_mt173.lhe.gz", "p p > t t~, (t > w+ b, w+ > l+ vl), (t~ > w- b~, w- > l- vl~)", "sm"),
     ],
 )
-def test_other_generators_files(name, process):
+def test_other_generators_files(name, process, model):
     path = shared(name)
-    hemera("reweight", process, path, "-o", "out.lhe", weights__scales=[2], collider__pdf=SET)
+    hemera("reweight", process, path, "-o", "out.lhe", "--model", model, weights__scales=[2], collider__pdf=SET)
     assert read_text("out.lhe").count('<wgt id="MUR2_MUF2">') == read_text(path).count("</event>")
 
 

@@ -75,7 +75,7 @@ def test_what_is_unsupported_is_refused_only_where_it_is_needed(model):
     )
     assert integrate("s0 > e+ e-", "--model", model)[0] == pytest.approx(0.09 * 120 / (8 * np.pi))
     assert_refused(run("generate", "g g > s0", "--model", model), "fortran_factor")
-    assert_refused(run("generate", "r > e- v+", "--model", model), "spin 3/2")
+    assert_refused(run("generate", "r > e+ v-", "--model", model), "spin 3/2")
 
 
 def test_code_that_would_have_to_run_is_named(model):

@@ -74,7 +74,7 @@ TEST(Processes, AreRefusedWithTheCause) {
                                                                     {"p p > t t~, t > b w+, w+ > e+ ve", "parentheses"},
                                                                     {"p p > t t~, (t > b w+", "not closed"},
                                                                     {"p p > t t~ [QCD]", "loop"},
-                                                                    {"p p > e+ e- $ z", "single '$'"},
+                                                                    {"p p > h{T} z", "cannot have the polarisation"},
                                                                     {"p p t t~", "incoming > outgoing"},
                                                                     {"g g > 7g", "too large"},
                                                                     {"e+ e- > 99a", "too large"},

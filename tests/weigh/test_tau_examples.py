@@ -42,7 +42,7 @@ def test_the_cards_read_nanoaod(name):
     assert len(weigh(card, events)["status"]) == hemera("info", events)["entries"]
     # The file is too small for the whole selection.
     loose = {"select": "count(lepton) == 1 and count(tau) == 1", "branches__Tau__require": "Tau_pt > 0"}
-        loose |= {"branches__Muon__require": "Muon_pt > 0", "branches__Electron__require": "Electron_pt > 0"}
+    loose |= {"branches__Muon__require": "Muon_pt > 0", "branches__Electron__require": "Electron_pt > 0"}
     if name == "vbf":
         found = weigh(card, events, **loose, objects__tau__select="pt > 18", objects__jet__select="pt > 15")
         assert np.any(found["w_jets"] > 0)

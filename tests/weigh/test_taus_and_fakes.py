@@ -118,7 +118,7 @@ def test_the_regular_grid_gives_the_same_weights(name):
     events = few_events(name, 4)
     settings = {"hypothesis__h__narrow": "h"} if CASES[name][0] == PAIR else {}
     sampled = weigh("card.toml", events, "--accuracy", 0.002, **settings)
-        points = {"lepton_hadron": 3e5, "fake": 3e6}.get(name, 1e8)
+    points = {"lepton_hadron": 3e5, "fake": 3e6}.get(name, 1e8)
     grid = weigh("card.toml", events, integration__method="grid", max_evaluations=points, **settings)
     print(grid["h"] / sampled["h"], grid["h_error"] / grid["h"])
     np.testing.assert_allclose(grid["h"], sampled["h"], rtol=0.02)
