@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "amplitude/spin_symmetry.hpp"
 #include "support/interrupt.hpp"
 
 namespace hemera {
@@ -28,13 +29,18 @@ Real state_unit(const Momenta& momenta) {
 
 SquaredAmplitude::SquaredAmplitude(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options)
     : options_(options),
-      plan_(Skeleton(model, subprocess), SuppressedFlows::merged),
+      averaging_(1 / subprocess.symmetry_factor()),
+      plan_(reduced_skeleton(model, subprocess), SuppressedFlows::merged),
       tiling_(plan_.skeleton),
-      colour_sum_(plan_.basis, outgoing_representations(plan_.skeleton)),
-      averaging_(1 / subprocess.symmetry_factor()) {
+      colour_sum_(plan_.basis, outgoing_representations(plan_.skeleton)) {}
+
+Skeleton SquaredAmplitude::reduced_skeleton(const Model& model, const Subprocess& subprocess) {
+    Skeleton skeleton(model, subprocess);
     for (std::size_t leg = 0; leg < subprocess.incoming.size(); ++leg)
-        averaging_ /= static_cast<double>(plan_.skeleton.helicities(leg).size()) *
+        averaging_ /= static_cast<double>(skeleton.helicities(leg).size()) *
                       std::abs(model.particle(subprocess.incoming[leg]).colour);
+    averaging_ *= fix_mirrored_helicity(skeleton, options_.widths);
+    return skeleton;
 }
 
 Real SquaredAmplitude::sum_of_squares(Recursion& recursion) const {

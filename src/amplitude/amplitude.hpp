@@ -52,6 +52,8 @@ class SquaredAmplitude {
     Kernels kernels(const AmplitudeColumns& columns, Precision precision, std::size_t inline_limit) const;
 
   private:
+    /// Without the helicities that a symmetry gives. `averaging_` takes in the states that are left.
+    Skeleton reduced_skeleton(const Model& model, const Subprocess& subprocess);
     /// Over helicities and colours, without the common factor.
     Real sum_of_squares(Recursion& recursion) const;
     /// The same, of the products that squared orders select.
@@ -61,10 +63,10 @@ class SquaredAmplitude {
                               std::size_t inline_limit) const;
 
     AmplitudeOptions options_;
+    double averaging_;
     Plan plan_;
     Tiling tiling_;
     ColourSum colour_sum_;
-    double averaging_;
 };
 
 }  // namespace hemera

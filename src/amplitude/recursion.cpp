@@ -78,7 +78,7 @@ Recursion::Recursion(const Plan& plan, const Tiling& tiling, AmplitudeOptions op
       skeleton_(plan.skeleton),
       tiling_(tiling),
       options_(std::move(options)),
-      kinematics_(std::move(momenta), skeleton_.incoming),
+      kinematics_(aligned(std::move(momenta)), skeleton_.incoming),
       strong_ratio_(sqrt(alpha_s * parameter(skeleton_.model->alpha_s() > 0 ? 1 / skeleton_.model->alpha_s() : 0))),
       least_strong_power_(std::numeric_limits<int>::max()),
       tiles_(plan.currents.size()) {
@@ -86,6 +86,15 @@ Recursion::Recursion(const Plan& plan, const Tiling& tiling, AmplitudeOptions op
         least_strong_power_ = std::min(least_strong_power_, skeleton_.currents[closure.current].strong_power +
                                                                 skeleton_.currents[closure.rest].strong_power);
     }
+}
+
+int Recursion::z_direction(std::size_t leg) const {
+    return options_.has_beams_along_z && skeleton_.incoming == 2 && leg < 2 ? 1 - 2 * static_cast<int>(leg) : 0;
+}
+
+Momenta Recursion::aligned(Momenta momenta) const {
+    for (std::size_t leg = 0; z_direction(leg) != 0; ++leg) momenta[leg].x = momenta[leg].y = 0;
+    return momenta;
 }
 
 int Recursion::strong_power(const Plan::Product& closure) const {
@@ -170,10 +179,11 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
     } else if (is_new) {
         const bool incoming = leg < skeleton_.incoming;
         const std::vector<int> helicities = skeleton_.helicities(leg);
-        const auto make = [spin = particle.spin, helicities, incoming](Inputs inputs) {
+        const int along_z = z_direction(leg);
+        const auto make = [spin = particle.spin, helicities, incoming, along_z](Inputs inputs) {
             const Momentum momentum = take_momentum(inputs);
             Reals result;
-            for (const Wave& wave : external_states(spin, helicities, momentum, inputs[0], incoming))
+            for (const Wave& wave : external_states(spin, helicities, momentum, inputs[0], incoming, along_z))
                 append(result, wave);
             for (Real& value : result) value *= inputs[1];
             return result;
@@ -181,7 +191,8 @@ Recursion::Tile Recursion::external(std::size_t current, SpinState outer) {
         Reals inputs;
         append(inputs, kinematics_.external(leg));
         extend(inputs, {parameter(particle.mass), leg < 4 ? 1 : options_.state_unit});
-        states = external_routines_.try_emplace({particle.spin, helicities, incoming}, make).first->second(inputs);
+        states =
+            external_routines_.try_emplace({particle.spin, helicities, incoming, along_z}, make).first->second(inputs);
     }
     if (holds(tiling_.inner_legs(), leg)) return states;
     const std::size_t size = 2 * wave_size(particle.spin);

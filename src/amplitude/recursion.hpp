@@ -14,6 +14,8 @@ namespace hemera {
 
 struct AmplitudeOptions {
     WidthRules widths{};
+    /// A promise that the first incoming particle moves along +z, and the second along -z.
+    bool has_beams_along_z = false;
     /// For the Ward identity: this massless vector's first polarisation is its momentum over its energy.
     std::optional<std::size_t> longitudinal_leg{};
     /// The states of the legs past the fourth are multiplied by this. An energy makes the amplitude a pure number.
@@ -40,6 +42,9 @@ class Recursion {
     /// The waves of a current's inner states, one after the other. Empty if all are zero.
     using Tile = Reals;
 
+    /// 1 or -1 if the leg is known to move along z, and else 0.
+    int z_direction(std::size_t leg) const;
+    Momenta aligned(Momenta momenta) const;
     const Reals& vertex_momenta(const Plan::Product& product);
     const Reals& propagator_inputs(std::size_t current);
     Tile external(std::size_t current, SpinState outer);
@@ -73,7 +78,7 @@ class Recursion {
     std::map<std::tuple<const VertexRule*, int, std::vector<LegSet>>, Subroutine> product_routines_;
     std::map<std::size_t, Subroutine> sum_routines_;
     std::map<Propagation, Subroutine> propagator_routines_;
-    std::map<std::tuple<int, std::vector<int>, bool>, Subroutine> external_routines_;
+    std::map<std::tuple<int, std::vector<int>, bool, int>, Subroutine> external_routines_;
     std::map<const VertexRule*, Subroutine> vertex_momentum_routines_;
 };
 

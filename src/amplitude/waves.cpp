@@ -9,7 +9,13 @@ namespace {
 
 /// Valid along the axes and at rest too.
 struct Direction {
-    explicit Direction(const Momentum& p) {
+    Direction(const Momentum& p, int along_z) {
+        if (along_z != 0) {
+            size = abs(p.z);
+            cos_theta = along_z;
+            cos_phi = 1;
+            return;
+        }
         const Real pt = sqrt(p.pt_squared());
         size = sqrt(p.pt_squared() + square(p.z));
         const Mask moving = size > 0;
@@ -29,8 +35,7 @@ struct Direction {
     Real sin_phi;
 };
 
-std::vector<Wave> spinors(const Momentum& momentum, Real mass, bool incoming) {
-    const Direction n(momentum);
+std::vector<Wave> spinors(const Momentum& momentum, const Direction& n, Real mass, bool incoming) {
     // The smaller of the half-angle functions comes from sin(theta), which keeps it accurate near the beams.
     const Real larger = sqrt((1 + abs(n.cos_theta)) / 2);
     const Real smaller = n.sin_theta / (2 * larger);
@@ -48,8 +53,7 @@ std::vector<Wave> spinors(const Momentum& momentum, Real mass, bool incoming) {
     return {spinor(small, -big, along), spinor(-big, small, against)};
 }
 
-std::vector<Wave> polarisations(const Momentum& momentum, Real mass) {
-    const Direction n(momentum);
+std::vector<Wave> polarisations(const Momentum& momentum, const Direction& n, Real mass) {
     std::vector<Wave> states{{{}, {n.cos_theta * n.cos_phi}, {n.cos_theta * n.sin_phi}, {-n.sin_theta}},
                              {{}, {-n.sin_phi}, {n.cos_phi}, {}}};
     if (mass.is(0)) return states;
@@ -96,9 +100,10 @@ Wave take_wave(Inputs& inputs, std::size_t size) {
 }
 
 std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass,
-                                  bool incoming) {
+                                  bool incoming, int along_z) {
     if (spin == 1) return {{{1}}};
-    std::vector<Wave> all = spin == 2 ? spinors(momentum, mass, incoming) : polarisations(momentum, mass);
+    const Direction n(momentum, along_z);
+    std::vector<Wave> all = spin == 2 ? spinors(momentum, n, mass, incoming) : polarisations(momentum, n, mass);
     if (spin == 5) all = tensor_polarisations(all);
     std::vector<Wave> states;
     for (const int helicity : helicities) {

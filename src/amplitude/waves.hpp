@@ -30,8 +30,9 @@ Wave take_wave(Inputs& inputs, std::size_t size);
 /// One for each of the helicities, which are in the order of Polarisation::helicities(). Where a boson has both -h and
 /// h, they are replaced by two real states a and b, with (a +- i b) / sqrt(2) as the incoming helicity +-h. A vector's
 /// lie along theta and phi, with no time component in this frame. A particle at rest has its axis along z.
+/// `along_z` is 1 or -1 for a momentum that is known to have that direction.
 std::vector<Wave> external_states(int spin, const std::vector<int>& helicities, const Momentum& momentum, Real mass,
-                                  bool incoming);
+                                  bool incoming, int along_z = 0);
 
 /// The charge conjugation matrix C = i gamma^2 gamma^0 times a spinor.
 Wave times_c(const Wave& spinor);

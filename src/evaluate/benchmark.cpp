@@ -46,7 +46,7 @@ std::optional<BenchmarkResult> run_benchmark(const Model& model, const std::vect
     for (const AmplitudeClass& members : classes) {
         point_operations += static_cast<double>(kernels.emplace_back(test_point_kernel(model, members[0])).operations);
         const SquaredAmplitude::Kernels& amplitude =
-            amplitudes.emplace_back(SquaredAmplitude(model, members[0], {settings.widths})
+            amplitudes.emplace_back(SquaredAmplitude(model, members[0], {{settings.widths}, true})
                                         .kernels(AmplitudeColumns::alone(members[0].legs().size()), settings.precision,
                                                  inline_limit_among(classes.size())));
         kernels.insert(kernels.end(), amplitude.kernels.begin(), amplitude.kernels.end());

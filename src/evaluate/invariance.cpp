@@ -31,7 +31,8 @@ Invariance check_invariance(const Model& model, const Subprocess& subprocess, st
     std::vector<kernel::Kernel> kernels{SquaredAmplitude(model, subprocess, {{Widths::none}}).kernel(columns, 0)};
     for (std::size_t leg = 0; leg < legs.size(); ++leg) {
         if (model.particle(legs[leg]).spin != 3 || model.particle(legs[leg]).mass != 0) continue;
-        kernels.push_back(SquaredAmplitude(model, subprocess, {{Widths::none}, leg}).kernel(columns, 0));
+        kernels.push_back(SquaredAmplitude(model, subprocess, {.widths = {Widths::none}, .longitudinal_leg = leg})
+                              .kernel(columns, 0));
     }
     const Programs programs = device.load(std::move(kernels));
 

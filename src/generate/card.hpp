@@ -49,11 +49,14 @@ struct Card {
     std::optional<std::string> pdf;
     std::optional<UserFormula> scale;
     /// Whether the model's value holds at every scale.
-    bool fixed_alpha_s = false;
+    /// "running", "two_loops" or "fixed".
+    std::string alpha_s = "running";
 
     std::optional<CutSettings> cuts;
     /// Whether those are changes to the default cuts, because there was no table of them.
     bool cuts_amend_defaults = false;
+    /// MadGraph's default: a b quark is a jet if the beams have one, whatever its mass.
+    bool jets_follow_beams = false;
 
     bool regular_grid = false;
     std::size_t points_per_axis = 40;

@@ -79,7 +79,7 @@ class CardReader {
             card_.scale = e.formula();
         };
         handlers_["collider.alpha_s"] = [this](const Entry& e) {
-            card_.fixed_alpha_s = e.choice({"running", "fixed"}) == "fixed";
+            card_.alpha_s = e.choice({"running", "two_loops", "fixed"});
         };
     }
 

@@ -25,7 +25,7 @@ std::string collider_and_cut_entries(const Card& card) {
     if (card.sqrt_s) text += line("sqrt_s", *card.sqrt_s);
     if (card.pdf) text += line("pdf", *card.pdf);
     if (card.scale) text += line("scale", card.scale->text);
-    if (card.fixed_alpha_s) text += line("alpha_s", "fixed");
+    if (card.alpha_s != "running") text += line("alpha_s", card.alpha_s);
     if (!card.cuts) return text;
     text += "\n[cuts]\n";
     for (const auto& [name, value] : card.cuts->values) text += line(name, value);

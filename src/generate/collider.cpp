@@ -31,10 +31,16 @@ void require_partons(const std::vector<Subprocess>& subprocesses, const Model& m
     }
 }
 
+constexpr double z_pole = 91.188;
+
+StrongCoupling running_as_in_madevent(double at_z_pole) {
+    return StrongCoupling::running(z_pole, at_z_pole, 2, {3, {1.42, 4.7}});
+}
+
 }  // namespace
 
 StrongCoupling running_from_card(const Model& model) {
-    return StrongCoupling::running(91.188, model.alpha_s(), 2, {3, {1.42, 4.7}});
+    return running_as_in_madevent(model.alpha_s());
 }
 
 Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
@@ -48,7 +54,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
         }
         beams = {incoming[0], 0};
         energy = {std::abs(model.particle(incoming[0]).mass), true};
-        if (card.scale && !card.fixed_alpha_s) alpha_s = running_from_card(model);
+        if (card.scale && card.alpha_s != "fixed") alpha_s = running_from_card(model);
         scale = card.scale.value_or(UserFormula{"sqrt_shat", ""});
         return;
     }
@@ -71,7 +77,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
             require_one_initial_state(subprocesses, model);
         });
         beams = {incoming[0], incoming[1]};
-        if (!card.fixed_alpha_s) alpha_s = running_from_card(model);
+        if (card.alpha_s != "fixed") alpha_s = running_from_card(model);
         if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
         card.pdf.reset();
         return;
@@ -80,7 +86,8 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
     if (!card.pdf) card.pdf = Card::default_pdf;
     at_place(card.place_of("collider.pdf"), [&] { pdf.emplace(read_pdf(*card.pdf, pdf_folders)); });
     require_partons(subprocesses, model, *pdf, *card.pdf);
-    if (!card.fixed_alpha_s) alpha_s = pdf->alpha_s();
+    if (card.alpha_s == "running") alpha_s = pdf->alpha_s();
+    if (card.alpha_s == "two_loops") alpha_s = running_as_in_madevent(pdf->alpha_s().at(z_pole));
 }
 
 }  // namespace hemera

@@ -68,7 +68,7 @@ std::vector<const Subprocess*> CrossSection::members_with(std::size_t initial_st
 std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision, const Acceptance& acceptance) {
     const AmplitudeColumns places{columns_.alpha_s,      columns_.momenta, columns_.me2,
                                   SampleColumns::redone, columns_.count,   columns_.passes};
-    auto [kernels, columns, operations] = SquaredAmplitude(setup_.model, members_[0], {setup_.width_rules()})
+    auto [kernels, columns, operations] = SquaredAmplitude(setup_.model, members_[0], {setup_.width_rules(), true})
                                               .kernels(places, precision, inline_limit_among(setup_.classes.size()));
     kernels.insert(kernels.begin(), kernel::trace([&] { trace_collision(acceptance); }));
     kernels.emplace_back(kernel::trace([&] { trace_weight(); })).condition = columns_.passes;

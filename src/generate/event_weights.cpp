@@ -111,8 +111,9 @@ kernel::Kernel EventWeights::trace_factor(const Pdf* pdf, double factor, bool is
         if (is_alpha_s) {
             // 0 stands for each model's own value.
             if (!collider.alpha_s) return kernel::output(column, 0);
+            const bool is_other_set = pdf != nullptr && pdf != &*collider.pdf && setup_.card.alpha_s == "running";
             Subroutine running(
-                [&](Inputs in) { return Reals{(pdf != nullptr ? pdf->alpha_s() : *collider.alpha_s)(in[0])}; });
+                [&](Inputs in) { return Reals{(is_other_set ? pdf->alpha_s() : *collider.alpha_s)(in[0])}; });
             return kernel::output(column, running({scale_squared})[0]);
         }
         Real product = 1;

@@ -101,28 +101,53 @@ class ScriptReader {
     void run(Words words) {
         const std::string verb = lower_case(words[0]);
         const std::string object = words.size() > 1 ? lower_case(words[1]) : "";
-        if (is_launching_ && is_among(verb, "import define generate add output launch done exit quit")) finish_run();
+        if (is_launching_ && is_among(verb, "import define generate add output launch exit quit")) finish_run();
         if (verb == "import" && object == "model" && words.size() > 2) return import_model(std::string(words[2]));
         if (verb == "add" && object == "model" && words.size() > 2)
             return current_.card.model.add(std::string(words[2]), base_for(words[2]));
         if (verb == "define" && words.size() > 2) return define(object, words.subspan(words[2] == "=" ? 3 : 2));
         if (verb == "generate") return start_process(words.subspan(1));
         if (verb == "add" && object == "process") return add_process(words.subspan(2));
-        if (verb == "output") {
-            if (!object.starts_with("standalone") && !is_among(object, "pythia8 matrix aloha madweight")) return;
-            throw InputError("'output {}' makes no events. For an amplitude's source, use `hemera export`.",
-                             excerpt(object));
-        }
-        if (verb == "launch") {
-            is_launching_ = is_launched_ = true;
-            return;
-        }
+        if (verb == "output") return output(words.subspan(1));
+        if (verb == "launch") return launch(words.subspan(1));
         if (is_among(verb, "display help history open done exit quit 0")) return;
         if (verb == "set" && !is_launching_) return set_option(words.subspan(1));
+        if (verb == "set" && is_among(object, "nb_core run_mode automatic_html_opening stdout_level")) return;
         if (is_launching_) return answer(words);
         throw InputError(
             "the command '{}' is not supported. Use import model, define, generate, add, output, launch and set.",
             excerpt(joined_words(words)));
+    }
+
+    static std::string folder_in(Words words) {
+        const auto name = std::ranges::find_if(
+            words, [](std::string_view word) { return !word.starts_with('-') && word != "madevent"; });
+        return name == words.end() ? "" : (std::filesystem::path(*name) / "").lexically_normal().string();
+    }
+
+    /// A new folder has fresh cards.
+    void output(Words words) {
+        if (!words.empty() &&
+            (words[0].starts_with("standalone") || is_among(words[0], "pythia8 matrix aloha madweight")))
+            throw InputError("'output {}' makes no events. For an amplitude's source, use `hemera export`.",
+                             excerpt(words[0]));
+        output_ = folder_in(words);
+        reset_cards();
+    }
+
+    void launch(Words words) {
+        if (!words.empty() && !words[0].starts_with('-') && folder_in(words) != output_)
+            throw InputError("'launch {}' is not the last output. Launch each process right after its output.",
+                             excerpt(words[0]));
+        is_launching_ = is_launched_ = true;
+    }
+
+    void reset_cards() {
+        current_.card.model.param_card.reset();
+        current_.card.model.parameters.clear();
+        current_.card.weights = {};
+        current_.run_card.emplace();
+        is_reweighted_.reset();
     }
 
     std::filesystem::path base_for(std::string_view name) const {
@@ -159,6 +184,12 @@ class ScriptReader {
         if (used_.contains(name))
             throw InputError("'{}' is defined anew after a process has used it. Give the new one another name.",
                              excerpt(name));
+        for (const auto& [other, text] : definitions) {
+            if (const std::string lower = lower_case(text);
+                other != name && std::ranges::count(split(lower, " /"), name) > 0)
+                throw InputError("'{}' is defined anew after '{}' has used it. Give the new one another name.",
+                                 excerpt(name), excerpt(other));
+        }
         definitions[name] = trimmed(members);
     }
 
@@ -166,10 +197,7 @@ class ScriptReader {
         if (!current_.card.processes.empty() && !is_launched_)
             reporter_.note(fmt::format("{}: the process before this line is never launched, and is left out.", place_));
         current_.card.processes.clear();
-        current_.card.model.param_card.reset();
-        current_.card.model.parameters.clear();
-        current_.card.weights = {};
-        current_.run_card.emplace();
+        reset_cards();
         used_.clear();
         is_launched_ = false;
     }
@@ -230,6 +258,7 @@ class ScriptReader {
             throw InputError("write 'set width 6 auto' for each particle, in place of compute_widths.");
         if (const std::vector<std::string_view> sides = split(text, "= ");
             sides.size() == 2 && is_among(sides[0], "shower detector analysis madspin reweight madanalysis")) {
+            if (is_among(sides[0], "reweight")) is_reweighted_ = !is_among(sides[1], "off");
             if (is_among(sides[1], "off") || is_among(sides[0], "reweight")) return;
             if (is_among(sides[0], "analysis madanalysis"))
                 return reporter_.note(fmt::format("{}: no analysis is run.", place_));
@@ -241,7 +270,7 @@ class ScriptReader {
         if (!std::filesystem::is_regular_file(base_for(text) / text, unknown))
             throw InputError("'{}' is neither 'set', a switch such as shower=OFF, nor a card's file. Check it.",
                              excerpt(text));
-        current_.read_file(base_for(text) / text);
+        current_.read_file(base_for(text) / text, true);
     }
 
     void set_for_run(Words words) {
@@ -258,14 +287,10 @@ class ScriptReader {
         if (current_.card.processes.empty())
             throw InputError("there is no process. Add a line such as 'generate p p > t t~'.");
         if (runs_.size() == max_runs) throw InputError("a file may launch at most {} runs.", max_runs);
-        std::set<std::ptrdiff_t> jet_counts;
-        for (const std::string& process : current_.card.processes)
-            jet_counts.insert(std::ranges::count(split(std::string_view(process).substr(0, process.find(','))), "j"));
-        if (jet_counts.size() > 1 && !current_.run_card->is_given("ickkw"))
-            throw InputError(
-                "with several numbers of jets MadGraph would merge them, which is not supported. To add them as they "
-                "are, 'set ickkw 0' after 'launch'.");
+        if (is_reweighted_ == true && current_.card.weights.points.empty())
+            reporter_.note("reweight=ON has no effect without a reweight card.");
         runs_.push_back(current_);
+        if (is_reweighted_ == false) runs_.back().card.weights.points.clear();
         is_launching_ = false;
     }
 
@@ -276,13 +301,15 @@ class ScriptReader {
     std::vector<MadGraphRun> runs_;
     /// By the processes so far.
     std::set<std::string> used_;
+    std::string output_;
+    std::optional<bool> is_reweighted_;
     bool is_launching_ = false;
     bool is_launched_ = false;
 };
 
 }  // namespace
 
-void MadGraphRun::read_file(const std::filesystem::path& path) {
+void MadGraphRun::read_file(const std::filesystem::path& path, bool replaces) {
     const std::string text = read_text(path, "card", 16);
     const auto has_line = [&](std::string_view first_word) {
         return std::ranges::any_of(lines_of(text), [&](std::string_view line) {
@@ -291,11 +318,14 @@ void MadGraphRun::read_file(const std::filesystem::path& path) {
     };
     if (has_line("block") || has_line("decay")) {
         card.model.param_card = ParamCard::parse(text, path.string());
-        card.model.parameters.clear();
+        if (replaces) card.model.parameters.clear();
     } else if (has_line("launch")) {
         read_reweight_card(card, text, path.string());
     } else {
-        run_card.emplace().read(text, path.string());
+        RunCard given;
+        given.read(text, path.string());
+        if (run_card && !replaces) given.amend_by(*run_card);
+        run_card = std::move(given);
     }
 }
 

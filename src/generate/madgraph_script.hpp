@@ -6,8 +6,9 @@ namespace hemera {
 
 /// A card, with what MadGraph's files say beside it.
 struct MadGraphRun {
-    /// A run card, a parameter card or a reweight card, as its content tells.
-    void read_file(const std::filesystem::path& path);
+    /// A run card, a parameter card or a reweight card, as its content tells. Unless it `replaces` them, earlier
+    /// settings hold over it.
+    void read_file(const std::filesystem::path& path, bool replaces = false);
 
     Card card;
     std::optional<RunCard> run_card;

@@ -26,8 +26,8 @@ constexpr std::string_view translated_keys =
 constexpr std::string_view idle_keys =
     "run_tag gridpack bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings "
     "gseed "
-    "mc_grouped_subproc xmtcentral d issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
-    "survey_splitting survey_nchannel_per_job refine_evt_by_job small_width_treatment hel_recycling hel_filtering "
+    "mc_grouped_subproc d issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
+    "survey_splitting survey_nchannel_per_job refine_evt_by_job hel_recycling hel_filtering "
     "hel_splitamp "
     "hel_zeroamp sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
     "ktscheme alpsfact chcluster pdfwgt "
@@ -40,21 +40,45 @@ constexpr std::string_view idle_keys =
 /// Each with the only value that is supported. A negative number stands for any, since all mean "off".
 const std::map<std::string_view, std::string_view>& refused_keys() {
     static const std::map<std::string_view, std::string_view> keys{
-        {"time_of_flight", "-1"}, {"polbeam1", "0"},        {"polbeam2", "0"},    {"nb_proton1", "1"},
-        {"nb_proton2", "1"},      {"nb_neutron1", "0"},     {"nb_neutron2", "0"}, {"mass_ion1", "-1"},
-        {"mass_ion2", "-1"},      {"bias_module", "none"},  {"ickkw", "0"},       {"xqcut", "0"},
-        {"custom_fcts", ""},      {"boost_event", "false"}, {"me_frame", "1,2"},  {"event_norm", "average"},
-        {"cutuse", "0"},          {"ht2min", "0"},          {"ht3min", "0"},      {"ht4min", "0"},
-        {"ht2max", "-1"},         {"ht3max", "-1"},         {"ht4max", "-1"},     {"ptgmin", "0"},
-        {"xetamin", "0"},         {"ktdurham", "-1"},       {"ptlund", "-1"},     {"pt_min_pdg", ""},
-        {"pt_max_pdg", ""},       {"e_min_pdg", ""},        {"e_max_pdg", ""},    {"eta_min_pdg", ""},
-        {"eta_max_pdg", ""},      {"mxx_min_pdg", ""}};
+        {"time_of_flight", "-1"}, {"xmtcentral", "0"},  {"small_width_treatment", "1e-6"},
+        {"polbeam1", "0"},        {"polbeam2", "0"},    {"nb_proton1", "1"},
+        {"nb_proton2", "1"},      {"nb_neutron1", "0"}, {"nb_neutron2", "0"},
+        {"mass_ion1", "-1"},      {"mass_ion2", "-1"},  {"bias_module", "none"},
+        {"ickkw", "0"},           {"xqcut", "0"},       {"custom_fcts", ""},
+        {"boost_event", "false"}, {"me_frame", "1,2"},  {"event_norm", "average"},
+        {"cutuse", "0"},          {"ht2min", "0"},      {"ht3min", "0"},
+        {"ht4min", "0"},          {"ht2max", "-1"},     {"ht3max", "-1"},
+        {"ht4max", "-1"},         {"ptgmin", "0"},      {"xetamin", "0"},
+        {"ktdurham", "-1"},       {"ptlund", "-1"},     {"pt_min_pdg", ""},
+        {"pt_max_pdg", ""},       {"e_min_pdg", ""},    {"e_max_pdg", ""},
+        {"eta_min_pdg", ""},      {"eta_max_pdg", ""},  {"mxx_min_pdg", ""}};
     return keys;
 }
 
 bool is_cut(std::string_view key) {
     static const std::vector<std::string> names = CutSettings::names();
     return std::ranges::count(names, key) > 0;
+}
+
+bool has_several_jet_counts(const Card& card) {
+    constexpr std::string_view partons = "j p g u d s c b u~ d~ s~ c~ b~";
+    const auto is_jet = [&](std::string_view name) {
+        const auto own = card.definitions.find(std::string(name));
+        return is_listed(name, partons) ||
+               (own != card.definitions.end() && std::ranges::all_of(split(own->second), [&](std::string_view member) {
+                    return is_listed(member, partons);
+                }));
+    };
+    std::set<std::ptrdiff_t> jets;
+    std::set<std::ptrdiff_t> others;
+    for (const std::string& process : card.processes) {
+        const std::string core = lower_case(process.substr(0, process.find_first_of(",/$")));
+        std::vector<std::string_view> names = split(std::string_view(core).substr(core.rfind('>') + 1));
+        std::erase_if(names, [](std::string_view word) { return word.find_first_of("=@") != std::string_view::npos; });
+        jets.insert(std::ranges::count_if(names, is_jet));
+        others.insert(std::ranges::count_if(names, std::not_fn(is_jet)));
+    }
+    return jets.size() > 1 && others.size() == 1;
 }
 
 /// In lower case, without quotes, brackets or spaces; and Fortran's truth values as words.
@@ -78,6 +102,8 @@ std::optional<std::pair<std::string_view, std::string_view>> setting_in(std::str
 }  // namespace
 
 class RunCard::Translation {
+    static constexpr double z_mass = 91.188;
+
   public:
     Translation(const RunCard& run, Card& card, Reporter& reporter)
         : given_(run.given_), card_(card), reporter_(reporter) {}
@@ -95,7 +121,19 @@ class RunCard::Translation {
         const auto is_decay = [](const std::string& process) {
             return split(process.substr(0, process.find('>'))).size() == 1;
         };
-        if (std::ranges::any_of(card_.processes, is_decay)) return;
+        card_.jets_follow_beams = true;
+        if (std::ranges::any_of(card_.processes, is_decay)) {
+            if (flag("fixed_ren_scale")) return put("collider.scale", "scale", fmt::to_string(number("scale", z_mass)));
+            if (!card_.scale) put("collider.scale", "scale", "sqrt_shat", true);
+            return;
+        }
+        if (has_several_jet_counts(card_) && !(given_.contains("ickkw") && given_.contains("xqcut")))
+            throw InputError(
+                "with several numbers of jets MadGraph would merge them, which is not supported. To add them as they "
+                "are, set ickkw and xqcut to 0.");
+        for (const char* key : {"drjj", "drjl"}) {
+            if (has_several_jet_counts(card_) && !given_.contains(key)) put(std::string("cuts.") + key, key, "0");
+        }
         translate_beams();
         if (card_.beams != "ee") translate_pdf(pdf_folders);
         translate_scale();
@@ -161,7 +199,7 @@ class RunCard::Translation {
         const std::string key = given_.contains("pdlabel1") ? "pdlabel1" : "pdlabel";
         const std::string label = word(key, "nn23lo1");
         if (word("pdlabel2", label) != label) refuse("pdlabel2", "Give both beams the same PDF.");
-        if (label == "nn23lo1") return;
+        if (label == "nn23lo1") return put("collider.alpha_s", key, "two_loops", true);
         constexpr double cteq6l1 = 10042;
         constexpr double usual_id = 230000;
         if (label != "lhapdf" && label != "cteq6l1") refuse(key, "Use nn23lo1, or lhapdf with its lhaid.");
@@ -175,7 +213,6 @@ class RunCard::Translation {
     }
 
     void translate_scale() {
-        constexpr double z_mass = 91.188;
         const bool is_fixed = flag("fixed_ren_scale");
         for (const char* beam : {"1", "2"}) {
             const std::string own = std::string("fixed_fac_scale") + beam;
@@ -190,6 +227,7 @@ class RunCard::Translation {
                    "The renormalisation and factorisation scales must be the same.");
         }
         if (is_fixed) return put("collider.scale", "scale", fmt::to_string(number("scale", z_mass)));
+        if (card_.scale && !given_.contains("dynamical_scale_choice") && !given_.contains("scalefact")) return;
         const std::map<double, std::string> formulas{{-1, "HT/2"}, {1, "ET"}, {2, "HT"}, {3, "HT/2"}, {4, "sqrt_shat"}};
         const double choice = number("dynamical_scale_choice", -1);
         if (!formulas.contains(choice))
@@ -204,7 +242,8 @@ class RunCard::Translation {
     }
 
     void translate_systematics() {
-        if (!flag("use_syst") || word("systematics_program", "") == "none") return;
+        if (!flag("use_syst", given_.contains("systematics_arguments")) || word("systematics_program", "") == "none")
+            return;
         card_.weights.renormalisation = card_.weights.factorisation = {0.5, 1, 2};
         const std::string key = "systematics_arguments";
         const std::string text = given_.contains(key) ? given_.at(key).value : "--pdf=errorset";

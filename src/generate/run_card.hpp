@@ -14,7 +14,11 @@ class RunCard {
     void read(std::string_view text, const std::string& source);
     /// Also takes the short cuts of MadGraph's `set`, such as "lhc 13". False if there is no such key.
     bool set(std::string_view key, std::string_view value, const std::string& place);
-    bool is_given(const std::string& key) const { return given_.contains(key); }
+    /// Those of `later` take the place of these.
+    void amend_by(RunCard later) {
+        later.given_.merge(given_);
+        given_ = std::move(later.given_);
+    }
 
     /// It is an InputError if a setting would change the physics in a way that is not supported.
     void apply_to(Card& card, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter) const;

@@ -54,6 +54,8 @@ std::vector<PlannedRun> runs_of(const std::vector<Card>& cards) {
             for (const auto& [name, value] : point) run.card.model.set(name, {value, "the scan"});
         }
     }
+    // Far apart, so that jobs with neighbouring seeds share none.
+    for (std::uint64_t number = 0; PlannedRun& run : runs) run.card.seed += number++ << 32U;
     return runs;
 }
 

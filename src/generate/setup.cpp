@@ -117,8 +117,9 @@ void Setup::warn_of_stale_widths(Reporter& reporter) const {
                     fmt::format("Warning: with its width of {:.4g} GeV, the branching ratios of {} add up to {:.3g} or "
                                 "more. If that is not meant, set the width to \"auto\".",
                                 parent.width, parent.name, sum));
-        } catch (
-            const InputError&) {  // NOLINT(bugprone-empty-catch): an unsupported decay that the process does not need
+        } catch (const InputError&) {
+            reporter.note(fmt::format("The width of {} is not checked, since it has a decay that is not supported.",
+                                      parent.name));
         }
     }
 }
@@ -141,6 +142,12 @@ void Setup::choose_cuts(Reporter& reporter) {
     if (by_default) card.cuts.emplace();
     if ((by_default || card.cuts_amend_defaults) && !collider.is_decay())
         card.cuts->values.merge(CutSettings::madgraph_defaults().values);
+    if (card.jets_follow_beams && card.cuts->maxjetflavor == 0) {
+        const auto has_b = [](const Subprocess& subprocess) {
+            return std::ranges::count(subprocess.incoming, 5) + std::ranges::count(subprocess.incoming, -5) > 0;
+        };
+        card.cuts->maxjetflavor = std::ranges::any_of(subprocesses, has_b) ? 5 : 4;
+    }
     if (const auto names = cut_settings().contradiction()) {
         at_place(card.place_of("cuts." + names->second), [&] {
             throw InputError("the cuts {} and {} leave nothing between them. Change one; a negative maximum is off.",

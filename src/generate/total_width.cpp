@@ -23,20 +23,13 @@ double decay_momentum(double parent, double first, double second) {
            (2 * parent);
 }
 
-double alpha_s_at(const Model& model, double scale) {
-    Batch batch(1, 1);
-    batch[0][0] = scale * scale;
-    kernel::interpret(kernel::trace([&] { kernel::output(0, running_from_card(model)(kernel::input(0))); }), batch);
-    return batch[0][0];
-}
-
 class WidthSum {
   public:
     WidthSum(const Model& model, const Particle& parent)
         : model_(model),
           parent_(parent),
           mass_(std::abs(parent.mass)),
-          alpha_s_(alpha_s_at(model, std::max(mass_, 1.0))) {}
+          alpha_s_(running_from_card(model).at(std::max(mass_, 1.0))) {}
 
     double total(std::size_t most_products) const {
         std::set<Products> open;
@@ -124,8 +117,8 @@ class WidthSum {
         constexpr int steps = 32;
         std::vector<std::pair<std::vector<Vector>, double>> points;
         for (int i = 0; i < steps * steps; ++i) {
-            const auto [first, second] =
-                std::array{(i / steps + 0.5) * std::numbers::pi / steps, (i % steps + 0.5) * std::numbers::pi / steps};
+            const auto [first, second] = std::array{(std::floor(i / double{steps}) + 0.5) * std::numbers::pi / steps,
+                                                    (i % steps + 0.5) * std::numbers::pi / steps};
             const double range = mass_ - m[0] - m[1] - m[2];
             const double pair_mass = m[1] + m[2] + range * (1 - std::cos(first)) / 2;
             const double outer = decay_momentum(mass_, m[0], pair_mass);

@@ -148,7 +148,8 @@ class UfoFiles::Module {
         if (sum.text.find('-') != std::string::npos) throw InputError("texts cannot be subtracted.");
         for (const Expression& part : std::span(sum.parts).subspan(1)) {
             whole.text += of(part).string();
-            if ((files_.characters_ += whole.text.size()) > max_file_megabytes << 20)
+            files_.characters_ += whole.text.size();
+            if (files_.characters_ > max_file_megabytes << 20)
                 throw InputError("the model's texts add up to more than {} MB.", max_file_megabytes);
         }
         return whole;

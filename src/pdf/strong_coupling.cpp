@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernel/interpreter.hpp"
+
 namespace hemera {
 
 namespace {
@@ -119,6 +121,13 @@ StrongCoupling StrongCoupling::analytic(const std::map<int, double>& lambdas, in
         values.push_back(sum / (b0 * t));
     }
     return {table.scales, values};
+}
+
+double StrongCoupling::at(double scale) const {
+    Batch batch(1, 1);
+    batch[0][0] = scale * scale;
+    kernel::interpret(kernel::trace([&] { kernel::output(0, (*this)(kernel::input(0))); }), batch);
+    return batch[0][0];
 }
 
 Real StrongCoupling::operator()(Real scale_squared) const {

@@ -28,6 +28,8 @@ class StrongCoupling {
                                    const FlavourThresholds& thresholds);
 
     Real operator()(Real scale_squared) const;
+    /// Outside a trace.
+    double at(double scale) const;
 
   private:
     Knots knots_;

@@ -96,7 +96,8 @@ Roles HypothesisCard::roles(const Detector& detector, const ParticleNames& names
     own.kinds.merge(usual);
     for (const Entry& kind : fakes ? fakes->members() : std::vector<Entry>()) {
         const std::size_t index = detector.kind_named(kind);
-        if (((*own.fakes)[index] = kind.whole(0, Roles::most_fakes)) > 0 && detector.kinds()[index].fakes.empty()) {
+        (*own.fakes)[index] = kind.whole(0, Roles::most_fakes);
+        if ((*own.fakes)[index] > 0 && detector.kinds()[index].fakes.empty()) {
             throw InputError("{}: nothing fakes a {}. Add a table [[objects.{}.fakes]].", kind.place(), kind.name(),
                              kind.name());
         }

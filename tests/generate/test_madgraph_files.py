@@ -1,10 +1,11 @@
 """MadGraph's command files, run cards and scans."""
 
+import json
 from pathlib import Path
 
 import pytest
 
-from support import DATA, assert_refused, hemera, integrate, read_events, read_text, run
+from support import DATA, assert_refused, hemera, integrate, pt, read_events, read_text, run
 
 SCRIPT = """\
 # A comment
@@ -47,10 +48,60 @@ def test_a_command_file_with_a_run_card_is_the_same_run_as_its_card():
     result = hemera("generate", "dijets.mg5", "-o", "events.lhe")
     Path("card.toml").write_text(
         "process = ['q q > q q QED=0', 'g g > g g']\nseed = 5\nevents = 50\n[define]\nq = 'u d'\n"
-        "[collider]\nbeams = 'ppbar'\nsqrt_s = 1960\nscale = 91.188\n[cuts]\nptj = 50\netaj = 2\ndrjj = 0.4\n"
+        "[collider]\nbeams = 'ppbar'\nsqrt_s = 1960\nscale = 91.188\nalpha_s = 'two_loops'\n"
+        "[cuts]\nptj = 50\netaj = 2\ndrjj = 0.4\n"
     )
     assert result["sigma_pb"] == pytest.approx(hemera("generate", "card.toml")["sigma_pb"], rel=1e-9)
     assert len(read_events("events.lhe")) == 50
+
+
+def script(text, *words):
+    Path("commands").write_text(text.replace("; ", "\n"))
+    return run("generate", "commands", *words)
+
+
+def test_madgraphs_own_pdf_brings_its_own_alpha_s():
+    """MadEvent 3.5.7 writes this value with pdlabel = nn23lo1. The LHAPDF set has 0.10799."""
+    script("generate g g > t t~; launch; set nevents 1; set fixed_scale 350", "-o", "events.lhe")
+    assert float(read_text("events.lhe").split("<event>")[1].split()[5]) == pytest.approx(0.1062615, rel=1e-4)
+
+
+def test_each_launch_has_other_events():
+    script("generate e+ e- > t t~; output a; launch a; shower=OFF; done; set nevents 2; done; launch", "-o", "e.lhe")
+    first, second = read_events("e_1.lhe"), read_events("e_2.lhe")
+    assert len(first) == len(second) == 2 and (first[0].momenta != second[0].momenta).any()
+
+
+def test_a_decay_takes_the_run_cards_scale():
+    done = script("generate z > u u~ g; launch; set nevents 0; set ptj 10; set drjj 0.4; set fixed_scale 10", "--json")
+    expected = integrate("z > u u~ g", cuts={"ptj": 10, "drjj": 0.4}, collider__scale=10)[0]
+    assert json.loads(done.stdout)["width_gev"] == pytest.approx(expected)
+
+
+def test_set_holds_over_cards_on_the_command_line():
+    Path("run_card.dat").write_text(RUN_CARD)
+    words = DATA / "cards/sm.dat", "run_card.dat", "-o", "events.lhe"
+    script("generate u u~ > t t~; launch; set mt 200; set nevents 3", *words)
+    assert [event.rows[-1, 10] for event in read_events("events.lhe")] == [200] * 3
+
+
+def test_b_quarks_are_jets_only_if_the_beams_have_them():
+    script("import model sm-no_b_mass; generate e+ e- > b b~; launch; set ptj 400; set nevents 50", "-o", "events.lhe")
+    assert min(pt(event.momenta[-1]) for event in read_events("events.lhe")) < 400
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("generate e+ e- > t t~; add process e+ e- > t t~ g", "merge"),
+        ("generate p p > z; add process p p > z j; launch; set ickkw 0", "xqcut"),
+        ("generate e+ e- > z h; output a; generate e+ e- > t t~; output b; launch a", "last output"),
+        ("define q = p; define p = p b b~; generate p p > q q", "anew"),
+        ("generate p p > t t~; launch; set xmtcentral 400", "xmtcentral"),
+    ],
+)
+def test_what_madgraph_would_do_otherwise_is_refused(text, words):
+    assert_refused(script(text), words)
 
 
 def test_the_default_scale_is_announced():
