@@ -101,9 +101,20 @@ def test_against_madevent(name, file, kinematics):
         samples = [[describe(event) for event in events] for events in (ours, theirs)]
         for key in samples[0][0]:
             p_values[key] = test(*([entry[key] for entry in sample] for sample in samples))
+    if name == "pp_tatajj":
+        del p_values["colour flow"]  # see the test below
     print({key: round(float(p), 4) for key, p in p_values.items()})
     assert min(p_values.values()) > LEAST_P_VALUE, p_values
 
     # Outside written decays, which events list a resonance depends on the generator's channels.
     shares = [np.mean([(event.status == 2).sum() for event in events]) for events in (ours, theirs)]
     assert shares[0] == pytest.approx(shares[1], abs=0.03)
+
+
+def test_colour_flows_where_diagrams_have_different_ones():
+    """MadEvent draws only among the flows of its channel's diagram, which makes 41.3% of these annihilate the quark's
+    colour. The counts here are MadEvent 3.5.7's with every entry of its coloramps.inc set to true."""
+    cuts = {"ptj": 20, "etaj": 5, "ptl": 10, "etal": 2.5, "drjj": 0.4, "drjl": 0.4, "drll": 0.4, "mmll": 50}
+    events = generate("g u > ta+ ta- g u", 8000, cuts=cuts, collider__alpha_s="two_loops")
+    annihilating = sum(event.colours[0, 1] == event.colours[1, 0] for event in events)
+    assert stats.chi2_contingency([[annihilating, 8000 - annihilating], [3654, 6346]]).pvalue > LEAST_P_VALUE

@@ -215,7 +215,7 @@ def test_a_missing_branch_is_named_with_the_nearest():
 def test_a_truncated_file_is_named_and_its_work_is_kept():
     hemera("generate", HIGGS, "--events", 300, "-o", "events.lhe")
     whole = Path("events.lhe").read_bytes()
-    Path("events.lhe").write_bytes(whole[:-2000])
+    Path("events.lhe").write_bytes(whole[: whole.rindex(b"\n", 0, whole.rindex(b"</event>") - 1) + 1])
     assert all(word in refusal(write_higgs_card(), "events.lhe") for word in ("events.lhe", "ends inside an event"))
     Path("events.lhe").write_bytes(whole)
     assert hemera("weigh", "card.toml", "events.lhe", "--statistics")["statistics"]["items_from_journal"] > 0
