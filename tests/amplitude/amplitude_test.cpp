@@ -52,16 +52,16 @@ TEST(Amplitude, ShortCutsForBeamsAndMirroredHelicitiesChangeNothing) {
 
     for (const auto& [start, rest] : std::vector<std::pair<std::string, std::string>>{
              {"g g > t", "t~ g"}, {"u u > u", "u g"}, {"b g > b", "h"}, {"e+ e- > ta+", "ta- a"}, {"z w+ > t", "b~"}}) {
-        const auto value = [&](const std::string& process, bool along_z) {
-            const Subprocess subprocess = expand(process)[0];
+        const auto value = [&](const char* polarisation, bool along_z) {
+            const Subprocess subprocess = expand(fmt::format("{}{} {}", start, polarisation, rest))[0];
             const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
             Batch batch = test_points(standard_model(), subprocess, 1, 1, *device);
             const SquaredAmplitude amplitude(standard_model(), subprocess, {.has_beams_along_z = along_z});
             device->load_one(amplitude.kernel(columns))->run(batch, {});
             return batch[columns.result][0] * subprocess.symmetry_factor();
         };
-        const double both = value(start + "{L} " + rest, false) + value(start + "{R} " + rest, false);
-        EXPECT_NEAR(value(start + " " + rest, true) / both, 1, 1e-12) << start;
+        const double both = value("{L}", false) + value("{R}", false);
+        EXPECT_NEAR(value("", true) / both, 1, 1e-12) << start;
     }
 }
 
