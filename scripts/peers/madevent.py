@@ -1,0 +1,86 @@
+"""Times MadEvent on an entry of tests/data/cross_sections.json."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from peers.results import Sample
+from peers.running import CACHE, ROOT, children_seconds, output_of
+
+LHAPDF_ID = 247000
+
+# MadEvent compiles in every run, even in a used folder, and always through make.
+# A recent libgfortran refuses one of its formats without -std=legacy.
+TIMED_MAKE = """\
+#!/bin/sh
+FC="gfortran -std=legacy" INSIDE_MAKE=1 {make} "$@"
+status=$?
+[ -n "$INSIDE_MAKE" ] || times >>{log}
+exit $status
+"""
+
+
+def run_card(entry: dict[str, Any], events: int) -> dict[str, object]:
+    return {
+        "nevents": events,
+        "iseed": 1,
+        "use_syst": False,
+        "pdlabel": "lhapdf",
+        "lhaid": LHAPDF_ID,
+        "bwcutoff": entry["bwcutoff"],
+        **dict.fromkeys(("ebeam1", "ebeam2"), entry["sqrt_s"] / 2),
+        **dict.fromkeys(("fixed_ren_scale", "fixed_fac_scale"), True),
+        **dict.fromkeys(("scale", "dsqrt_q2fact1", "dsqrt_q2fact2"), entry["scale"]),
+        **entry["cuts"],
+    }
+
+
+def pdf_folder(name: str) -> Path:
+    """Hemera's own copy of the set, with the index that LHAPDF needs."""
+    folder = CACHE / "pdf"
+    shutil.copytree(ROOT / "data/pdf" / name, folder / name, dirs_exist_ok=True)
+    (folder / "pdfsets.index").write_text(f"{LHAPDF_ID} {name} 1\n")
+    return folder
+
+
+def run(madgraph: Path, folder: Path, lines: list[str], environment: dict[str, str] | None = None) -> str:
+    (folder / "script").write_text("\n".join(lines) + "\n")
+    return output_of(madgraph, "run", "script", folder=folder, environment=environment)
+
+
+def generated(madgraph: Path, entry: dict[str, Any]) -> Path:
+    folder: Path = CACHE / "madevent" / entry["name"]
+    if not (folder / "out/bin/generate_events").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        run(madgraph, folder, [f"generate {entry['process']}", "output madevent out -f -nojpeg"])
+    return folder
+
+
+def sample(madgraph: Path, entry: dict[str, Any], events: int) -> Sample:
+    folder = generated(madgraph, entry)
+    launch = ["launch out", "done", "set no_parton_cut"]
+    launch += [f"set run_card {key} {value}" for key, value in run_card(entry, events).items()]
+    with tempfile.TemporaryDirectory() as tools:
+        make, log = Path(tools) / "make", Path(tools) / "times"
+        make.write_text(TIMED_MAKE.format(make=shlex.quote(str(shutil.which("make"))), log=shlex.quote(str(log))))
+        make.chmod(0o755)
+        environment = {"PATH": f"{tools}:{os.environ['PATH']}", "LHAPDF_DATA_PATH": str(pdf_folder(entry["pdf"]))}
+        start = children_seconds()
+        printed = run(madgraph, folder, [*launch, "done"], environment)
+        seconds = children_seconds() - start
+        (folder / "log").write_text(printed)
+        summary = re.search(r"Cross-section :\s+(\S+) \+- (\S+) pb\s+Nb of events :\s+(\d+)", printed)
+        if summary is None:
+            raise SystemExit(f"MadEvent made no events: see {folder / 'log'}")
+        compiling = sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", log.read_text()))
+    return {
+        "events": int(summary[3]),
+        "seconds": seconds - compiling,
+        "compile_seconds": compiling,
+        "sigma_pb": float(summary[1]),
+        "error_pb": float(summary[2]),
+    }

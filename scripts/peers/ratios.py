@@ -1,0 +1,53 @@
+"""Reduces the rounds of a case to figures."""
+
+import statistics
+
+from peers.results import Case, Sample
+
+PEERS = {
+    "amplitudes": ["Fortran", "cudacpp", "pyamplicol"],
+    "events": ["MadEvent"],
+    "weights": ["MoMEMta"],
+    "fits": ["iminuit", "RooFit"],
+}
+
+
+def median(samples: list[Sample], key: str = "seconds") -> float:
+    return statistics.median(sample[key] for sample in samples)
+
+
+def best_rate(samples: list[Sample]) -> float:
+    """Other work on the machine can only lower the rate of so short a run."""
+    return max(sample["rate"] for sample in samples)
+
+
+def event_rate(samples: list[Sample]) -> float:
+    return median(samples, "events") / median(samples)
+
+
+def peer_rates(case: Case) -> dict[str, float]:
+    """Of each peer's fastest variant. A variant's name starts with its peer's."""
+    variants = sorted((best_rate(samples), name.split()[0]) for name, samples in case.items())
+    return {peer: rate for rate, peer in variants if peer in PEERS["amplitudes"]}
+
+
+def ratios(part: str, case: Case) -> dict[str, float]:
+    """Hemera's speed over that of each peer that was timed."""
+    if part == "amplitudes":
+        rates = peer_rates(case)
+        return {peer: best_rate(case["Hemera"]) / rates[peer] for peer in PEERS[part] if peer in rates}
+    timed = [peer for peer in PEERS[part] if peer in case]
+    if part == "events":
+        return {peer: event_rate(case["Hemera"]) / event_rate(case[peer]) for peer in timed}
+    return {peer: median(case[peer]) / median(case["Hemera"]) for peer in timed}
+
+
+def figure(value: float) -> str:
+    """To three digits."""
+    if value >= 1e4:
+        return f"{value:.2e}".replace("e+0", "e")
+    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def short_name(case: str) -> str:
+    return "dileptonic top chain" if case.startswith("g g > t t~, ") else case

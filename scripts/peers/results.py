@@ -1,0 +1,34 @@
+"""The raw timings of a comparison, and their JSON file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+Sample = dict[str, float]
+# By timer, with a sample for each round.
+Case = dict[str, list[Sample]]
+# By process or fit.
+Part = dict[str, Case]
+
+
+@dataclass
+class Results:
+    cpu: str
+    vector_width: int
+    versions: dict[str, str] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+
+
+def merged(paths: list[Path]) -> Results:
+    """A later file replaces a case whole, since only the timings of one run may be compared."""
+    first, *others = (Results(**json.loads(path.read_text())) for path in paths)
+    for other in others:
+        if (other.cpu, other.vector_width) != (first.cpu, first.vector_width):
+            raise SystemExit("The files are from different CPUs or vector widths")
+        first.versions |= other.versions
+        for name, part in other.parts.items():
+            first.parts.setdefault(name, {}).update(part)
+    return first

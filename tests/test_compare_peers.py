@@ -1,0 +1,45 @@
+"""The tables of scripts/compare_peers.py, from stored timings."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from support import ROOT
+
+
+def stored(name, parts, cpu="a CPU"):
+    Path(name).write_text(json.dumps({"cpu": cpu, "vector_width": 4, "versions": {"Hemera": "1"}, "parts": parts}))
+    return name
+
+
+def compare(*files):
+    command = [sys.executable, ROOT / "scripts/compare_peers.py", "--stored", *files]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_merged_files_give_ratios_to_each_peers_fastest_variant():
+    rates = {
+        "cudacpp inl0_hrd0": [10, 8],
+        "pyamplicol compiled": [15, 20],
+        "pyamplicol recurrence": [5, 5],
+        "Hemera": [90, 100],
+        "stable": [200, 150],
+        "stable, float": [300, 400],
+    }
+    amplitudes = {timer: [{"rate": rate} for rate in rounds] for timer, rounds in rates.items()}
+    weights = {"MoMEMta": [{"seconds": 3}], "Hemera": [{"seconds": seconds} for seconds in (0.01, 0.04, 0.02)]}
+    done = compare(
+        stored("first.json", {"amplitudes": {"g g > t t~": amplitudes}}),
+        stored("second.json", {"weights": {"top": weights}}),
+    )
+    assert "| `g g > t t~` | 100; 200 | 10.0; 20.0 | 5.00; 10.0 | 2.00 |" in done.stdout, done.stderr
+    assert "| `g g > t t~` | 10.0 | 20.0 | 5.00 | 2.00 |" in done.stdout
+    assert "| top | 20.0 (10.0 to 40.0) | 3.00 | 150 |" in done.stdout
+    assert "Fortran" not in done.stdout
+
+
+def test_files_of_different_machines_are_not_merged():
+    done = compare(stored("first.json", {}), stored("second.json", {}, cpu="another"))
+    assert done.returncode == 1
+    assert "different CPUs" in done.stderr
