@@ -23,7 +23,7 @@ CASES = {
 
 
 def hemera_rate(options: Namespace, process: str, widths: str, precision: str) -> Sample:
-    flags = ["--widths", widths, "--precision", precision, "--seconds", options.seconds]
+    flags = ["--widths", widths, "--precision", precision, "--seconds", options.seconds, "--amplitude-only"]
     flags += ["--backend", "cpu", "--threads", 1, "--vector-width", options.vector_width]
     return {"rate": json_of(options.hemera, "bench", process, *flags)["me_per_second"]}
 

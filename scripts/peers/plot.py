@@ -35,7 +35,7 @@ def draw(results: Results, path: Path) -> None:
         chart = importlib.import_module("matplotlib.figure").Figure(figsize=(7, 0.7 + 0.15 * row), layout="constrained")
         axes = chart.add_subplot(xscale="log")
         for position, peer, ratio in bars:
-            axes.barh(position, ratio - 1, left=1, height=0.85, color=COLOURS.get(peer, OTHER_COLOUR))
+            axes.barh(position, ratio - 1, left=1, height=0.85, color=COLOURS.get(peer.split()[0], OTHER_COLOUR))
             text = f"{figure(ratio)} × {peer}"
             axes.annotate(text, (max(ratio, 1), position), (3, 0), textcoords="offset points", va="center", size=7)
         values = [ratio for _, _, ratio in bars]

@@ -22,29 +22,31 @@ EVALUATORS: dict[str, dict[str, Any]] = {
 BATCH = 128
 
 
+def evaluators_for(process: str) -> list[str]:
+    """On the fly gains only for gluons alone, and would warm up for minutes in each run of g g > t t~ g g g."""
+    only_gluons = set(process.split()) == {"g", ">"}
+    return [evaluator for evaluator in EVALUATORS if only_gluons or evaluator != "on-the-fly"]
+
+
 def model_for(evaluator: str) -> str:
-    """Only the built-in model comes with kernels for the uncompiled modes. Only the UFO one has a tau mass."""
+    """Only the built-in model has kernels for the uncompiled modes, but it misnormalises e+ e- > mu+ mu-."""
     if evaluator != "compiled":
         return "built-in-sm"
     return str(resources.files("pyamplicol.assets") / "models/json/sm/sm.json")
 
 
 def generate(process: str, evaluator: str, folder: Path) -> None:
-    expression = process.removesuffix(" QCD=0")
-    # An order that is not named would be limited to 0.
-    orders = {"coupling_order_policy": "explicit", "max_coupling_orders": {"QCD": 0, "QED": 99}}
     card = {
         "schema_version": 1,
         "action": "generate",
         "model": {"source": model_for(evaluator)},
-        "process": orders if expression != process else {},
         "color": {"accuracy": "full"},
         "evaluator": EVALUATORS[evaluator],
         "generation": {"emit_api_bundle": False},
     }
     folder.parent.mkdir(parents=True, exist_ok=True)
     configuration = importlib.import_module("pyamplicol.config").resolve_config(card)
-    importlib.import_module("pyamplicol").Generator(configuration).generate(expression, folder)
+    importlib.import_module("pyamplicol").Generator(configuration).generate(process, folder)
 
 
 def rate(runtime: Any, points: Sequence[object], seconds: float) -> Sample:
@@ -55,23 +57,19 @@ def rate(runtime: Any, points: Sequence[object], seconds: float) -> Sample:
 
 
 def timers(options: Namespace, process: str, points_file: Path) -> dict[str, Timer]:
-    if "," in process:
-        notice("Skipping pyamplicol for decay chains, which it lacks")
+    if "," in process or "QCD=0" in process:
+        notice("Skipping pyamplicol for decay chains and for quark scattering without QCD, which it cannot generate")
         return {}
     library = importlib.import_module("pyamplicol")
     points = [point["momenta"] for point in json.loads(points_file.read_text())["points"]]
     expected = json_of(options.hemera, "me", process, "--widths", "all", "--momenta", points_file)["me2"]
     found: dict[str, Timer] = {}
-    for evaluator in EVALUATORS:
+    for evaluator in evaluators_for(process):
         name = f"pyamplicol {evaluator}"
         folder = CACHE / "pyamplicol" / metadata.version("pyamplicol") / evaluator / points_file.stem
-        try:
-            if not folder.exists():
-                notice(f"Generating {name} for {process}")
-                generate(process, evaluator, folder)
-        except library.GenerationError as error:
-            notice(f"Skipping {name} for {process}: {error}")
-            continue
+        if not folder.exists():
+            notice(f"Generating {name} for {process}")
+            generate(process, evaluator, folder)
         runtime = library.Runtime.load(folder)
         pairs = zip(runtime.evaluate(points), expected, strict=True)
         if all(math.isclose(theirs.real, ours, rel_tol=1e-9) for theirs, ours in pairs):

@@ -25,6 +25,10 @@ def event_rate(samples: list[Sample]) -> float:
     return median(samples, "events") / median(samples)
 
 
+def event_count(samples: list[Sample]) -> str:
+    return f"{median(samples, 'events'):,.0f}".replace(",", " ")
+
+
 def peer_rates(case: Case) -> dict[str, float]:
     """Of each peer's fastest variant. A variant's name starts with its peer's."""
     variants = sorted((best_rate(samples), name.split()[0]) for name, samples in case.items())
@@ -38,7 +42,11 @@ def ratios(part: str, case: Case) -> dict[str, float]:
         return {peer: best_rate(case["Hemera"]) / rates[peer] for peer in PEERS[part] if peer in rates}
     timed = [peer for peer in PEERS[part] if peer in case]
     if part == "events":
-        return {peer: event_rate(case["Hemera"]) / event_rate(case[peer]) for peer in timed}
+        return {
+            f"{peer} ({event_count(own)} against {event_count(case[peer])})": event_rate(own) / event_rate(case[peer])
+            for peer in timed
+            for own in (case["Hemera, as few"], case["Hemera"])
+        }
     return {peer: median(case[peer]) / median(case["Hemera"]) for peer in timed}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from peers.ratios import PEERS, best_rate, event_rate, figure, median, peer_rates, ratios, short_name
+from peers.ratios import PEERS, best_rate, event_count, event_rate, figure, median, peer_rates, ratios, short_name
 from peers.results import Case, Results, Sample
 
 Row = dict[str, str]
@@ -46,7 +46,7 @@ def event_rows(process: str, case: Case) -> Iterator[Row]:
         yield {
             "Process": label(process),
             "Program": "Hemera" if own else name,
-            "Events": f"{last['events']:,.0f}".replace(",", " "),
+            "Events": event_count(samples),
             "CPU seconds": with_range(samples),
             "Events a second": figure(event_rate(samples)),
             "Over MadEvent": figure(event_rate(samples) / event_rate(case["MadEvent"]))
