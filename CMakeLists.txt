@@ -31,6 +31,7 @@ find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 find_package(MPI COMPONENTS C)
 find_package(ROOT 6.36 CONFIG QUIET COMPONENTS Gpad Hist Tree ROOTNTuple)
 find_package(Minuit2 6.36 CONFIG QUIET PATH_SUFFIXES minuit2/lib/cmake/Minuit2)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
@@ -41,7 +42,7 @@ endif()
 add_subdirectory(src)
 
 # The program looks for its data in ../share/hemera.
-file(COPY data/pdf DESTINATION ${PROJECT_BINARY_DIR}/share/hemera)
+file(COPY data/pdf data/suite DESTINATION ${PROJECT_BINARY_DIR}/share/hemera)
 
 if(HEMERA_TESTS)
   add_subdirectory(tests)

@@ -13,6 +13,7 @@ dependencies:
   - cli11
   - fmt
   - hepmc3
+  - libdeflate
   - nlohmann_json
   - sleef
   - tbb-devel

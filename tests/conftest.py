@@ -17,3 +17,9 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HEMERA_CACHE", str(HEMERA.parent.parent / "test-cache"))
     monkeypatch.setenv("POCL_CACHE_DIR", str(HEMERA.parent.parent / "test-cache/pocl"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.fixture
+def minuit():
+    if not (HEMERA.parent.parent / "lib/libhemera_minuit.so").exists():
+        pytest.skip("Hemera was built without Minuit2")

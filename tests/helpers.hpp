@@ -8,7 +8,6 @@
 #include <gtest/gtest.h>
 
 #include "device/device.hpp"
-#include "kernel/cpu_dialect.hpp"
 #include "process/subprocess.hpp"
 #include "support/error.hpp"
 
@@ -33,8 +32,7 @@ inline std::vector<Subprocess> expand(const std::string& process,
 inline std::vector<std::unique_ptr<Device>> all_devices() {
     std::vector<std::unique_ptr<Device>> devices;
     devices.push_back(make_interpreter_device());
-    for (const kernel::InstructionSet& set : kernel::host_instruction_sets())
-        devices.push_back(make_cpu_device(set.lanes));
+    for (const std::size_t width : cpu_vector_widths()) devices.push_back(make_cpu_device(width));
     return devices;
 }
 

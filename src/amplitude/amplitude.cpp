@@ -9,16 +9,6 @@ namespace hemera {
 
 namespace {
 
-std::vector<int> outgoing_representations(const Skeleton& skeleton) {
-    std::vector<int> representations;
-    for (const int pdg : skeleton.legs) {
-        const Particle& particle = skeleton.model->particle(pdg);
-        const bool incoming = representations.size() < skeleton.incoming;
-        representations.push_back(incoming ? skeleton.model->particle(particle.anti).colour : particle.colour);
-    }
-    return representations;
-}
-
 /// Near the momenta that are typically transferred, so that the sum of squares stays far inside single precision's
 /// range.
 Real state_unit(const Momenta& momenta) {
@@ -32,7 +22,7 @@ SquaredAmplitude::SquaredAmplitude(const Model& model, const Subprocess& subproc
       averaging_(1 / subprocess.symmetry_factor()),
       plan_(reduced_skeleton(model, subprocess), SuppressedFlows::merged),
       tiling_(plan_.skeleton),
-      colour_sum_(plan_.basis, outgoing_representations(plan_.skeleton)) {}
+      colour_sum_(plan_) {}
 
 Skeleton SquaredAmplitude::reduced_skeleton(const Model& model, const Subprocess& subprocess) {
     Skeleton skeleton(model, subprocess);

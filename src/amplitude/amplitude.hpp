@@ -24,8 +24,9 @@ struct AmplitudeColumns {
     static AmplitudeColumns alone(std::size_t legs) { return {1, 2, 2 + 4 * legs, 3 + 4 * legs, 4 + 4 * legs}; }
 };
 
-/// Straight-line code is about 1.4 times as fast as calls from a table, but its compile time grows faster than its size
-/// and no two amplitudes share it. This many operations each keep that to a few seconds in all.
+/// Straight-line code is faster than calls from a table, but a compiler's time for it grows faster than its size and no
+/// two amplitudes share it. This many operations each keep that to a few seconds in all. Hemera's own machine code
+/// needs no compiler, and expands much larger kernels later.
 constexpr std::size_t inline_limit_among(std::size_t amplitudes) {
     return amplitudes <= 4 ? 3000 : 12000 / amplitudes;
 }

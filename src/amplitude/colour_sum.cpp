@@ -48,12 +48,22 @@ void factorise(Matrix& matrix) {
     }
 }
 
+std::vector<int> outgoing_representations(const Skeleton& skeleton) {
+    std::vector<int> representations;
+    for (const int pdg : skeleton.legs) {
+        const Particle& particle = skeleton.model->particle(pdg);
+        const bool incoming = representations.size() < skeleton.incoming;
+        representations.push_back(incoming ? skeleton.model->particle(particle.anti).colour : particle.colour);
+    }
+    return representations;
+}
+
 }  // namespace
 
-ColourSum::ColourSum(const ColourBasis& basis, const std::vector<int>& representations) {
-    find_reflections(basis, representations);
-    find_orbits(basis.size());
-    find_blocks(basis.gram_matrix());
+ColourSum::ColourSum(const Plan& plan) {
+    find_reflections(plan.basis, outgoing_representations(plan.skeleton));
+    find_orbits(plan.basis.size());
+    find_blocks(plan.basis.gram_matrix());
 }
 
 void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int>& representations) {

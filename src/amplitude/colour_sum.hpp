@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "amplitude/colour_basis.hpp"
+#include "amplitude/plan.hpp"
 #include "kernel/subroutine.hpp"
 
 namespace hemera {
@@ -11,8 +11,7 @@ namespace hemera {
 /// charge conjugation) split G into blocks, and each block is factorised as L D L^T.
 class ColourSum {
   public:
-    /// `representations` are those of the legs, all taken as outgoing.
-    ColourSum(const ColourBasis& basis, const std::vector<int>& representations);
+    explicit ColourSum(const Plan& plan);
 
     /// Serves one trace.
     class Tracer {

@@ -1,8 +1,9 @@
 #include "amplitude/event_labels.hpp"
 
 #include <algorithm>
-#include <numbers>
+#include <complex>
 
+#include "amplitude/colour_sum.hpp"
 #include "support/choice.hpp"
 #include "support/interrupt.hpp"
 
@@ -11,12 +12,9 @@ namespace hemera {
 EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths)
     : plan_(Skeleton(model, subprocess), SuppressedFlows::apart),
       tiling_(plan_.skeleton),
-      gram_(plan_.basis.gram_matrix()),
       columns_(momenta_column + 4 * plan_.skeleton.legs.size()) {
-    for (std::size_t leg = 0; leg < plan_.skeleton.legs.size(); ++leg) {
+    for (std::size_t leg = 0; leg < plan_.skeleton.legs.size(); ++leg)
         helicities_.push_back(plan_.skeleton.helicities(leg));
-        if (model.particle(plan_.skeleton.legs[leg]).spin > 2) vectors_ |= leg_bit(leg);
-    }
     std::map<ColourFlow, std::vector<std::pair<std::size_t, double>>> flows;
     for (std::size_t i = 0; i < plan_.basis.size(); ++i) {
         for (const auto& [flow, coefficient] : plan_.basis.elements()[i]) {
@@ -27,94 +25,104 @@ EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const
     kernel_ = kernel::trace([&] { trace(widths); });
 }
 
-void EventLabels::trace(const WidthRules& widths) {
+EventLabels::Amplitudes EventLabels::trace_amplitudes(const WidthRules& widths) const {
     const Skeleton& skeleton = plan_.skeleton;
     const Momenta momenta = input_momenta(momenta_column, skeleton.legs.size());
-    Recursion recursion(plan_, tiling_, {widths}, momenta, kernel::input(alpha_s_column));
+    Recursion recursion(plan_, tiling_, {widths, true}, momenta, kernel::input(alpha_s_column));
     const std::vector<SpinState> inner_states = tiling_.states_of(tiling_.inner_legs());
-    std::map<SpinState, std::size_t> first_places;
+    Amplitudes amplitudes;
     for (const SpinState outer : tiling_.states_of(skeleton.all_legs() & ~tiling_.inner_legs())) {
         throw_if_interrupted();
-        const std::vector<Reals> tiles = recursion.amplitudes(outer);
-        for (std::size_t i = 0; i < inner_states.size(); ++i) {
-            if (std::ranges::all_of(tiles,
-                                    [&](const Reals& tile) { return tile[2 * i].is(0) && tile[2 * i + 1].is(0); }))
-                continue;
-            const SpinState state = outer | inner_states[i];
-            const SpinState others = Tiling::restricted(state, skeleton.all_legs() & ~vectors_);
-            const auto [first, is_new] = first_places.try_emplace(others, states_.size());
-            if (is_new) {
-                for (const SpinState of_vectors : tiling_.states_of(vectors_)) states_.push_back(others | of_vectors);
-            }
-            written_.push_back(first->second + tiling_.place_of(state, vectors_));
-            for (const Reals& tile : tiles) {
-                kernel::output(columns_++, tile[2 * i]);
-                kernel::output(columns_++, tile[2 * i + 1]);
-            }
-        }
-    }
-}
-
-EventLabels::Amplitudes EventLabels::helicity_amplitudes(const Batch& batch, std::size_t point) const {
-    const std::size_t colours = gram_.size();
-    Amplitudes amplitudes(states_.size() * colours);
-    std::size_t column = momenta_column + 4 * plan_.skeleton.legs.size();
-    for (const std::size_t place : written_) {
-        for (std::size_t i = 0; i < colours; ++i, column += 2) {
-            amplitudes[place * colours + i] = {batch[column][point], batch[column + 1][point]};
-        }
-    }
-    for (const std::size_t leg : legs_in(vectors_)) {
-        for (std::size_t state = 0; state + 1 < helicities_[leg].size(); ++state) {
-            if (helicities_[leg][state] == -helicities_[leg][state + 1] && helicities_[leg][state] < 0)
-                turn_to_helicities(amplitudes, leg, state);
+        for (const Reals& tile : recursion.amplitudes(outer)) {
+            for (std::size_t i = 0; i < inner_states.size(); ++i)
+                extend(amplitudes[outer | inner_states[i]], {tile[2 * i], tile[2 * i + 1]});
         }
     }
     return amplitudes;
 }
 
-void EventLabels::turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const {
-    const std::size_t colours = gram_.size();
-    const std::size_t stride = tiling_.state_count(vectors_ & (leg_bit(leg) - 1)) * colours;
-    const double turn = leg < plan_.skeleton.incoming ? 1 : -1;
-    for (std::size_t place = 0; place < states_.size(); ++place) {
-        if (state_of(states_[place], leg) != first_state) continue;
-        for (std::size_t at = place * colours; at < (place + 1) * colours; ++at) {
-            const std::complex<double> first = amplitudes[at];
-            const std::complex<double> i_second(-turn * amplitudes[at + stride].imag(),
-                                                turn * amplitudes[at + stride].real());
-            amplitudes[at] = (first - i_second) / std::numbers::sqrt2;
-            amplitudes[at + stride] = (first + i_second) / std::numbers::sqrt2;
+void EventLabels::turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, SpinState first_state) const {
+    constexpr std::size_t values_per_call = 8;
+    Subroutine turn([sign = leg < plan_.skeleton.incoming ? 1 : -1](Inputs in) {
+        const std::size_t count = in.size() / 4;
+        const Wave first = take_wave(in, count);
+        const Wave second = take_wave(in, count);
+        Reals result;
+        for (const int helicity : {-1, 1}) {
+            for (std::size_t i = 0; i < count; ++i)
+                append(result, {first[i] + Complex{0, helicity * sign} * second[i]});
+        }
+        return result;
+    });
+    for (auto& [state, first] : amplitudes) {
+        if (state_of(state, leg) != first_state) continue;
+        Reals& second = amplitudes.at(state + (SpinState{1} << (3 * leg)));
+        for (std::size_t at = 0; at < first.size(); at += values_per_call) {
+            const std::size_t count = std::min(values_per_call, first.size() - at);
+            const std::array parts{std::span(first).subspan(at, count), std::span(second).subspan(at, count)};
+            Reals values(parts[0].begin(), parts[0].end());
+            values.insert(values.end(), parts[1].begin(), parts[1].end());
+            values = turn(values);
+            std::ranges::copy(std::span(values).first(count), parts[0].begin());
+            std::ranges::copy(std::span(values).last(count), parts[1].begin());
         }
     }
 }
 
-const ColourFlow& EventLabels::draw_flow(const std::complex<double>* amplitudes, double random) const {
+void EventLabels::trace(const WidthRules& widths) {
+    const Skeleton& skeleton = plan_.skeleton;
+    Amplitudes amplitudes = trace_amplitudes(widths);
+    std::vector<std::size_t> bosons;
+    for (std::size_t leg = 0; leg < skeleton.legs.size(); ++leg) {
+        if (skeleton.model->particle(skeleton.legs[leg]).spin > 2) bosons.push_back(leg);
+    }
+    const auto is_turned = [&](std::size_t leg, int helicity) {
+        return helicity != 0 && std::ranges::count(helicities_[leg], -helicity) > 0;
+    };
+    for (const std::size_t leg : bosons) {
+        for (SpinState state = 0; state < helicities_[leg].size(); ++state) {
+            if (helicities_[leg][state] < 0 && is_turned(leg, helicities_[leg][state]))
+                turn_to_helicities(amplitudes, leg, state);
+        }
+    }
+
+    const ColourSum colour_sum(plan_);
+    ColourSum::Tracer squares(colour_sum, false);
+    for (const auto& [state, values] : amplitudes) {
+        throw_if_interrupted();
+        if (std::ranges::all_of(values, [](const Real& value) { return value.is(0); })) continue;
+        std::vector<Reals> by_colour;
+        for (std::size_t i = 0; i < values.size(); i += 2) by_colour.push_back({values[i], values[i + 1]});
+        double norm = 1;
+        for (const std::size_t leg : bosons) norm /= is_turned(leg, helicities_[leg][state_of(state, leg)]) ? 2 : 1;
+        states_.push_back(state);
+        kernel::output(columns_++, norm * squares.add(0, by_colour));
+        for (const Real& value : values) kernel::output(columns_++, value);
+    }
+}
+
+const ColourFlow& EventLabels::draw_flow(const Batch& batch, std::size_t first_column, std::size_t point,
+                                         double random) const {
     std::vector<double> weights;
     weights.reserve(flows_.size());
     for (const auto& [flow, coefficients] : flows_) {
         std::complex<double> amplitude;
-        for (const auto& [i, coefficient] : coefficients) amplitude += coefficient * amplitudes[i];
+        for (const auto& [i, coefficient] : coefficients)
+            amplitude +=
+                coefficient * std::complex(batch[first_column + 2 * i][point], batch[first_column + 2 * i + 1][point]);
         weights.push_back(std::norm(amplitude));
     }
     return flows_[draw_index(std::move(weights), random)].first;
 }
 
 std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const {
-    const Amplitudes amplitudes = helicity_amplitudes(batch, point);
-    const std::size_t colours = gram_.size();
-    std::vector<double> weights;
-    for (const std::complex<double>* a = amplitudes.data(); weights.size() < states_.size(); a += colours) {
-        double weight = 0;
-        for (std::size_t i = 0; i < colours; ++i) {
-            std::complex<double> row = gram_[i][i] / 2 * a[i];
-            for (std::size_t j = 0; j < i; ++j) row += gram_[i][j] * a[j];
-            weight += row.real() * a[i].real() + row.imag() * a[i].imag();
-        }
-        weights.push_back(std::max(weight, 0.0));
-    }
+    const auto column_of = [&](std::size_t place) {
+        return momenta_column + 4 * helicities_.size() + place * (1 + 2 * plan_.basis.size());
+    };
+    std::vector<double> weights(states_.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = batch[column_of(i)][point];
     const std::size_t place = draw_index(std::move(weights), random[0]);
-    const ColourFlow& flow = draw_flow(&amplitudes[place * colours], random[1]);
+    const ColourFlow& flow = draw_flow(batch, column_of(place) + 1, point, random[1]);
 
     const Skeleton& skeleton = plan_.skeleton;
     std::vector<LegLabel> labels(skeleton.legs.size());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <complex>
+#include <map>
 #include <vector>
 
 #include "amplitude/recursion.hpp"
@@ -20,7 +20,7 @@ struct LegLabel {
 };
 
 /// Draws helicities by their exact |M|^2, and then a colour flow by its weight at leading colour.
-/// Only accepted events need this, so the kernel just writes out the amplitudes.
+/// The kernel writes each helicity state's weight, followed by its colour coordinates.
 class EventLabels {
   public:
     EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths);
@@ -35,28 +35,23 @@ class EventLabels {
     std::vector<LegLabel> draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const;
 
   private:
-    using Amplitudes = std::vector<std::complex<double>>;
+    /// By spin state: the real and imaginary part of each colour coordinate.
+    using Amplitudes = std::map<SpinState, Reals>;
 
+    Amplitudes trace_amplitudes(const WidthRules& widths) const;
+    /// Without the factor 1 / sqrt 2, from the two real states of a boson at that place and the next.
+    void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, SpinState first_state) const;
     void trace(const WidthRules& widths);
-    /// From the two real states of a boson at that place and the next.
-    void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, std::size_t first_state) const;
-    /// By spin state and then by colour coordinate.
-    Amplitudes helicity_amplitudes(const Batch& batch, std::size_t point) const;
-    const ColourFlow& draw_flow(const std::complex<double>* amplitudes, double random) const;
+    const ColourFlow& draw_flow(const Batch& batch, std::size_t first_column, std::size_t point, double random) const;
 
     Plan plan_;
     Tiling tiling_;
-    std::vector<std::vector<double>> gram_;
     /// Each flow with its coefficients in the basis elements.
     std::vector<std::pair<ColourFlow, std::vector<std::pair<std::size_t, double>>>> flows_;
     /// By leg.
     std::vector<std::vector<int>> helicities_;
-    /// The bosons that have a spin.
-    LegSet vectors_ = 0;
-    /// For each state of the other legs that does not vanish, every state of the vectors.
+    /// Those that do not vanish.
     std::vector<SpinState> states_;
-    /// The place in states_ of each block of columns.
-    std::vector<std::size_t> written_;
     std::size_t columns_;
     kernel::Kernel kernel_;
 };

@@ -1,54 +1,13 @@
 #include "cli/commands.hpp"
 
-#include <algorithm>
-
 #include "cli/context.hpp"
-#include "evaluate/benchmark.hpp"
 #include "evaluate/export.hpp"
 #include "evaluate/invariance.hpp"
 #include "evaluate/matrix_elements.hpp"
 #include "generate/setup.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace hemera::cli {
-
-namespace {
-
-std::vector<int> architectures_of(const std::vector<std::string>& names) {
-    std::vector<int> numbers;
-    for (const std::string& name : names) {
-        const std::optional<int> number = to_integer(std::string_view(name).substr(name.starts_with("sm_") ? 3 : 0));
-        if (!number) throw InputError("--cuda-arch {}: write an architecture as in sm_90.", excerpt(name));
-        numbers.push_back(*number);
-    }
-    return numbers;
-}
-
-void add_cuda_reports(const BenchmarkResult& result, Json& json, std::string& text) {
-    for (const auto& [name, report] : result.cuda_kernels) {
-        const kernel::TeamPlan& plan = report.plan;
-        const char* precision = report.is_single_precision ? "float" : "double";
-        json["cuda_kernels"].push_back({{"subprocess", name},
-                                        {"architecture", fmt::format("sm_{}", report.architecture)},
-                                        {"precision", precision},
-                                        {"machine_code_bytes", report.machine_code_bytes},
-                                        {"registers", report.registers},
-                                        {"spilled_bytes", report.spilled_bytes},
-                                        {"stack_bytes", report.stack_bytes},
-                                        {"points_per_block", plan.shape.points},
-                                        {"threads_per_block", plan.threads()},
-                                        {"shared_bytes", plan.is_shared ? plan.workspace_bytes() : 0}});
-        text += fmt::format(
-            "sm_{} {}, {}: {} registers, {} bytes spilled; shape {},{},{} with {} steps and {} kB of {} memory; "
-            "estimated {:.0f} cycles a point\n",
-            report.architecture, name, precision, report.registers, report.spilled_bytes, plan.shape.points,
-            plan.shape.crews, plan.shape.look_ahead, plan.steps, plan.workspace_bytes() >> 10,
-            plan.is_shared ? "shared" : "global", plan.cycles);
-    }
-}
-
-}  // namespace
 
 int run_me(const Options& options, Ranks& ranks) {
     CardContext context(options, ranks);
@@ -68,7 +27,7 @@ int run_me(const Options& options, Ranks& ranks) {
 int run_export(const Options& options, Ranks& ranks) {
     if (!ranks.is_leader()) return 0;
     Console console(false);
-    const Card card = cards_of(options, console).at(0);
+    const Card card = only_card(options, console);
     const Model model = model_of(card, console);
     const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(card, model), model);
     const bool is_of_backend = options.machine.backend == "cuda" || options.machine.backend == "opencl";
@@ -83,29 +42,6 @@ int run_export(const Options& options, Ranks& ranks) {
                   {"build", build_command}},
                  fmt::format("Exported: {} amplitude(s) in {}. To test them there: {} && ./check\n", classes.size(),
                              request.folder.string(), build_command));
-    return 0;
-}
-
-int run_bench(const Options& options, Ranks& ranks) {
-    CardContext context(options, ranks);
-    const Model model = model_of(context.card, context.console);
-    const std::vector<AmplitudeClass> classes = group_by_amplitude(subprocesses_of(context.card, model), model);
-    const BenchmarkSettings settings{context.widths(), context.precision, options.seconds, context.card.seed,
-                                     architectures_of(options.cuda_architectures)};
-    const std::optional<BenchmarkResult> result = run_benchmark(model, classes, settings, context.machine);
-    if (!result) return 0;
-    Json json{{"me_per_second", result->me_per_second},
-              {"operations_per_me", result->operations_per_me},
-              {"amplitudes", classes.size()},
-              {"setup_seconds", result->setup_seconds},
-              {"mean_me2", result->mean_me2}};
-    std::string text =
-        fmt::format("{:.4g} matrix elements a second ({:.0f} operations each, {} a vector; set-up {:.2f} s)\n",
-                    result->me_per_second, result->operations_per_me, context.machine.device().vector_width(),
-                    result->setup_seconds);
-    add_cuda_reports(*result, json, text);
-    context.add_statistics(json);
-    context.print(json, text);
     return 0;
 }
 

@@ -34,12 +34,19 @@ struct Options {
     std::optional<std::string> save_grid;
     std::optional<std::string> journal;
     bool restart = false;
-    double seconds = 2;
-    std::vector<std::string> cuda_architectures;
     std::size_t points = 64;
     std::size_t compared_points = 100000;
     std::string reference_backend = "cpu";
     std::string reference_precision = "double";
+
+    struct Bench {
+        double seconds = 2;
+        std::optional<std::size_t> batch_size;
+        bool is_amplitude_only = false;
+        std::vector<std::string> cuda_architectures;
+        bool is_suite = false;
+        std::optional<std::size_t> copies;
+    } bench;
 
     struct Info {
         std::string file;
@@ -68,6 +75,7 @@ int run_smear(const Options& options, Ranks& ranks);
 int run_roc(const Options& options, Ranks& ranks);
 int run_fit(const Options& options, Ranks& ranks);
 int run_bench(const Options& options, Ranks& ranks);
+int run_suite(const Options& options, Ranks& ranks);
 int run_check(const Options& options, Ranks& ranks);
 int run_devices(const Options& options, Ranks& ranks);
 int run_info(const Options& options, Ranks& ranks);

@@ -60,12 +60,15 @@ std::vector<Card> cards_of(const Options& options, Reporter& reporter) {
                       reporter);
 }
 
-CardContext::CardContext(const Options& given, Ranks& ranks) : Context(given, ranks) {
-    std::vector<Card> cards = cards_of(options, console);
+Card only_card(const Options& options, Reporter& reporter) {
+    std::vector<Card> cards = cards_of(options, reporter);
     if (cards.size() > 1)
         throw InputError("{}: only `generate` takes several launches. Keep one.", options.card_or_process);
-    card = std::move(cards[0]);
+    return std::move(cards[0]);
 }
+
+CardContext::CardContext(const Options& given, Ranks& ranks)
+    : Context(given, ranks), card(only_card(options, console)) {}
 
 std::vector<std::filesystem::path> pdf_folders() {
     return {installation_folder() / "share/hemera/pdf"};

@@ -29,6 +29,7 @@ struct Context {
 };
 
 std::vector<Card> cards_of(const Options& options, Reporter& reporter);
+Card only_card(const Options& options, Reporter& reporter);
 
 /// Of a command that takes a process or its card.
 struct CardContext : Context {

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include <CLI/CLI.hpp>
+#include <malloc.h>
 
 #include "cli/commands.hpp"
 #include "support/error.hpp"
@@ -154,6 +155,40 @@ void add_export_options(CLI::App& command, Options& options) {
     command.add_option("-o,--output", options.output, "Default: the name")->type_name("FOLDER");
 }
 
+void add_bench_options(CLI::App& command, Options& options) {
+    Options::Bench& bench = options.bench;
+    command.get_option("process")->required(false);
+    command.add_option("--seconds", bench.seconds, "How long to measure each throughput (default 2)")
+        ->check(CLI::Range(0.01, 86400.0).description(""))
+        ->type_name("S");
+    command.add_option("--batch-size", bench.batch_size, "Points a launch (default: 512 on a CPU, and 30 ms on a GPU)")
+        ->check(CLI::Range(1, 1 << 20).description(""))
+        ->type_name("N");
+    command.add_flag("--amplitude-only", bench.is_amplitude_only, "Leave out the whole chain and its stages");
+    command
+        .add_option("--cuda-arch", bench.cuda_architectures,
+                    "Also compile for these, as in sm_80,sm_90, and report registers and spills; needs no GPU")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+    CLI::Option* const suite =
+        command.add_flag("--suite", bench.is_suite, "Run the fixed workload that compares machines");
+    for (const char* fixed : {"process", "--model", "--param-card", "--widths", "--seed", "--set", "--seconds",
+                              "--batch-size", "--amplitude-only", "--cuda-arch", "--statistics"})
+        suite->excludes(fixed);
+    command
+        .add_option("--copies", bench.copies,
+                    "Of the suite, run at once (default: the cores over --threads, which is then 1)")
+        ->check(CLI::Range(1, 4096).description(""))
+        ->type_name("N")
+        ->needs(suite);
+    command
+        .add_option("-o,--output", options.output,
+                    "The suite's summary, for HEPScore (default hemera-bmk_summary.json)")
+        ->type_name("FILE")
+        ->needs(suite);
+}
+
 void add_journal_options(CLI::App& command, Options& options) {
     command
         .add_option("--journal", options.journal,
@@ -295,17 +330,9 @@ int run(int argc, char** argv) {
         .add_option("--momenta", options.momenta, "LHE, or JSON with points[].momenta as [E, px, py, pz]")
         ->type_name("FILE")
         ->required();
-    CLI::App& bench =
-        add_command("bench", "Time the matrix element", "hemera bench \"g g > t t~ g g\" --threads 1", run_bench);
-    bench
-        .add_option("--cuda-arch", options.cuda_architectures,
-                    "Also compile for these, as in sm_80,sm_90, and report registers and spills; needs no GPU")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("LIST");
-    bench.add_option("--seconds", options.seconds, "How long to measure (default 2)")
-        ->check(CLI::Range(0.01, 86400.0).description(""))
-        ->type_name("S");
+    add_bench_options(add_command("bench", "Time the matrix element and the stages around it, or run the fixed suite",
+                                  "hemera bench \"g g > t t~ g g\" --threads 1", run_bench),
+                      options);
     add_command("check", "Test gauge and Lorentz invariance at random points", "hemera check \"u u~ > w+ w- a\"",
                 run_check)
         .add_option("--points", options.points, "Points for each amplitude (default 64)")
@@ -356,6 +383,14 @@ void stop_cleanly_on_signals() {
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
+/// Each work item frees a few megabytes, and the next would fault the same pages in again.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 }  // namespace
 
 }  // namespace hemera::cli
@@ -363,6 +398,7 @@ void stop_cleanly_on_signals() {
 int main(int argc, char** argv) {
     using namespace hemera::cli;
     stop_cleanly_on_signals();
+    keep_freed_memory();
     try {
         return run(argc, argv);
     } catch (const std::exception&) {

@@ -1,8 +1,5 @@
 #include "device/cache.hpp"
 
-#include <fstream>
-#include <sstream>
-
 #include <unistd.h>
 #include <zlib.h>
 
@@ -30,12 +27,6 @@ fs::path cache_folder() {
         return fs::absolute(shared) / "hemera";
     if (const std::string home = environment("HOME"); !home.empty()) return fs::absolute(home) / ".cache/hemera";
     throw InputError("there is no home folder for compiled kernels. Set HEMERA_CACHE to a writable folder.");
-}
-
-std::string bytes_of(const fs::path& path) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(path, std::ios::binary).rdbuf();
-    return std::move(bytes).str();
 }
 
 CacheEntry::CacheEntry(std::string_view key, std::string_view extension)

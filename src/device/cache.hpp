@@ -9,8 +9,6 @@ namespace hemera {
 /// HEMERA_CACHE, or else hemera/ under XDG_CACHE_HOME or ~/.cache.
 std::filesystem::path cache_folder();
 
-std::string bytes_of(const std::filesystem::path& path);
-
 /// A file of the cache, named by the digest of all that its content depends on. It appears by one rename, so any number
 /// of processes may share the cache without locks. It ends with the digest of its content, so damage shows.
 class CacheEntry {

@@ -1,18 +1,13 @@
 #include "device/compiler.hpp"
 
-#include <cerrno>
 #include <fstream>
+#include <system_error>
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "device/cache.hpp"
 #include "support/files.hpp"
-#include "support/interrupt.hpp"
 
 extern "C" double Sleef_log_u10(double);  // NOLINT(readability-identifier-naming): SLEEF's
 
@@ -34,31 +29,15 @@ std::string sleef_library() {
     return info.dli_fname;
 }
 
-void run_compiler(std::vector<std::string> command, const fs::path& log) {
-    std::vector<char*> words;
-    words.reserve(command.size() + 1);
-    for (std::string& word : command) words.push_back(word.data());
-    words.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
+void run_compiler(const std::vector<std::string>& command, const fs::path& log) {
+    try {
+        if (run_program(command, "/dev/null", log)) return;
+    } catch (const std::system_error& error) {
         throw std::runtime_error(
-            fmt::format("cannot run the C compiler '{}': {}. Install GCC or Clang, or name one in HEMERA_CC.",
-                        command[0], std::generic_category().message(error)));
+            fmt::format("{}. Install GCC or Clang, or name a C compiler in HEMERA_CC.", error.what()));
     }
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    throw_if_interrupted();
-    if (status != 0) {
-        throw std::runtime_error(
-            fmt::format("the C compiler '{}' failed on a kernel:\n{}", command[0], bytes_of(log).substr(0, 2000)));
-    }
+    throw std::runtime_error(
+        fmt::format("the C compiler '{}' failed on a kernel:\n{}", command[0], bytes_of(log).substr(0, 2000)));
 }
 
 }  // namespace

@@ -1,169 +1,96 @@
 #include <algorithm>
-#include <map>
 
 #include <fmt/ranges.h>
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 
-#include "device/compiler.hpp"
 #include "device/host_device.hpp"
 #include "kernel/cpu_dialect.hpp"
-#include "kernel/printer.hpp"
+#include "kernel/expansion.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
+#include "x86/machine_code.hpp"
 
 namespace hemera {
 
 namespace {
 
-using kernel::CpuRoutine;
-using kernel::Kernel;
-using kernel::Routine;
+/// Expanded code has 11 bytes an operation, and is faster than calls until fetching it outweighs that.
+constexpr std::size_t most_operations_expanded = 250'000;
+/// Of the kernels that are loaded together. This many take about a second to write.
+constexpr std::size_t most_operations_expanded_in_all = 2'000'000;
 
-/// Small routines share a file up to this many nodes. A larger one has its own, which other processes then reuse.
-constexpr std::size_t nodes_per_file = 4000;
-constexpr std::size_t nodes_for_own_file = 1000;
+/// The shortest kernels gain most. Expansion changes no result.
+std::size_t expansion_limit(const std::vector<kernel::Kernel>& kernels) {
+    std::vector<std::size_t> sizes;
+    std::ranges::transform(kernels, std::back_inserter(sizes), &kernel::Kernel::operations);
+    std::ranges::sort(sizes);
+    for (std::size_t total = 0; const std::size_t size : sizes) {
+        if ((total += size) > most_operations_expanded_in_all) return std::min(size - 1, most_operations_expanded);
+    }
+    return most_operations_expanded;
+}
 
-struct LoadedRoutine {
-    CpuRoutine function = nullptr;
-    std::shared_ptr<Library> library;
-};
-
-using LoadedRoutines = std::map<Routine, LoadedRoutine>;
-
-class CpuProgram : public HostProgram {
+class X86Program : public VectorProgram {
   public:
-    CpuProgram(Kernel kernel, const LoadedRoutines& loaded, std::size_t lanes)
-        : HostProgram(std::move(kernel)), lanes_(lanes) {
-        for (const Routine& routine : kernel_.routines) {
-            const LoadedRoutine& code = loaded.at(routine);
-            functions_.push_back(code.function);
-            libraries_.push_back(code.library);
-        }
-        kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
-            schedule_.push_back(routine);
-            for (const kernel::OperandKind kind : kernel_.routines[routine].operands) {
-                schedule_.push_back(*operands++ *
-                                    static_cast<std::uint32_t>(kind == kernel::OperandKind::block ? lanes : 1));
-            }
-        });
-        kernel_.schedule = std::vector<std::uint32_t>();
-        kernel_.routines.clear();
+    X86Program(kernel::Kernel kernel, std::size_t lanes)
+        : VectorProgram(std::move(kernel), lanes), code_(kernel_, lanes) {
+        forget_code();
     }
 
   private:
-    void run_every_point(Batch& batch, std::span<const double> arguments) const override {
-        const std::size_t size = batch.size();
-        const std::size_t points_per_vector = kernel_.is_single_precision ? 2 * lanes_ : lanes_;
-        // Spare lanes repeat the last point, so that their arithmetic and their table indices are valid too.
-        const std::size_t padded = (size + points_per_vector - 1) / points_per_vector * points_per_vector;
-        for (const std::uint32_t column : kernel_.input_columns) {
-            std::fill(batch[column] + size, batch[column] + padded, batch[column][size - 1]);
-        }
-        thread_local kernel::AlignedBuffer workspace;
-        workspace.reserve(kernel_.workspace * lanes_);
-        std::vector<const double*> tables;
-        tables.reserve(kernel_.tables.size());
-        for (const kernel::Table& table : kernel_.tables)
-            tables.push_back(table == kernel::launch_table ? batch.table.data() : table->data());
-
-        double* const cells = workspace.data();
-        const double* const parameters = kernel_.parameters.data();
-        const CpuRoutine* const functions = functions_.data();
-        const std::uint32_t* const end = schedule_.data() + schedule_.size();
-        kernel::CpuFrame frame{batch[0], batch.stride(), arguments.data(), tables.data()};
-        for (std::size_t point = 0; point < size; point += points_per_vector, frame.columns += points_per_vector) {
-            for (const std::uint32_t* call = schedule_.data(); call != end;) {
-                call = functions[*call](cells, parameters, call + 1, &frame);
-            }
-        }
+    void run_vectors(Batch& batch, std::span<const double> arguments,
+                     std::span<const double* const> tables) const override {
+        code_.run(batch, arguments, tables);
     }
 
-    std::size_t lanes_;
-    std::vector<std::uint32_t> schedule_;
-    std::vector<CpuRoutine> functions_;
-    std::vector<std::shared_ptr<Library>> libraries_;
+    x86::MachineCode code_;
 };
 
-class CpuDevice : public HostDevice {
+class X86Device : public HostDevice {
   public:
-    explicit CpuDevice(kernel::InstructionSet instructions) : instructions_(std::move(instructions)) {}
+    explicit X86Device(std::size_t lanes) : lanes_(lanes) {}
 
-    std::string description() const override { return fmt::format("cpu ({})", instructions_.name); }
-    std::size_t vector_width() const override { return instructions_.lanes; }
+    std::string description() const override { return lanes_ == 8 ? "cpu (avx512)" : "cpu (avx2)"; }
+    std::size_t vector_width() const override { return lanes_; }
 
-    Programs load(std::vector<Kernel> kernels) override {
-        std::vector<File> files;
-        for (const bool single_precision : {false, true}) add_files(files, kernels, single_precision);
-        tbb::parallel_for_each(files, [&](const File& file) { compile(file); });
-        Programs programs;
-        for (Kernel& kernel : kernels) {
-            const LoadedRoutines& loaded = loaded_[kernel.is_single_precision];
-            programs.push_back(std::make_shared<CpuProgram>(std::move(kernel), loaded, instructions_.lanes));
-        }
+    Programs load(std::vector<kernel::Kernel> kernels) override {
+        const std::size_t limit = expansion_limit(kernels);
+        Programs programs(kernels.size());
+        tbb::parallel_for(std::size_t{0}, kernels.size(), [&](std::size_t i) {
+            throw_if_interrupted();
+            if (kernels[i].operations <= limit) kernels[i] = kernel::expanded(std::move(kernels[i]));
+            programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_);
+        });
         return programs;
     }
 
   private:
-    struct File {
-        bool single_precision;
-        std::vector<LoadedRoutines::iterator> routines{};
-        std::size_t nodes = 0;
-    };
-
-    /// For the routines of that precision that are not loaded yet.
-    void add_files(std::vector<File>& files, const std::vector<Kernel>& kernels, bool single_precision) {
-        LoadedRoutines& loaded = loaded_[single_precision];
-        std::erase_if(loaded, [](const auto& entry) { return !entry.second.library; });  // left by a failed load
-        File shared{single_precision};
-        for (const Kernel& kernel : kernels) {
-            if (kernel.is_single_precision != single_precision) continue;
-            for (const Routine& routine : kernel.routines) {
-                const auto [entry, is_new] = loaded.try_emplace(routine);
-                if (!is_new) continue;
-                File& file =
-                    routine.nodes.size() >= nodes_for_own_file ? files.emplace_back(File{single_precision}) : shared;
-                file.routines.push_back(entry);
-                file.nodes += routine.nodes.size();
-                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {single_precision}));
-            }
-        }
-        if (!shared.routines.empty()) files.push_back(std::move(shared));
-    }
-
-    void compile(const File& file) const {
-        throw_if_interrupted();
-        const auto name = [](std::size_t i) { return fmt::format("routine{}", i); };
-        std::string source = kernel::cpu_prelude(instructions_, file.single_precision);
-        for (std::size_t i = 0; i < file.routines.size(); ++i) {
-            const Routine& routine = file.routines[i]->first;
-            source += kernel::cpu_function(name(i), kernel::print_statements(routine, kernel::CellReads::at_each_use),
-                                           routine.operands.size());
-        }
-        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast",
-                                       "-fno-stack-protector"};
-        flags.insert(flags.end(), instructions_.compiler_flags.begin(), instructions_.compiler_flags.end());
-        const std::shared_ptr<Library> library = compile_and_load(source, flags);
-        for (std::size_t i = 0; i < file.routines.size(); ++i) {
-            file.routines[i]->second = {library->function<std::remove_pointer_t<CpuRoutine>>(name(i)), library};
-        }
-    }
-
-    kernel::InstructionSet instructions_;
-    /// By whether they are in single precision.
-    std::map<bool, LoadedRoutines> loaded_;
+    std::size_t lanes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device(std::size_t vector_width) {
+std::vector<std::size_t> cpu_vector_widths() {
     std::vector<std::size_t> widths;
-    for (const kernel::InstructionSet& set : kernel::host_instruction_sets()) {
-        if (vector_width == 0 || vector_width == set.lanes) return std::make_unique<CpuDevice>(set);
-        widths.push_back(set.lanes);
-    }
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) widths.push_back(8);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) widths.push_back(4);
+    if (__builtin_cpu_supports("sse4.2")) widths.push_back(2);
+#elif defined(__aarch64__)
+    widths.push_back(2);
+#endif
+    return widths;
+}
+
+std::unique_ptr<Device> make_cpu_device(std::size_t vector_width) {
+    const std::vector<std::size_t> widths = cpu_vector_widths();
     if (widths.empty()) throw std::runtime_error("this processor has none of SSE4.2, AVX2, AVX-512 and NEON");
-    throw InputError("this processor has no vectors of {} doubles. Choose from {}.", vector_width,
-                     fmt::join(widths, ", "));
+    if (vector_width == 0) vector_width = widths[0];
+    if (std::ranges::count(widths, vector_width) == 0) {
+        throw InputError("this processor has no vectors of {} doubles. Choose from {}.", vector_width,
+                         fmt::join(widths, ", "));
+    }
+    return vector_width > kernel::c_vector_width ? std::make_unique<X86Device>(vector_width) : make_compiled_device();
 }
 
 }  // namespace hemera

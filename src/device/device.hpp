@@ -61,6 +61,9 @@ class Device {
     }
 };
 
+/// Doubles a vector that this processor runs, the widest first.
+std::vector<std::size_t> cpu_vector_widths();
+
 /// The vector units, with that many doubles a vector; with 0, the widest that the processor has.
 std::unique_ptr<Device> make_cpu_device(std::size_t vector_width = 0);
 

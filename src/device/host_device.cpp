@@ -25,6 +25,56 @@ std::span<const std::uint32_t> list_non_zero(const double* values, std::size_t f
     return {room.data(), next};
 }
 
+/// Moves the points that meet a program's condition together. Later programs with the same condition find those
+/// columns in place.
+class Compaction {
+  public:
+    /// For a batch with new points.
+    void reset() { condition_.reset(); }
+
+    void run(const HostProgram& program, std::size_t number, Batch& batch, std::span<const double> arguments,
+             LaunchClock& clock) {
+        const kernel::Kernel& kernel = program.kernel();
+        if (kernel.condition != condition_) choose(kernel.condition, batch);
+        if (!condition_ || points_.size() == batch.size()) {
+            program.run_every_point(batch, arguments);
+            clock.end_program(number);
+        } else if (!points_.empty()) {
+            for (const std::uint32_t column : kernel.input_columns) {
+                if (std::exchange(is_dense_[column], 1) != 0) continue;
+                std::ranges::transform(points_, dense_[column],
+                                       [from = batch[column]](auto point) { return from[point]; });
+            }
+            clock.end(&LaunchTimes::copies);
+            program.run_every_point(dense_, arguments);
+            clock.end_program(number);
+            for (const std::uint32_t column : kernel.output_columns) {
+                is_dense_[column] = 1;
+                for (const double* value = dense_[column]; const std::uint32_t point : points_)
+                    batch[column][point] = *value++;
+            }
+            clock.end(&LaunchTimes::copies);
+        }
+        if (condition_ && std::ranges::count(kernel.output_columns, *condition_) > 0) reset();
+    }
+
+  private:
+    void choose(std::optional<std::size_t> condition, const Batch& batch) {
+        condition_ = condition;
+        if (!condition) return;
+        points_ = list_non_zero(batch[*condition], 0, batch.size(), room_);
+        dense_.reshape(batch.columns(), points_.size());
+        dense_.table = batch.table;
+        is_dense_.assign(batch.columns(), 0);
+    }
+
+    std::optional<std::size_t> condition_;
+    std::vector<std::uint32_t> room_;
+    std::span<const std::uint32_t> points_;
+    Batch dense_;
+    std::vector<std::uint8_t> is_dense_;
+};
+
 /// The part of a sweep that lies in the batch.
 struct Piece {
     Sweep* sweep;
@@ -51,8 +101,9 @@ class HostQueue : public Queue {
         for (const Sweep* sweep : sweeps) left += sweep->points();
         auto sweep = sweeps.begin();
         filled_with_.clear();
+        LaunchClock clock(sweeps[0]);
         for (std::size_t done = 0; left > 0; left -= batch_.size()) {
-            if (const std::size_t size = std::min(left, points_per_batch);
+            if (const std::size_t size = std::min(left, recipe.points_per_launch.value_or(points_per_batch));
                 size != batch_.size() || filled_with_.empty()) {
                 batch_.reshape(recipe.columns, size);
                 filled_with_.assign(recipe.filled_columns(), NAN);
@@ -66,11 +117,16 @@ class HostQueue : public Queue {
                 if (done == 0) ++sweep;
             }
             batch_.table = table_;
-            for (const auto& program : recipe.programs) program->on(device_).run(batch_, recipe.arguments);
-            for (const Piece& piece : pieces) {
-                add_tallies(piece);
-                keep_rows(piece);
+            clock.end(&LaunchTimes::numbering);
+            compaction_.reset();
+            for (std::size_t i = 0; i < recipe.programs.size(); ++i) {
+                const auto& program = static_cast<const HostProgram&>(recipe.programs[i]->on(device_));
+                compaction_.run(program, i, batch_, recipe.arguments, clock);
             }
+            for (const Piece& piece : pieces) add_tallies(piece);
+            clock.end(&LaunchTimes::tallies);
+            for (const Piece& piece : pieces) keep_rows(piece);
+            clock.end(&LaunchTimes::copies);
         }
     }
 
@@ -132,6 +188,7 @@ class HostQueue : public Queue {
     const Device& device_;
     std::vector<Sweeps> groups_;
     Batch batch_;
+    Compaction compaction_;
     /// For each given column: the value that it has throughout, or NaN.
     std::vector<double> filled_with_;
     std::vector<std::uint32_t> non_zero_;
@@ -141,24 +198,28 @@ class HostQueue : public Queue {
 }  // namespace
 
 void HostProgram::run(Batch& batch, std::span<const double> arguments) const {
-    thread_local std::vector<std::uint32_t> chosen;
-    const std::size_t count =
-        kernel_.condition ? list_non_zero(batch[*kernel_.condition], 0, batch.size(), chosen).size() : batch.size();
-    if (count == 0) return;
-    if (count == batch.size()) return run_every_point(batch, arguments);
+    thread_local Compaction compaction;
+    compaction.reset();
+    LaunchClock untimed;
+    compaction.run(*this, 0, batch, arguments, untimed);
+}
 
-    thread_local Batch dense;
-    const std::uint32_t* const points = chosen.data();
-    dense.reshape(batch.columns(), count);
-    dense.table = batch.table;
-    for (const std::uint32_t column : kernel_.input_columns) {
-        std::transform(points, points + count, dense[column],
-                       [from = batch[column]](auto point) { return from[point]; });
-    }
-    run_every_point(dense, arguments);
-    for (const std::uint32_t column : kernel_.output_columns) {
-        for (std::size_t i = 0; i < count; ++i) batch[column][points[i]] = dense[column][i];
-    }
+void VectorProgram::forget_code() {
+    kernel_.schedule = std::vector<std::uint32_t>();
+    kernel_.routines = std::vector<kernel::Routine>();
+}
+
+void VectorProgram::run_every_point(Batch& batch, std::span<const double> arguments) const {
+    // Spare lanes repeat the last point, so that their arithmetic and their table indices are valid too.
+    const std::size_t size = batch.size();
+    const std::size_t padded = (size + points_per_vector_ - 1) / points_per_vector_ * points_per_vector_;
+    for (const std::uint32_t column : kernel_.input_columns)
+        std::fill(batch[column] + size, batch[column] + padded, batch[column][size - 1]);
+    thread_local std::vector<const double*> tables;
+    tables.clear();
+    for (const kernel::Table& table : kernel_.tables)
+        tables.push_back(table == kernel::launch_table ? batch.table.data() : table->data());
+    run_vectors(batch, arguments, tables);
 }
 
 std::unique_ptr<Queue> HostDevice::make_queue() {

@@ -1,6 +1,7 @@
 #include "device/sweep.hpp"
 
 #include <map>
+#include <utility>
 
 namespace hemera {
 
@@ -8,6 +9,19 @@ std::size_t Recipe::sums() const {
     std::size_t count = 0;
     for (const Tally& tally : tallies) count += tally.bins;
     return count;
+}
+
+LaunchClock::LaunchClock(Sweep* sweep, std::function<void()> wait) : wait_(std::move(wait)) {
+    if (sweep == nullptr || !sweep->recipe->is_timed) return;
+    times_ = &sweep->times;
+    times_->programs.resize(sweep->recipe->programs.size());
+    lap();
+}
+
+double LaunchClock::lap() {
+    if (wait_) wait_();
+    const double start = std::exchange(last_, clock_.seconds());
+    return last_ - start;
 }
 
 void Sweep::add_run(std::size_t length, std::span<const double> values) {

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "support/stopwatch.hpp"
+
 namespace hemera {
 
 class Program;
+struct Sweep;
 using Programs = std::vector<std::shared_ptr<const Program>>;
 
 /// A sum over the points of a sweep, or a histogram.
@@ -38,8 +42,44 @@ struct Recipe {
     /// If so, the column after the given ones says where the sweep's table starts in the launch's.
     bool has_tables = false;
 
+    /// For benchmarks: the most points that share a launch, and whether launches are timed. A GPU then waits for each.
+    std::optional<std::size_t> points_per_launch{};
+    bool is_timed = false;
+
     std::size_t filled_columns() const { return given + (has_tables ? 1 : 0); }
     std::size_t sums() const;
+};
+
+/// In seconds.
+struct LaunchTimes {
+    /// Filling the given columns.
+    double numbering = 0;
+    std::vector<double> programs{};
+    /// Between host and device; on the host, of the points that meet a condition and of the rows that are kept.
+    double copies = 0;
+    double tallies = 0;
+};
+
+/// Gives each stretch of time to a part of a sweep's LaunchTimes, if its recipe is timed.
+class LaunchClock {
+  public:
+    /// `wait` returns when the work that has been started is done.
+    explicit LaunchClock(Sweep* sweep = nullptr, std::function<void()> wait = {});
+
+    void end(double LaunchTimes::* part) {
+        if (times_ != nullptr) times_->*part += lap();
+    }
+    void end_program(std::size_t program) {
+        if (times_ != nullptr) times_->programs[program] += lap();
+    }
+
+  private:
+    double lap();
+
+    LaunchTimes* times_ = nullptr;
+    std::function<void()> wait_;
+    Stopwatch clock_;
+    double last_ = 0;
 };
 
 /// Points that are tallied together. The result does not depend on which other sweeps share their launch.
@@ -58,6 +98,8 @@ struct Sweep {
     std::vector<double> sums{};
     /// The kept columns of one point after the other, in their order.
     std::vector<double> rows{};
+    /// Sweeps that share launches have their times in the first of them.
+    LaunchTimes times{};
 
     std::size_t points() const { return run_ends.empty() ? 0 : run_ends.back(); }
     void add_run(std::size_t length, std::span<const double> values);

@@ -1,5 +1,6 @@
 #include "evaluate/export.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <deque>
 

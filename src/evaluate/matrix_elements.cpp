@@ -93,7 +93,7 @@ class Evaluator {
         std::optional<Recipe>& recipe = recipes_.at(index);
         if (recipe) return *recipe;
         const AmplitudeColumns columns = AmplitudeColumns::alone(classes_[index][0].legs().size());
-        // A few points do not repay the time that straight-line code takes to compile.
+        // A few points do not repay the time that a compiler takes over straight-line code.
         SquaredAmplitude::Kernels traced =
             SquaredAmplitude(model_, classes_[index][0], {widths_}).kernels(columns, precision_, 0);
         return recipe.emplace(Recipe{

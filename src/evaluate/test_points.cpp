@@ -53,7 +53,7 @@ void add_products(const Momentum& parent, double mass, const std::vector<Branch>
 
 }  // namespace
 
-kernel::Kernel test_point_kernel(const Model& model, const Subprocess& subprocess) {
+kernel::Kernel test_point_kernel(const Model& model, const Subprocess& subprocess, const AmplitudeColumns& columns) {
     std::vector<double> incoming;
     incoming.reserve(subprocess.incoming.size());
     for (const int pdg : subprocess.incoming) incoming.push_back(mass_of(pdg, model));
@@ -69,9 +69,9 @@ kernel::Kernel test_point_kernel(const Model& model, const Subprocess& subproces
     }
 
     const std::size_t legs = subprocess.legs().size();
-    const AmplitudeColumns columns = AmplitudeColumns::alone(legs);
     return kernel::trace([&] {
-        const Reals numbers = kernel::uniform_numbers(0, kernel::input(0), 8 * legs);
+        const Real series = columns.alpha_s > 1 ? kernel::input(1) : 0;
+        const Reals numbers = kernel::uniform_numbers(series, kernel::input(0), 8 * legs);
         Inputs units = numbers;
         Momenta momenta = incoming_momenta(parameter(energy * energy), incoming);
         add_products({parameter(energy)}, energy, subprocess.outgoing, model, units, momenta);
@@ -82,9 +82,10 @@ kernel::Kernel test_point_kernel(const Model& model, const Subprocess& subproces
 
 Batch test_points(const Model& model, const Subprocess& subprocess, std::size_t count, std::uint64_t seed,
                   Device& device) {
-    Batch batch(AmplitudeColumns::alone(subprocess.legs().size()).scratch, count);
+    const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
+    Batch batch(columns.scratch, count);
     std::iota(batch[0], batch[0] + count, 0.0);
-    device.load_one(test_point_kernel(model, subprocess))->run(batch, kernel::random_arguments(seed));
+    device.load_one(test_point_kernel(model, subprocess, columns))->run(batch, kernel::random_arguments(seed));
     return batch;
 }
 

@@ -22,7 +22,7 @@ CollisionSampler::CollisionSampler(const Collider& collider, const Cuts& cuts, s
 }
 
 CollisionSampler::Collision CollisionSampler::trace() const {
-    const Sampler::Sample sample = sampler_.trace(2);
+    const Sampler::Sample sample = sampler_.trace(extra_numbers);
     Inputs units = sample.units;
     const Real energy_unit = samples_energy_ ? take(units, 1)[0] : 0;
     const Real rapidity_unit = collider_.pdf ? take(units, 1)[0] : 0.5;

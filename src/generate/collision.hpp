@@ -39,10 +39,14 @@ class CollisionSampler {
     std::size_t alternatives(std::size_t group) const { return group_sizes_[group] * orientations_; }
 
     Collision trace() const;
+    Reals random_numbers() const { return sampler_.random_numbers(extra_numbers); }
     /// The volume of a point, in Lorentz-invariant phase space times dx1 dx2 / (x1 x2), summed over orientations.
     Real volume(const Momenta& partonic) const;
 
   private:
+    /// The azimuth, and Collision::spare.
+    static constexpr std::size_t extra_numbers = 2;
+
     const Collider& collider_;
     const Cuts& cuts_;
     std::unique_ptr<PhaseSpace> phase_space_;

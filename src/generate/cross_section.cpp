@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "phasespace/multi_channel.hpp"
 #include "phasespace/rambo.hpp"
@@ -71,12 +72,23 @@ std::vector<kernel::Kernel> CrossSection::trace_kernels(Precision precision, con
     auto [kernels, columns, operations] = SquaredAmplitude(setup_.model, members_[0], {setup_.width_rules(), true})
                                               .kernels(places, precision, inline_limit_among(setup_.classes.size()));
     kernels.insert(kernels.begin(), kernel::trace([&] { trace_collision(acceptance); }));
-    kernels.emplace_back(kernel::trace([&] { trace_weight(); })).condition = columns_.passes;
-    columns_with_scratch_ = columns;
-    cost_ =
-        static_cast<double>(operations) +
-        relative_cost_outside_amplitude * static_cast<double>(kernels.front().operations + kernels.back().operations);
+    // Apart from the weight, since the PDFs' guards would keep the channels' densities from being expanded.
+    const std::size_t luminosity = columns;
+    kernels.emplace_back(kernel::trace([&] { kernel::output(luminosity, trace_luminosity()); })).condition =
+        columns_.passes;
+    kernels.emplace_back(kernel::trace([&] { trace_weight(kernel::input(luminosity)); })).condition = columns_.passes;
+    columns_with_scratch_ = luminosity + 1;
+    const std::size_t outside = kernels.front().operations + kernels.end()[-2].operations + kernels.back().operations;
+    operations_ = operations + outside;
+    cost_ = static_cast<double>(operations) + relative_cost_outside_amplitude * static_cast<double>(outside);
     return std::move(kernels);
+}
+
+kernel::Kernel CrossSection::trace_random_numbers() const {
+    return kernel::trace([&] {
+        const Reals numbers = collisions_.random_numbers();
+        kernel::output(columns_with_scratch_, std::accumulate(numbers.begin(), numbers.end(), Real(0)));
+    });
 }
 
 void CrossSection::trace_collision(const Acceptance& acceptance) const {
@@ -98,12 +110,13 @@ void CrossSection::trace_collision(const Acceptance& acceptance) const {
     kernel::output(columns_.alpha_s, collider.alpha_s ? running({scale})[0] : parameter(setup_.model.alpha_s()));
 }
 
-Real CrossSection::trace_luminosity(const Momenta& momenta) const {
+Real CrossSection::trace_luminosity() const {
     const Collider& collider = setup_.collider;
     if (!collider.pdf) {
         kernel::output(columns_.initial_state, 0);
         return parameter(static_cast<double>(members_.size()));
     }
+    const Momenta momenta = input_momenta(columns_.momenta, 2);
     const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.energy.greatest);
     const Real exp_rapidity = kernel::input(columns_.exp_rapidity);
     const Real scale_squared = square(kernel::input(columns_.scale));
@@ -140,9 +153,8 @@ Real CrossSection::trace_luminosity(const Momenta& momenta) const {
     return select(picked_luminosity < 0, -total, total);
 }
 
-void CrossSection::trace_weight() const {
+void CrossSection::trace_weight(Real luminosity) const {
     const Momenta momenta = input_momenta(columns_.momenta, cuts_.state().legs.size());
-    const Real luminosity = trace_luminosity(momenta);
     const Real volume =
         collisions_.volume(momenta) * kernel::input(SampleColumns::jacobian) * kernel::input(columns_.passes);
     const Real flux = setup_.collider.is_decay()

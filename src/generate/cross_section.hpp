@@ -36,8 +36,11 @@ class CrossSection : public Integrand {
 
     CrossSection(const Setup& setup, const AmplitudeClass& members);
 
-    /// To be loaded by the caller, together with those of the other classes.
+    /// The collision, the amplitude's, the PDFs and the weight. To be loaded together with those of the other classes.
     std::vector<kernel::Kernel> trace_kernels(Precision precision, const Acceptance& acceptance);
+    /// For benchmarks: the random numbers alone. It writes to the column after the last.
+    kernel::Kernel trace_random_numbers() const;
+    std::size_t operations() const { return operations_; }
     void set_programs(Programs programs) { programs_ = std::move(programs); }
 
     Sampler& sampler() override { return collisions_.sampler(); }
@@ -57,9 +60,9 @@ class CrossSection : public Integrand {
 
   private:
     void trace_collision(const Acceptance& acceptance) const;
-    void trace_weight() const;
+    void trace_weight(Real luminosity) const;
     /// Also picks the initial state.
-    Real trace_luminosity(const Momenta& momenta) const;
+    Real trace_luminosity() const;
 
     const Setup& setup_;
     const AmplitudeClass& members_;
@@ -70,6 +73,7 @@ class CrossSection : public Integrand {
     Columns columns_;
     std::vector<std::vector<const Subprocess*>> by_initial_state_;
     std::size_t columns_with_scratch_ = 0;
+    std::size_t operations_ = 0;
     double cost_ = 0;
     Programs programs_;
 };

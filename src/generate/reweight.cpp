@@ -69,9 +69,9 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
     if (card.weights.empty())
         throw InputError("no weight is asked for. Add a table [weights], or --set 'weights.scales=[0.5, 1, 2]'.");
     refuse_to_replace(files.output, {files.events});
-    LineReader first(files.events);
-    if (!std::filesystem::is_regular_file(files.events))
+    if (std::filesystem::is_other(files.events))
         throw InputError("{}: a pipe cannot be read twice. Give a file.", files.events.string());
+    LineReader first(files.events);
     const LheHeader header(first);
     complete_from_header(card, header, files, reporter);
     const Setup setup(std::move(card), files.pdf_folders, reporter);

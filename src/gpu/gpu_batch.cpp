@@ -77,18 +77,25 @@ void GpuBatch::upload(Stream& stream) {
 }
 
 void GpuBatch::enqueue(Stream& stream) {
+    LaunchClock clock(sweeps_[0], [&] { stream.wait(); });
     upload(stream);
+    clock.end(&LaunchTimes::copies);
     const Recipe& recipe = this->recipe();
     const Primitives& primitives = device_.primitives_;
     const Columns columns{columns_->memory, stride(), points()};
     const Memory& chosen = chosen_->memory;
     primitives.make_points(stream, columns, run_ends_.device->memory, run_ends_.bytes / word_bytes,
                            given_.device->memory, recipe.filled_columns());
-    for (const auto& program : recipe.programs)
-        own(*program).launch(stream, columns, chosen, overflow_->memory, table_.device->memory, recipe.arguments);
+    clock.end(&LaunchTimes::numbering);
+    for (std::size_t i = 0; i < recipe.programs.size(); ++i) {
+        own(*recipe.programs[i])
+            .launch(stream, columns, chosen, overflow_->memory, table_.device->memory, recipe.arguments);
+        clock.end_program(i);
+    }
     if (!recipe.tallies.empty()) {
         primitives.tally(stream, columns, ends_.device->memory, sweeps_.size(), tallies_.device->memory,
                          recipe.tallies.size(), sums_.device->memory, recipe.sums());
+        clock.end(&LaunchTimes::tallies);
         stream.download(sums_.host<void>(), sums_.device->memory, sums_.bytes);
     }
     if (rows_) {
@@ -96,6 +103,7 @@ void GpuBatch::enqueue(Stream& stream) {
         primitives.pack(stream, columns, chosen, recipe.first_kept, recipe.kept, rows_->memory);
         stream.download(row_count_->memory.host, chosen, word_bytes);
     }
+    clock.end(&LaunchTimes::copies);
     // The next batch can have these at once.
     for (Buffer* buffer : {&columns_, &chosen_, &overflow_}) buffer->reset();
 }
@@ -103,7 +111,9 @@ void GpuBatch::enqueue(Stream& stream) {
 void GpuBatch::request_rows(Stream& stream) {
     if (kept_rows() == 0) return;
     pinned_rows_ = device_.pinned_memory_.take(kept_rows() * row_bytes());
+    LaunchClock clock(sweeps_[0], [&] { stream.wait(); });
     stream.download(pinned_rows_->memory.host, rows_->memory, kept_rows() * row_bytes());
+    clock.end(&LaunchTimes::copies);
 }
 
 void GpuBatch::deliver() const {

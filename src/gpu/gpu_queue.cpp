@@ -94,9 +94,12 @@ class GpuQueue : public Queue {
 
     Sweeps next_sweeps() const {
         Sweeps sweeps;
-        for (std::size_t bytes = 0; Sweep* sweep : waiting_) {
+        for (std::size_t bytes = 0, points = 0; Sweep* sweep : waiting_) {
             bytes += GpuBatch::bytes_of({sweep});
-            if (!sweeps.empty() && (sweep->recipe != sweeps[0]->recipe || bytes > device_.batch_bytes_)) break;
+            points += sweep->points();
+            const bool is_full =
+                bytes > device_.batch_bytes_ || points > sweep->recipe->points_per_launch.value_or(points);
+            if (!sweeps.empty() && (sweep->recipe != sweeps[0]->recipe || is_full)) break;
             sweeps.push_back(sweep);
         }
         return sweeps;

@@ -36,7 +36,7 @@ Sampler::Sample Sampler::trace(std::size_t extras) const {
         return Reals{low + (position - bin) * width, bin, later_strata, in[4] * width * bins};
     });
     Sample sample{kernel::input(SampleColumns::channel), {}, {}};
-    const Reals numbers = kernel::uniform_numbers(kernel::input(SampleColumns::item), counter(), dimensions_ + extras);
+    const Reals numbers = random_numbers(extras);
     Real stratum = kernel::input(SampleColumns::first_stratum) +
                    floor(kernel::input(SampleColumns::place) * kernel::argument(strata_per_point_argument));
     Real jacobian = 1;

@@ -66,6 +66,9 @@ class Sampler {
 
     /// Writes a point's bins and Jacobian. A stratum has two random points, or else one at its centre.
     Sample trace(std::size_t extras) const;
+    Reals random_numbers(std::size_t extras) const {
+        return kernel::uniform_numbers(kernel::input(SampleColumns::item), counter(), dimensions_ + extras);
+    }
     static std::vector<double> arguments(std::uint64_t seed, std::uint32_t phase, bool centred);
     /// The point's number within its work item.
     static Real counter() { return kernel::input(SampleColumns::first_counter) + kernel::input(SampleColumns::place); }

@@ -58,6 +58,7 @@ class TrialTask : public PlannedTask {
     std::size_t integrand_of(const Sweep& sweep) const {
         return static_cast<std::size_t>(sweep.recipe - recipes_.data());
     }
+    std::vector<Recipe>& recipes() { return recipes_; }
     /// From now on the rows are all recorded columns of all points.
     void keep_everything();
 

@@ -49,6 +49,20 @@ class Vegas {
         return std::move(integral_);
     }
 
+    Integral adapt_for(double operations) && {
+        double points = std::min(fewest_points_per_pass, operations / mean_cost());
+        for (int passes = 0; passes == 0 || (passes < 2 * fewest_adapting_passes &&
+                                             (integral_.evaluations + points) * mean_cost() < operations);
+             ++passes, points *= growth_per_pass) {
+            const PassResult result = pass(points, Purpose::adapt, [](double) {});
+            if (result.estimate().value == 0) continue;
+            learn_from(result);
+            for (std::size_t i = 0; i < integrands_.size(); ++i) integral_.parts[i] = result.estimate(i);
+            integral_.weight_ceiling = WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight));
+        }
+        return std::move(integral_);
+    }
+
   private:
     PassResult pass(double points, Purpose purpose, const std::function<void(double)>& progress) {
         for (std::size_t i = 0; i < integrands_.size(); ++i) {
@@ -100,8 +114,7 @@ class Vegas {
                 if (integral_.evaluations > most_points_without_weight) return result;
                 continue;
             }
-            for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], result.channels[i]);
-            update_shares(result);
+            learn_from(result);
             const double for_events = static_cast<double>(goal_.events) *
                                       WeightSpectrum::lower_edge(result.spectrum.ceiling(goal_.overweight)) /
                                       size_of(estimate);
@@ -111,6 +124,11 @@ class Vegas {
             if (passes == most_adapting_passes || (passes >= fewest_adapting_passes && integral_.evaluations > budget))
                 return result;
         }
+    }
+
+    void learn_from(const PassResult& result) {
+        for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], result.channels[i]);
+        update_shares(result);
     }
 
     /// An integrand gets points as its spread over the fourth root of its cost, which lies between the best choices
@@ -221,6 +239,11 @@ Estimate Integral::total() const {
 Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter) {
     return Vegas(tallies, goal, dispatcher, reporter).run();
+}
+
+Integral adapt_briefly(const Tallies& tallies, const IntegrationGoal& goal, double operations, Dispatcher& dispatcher) {
+    Reporter silent;
+    return Vegas(tallies, goal, dispatcher, silent).adapt_for(operations);
 }
 
 std::optional<Estimate> integrate_alike(const Tallies& other, const Tallies& adapted, const Integral& integral,

@@ -33,6 +33,9 @@ struct Integral {
 Integral integrate_with_vegas(const Tallies& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter);
 
+/// For benchmarks: adapts for about that many operations, or one pass. The estimate is that of the last pass.
+Integral adapt_briefly(const Tallies& tallies, const IntegrationGoal& goal, double operations, Dispatcher& dispatcher);
+
 /// One more pass of `other`, whose integrands differ from those of `adapted` in their parameters alone, with the
 /// samplers and the points that gave `integral`. Every such pass has the same random numbers, so their ratios are
 /// precise. Nothing if the two have different channels.

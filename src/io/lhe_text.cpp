@@ -1,3 +1,5 @@
+#include <charconv>
+#include <cmath>
 #include <iterator>
 
 #include <fmt/compile.h>
@@ -30,6 +32,14 @@ std::string in_attribute(std::string_view text) {
     for (std::size_t at = 0; (at = result.find_first_of("\">", at)) != std::string::npos;)
         result.replace(at, 1, result[at] == '>' ? "&gt;" : "&quot;");
     return result;
+}
+
+/// After a space. This takes a third of fmt's time.
+char* put_number(char* at, double value, int decimals, bool is_signed) {
+    constexpr int longest = 24;
+    *at++ = ' ';
+    if (is_signed && !std::signbit(value)) *at++ = '+';
+    return std::to_chars(at, at + longest, value, std::chars_format::scientific, decimals).ptr;
 }
 
 }  // namespace
@@ -71,23 +81,26 @@ std::string lhe_weights(const std::vector<NamedWeight>& names, const std::vector
 }
 
 std::string lhe_events(const RunRecord& run, const std::vector<Event>& events) {
-    fmt::memory_buffer text;
-    const fmt::appender out(text);
+    std::string text;
+    std::array<char, 256> line{};
     for (const Event& event : events) {
-        fmt::format_to(out, FMT_COMPILE("<event>\n{} {} {:.10e} {:.10e} {:.10e} {:.10e}\n"), event.particles.size(),
-                       event.process, event.weight, event.scale, event.alpha_qed, event.alpha_s);
+        char* end = fmt::format_to(line.data(), FMT_COMPILE("<event>\n{} {}"), event.particles.size(), event.process);
+        for (const double value : {event.weight, event.scale, event.alpha_qed, event.alpha_s})
+            end = put_number(end, value, 10, false);
+        text.append(line.data(), end);
         // Momenta keep every digit, so that amplitudes can be computed again from the file.
         for (const Event::Particle& p : event.particles) {
-            fmt::format_to(
-                out, FMT_COMPILE("{:4} {:2} {:2} {:2} {:3} {:3} {:+.16e} {:+.16e} {:+.16e} {:.16e} {:.16e} 0. {}.\n"),
-                p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
-                p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.helicity);
+            end = fmt::format_to(line.data(), FMT_COMPILE("\n{:4} {:2} {:2} {:2} {:3} {:3}"), p.pdg, p.status,
+                                 p.mothers[0], p.mothers[1], p.colours[0], p.colours[1]);
+            for (const double value : {p.momentum.x, p.momentum.y, p.momentum.z})
+                end = put_number(end, value + 0.0, 16, true);
+            for (const double value : {p.momentum.e, p.mass}) end = put_number(end, value, 16, false);
+            text.append(line.data(), fmt::format_to(end, FMT_COMPILE(" 0. {}."), p.helicity));
         }
-        if (!run.weights.empty())
-            fmt::format_to(out, FMT_COMPILE("<rwgt>\n{}</rwgt>\n"), lhe_weights(run.weights, event.weights));
-        fmt::format_to(out, FMT_COMPILE("</event>\n"));
+        if (!run.weights.empty()) text += "\n<rwgt>\n" + lhe_weights(run.weights, event.weights) + "</rwgt>";
+        text += "\n</event>\n";
     }
-    return fmt::to_string(text);
+    return text;
 }
 
 std::string lhe_closing() {

@@ -54,13 +54,13 @@ INLINE real h_stream(const double* place) { __builtin_prefetch(place + 1024); re
 INLINE real h_select(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
 INLINE int h_any(mask m) { long any = 0; for (int i = 0; i < LANES; ++i) any |= ((integer)m)[i]; return any != 0; }
 
-#if LANES > 2
-#define BINARY(type, name, code) \
-    INLINE type name(type a, type b) { type r; __asm__("v" code " %2, %1, %0" : "=v"(r) : "v"(a), "v"(b)); return r; }
-#elif defined __x86_64__
+INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]]}; }
+
+#define UNARY(name, code, kind) INLINE real name(real x) { real r; __asm__(code : "=" kind(r) : kind(x)); return r; }
+#ifdef __x86_64__
 #define BINARY(type, name, code) INLINE type name(type a, type b) { __asm__(code " %1, %0" : "+x"(a) : "x"(b)); return a; }
-#endif
-#ifdef BINARY
+UNARY(h_sqrt, "sqrt" PACKED " %1, %0", "x")
+UNARY(h_floor, "round" PACKED " $9, %1, %0", "x")
 BINARY(real, h_min, "min" PACKED)
 BINARY(real, h_max, "max" PACKED)
 BINARY(integer, h_wide_multiply, "pmuludq")
@@ -68,60 +68,20 @@ BINARY(integer, h_wide_multiply, "pmuludq")
 INLINE real h_min(real a, real b) { return h_select(a < b, a, b); }
 INLINE real h_max(real a, real b) { return h_select(a > b, a, b); }
 INLINE integer h_wide_multiply(integer a, integer b) { return (a & 0xffffffffUL) * (b & 0xffffffffUL); }
-#endif
-
-#define UNARY(name, code, kind) INLINE real name(real x) { real r; __asm__(code : "=" kind(r) : kind(x)); return r; }
-#if LANES == 8
-UNARY(h_sqrt, "vsqrt" PACKED " %1, %0", "v")
-UNARY(h_floor, "vrndscale" PACKED " $9, %1, %0", "v")
-INLINE real h_gather(const double* table, integer index) {
-    real r = {0};
-    unsigned char all = 255;
-    __asm__("vgatherqpd (%2,%3,8), %0%{%1%}" : "+&v"(r), "+Yk"(all) : "r"(table), "v"(index));
-    return r;
-}
-#elif LANES == 4
-UNARY(h_sqrt, "vsqrt" PACKED " %1, %0", "x")
-UNARY(h_floor, "vround" PACKED " $9, %1, %0", "x")
-INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]], t[i[2]], t[i[3]]}; }
-#else
-#ifdef __x86_64__
-UNARY(h_sqrt, "sqrt" PACKED " %1, %0", "x")
-UNARY(h_floor, "round" PACKED " $9, %1, %0", "x")
-#else
 UNARY(h_sqrt, "fsqrt %0" NEON_LANES ", %1" NEON_LANES, "w")
 UNARY(h_floor, "frintm %0" NEON_LANES ", %1" NEON_LANES, "w")
-#endif
-INLINE real h_gather(const double* t, integer i) { return (real){t[i[0]], t[i[1]]}; }
 #endif
 )";
 
 }  // namespace
 
-std::vector<InstructionSet> host_instruction_sets() {
-    std::vector<InstructionSet> sets;
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
-        sets.push_back({"avx512", 8, {"-mavx512f", "-mavx512dq", "-mfma"}, "avx512f"});
-    }
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        sets.push_back({"avx2", 4, {"-mavx2", "-mfma", "-mtune=haswell"}, "avx2"});
-    }
-    if (__builtin_cpu_supports("sse4.2")) sets.push_back({"sse4", 2, {"-msse4.2"}, ""});
-#elif defined(__aarch64__)
-    sets.push_back({"neon", 2, {}, ""});
-#endif
-    return sets;
-}
-
-std::string cpu_prelude(const InstructionSet& instructions, bool single_precision) {
+std::string cpu_prelude(bool single_precision) {
     std::string text =
-        fmt::format("#define LANES {}\n#define SINGLE {:d}{}", instructions.lanes, single_precision, common_prelude);
-    const std::string vector =
-        single_precision ? fmt::format("f{}", 2 * instructions.lanes) : fmt::format("d{}", instructions.lanes);
+        fmt::format("#define LANES {}\n#define SINGLE {:d}{}", c_vector_width, single_precision, common_prelude);
+    const std::string_view vector = single_precision ? "f4" : "d2";
     const auto declare = [&](std::string_view function, std::string_view parameters, int tenths_of_an_ulp) {
-        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}{2}_u{3}{4}\") __attribute__((const));\n", function,
-                            parameters, vector, tenths_of_an_ulp, instructions.sleef_suffix);
+        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}{2}_u{3}\") __attribute__((const));\n", function,
+                            parameters, vector, tenths_of_an_ulp);
     };
     for (const char* function : {"log", "sin", "cos", "tan", "atan"}) declare(function, "real", 35);
     declare("exp", "real", 10);

@@ -4,21 +4,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace hemera::kernel {
 
-struct InstructionSet {
-    std::string_view name;
-    /// Doubles a vector. It holds twice as many floats.
-    std::size_t lanes;
-    std::vector<std::string> compiler_flags;
-    /// The ending of SLEEF's function names.
-    std::string_view sleef_suffix;
-};
-
-/// Those that this processor runs, the widest first.
-std::vector<InstructionSet> host_instruction_sets();
+/// Doubles a vector of SSE4.2 or NEON. It holds twice as many floats.
+constexpr std::size_t c_vector_width = 2;
 
 /// What a printed routine gets beside its operands. The printed source declares the same.
 struct CpuFrame {
@@ -33,7 +23,7 @@ using CpuRoutine = const std::uint32_t* (*)(double* workspace, const double* par
                                             const CpuFrame* frame);
 
 /// The start of a C file: the dialect of print_statements() on vector types.
-std::string cpu_prelude(const InstructionSet& instructions, bool single_precision);
+std::string cpu_prelude(bool single_precision);
 
 /// A CpuRoutine around printed statements.
 std::string cpu_function(std::string_view name, std::string_view statements, std::size_t operands);

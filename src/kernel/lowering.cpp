@@ -120,7 +120,25 @@ std::size_t Routine::operations() const {
 }
 
 LoweredRoutine lower(const std::vector<Node>& nodes) {
-    LoweredRoutine lowered{{in_order_of_need(MultiplyAddFusion(nodes).run()), {}}, {}};
+    return with_numbered_operands(in_order_of_need(MultiplyAddFusion(nodes).run()));
+}
+
+std::vector<Node> without_dead_nodes(const std::vector<Node>& nodes) {
+    const std::vector<int> uses = count_uses(nodes);
+    std::vector<Ref> moved(nodes.size());
+    std::vector<Node> live;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        if (uses[i] == 0 && !has_effect(nodes[i].op)) continue;
+        moved[i] = ref_to(live.size());
+        Node& node = live.emplace_back(nodes[i]);
+        for (int k = 0; k < arity(node.op); ++k)
+            node.field(k) = moved[index_of(node.field(k))] ^ sign_of(node.field(k));
+    }
+    return live;
+}
+
+LoweredRoutine with_numbered_operands(std::vector<Node> nodes) {
+    LoweredRoutine lowered{{std::move(nodes), {}}, {}};
     std::map<std::pair<OperandKind, std::uint32_t>, std::uint32_t> numbers;
     for (Node& node : lowered.routine.nodes) {
         const auto operand = operand_field(node.op);

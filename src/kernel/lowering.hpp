@@ -14,4 +14,8 @@ struct LoweredRoutine {
 /// Graphs that differ only in where their data lie give equal routines.
 LoweredRoutine lower(const std::vector<Node>& nodes);
 
+/// Steps for nodes that are fused and in order already.
+std::vector<Node> without_dead_nodes(const std::vector<Node>& nodes);
+LoweredRoutine with_numbered_operands(std::vector<Node> nodes);
+
 }  // namespace hemera::kernel

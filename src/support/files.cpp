@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <fstream>
 #include <random>
+#include <sstream>
 #include <system_error>
 
 #include <fcntl.h>
@@ -119,6 +120,23 @@ void PendingFile::commit(Durability durability) {
     if (temporary_.empty()) return;
     fs::rename(temporary_, destination_);
     temporary_.clear();
+}
+
+std::string bytes_of(const fs::path& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path, std::ios::binary).rdbuf();
+    return std::move(bytes).str();
+}
+
+ScratchFolder::ScratchFolder() {
+    std::string name = fs::temp_directory_path() / "hemera-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) fail("creating a folder in " + fs::temp_directory_path().string());
+    path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
 }
 
 ScratchFile::ScratchFile(const fs::path& folder) : stream_(nullptr, &std::fclose) {

@@ -13,6 +13,9 @@ namespace hemera {
 /// A whole text file, less any UTF-8 byte-order mark. `what` names it in messages, as in "parameter card".
 std::string read_text(const std::filesystem::path& path, std::string_view what, std::size_t limit_megabytes);
 
+/// Of a file that the program made. Empty if there is none.
+std::string bytes_of(const std::filesystem::path& path);
+
 /// Whether both paths lead to one file, which need not exist yet.
 bool is_same_place(const std::filesystem::path& one, const std::filesystem::path& other);
 
@@ -41,6 +44,20 @@ class PendingFile {
     std::filesystem::path destination_;
     std::filesystem::path temporary_;
     std::FILE* stream_ = nullptr;
+};
+
+/// A new folder for temporary files, which is removed with all that it holds.
+class ScratchFolder {
+  public:
+    ScratchFolder();
+    ~ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+    const std::filesystem::path& path() const { return path_; }
+
+  private:
+    std::filesystem::path path_;
 };
 
 /// A nameless file that is written, rewound and read. It vanishes however the program ends.

@@ -6,8 +6,13 @@
 #include <system_error>
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sched.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include "support/interrupt.hpp"
 
 namespace hemera {
 
@@ -16,8 +21,33 @@ std::string environment(const char* name) {
     return value == nullptr ? "" : value;
 }
 
+std::filesystem::path running_program() {
+    return std::filesystem::canonical("/proc/self/exe");
+}
+
 std::filesystem::path installation_folder() {
-    return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+    return running_program().parent_path().parent_path();
+}
+
+bool run_program(std::vector<std::string> command, const std::filesystem::path& output,
+                 const std::filesystem::path& messages) {
+    std::vector<char*> words;
+    words.reserve(command.size() + 1);
+    for (std::string& word : command) words.push_back(word.data());
+    words.push_back(nullptr);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, messages.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run '" + command[0] + "'");
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    throw_if_interrupted();
+    return status == 0;
 }
 
 std::vector<int> allowed_cores() {

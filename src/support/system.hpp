@@ -10,6 +10,12 @@ namespace hemera {
 /// Empty if the variable is not set.
 std::string environment(const char* name);
 
+std::filesystem::path running_program();
+
+/// Runs a program that PATH finds, and says whether it succeeded. Throws std::system_error if it cannot be started.
+bool run_program(std::vector<std::string> command, const std::filesystem::path& output,
+                 const std::filesystem::path& messages);
+
 /// The folder above that of the running program, which also holds lib/ and share/.
 std::filesystem::path installation_folder();
 

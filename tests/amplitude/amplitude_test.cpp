@@ -126,7 +126,8 @@ void for_each_draw(const std::string& process, const std::function<void(const st
     EventLabels labels(standard_model(), subprocess, {Widths::stable});
     const Batch point = test_points(standard_model(), subprocess, 1, 1, *device);
     Batch batch(labels.columns(), 1);
-    for (std::size_t column = 0; column <= 4 * subprocess.legs().size(); ++column) batch[column][0] = point[column][0];
+    for (std::size_t column = 0; column < EventLabels::momenta_column + 4 * subprocess.legs().size(); ++column)
+        batch[column][0] = point[column][0];
     device->load_one(labels.take_kernel())->run(batch, {});
     for (int i = 0; i < 200; ++i) visit(labels.draw(batch, 0, {(i + 0.5) / 200, std::fmod(0.01 + 0.618 * i, 1)}));
 }

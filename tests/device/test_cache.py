@@ -5,7 +5,10 @@ import pytest
 
 from support import DATA, command, hemera, run
 
-ME = ("me", "g g > t t~", "--momenta", DATA / "amplitudes/gg_ttx.json")
+# Only this width goes through the C compiler and its cache.
+NARROW = ("--vector-width", 2)
+WIDEST_ME = ("me", "g g > t t~", "--momenta", DATA / "amplitudes/gg_ttx.json")
+ME = (*WIDEST_ME, *NARROW)
 
 
 @pytest.fixture(autouse=True)
@@ -31,10 +34,17 @@ def test_a_damaged_entry_is_compiled_again(cache):
 
 
 def test_other_masses_cuts_and_energies_compile_nothing(cache):
-    hemera("generate", "u u~ > t t~ g", "--events", 10)
+    hemera("generate", "u u~ > t t~ g", "--events", 10, *NARROW)
     entries = {path: path.stat().st_mtime_ns for path in cache.iterdir()}
     hemera(
-        "generate", "u u~ > t t~ g", "--events", 10, model__parameters__MT=171.3, cuts__ptj=33, collider__sqrt_s=8000
+        "generate",
+        "u u~ > t t~ g",
+        "--events",
+        10,
+        *NARROW,
+        model__parameters__MT=171.3,
+        cuts__ptj=33,
+        collider__sqrt_s=8000,
     )
     assert {path: path.stat().st_mtime_ns for path in cache.iterdir()} == entries
 
@@ -43,3 +53,11 @@ def test_a_missing_compiler_is_named(monkeypatch):
     monkeypatch.setenv("HEMERA_CC", "no-such-compiler")
     done = run(*ME)
     assert (done.returncode, "no-such-compiler" in done.stderr) == (1, True)
+
+
+def test_wider_vectors_need_no_compiler_and_no_cache(cache, monkeypatch):
+    if "avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no AVX2")
+    monkeypatch.setenv("HEMERA_CC", "no-such-compiler")
+    assert hemera(*WIDEST_ME)["vector_width"] > 2
+    assert not cache.exists()

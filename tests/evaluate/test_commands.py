@@ -45,14 +45,6 @@ def test_me_refuses_momenta_that_do_not_fit(process, words):
     assert (done.returncode, "point 1" in done.stderr, words in done.stderr) == (2, True, True), done.stderr
 
 
-def test_bench_does_the_same_work_at_every_width():
-    widest = hemera("bench", "g g > t t~ g", "--seconds", 0.05)
-    narrow = hemera("bench", "g g > t t~ g", "--seconds", 0.05, "--vector-width", 2, "--threads", 1)
-    assert narrow["vector_width"] == 2 <= widest["vector_width"]
-    assert narrow["me_per_second"] > 0
-    assert narrow["mean_me2"] == pytest.approx(widest["mean_me2"], rel=1e-10)
-
-
 def test_check_passes_and_fails():
     assert hemera("check", "p p > w+ a j")["passed"]
     broken = run("check", "u d~ > w+ a $$ w+", "--json")

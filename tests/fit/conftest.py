@@ -1,9 +1,6 @@
 import pytest
 
-from support import HEMERA
-
 
 @pytest.fixture(autouse=True)
-def minuit():
-    if not (HEMERA.parent.parent / "lib/libhemera_minuit.so").exists():
-        pytest.skip("Hemera was built without Minuit2")
+def every_fit_needs(minuit):
+    """Skips them all in a build without it."""

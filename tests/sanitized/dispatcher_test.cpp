@@ -6,10 +6,10 @@
 
 #include <gtest/gtest.h>
 
-#include "device/cache.hpp"
 #include "dispatch/sharing.hpp"
 #include "fakes.hpp"
 #include "gpu/gpu_device.hpp"
+#include "support/files.hpp"
 
 namespace hemera::testing {
 namespace {

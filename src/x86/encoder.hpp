@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+// Instructions as bytes, after volume 2 of the Intel 64 and IA-32 Architectures Software Developer's Manual.
+namespace hemera::x86 {
+
+enum Gpr : std::uint8_t { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15 };
+
+/// What the ModRM byte names: a register, or the memory at base + (index << scale) + offset.
+struct Operand {
+    unsigned base;
+    bool is_memory = false;
+    std::int32_t offset = 0;
+    /// A vector register in a gather.
+    std::optional<unsigned> index{};
+    unsigned scale = 0;
+    /// One number for all lanes. Only AVX-512 takes that in arithmetic.
+    bool is_broadcast = false;
+};
+
+constexpr Operand in_register(unsigned number) {
+    return {number};
+}
+constexpr Operand at(Gpr base, std::int64_t offset) {
+    return {base, true, static_cast<std::int32_t>(offset)};
+}
+constexpr Operand at(Gpr base, unsigned index, unsigned scale, std::int64_t offset) {
+    return {base, true, static_cast<std::int32_t>(offset), index, scale};
+}
+
+struct Opcode {
+    /// How it tells doubles from floats.
+    enum Kind : std::uint8_t {
+        by_prefix,   // 66 for doubles, and W too in AVX-512
+        by_w,        // always 66
+        of_64_bits,  // 66, and W in AVX-512
+        plain_66,
+        unprefixed,
+        plain_f2,
+        f3_by_w,
+    };
+    enum Map : std::uint8_t { x0f = 1, x0f38, x0f3a };
+
+    Kind kind = unprefixed;
+    Map map = x0f;
+    std::uint8_t code = 0;
+
+    bool operator==(const Opcode&) const = default;
+};
+
+/// vmovups, which suits every type.
+constexpr Opcode vload{Opcode::unprefixed, Opcode::x0f, 0x10};
+constexpr Opcode vstore{Opcode::unprefixed, Opcode::x0f, 0x11};
+
+/// Bytes a vector register.
+enum class Width : std::uint8_t { xmm = 16, ymm = 32, zmm = 64 };
+
+class Encoder {
+  public:
+    Encoder(Width width, bool is_single) : width_(width), is_single_(is_single) {}
+
+    bool is_avx512() const { return width_ == Width::zmm; }
+    bool is_single() const { return is_single_; }
+    std::int32_t vector_bytes() const { return static_cast<std::int32_t>(width_); }
+    std::int32_t number_bytes() const { return is_single_ ? 4 : 8; }
+
+    /// On whole vectors. `second` is the register of the vvvv field, or 0 if there is none.
+    void vector(Opcode opcode, unsigned reg, unsigned second, const Operand& operand) {
+        if (is_avx512())
+            evex(opcode, reg, second, operand, operand.is_broadcast ? number_bytes() : vector_bytes());
+        else
+            vex(opcode, reg, second, operand, width_);
+    }
+    void vex(Opcode opcode, unsigned reg, unsigned second, const Operand& operand, Width width);
+    /// On 512 bits. An offset of one byte counts in `offset_unit`, which the instruction's tuple type sets.
+    void evex(Opcode opcode, unsigned reg, unsigned second, const Operand& operand, std::int32_t offset_unit,
+              unsigned mask = 0);
+
+    /// On general registers of 64 bits, or of 32. `reg` may be an extension of the opcode.
+    void wide(std::initializer_list<std::uint8_t> opcode, unsigned reg, const Operand& operand) {
+        general(true, opcode, reg, operand);
+    }
+    void narrow(std::initializer_list<std::uint8_t> opcode, unsigned reg, const Operand& operand) {
+        general(false, opcode, reg, operand);
+    }
+    void load(Gpr to, const Operand& from) { wide({0x8b}, to, from); }
+    void load_32_bits(Gpr to, const Operand& from) { narrow({0x8b}, to, from); }
+    void load_address(Gpr to, const Operand& of) { wide({0x8d}, to, of); }
+    void add(Gpr to, const Operand& from) { wide({0x03}, to, from); }
+
+    void bytes(std::initializer_list<std::uint8_t> values) { code_.insert(code_.end(), values); }
+    void byte(unsigned value) { code_.push_back(static_cast<std::uint8_t>(value)); }
+    void word(std::uint32_t value);
+
+    /// A jump if the zero flag is set, to where land() is then called with its result.
+    std::size_t jump_if_zero();
+    void land(std::size_t jump);
+    void align(std::size_t boundary);
+
+    const std::vector<std::uint8_t>& code() const { return code_; }
+
+  private:
+    void general(bool is_wide, std::initializer_list<std::uint8_t> opcode, unsigned reg, const Operand& operand);
+    void mod_rm(unsigned reg, const Operand& operand, std::int32_t offset_unit);
+    unsigned prefix_of(Opcode opcode) const;
+
+    Width width_;
+    bool is_single_;
+    std::vector<std::uint8_t> code_;
+};
+
+}  // namespace hemera::x86
