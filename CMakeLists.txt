@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(cmake/wheel_environment.cmake)
+endif()
 project(Hemera VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HEMERA_TESTS "Build the tests (needs GoogleTest)" ON)
@@ -17,6 +20,9 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT SKBUILD)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 add_compile_options(-Wall -Wextra -Wshadow)
 
 find_package(CLI11 REQUIRED)
@@ -39,10 +45,33 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
+# The Python package takes nanobind from Python's own packages, and a report takes Plotly's script from there.
+find_package(Python 3.10 COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module ${SKBUILD_SABI_COMPONENT})
+function(find_python_package name)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(*u.find_spec('${name}').submodule_search_locations)"
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${name}_folder "${folder}" PARENT_SCOPE)
+endfunction()
+find_python_package(nanobind)
+find_python_package(plotly)
+if(Python_Development.Module_FOUND)
+  find_package(nanobind CONFIG QUIET HINTS ${nanobind_folder}/cmake)
+endif()
+find_file(PLOTLY_SCRIPT NAMES plotly.min.js plotly.js HINTS ${plotly_folder}/package_data /usr/share/python3-plotly)
+
 add_subdirectory(src)
 
-# The program looks for its data in ../share/hemera.
-file(COPY data/pdf data/suite DESTINATION ${PROJECT_BINARY_DIR}/share/hemera)
+# The build folder is laid out as an installation.
+file(COPY data/pdf data/report data/suite DESTINATION ${PROJECT_BINARY_DIR}/share/hemera)
+file(GLOB copied data/report/* data/suite/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${copied})
+if(PLOTLY_SCRIPT)
+  configure_file(${PLOTLY_SCRIPT} share/hemera/report/plotly.min.js COPYONLY)
+else()
+  message(STATUS "Plotly was not found, so there are no reports")
+endif()
+include(cmake/install.cmake)
 
 if(HEMERA_TESTS)
   add_subdirectory(tests)

@@ -1,6 +1,7 @@
 # A thin front for CMake: `make` builds build/bin/hemera, with all that it needs.
 
 BUILD ?= build
+PREFIX ?= $(HOME)/.local
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 ifneq ($(CONDA),)
@@ -9,19 +10,20 @@ DEPENDENCIES := .env/ready
 export PATH := $(ENV)/bin:$(PATH)
 CMAKE := "$(ENV)/bin/cmake"
 PYTHON := "$(ENV)/bin/python"
-CMAKE_FLAGS := -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
+CMAKE_FLAGS := -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++" -DPython_EXECUTABLE=$(PYTHON)
 else
 DEPENDENCIES := $(BUILD)/debian-packages-ready
 CMAKE := cmake
 PYTHON := /usr/bin/python3
+CMAKE_FLAGS := -DPython_EXECUTABLE=$(PYTHON)
 endif
 
-PYTEST := HEMERA="$(abspath $(BUILD))/bin/hemera" $(PYTHON) -m pytest
+PYTEST := PYTHONPATH="$(abspath $(BUILD))/python" HEMERA="$(abspath $(BUILD))/bin/hemera" $(PYTHON) -m pytest
 
-.PHONY: all run test test-long lint bundle clean
+.PHONY: all run test test-long lint install wheel bundle clean
 
 all: $(BUILD)/build.ninja
-	$(CMAKE) --build $(BUILD) --target hemera
+	$(CMAKE) --build $(BUILD) --target products
 
 run: all
 	$(BUILD)/bin/hemera generate examples/generate/ttj.toml -o events.lhe.gz
@@ -37,6 +39,12 @@ test-long: $(BUILD)/build.ninja
 lint: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD) --target build.ninja
 	scripts/lint $(BUILD)
+
+install: all
+	$(CMAKE) --install $(BUILD) --prefix "$(PREFIX)"
+
+wheel:
+	python3 -m pip wheel --no-deps --wheel-dir dist .
 
 bundle: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD) --target hemera backend_tests

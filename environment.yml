@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Tools. The C compiler also compiles kernels at run time.
+  # Tools
   - gcc=14
   - gxx=14
   - cmake>=3.25
@@ -21,6 +21,11 @@ dependencies:
   - yaml-cpp
   - zlib
   - zstd
+  # The Python package, and the script that draws a report's plots
+  - python=3.12
+  - nanobind
+  - numpy
+  - plotly
   # ROOT files
   - root_base>=6.36
   # OpenCL, with this machine's drivers and one for the CPU; and MPI
@@ -31,11 +36,11 @@ dependencies:
   - openmpi
   # Tests, and their independent judges
   - gtest
-  - python=3.12
   - pytest
   - pytest-xdist
-  - numpy
   - scipy
+  - awkward
+  - iminuit
   - lhapdf
   - pythia8
   - uproot

@@ -10,9 +10,14 @@ function(hemera_test_program name)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(backends|sanitized)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(backends|library|sanitized)/[^/]*$")
 hemera_test_program(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_fit hemera_generate)
+
+hemera_test_program(library_tests library/library_test.cpp)
+target_link_libraries(library_tests PRIVATE Hemera::Hemera TBB::tbb)
+add_executable(overlap ${PROJECT_SOURCE_DIR}/examples/library/overlap.cpp)
+target_link_libraries(overlap PRIVATE Hemera::Hemera TBB::tbb)
 
 # One suite for every back end. It also goes into the bundle.
 file(GLOB sources CONFIGURE_DEPENDS backends/*.cpp)
@@ -31,7 +36,7 @@ foreach(sanitizers address,undefined thread)
   target_compile_options(${name}_tests PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all -g1)
   target_compile_definitions(${name}_tests PRIVATE _GLIBCXX_ASSERTIONS)
   target_link_options(${name}_tests PRIVATE -fsanitize=${sanitizers} LINKER:--allow-multiple-definition)
-  target_link_libraries(${name}_tests PRIVATE hemera_machine TBB::tbb ZLIB::ZLIB)
+  target_link_libraries(${name}_tests PRIVATE hemera_machine ZLIB::ZLIB)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS gpu/stand_in/*.cpp)

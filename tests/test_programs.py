@@ -1,6 +1,5 @@
 """Runs the C++ test programs."""
 
-import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -29,7 +28,7 @@ def test_all_reference_amplitudes_on_opencl():
     assert "OK ] On/Backend" in passes("backend_tests", "--gtest_filter=*AllReference*/opencl")
 
 
-@pytest.mark.parametrize("program", ["unit_tests", "address_tests", "thread_tests"])
+@pytest.mark.parametrize("program", ["unit_tests", "library_tests", "address_tests", "thread_tests"])
 def test_program(program):
     passes(program, "--gtest_brief=1")
 
@@ -47,7 +46,6 @@ def test_the_bundle_is_small_and_needs_nothing_from_the_build():
         subprocess.run(["tar", "-xf", archive.name], check=True)
     bundle = Path("hemera-bundle").absolute()
     bare = {"PATH": "/usr/bin:/bin", "HEMERA_CACHE": "cache", "HEMERA_TEST_BACKENDS": "cpu"}
-    bare["HEMERA_CC"] = shutil.which("cc", path=bare["PATH"]) or shutil.which("gcc")
     libraries = subprocess.check_output(["ldd", *bundle.glob("bin/*")], env=bare, text=True)
     outside = [line.split()[0] for line in libraries.splitlines() if "=>" in line and str(bundle) not in line]
     assert {name.split(".")[0] for name in outside} <= {"libc", "libm", "libdl", "librt", "libpthread"}

@@ -9,7 +9,7 @@
 
 namespace hemera {
 
-EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths)
+EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options)
     : plan_(Skeleton(model, subprocess), SuppressedFlows::apart),
       tiling_(plan_.skeleton),
       columns_(momenta_column + 4 * plan_.skeleton.legs.size()) {
@@ -22,13 +22,13 @@ EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const
         }
     }
     flows_.assign(flows.begin(), flows.end());
-    kernel_ = kernel::trace([&] { trace(widths); });
+    kernel_ = kernel::trace([&] { trace(options); });
 }
 
-EventLabels::Amplitudes EventLabels::trace_amplitudes(const WidthRules& widths) const {
+EventLabels::Amplitudes EventLabels::trace_amplitudes(const AmplitudeOptions& options) const {
     const Skeleton& skeleton = plan_.skeleton;
     const Momenta momenta = input_momenta(momenta_column, skeleton.legs.size());
-    Recursion recursion(plan_, tiling_, {widths, true}, momenta, kernel::input(alpha_s_column));
+    Recursion recursion(plan_, tiling_, options, momenta, kernel::input(alpha_s_column));
     const std::vector<SpinState> inner_states = tiling_.states_of(tiling_.inner_legs());
     Amplitudes amplitudes;
     for (const SpinState outer : tiling_.states_of(skeleton.all_legs() & ~tiling_.inner_legs())) {
@@ -69,9 +69,9 @@ void EventLabels::turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, Sp
     }
 }
 
-void EventLabels::trace(const WidthRules& widths) {
+void EventLabels::trace(const AmplitudeOptions& options) {
     const Skeleton& skeleton = plan_.skeleton;
-    Amplitudes amplitudes = trace_amplitudes(widths);
+    Amplitudes amplitudes = trace_amplitudes(options);
     std::vector<std::size_t> bosons;
     for (std::size_t leg = 0; leg < skeleton.legs.size(); ++leg) {
         if (skeleton.model->particle(skeleton.legs[leg]).spin > 2) bosons.push_back(leg);
@@ -101,8 +101,18 @@ void EventLabels::trace(const WidthRules& widths) {
     }
 }
 
-const ColourFlow& EventLabels::draw_flow(const Batch& batch, std::size_t first_column, std::size_t point,
-                                         double random) const {
+std::size_t EventLabels::column_of(std::size_t state) const {
+    return momenta_column + 4 * helicities_.size() + state * (1 + 2 * plan_.basis.size());
+}
+
+std::vector<double> EventLabels::helicity_weights(const Batch& batch, std::size_t point) const {
+    std::vector<double> weights(states_.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = batch[column_of(i)][point];
+    return weights;
+}
+
+std::vector<double> EventLabels::flow_weights(const Batch& batch, std::size_t point, std::size_t state) const {
+    const std::size_t first_column = column_of(state) + 1;
     std::vector<double> weights;
     weights.reserve(flows_.size());
     for (const auto& [flow, coefficients] : flows_) {
@@ -112,22 +122,37 @@ const ColourFlow& EventLabels::draw_flow(const Batch& batch, std::size_t first_c
                 coefficient * std::complex(batch[first_column + 2 * i][point], batch[first_column + 2 * i + 1][point]);
         weights.push_back(std::norm(amplitude));
     }
-    return flows_[draw_index(std::move(weights), random)].first;
+    return weights;
 }
 
 std::vector<LegLabel> EventLabels::draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const {
-    const auto column_of = [&](std::size_t place) {
-        return momenta_column + 4 * helicities_.size() + place * (1 + 2 * plan_.basis.size());
-    };
-    std::vector<double> weights(states_.size());
-    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = batch[column_of(i)][point];
-    const std::size_t place = draw_index(std::move(weights), random[0]);
-    const ColourFlow& flow = draw_flow(batch, column_of(place) + 1, point, random[1]);
+    const std::size_t state = draw_index(helicity_weights(batch, point), random[0]);
+    std::vector<LegLabel> labels = labels_of(flows_[draw_index(flow_weights(batch, point, state), random[1])].first);
+    for (std::size_t leg = 0; leg < labels.size(); ++leg)
+        labels[leg].helicity = helicities_[leg][state_of(states_[state], leg)];
+    return labels;
+}
 
+std::vector<std::vector<int>> EventLabels::helicity_states() const {
+    std::vector<std::vector<int>> all;
+    for (const SpinState state : states_) {
+        std::vector<int>& own = all.emplace_back();
+        for (std::size_t leg = 0; leg < helicities_.size(); ++leg)
+            own.push_back(helicities_[leg][state_of(state, leg)]);
+    }
+    return all;
+}
+
+std::vector<std::vector<LegLabel>> EventLabels::colour_flows() const {
+    std::vector<std::vector<LegLabel>> all;
+    all.reserve(flows_.size());
+    for (const auto& [flow, coefficients] : flows_) all.push_back(labels_of(flow));
+    return all;
+}
+
+std::vector<LegLabel> EventLabels::labels_of(const ColourFlow& flow) const {
     const Skeleton& skeleton = plan_.skeleton;
     std::vector<LegLabel> labels(skeleton.legs.size());
-    for (std::size_t leg = 0; leg < labels.size(); ++leg)
-        labels[leg].helicity = helicities_[leg][state_of(states_[place], leg)];
     // A line that ends in a junction is named only once.
     const auto mark = [&](ColourFlow::Label label, bool starts, int line) {
         if (label >= ColourFlow::of_junction(0, false, 0)) return;

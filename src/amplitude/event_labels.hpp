@@ -23,7 +23,7 @@ struct LegLabel {
 /// The kernel writes each helicity state's weight, followed by its colour coordinates.
 class EventLabels {
   public:
-    EventLabels(const Model& model, const Subprocess& subprocess, const WidthRules& widths);
+    EventLabels(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
 
     /// The kernel's input, placed as in AmplitudeColumns::alone(). It writes the columns after those.
     static constexpr std::size_t alpha_s_column = 1;
@@ -34,15 +34,24 @@ class EventLabels {
     /// From a batch that the kernel has run on, and two uniform random numbers.
     std::vector<LegLabel> draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const;
 
+    /// For each helicity state that does not vanish: that of each leg.
+    std::vector<std::vector<int>> helicity_states() const;
+    /// For each flow at leading colour: the labels of each leg, without helicities.
+    std::vector<std::vector<LegLabel>> colour_flows() const;
+    /// From the same batch. Both are in proportion to their parts of |M|^2, in a unit of their own.
+    std::vector<double> helicity_weights(const Batch& batch, std::size_t point) const;
+    std::vector<double> flow_weights(const Batch& batch, std::size_t point, std::size_t state) const;
+
   private:
     /// By spin state: the real and imaginary part of each colour coordinate.
     using Amplitudes = std::map<SpinState, Reals>;
 
-    Amplitudes trace_amplitudes(const WidthRules& widths) const;
+    Amplitudes trace_amplitudes(const AmplitudeOptions& options) const;
     /// Without the factor 1 / sqrt 2, from the two real states of a boson at that place and the next.
     void turn_to_helicities(Amplitudes& amplitudes, std::size_t leg, SpinState first_state) const;
-    void trace(const WidthRules& widths);
-    const ColourFlow& draw_flow(const Batch& batch, std::size_t first_column, std::size_t point, double random) const;
+    void trace(const AmplitudeOptions& options);
+    std::size_t column_of(std::size_t state) const;
+    std::vector<LegLabel> labels_of(const ColourFlow& flow) const;
 
     Plan plan_;
     Tiling tiling_;

@@ -52,10 +52,4 @@ std::size_t Tiling::state_count(LegSet legs) const {
     return count;
 }
 
-SpinState Tiling::restricted(SpinState state, LegSet legs) {
-    SpinState mask = 0;
-    for (; legs != 0; legs &= legs - 1) mask |= SpinState{7} << (3 * first_leg(legs));
-    return state & mask;
-}
-
 }  // namespace hemera

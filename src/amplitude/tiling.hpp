@@ -26,8 +26,6 @@ class Tiling {
     /// The place of `state` in states_of(legs).
     std::size_t place_of(SpinState state, LegSet legs) const;
     std::size_t state_count(LegSet legs) const;
-    /// Keeps the bits of those legs only.
-    static SpinState restricted(SpinState state, LegSet legs);
 
   private:
     std::vector<std::size_t> counts_;

@@ -24,7 +24,7 @@ Bytes throughput_of(const std::vector<Sweep>& sweeps);
 /// Hands out items, each its own number, until that time is over.
 Throughput run_for(double seconds, Dispatcher& dispatcher, const std::string& task, const Bytes& description = {});
 
-/// An item is that many points of each recipe, which has one given value: the item's number.
+/// An item is that many points of each recipe, which has one given value: its sweep's number.
 void define_plain_task(const std::string& task, const std::vector<Recipe>& recipes, std::size_t points,
                        Dispatcher& dispatcher);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
+#include <sstream>
 
 #include <fmt/ranges.h>
 
@@ -34,10 +36,7 @@ void Entry::set(Entry value) {
 }
 
 const std::string& Entry::identifier() const {
-    const auto is_allowed = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-    if (name_.empty() || std::isalpha(static_cast<unsigned char>(name_[0])) == 0 ||
-        !std::ranges::all_of(name_, is_allowed))
-        fail("named by a letter and further letters, digits or '_'");
+    if (!is_identifier(name_)) fail("named by a letter and further letters, digits or '_'");
     return name_;
 }
 
@@ -49,6 +48,17 @@ const std::vector<Entry>& Entry::members() const {
 const Entry* Entry::find(std::string_view name) const {
     const auto member = std::ranges::find(members(), name, &Entry::name_);
     return member == children_.end() ? nullptr : &*member;
+}
+
+const Entry& Entry::required(std::string_view name) const {
+    if (const Entry* found = find(name)) return *found;
+    throw InputError("{}: {} needs the key '{}'. Add it.", place_, key_.empty() ? "the card" : excerpt(key_), name);
+}
+
+void Entry::allow_only(const std::vector<std::string>& names) const {
+    Handlers handlers;
+    for (const std::string& name : names) handlers[name] = [](const Entry&) {};
+    read(handlers);
 }
 
 void Entry::read(const Handlers& handlers) const {
@@ -132,6 +142,22 @@ std::string Entry::listing() const {
     }
     std::string lines;
     for (const Entry& child : children_) lines += (is_list() && child.is_table() ? "-\n" : "") + child.listing();
+    return lines;
+}
+
+std::string Entry::as_value() const {
+    if (is_text()) return (std::ostringstream() << std::quoted(text())).str();
+    if (kind_ == Kind::value) return std::string(trimmed(listing().substr(key_.size() + 2)));
+    std::vector<std::string> parts;
+    parts.reserve(children_.size());
+    for (const Entry& child : children_) parts.push_back((is_table() ? child.name_ + " = " : "") + child.as_value());
+    return is_table() ? fmt::format("{{{}}}", fmt::join(parts, ", ")) : fmt::format("[{}]", fmt::join(parts, ", "));
+}
+
+std::string Entry::as_card() const {
+    if (!is_table() || children_.empty()) return fmt::format("{} = {}\n", key_, as_value());
+    std::string lines;
+    for (const Entry& child : children_) lines += child.as_card();
     return lines;
 }
 

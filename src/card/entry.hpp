@@ -28,6 +28,7 @@ class Entry {
 
     /// An empty table.
     Entry() = default;
+    /// An empty path gives an empty table.
     static Entry of_file(const std::filesystem::path& path);
     static Entry of(const Override& given);
     /// Replaces or adds the value at its key, with any tables on the way.
@@ -48,6 +49,10 @@ class Entry {
     /// Of a table, in the card's order.
     const std::vector<Entry>& members() const;
     const Entry* find(std::string_view name) const;
+    /// It is an error if there is none.
+    const Entry& required(std::string_view name) const;
+    /// It is an error if a member has another name.
+    void allow_only(const std::vector<std::string>& names) const;
     /// Gives each member to the handler of its name. It is an error if there is none.
     void read(const Handlers& handlers) const;
     /// Of a list; anything else is its own only element.
@@ -73,11 +78,15 @@ class Entry {
     std::vector<std::filesystem::path> named_files() const;
     /// A line for each value, in a form that does not depend on the card's layout.
     std::string listing() const;
+    /// For people: a line with a dotted key for each value or list.
+    std::string as_card() const;
 
     /// Throws "place: key must be <expected>."
     [[noreturn]] void fail(std::string_view expected) const;
 
   private:
+    std::string as_value() const;
+
     friend class TomlConverter;
     enum class Kind : std::uint8_t { table, list, value };
 

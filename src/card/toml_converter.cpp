@@ -18,11 +18,29 @@ void refuse_deep_key(std::string_view key, const std::string& source) {
         throw InputError("{}: a key may have at most {} parts.", source, max_key_depth);
 }
 
-toml::table parse_toml(const std::string& text, const std::string& source) {
-    // The parser follows dotted keys by recursion.
+/// The parser follows dotted keys by recursion. Outside strings and comments, only a key has several dots in a row.
+void refuse_deep_keys(std::string_view text, const std::string& source) {
     for (const std::string_view line : lines_of(text)) {
-        if (!trimmed(line).starts_with('"')) refuse_deep_key(line.substr(0, line.find_first_of("=#")), source);
+        std::string key;
+        char quote = 0;
+        for (std::size_t at = 0; at < line.size() && (quote != 0 || line[at] != '#'); ++at) {
+            const char letter = line[at];
+            if (quote != 0) {
+                at += quote == '"' && letter == '\\' ? 1 : 0;
+                quote = letter == quote ? '\0' : quote;
+            } else if (letter == '"' || letter == '\'') {
+                quote = letter;
+            } else if (letter == '.') {
+                refuse_deep_key(key += letter, source);
+            } else if (letter == ',' || letter == '=') {
+                key.clear();
+            }
+        }
     }
+}
+
+toml::table parse_toml(const std::string& text, const std::string& source) {
+    refuse_deep_keys(text, source);
     try {
         return toml::parse(text, source);
     } catch (const toml::parse_error& error) {
@@ -69,6 +87,7 @@ class TomlConverter {
 };
 
 Entry Entry::of_file(const std::filesystem::path& path) {
+    if (path.empty()) return TomlConverter{"the settings", false}("", "", toml::table());
     return TomlConverter{path.string(), true, path.parent_path()}(
         "", "", parse_toml(read_text(path, "card", 1), path.string()));
 }

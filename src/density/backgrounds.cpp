@@ -29,7 +29,7 @@ class Polynomial : public Shape {
   public:
     Polynomial(const Entry& table, DensityReader& reader)
         : Shape(table, reader, {}, {"coefficients"}),
-          is_chebyshev_(lower_case(required(table, "shape").text()) == "chebyshev") {
+          is_chebyshev_(lower_case(table.required("shape").text()) == "chebyshev") {
         constexpr std::size_t max_order = 30;
         const Entry* given = table.find("coefficients");
         if (given == nullptr) return;
@@ -68,7 +68,7 @@ class Polynomial : public Shape {
 class Template : public Shape {
   public:
     Template(const Entry& table, DensityReader& reader) : Shape(table, reader, {}, {"file", "name"}) {
-        const std::filesystem::path file = required(table, "file").path();
+        const std::filesystem::path file = table.required("file").path();
         const std::string name = table.find("name") != nullptr ? table.find("name")->text() : "";
         auto [edges, unused, heights] = at_place(table.place(), [&] { return read_histogram(file, name, 1); });
         double area = 0;

@@ -9,12 +9,12 @@ namespace {
 class Combination : public Density {
   public:
     Combination(const Entry& table, DensityReader& reader) {
-        for (const Entry& name : required(table, "of").elements()) {
+        for (const Entry& name : table.required("of").elements()) {
             members.push_back(reader.density(name));
             names.push_back(name.text());
             observables.insert(members.back()->observables.begin(), members.back()->observables.end());
         }
-        if (members.empty()) required(table, "of").fail("a list of densities");
+        if (members.empty()) table.required("of").fail("a list of densities");
     }
 
     void review(Scope& scope, double events, std::vector<std::string>& doubts) const override {
@@ -31,11 +31,11 @@ class Sum : public Combination {
     Sum(const Entry& table, DensityReader& reader)
         : Combination(table, reader), is_extended_(table.find("yields") != nullptr) {
         if (std::ranges::any_of(members, [&](const auto& member) { return member->observables != observables; }))
-            required(table, "of")
-                .fail("densities of the same observables; a polynomial without coefficients is a flat factor");
+            table.required("of").fail(
+                "densities of the same observables; a polynomial without coefficients is a flat factor");
         if (is_extended_ == (table.find("fractions") != nullptr))
             table.fail("a sum with either `yields` or `fractions`");
-        const Entry& given = required(table, is_extended_ ? "yields" : "fractions");
+        const Entry& given = table.required(is_extended_ ? "yields" : "fractions");
         for (const UserFormula& formula : given.formulas()) {
             if (!sizes_.emplace_back(reader.expression(formula, observables)).columns().empty() && is_extended_)
                 given.fail("the same for all events");
@@ -83,7 +83,7 @@ class Product : public Combination {
     Product(const Entry& table, DensityReader& reader) : Combination(table, reader) {
         std::size_t count = 0;
         for (const auto& member : members) count += member->observables.size();
-        if (count != observables.size()) required(table, "of").fail("densities of different observables");
+        if (count != observables.size()) table.required("of").fail("densities of different observables");
     }
 
     Real value(Scope& scope) const override { return product_without(nullptr, scope); }

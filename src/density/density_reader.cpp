@@ -20,7 +20,7 @@ Column read_observable(const Entry& entry) {
             range.fail("a finite range, as [0, 10]");
         column.range = {ends[0].number(), ends[1].number()};
     };
-    read_range(entry.is_table() ? required(entry, "range") : entry);
+    read_range(entry.is_table() ? entry.required("range") : entry);
     if (!entry.is_table()) return column;
     entry.read({{"range", [](const Entry&) {}},
                 {"from", [&](const Entry& e) { column.source = e.formula(); }},
@@ -30,16 +30,9 @@ Column read_observable(const Entry& entry) {
 
 }  // namespace
 
-const Entry& required(const Entry& table, const char* key) {
-    if (const Entry* found = table.find(key)) return *found;
-    throw InputError("{}: {} needs the key '{}'. Add it.", table.place(),
-                     table.key().empty() ? "the card" : excerpt(table.key()), key);
-}
-
-void allow_only(const Entry& table, const std::vector<std::string>& keys) {
-    Entry::Handlers handlers{{"shape", [](const Entry&) {}}};
-    for (const std::string& key : keys) handlers[key] = [](const Entry&) {};
-    table.read(handlers);
+void allow_only(const Entry& table, std::vector<std::string> keys) {
+    keys.emplace_back("shape");
+    table.allow_only(keys);
 }
 
 DensityReader::DensityReader(const Entry& card, std::vector<std::string> parameters, const TableReader* table)
@@ -65,7 +58,7 @@ std::unique_ptr<const Density> DensityReader::density(const Entry& name) {
         {"polynomial", read_polynomial},   {"chebyshev", read_polynomial},   {"histogram", read_template},
         {"formula", read_formula_density}, {"weights", read_weight_density}, {"sum", read_sum},
         {"product", read_product}};
-    const Entry* table = required(card_, "densities").find(name.text());
+    const Entry* table = card_.required("densities").find(name.text());
     if (table == nullptr) {
         throw InputError("{}: there is no density '{}'. {}", name.place(), excerpt(name.text()),
                          suggestion(name.text(), names_under("densities")));
@@ -78,7 +71,7 @@ std::unique_ptr<const Density> DensityReader::density(const Entry& name) {
     known.reserve(shapes.size());
     for (const auto& [shape, read] : shapes) known.push_back(shape);
     being_read_.push_back(table->name());
-    std::unique_ptr<const Density> found = shapes.at(required(*table, "shape").choice(known))(*table, *this);
+    std::unique_ptr<const Density> found = shapes.at(table->required("shape").choice(known))(*table, *this);
     being_read_.pop_back();
     return found;
 }
@@ -103,7 +96,7 @@ std::vector<std::size_t> DensityReader::observables_of(const Entry& table) {
                          table.place());
     if (known.size() == 1 && table.find("of") == nullptr) return {*observable_named(known[0])};
     std::vector<std::size_t> found;
-    for (const Entry& name : required(table, "of").elements()) {
+    for (const Entry& name : table.required("of").elements()) {
         const std::optional<std::size_t> column = observable_named(name.text());
         if (!column)
             throw InputError("{}: there is no observable '{}'. {}", name.place(), excerpt(name.text()),
@@ -111,7 +104,7 @@ std::vector<std::size_t> DensityReader::observables_of(const Entry& table) {
         if (std::ranges::count(found, *column) > 0) name.fail("a list of different observables");
         found.push_back(*column);
     }
-    if (found.empty()) required(table, "of").fail("an observable");
+    if (found.empty()) table.required("of").fail("an observable");
     return found;
 }
 

@@ -48,10 +48,8 @@ class DensityReader {
     std::size_t densities_ = 0;
 };
 
-/// The member of that name. It is an error if the table lacks it.
-const Entry& required(const Entry& table, const char* key);
 /// Refuses any member but those, and `shape`.
-void allow_only(const Entry& table, const std::vector<std::string>& keys);
+void allow_only(const Entry& table, std::vector<std::string> keys);
 
 using ReadDensity = std::unique_ptr<const Density>(const Entry& table, DensityReader& reader);
 ReadDensity read_peak, read_exponential, read_polynomial, read_template, read_formula_density, read_weight_density,

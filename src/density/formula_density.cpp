@@ -12,12 +12,12 @@ namespace {
 class FormulaDensity : public Density {
   public:
     FormulaDensity(const Entry& table, DensityReader& reader)
-        : place_(table.place()), formula_(reader.expression(required(table, "formula").formula())) {
+        : place_(table.place()), formula_(reader.expression(table.required("formula").formula())) {
         for (const std::size_t column : reader.observables_of(table)) {
             observables.insert(column);
             axes_.push_back({column, *reader.columns[column].range});
         }
-        if (axes_.size() > 3) required(table, "of").fail("at most three observables");
+        if (axes_.size() > 3) table.required("of").fail("at most three observables");
         const bool is_for_each_event = !std::ranges::includes(observables, formula_.columns());
         const double most = std::pow(is_for_each_event ? 1024 : 262144, 1 / static_cast<double>(axes_.size()));
         std::size_t points =

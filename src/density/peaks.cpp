@@ -120,7 +120,7 @@ class CrystalBall : public Shape {
 }  // namespace
 
 std::unique_ptr<const Density> read_peak(const Entry& table, DensityReader& reader) {
-    const std::string shape = lower_case(required(table, "shape").text());
+    const std::string shape = lower_case(table.required("shape").text());
     if (shape == "gaussian") return std::make_unique<Gaussian>(table, reader);
     if (shape == "breit_wigner") return std::make_unique<BreitWigner>(table, reader);
     if (shape == "voigtian") return std::make_unique<Voigtian>(table, reader);

@@ -9,11 +9,11 @@ Shape::Shape(const Entry& table, DensityReader& reader, std::vector<std::string>
     keys.emplace_back("of");
     allow_only(table, keys);
     const std::vector<std::size_t> own = reader.observables_of(table);
-    if (own.size() != 1) required(table, "of").fail("one observable; for several, make a product");
+    if (own.size() != 1) table.required("of").fail("one observable; for several, make a product");
     observables = {own[0]};
     range = *reader.columns[own[0]].range;
     for (const std::string& key : std::span(keys).first(formulas))
-        expressions.push_back(reader.expression(required(table, key.c_str()).formula(), observables));
+        expressions.push_back(reader.expression(table.required(key.c_str()).formula(), observables));
 }
 
 Reals Shape::arguments(Scope& scope) const {

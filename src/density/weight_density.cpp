@@ -35,7 +35,9 @@ std::map<double, std::string> scanned_fields(const TableReader& table, const std
             lower_case(field.name.substr(prefix.size(), field.name.find('_', prefix.size()) - prefix.size()));
         std::ranges::replace(number, 'p', '.');
         std::ranges::replace(number, 'm', '-');
-        if (const std::optional<double> value = to_number(number)) found[*value] = field.name;
+        if (const std::optional<double> value = to_number(number); value && !found.emplace(*value, field.name).second)
+            throw InputError("{}: '{}' and '{}' have the same value of the fitted parameter. Scan it along one line.",
+                             table.path().string(), excerpt(found[*value]), excerpt(field.name));
     }
     return found;
 }
@@ -45,7 +47,7 @@ class WeightDensity : public Density {
   public:
     WeightDensity(const Entry& table, DensityReader& reader) : place_(table.place()) {
         if (reader.table() == nullptr) table.fail("fitted to the output of weigh; it has no toys");
-        const std::string hypothesis = required(table, "hypothesis").text();
+        const std::string hypothesis = table.required("hypothesis").text();
         if (const Entry* scan = table.find("scan")) {
             const std::string prefix = fmt::format("{}_{}_", hypothesis, scan->text());
             for (const auto& [value, name] : scanned_fields(*reader.table(), prefix)) {

@@ -5,6 +5,7 @@
 #include "detector/vocabulary.hpp"
 #include "phasespace/observables.hpp"
 #include "support/bytes.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace hemera {
@@ -157,6 +158,14 @@ Mask Detector::select_particles(Scene& scene) const {
             scene.met += hemera::select(object.is_present, Momentum(), object.momentum);
     }
     return sort_and_select(scene);
+}
+
+void MetModel::require_own_covariance(const std::string& place) const {
+    if (!has_covariance || covariance) return;
+    throw InputError(
+        "{}: to smear or normalise, or for generated events, give the covariance of MET as numbers. [branches.met] can "
+        "still name a file's own.",
+        place);
 }
 
 }  // namespace hemera

@@ -26,6 +26,9 @@ struct MetModel {
     bool has_covariance = false;
     /// Absent if only the file has it.
     std::optional<std::array<double, 3>> covariance;
+
+    /// For events that no file gives a covariance. Throws an InputError with the place if it is left to a file.
+    void require_own_covariance(const std::string& place) const;
 };
 
 /// L with L L^T = covariance, as xx, yx and yy.

@@ -1,7 +1,6 @@
 #include "detector/object_kind.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "detector/vocabulary.hpp"
 #include "phasespace/observables.hpp"
@@ -34,9 +33,8 @@ std::vector<TransferBin> read_transfers(const Entry& tables, const ParticleNames
 std::array<bool, tau_modes.size()> read_tau_modes(const Entry& entry) {
     std::array<bool, tau_modes.size()> taken{};
     for (const std::string& text : entry.texts()) {
-        std::istringstream words(lower_case(text));
-        for (std::string word; words >> word;) {
-            const auto* mode = std::ranges::find(tau_modes, word, &TauMode::name);
+        for (const std::string_view word : split(text)) {
+            const auto* mode = std::ranges::find(tau_modes, lower_case(word), &TauMode::name);
             if (mode == tau_modes.end()) entry.fail(R"(some of e, mu and hadrons, as in "e mu")");
             taken[mode - tau_modes.begin()] = true;
         }
@@ -97,8 +95,13 @@ ObjectKind::ObjectKind(const Entry& table, const Model& model, const ParticleNam
     }
     // Faults in the formulas show now.
     const Object any{{100, 60, 0, 80}};
-    for (const kernel::ParsedFormula& formula : selection) formula.condition(object_vocabulary(any));
-    if (extra) extra->number(object_vocabulary(any));
+    const auto checked = [&](const kernel::Formula& formula) {
+        if (!tag_rates && lower_case(formula.name) == "tag")
+            throw InputError("a {} has no tag. Give it `tag_rates`.", name);
+        return object_vocabulary(any)(formula);
+    };
+    for (const kernel::ParsedFormula& formula : selection) formula.condition(checked);
+    if (extra) extra->number(checked);
 }
 
 std::optional<double> ObjectKind::tag_rate(int pdg) const {

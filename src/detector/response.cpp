@@ -129,13 +129,6 @@ class FormulaResponse : public Response {
     }
 };
 
-void require_keys(const Entry& table, std::initializer_list<const char*> keys) {
-    for (const char* key : keys) {
-        if (table.find(key) == nullptr)
-            throw InputError("{}: this transfer function needs the key '{}'. Add it.", table.place(), key);
-    }
-}
-
 }  // namespace
 
 Real of_truth(const ParsedFormula& formula, const Truth& truth, std::optional<Real> measured) {
@@ -157,7 +150,7 @@ std::array<Real, 2> normal_numbers(Real first_uniform, Real second_uniform) {
 }
 
 std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handlers handlers) {
-    require_keys(table, {"shape"});
+    table.required("shape");
     const std::string shape =
         table.find("shape")->choice({"delta", "gaussian", "double_gaussian", "histogram", "formula"});
     handlers["shape"] = [](const Entry&) {};
@@ -171,7 +164,7 @@ std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handler
         handlers["file"] = [&](const Entry& e) { file = e.path(); };
         handlers["name"] = [&](const Entry& e) { name = e.text(); };
         table.read(handlers);
-        require_keys(table, {"file"});
+        table.required("file");
         return at_place(table.place(), [&] { return histogram_response(file, name); });
     }
     if (shape == "formula") {
@@ -179,7 +172,7 @@ std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handler
         response->rough.add_keys(handlers, "");
         handlers["density"] = [&](const Entry& e) { response->formula.emplace(e.formula()); };
         table.read(handlers);
-        require_keys(table, {"density", "sigma"});
+        for (const char* key : {"density", "sigma"}) table.required(key);
         response->require_unit_area();
         return response;
     }
@@ -190,8 +183,9 @@ std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handler
         handlers["fraction"] = [&](const Entry& e) { response->fraction.emplace(e.formula()); };
     }
     table.read(handlers);
-    require_keys(table, {"sigma"});
-    if (shape == "double_gaussian") require_keys(table, {"sigma2", "fraction"});
+    table.required("sigma");
+    if (shape == "double_gaussian")
+        for (const char* key : {"sigma2", "fraction"}) table.required(key);
     response->moments({100, 100, 100, 0});  // faults in the formulas show now
     return response;
 }

@@ -2,7 +2,6 @@
 #include <map>
 
 #include <fmt/format.h>
-#include <tbb/parallel_for_each.h>
 
 #include "device/compiler.hpp"
 #include "device/host_device.hpp"
@@ -85,7 +84,7 @@ class CompiledDevice : public HostDevice {
     Programs load(std::vector<Kernel> kernels) override {
         std::vector<File> files;
         for (const bool single_precision : {false, true}) add_files(files, kernels, single_precision);
-        tbb::parallel_for_each(files, [&](const File& file) { compile(file); });
+        team.for_each(files.size(), [&](std::size_t i) { compile(files[i]); });
         Programs programs;
         for (Kernel& kernel : kernels) {
             const LoadedRoutines& loaded = loaded_[kernel.is_single_precision];

@@ -7,9 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "device/cache.hpp"
+#include "kernel/sleef.hpp"
 #include "support/files.hpp"
-
-extern "C" double Sleef_log_u10(double);  // NOLINT(readability-identifier-naming): SLEEF's
 
 namespace hemera {
 
@@ -20,13 +19,6 @@ namespace fs = std::filesystem;
 std::string c_compiler() {
     if (std::string chosen = environment("HEMERA_CC"); !chosen.empty()) return chosen;
     return fs::exists(HEMERA_BUILD_C_COMPILER) ? HEMERA_BUILD_C_COMPILER : "cc";
-}
-
-/// Kernels link to the copy of SLEEF that this program has loaded.
-std::string sleef_library() {
-    Dl_info info{};
-    if (dladdr(reinterpret_cast<void*>(&Sleef_log_u10), &info) == 0) throw std::runtime_error("SLEEF is not loaded");
-    return info.dli_fname;
 }
 
 void run_compiler(const std::vector<std::string>& command, const fs::path& log) {
@@ -55,7 +47,7 @@ std::shared_ptr<Library> compile_and_load(const std::string& source, const std::
             throw std::runtime_error("cannot write a kernel's source to " + cache_folder().string());
         }
         command.insert(command.end(), {"-o", compiled.temporary_path(), "-x", "c", source_file.temporary_path(), "-x",
-                                       "none", sleef_library()});
+                                       "none", kernel::sleef_library().string()});
         run_compiler(command, log.temporary_path());
         return bytes_of(compiled.temporary_path());
     });

@@ -1,13 +1,11 @@
 #include <algorithm>
 
 #include <fmt/ranges.h>
-#include <tbb/parallel_for.h>
 
 #include "device/host_device.hpp"
 #include "kernel/cpu_dialect.hpp"
 #include "kernel/expansion.hpp"
 #include "support/error.hpp"
-#include "support/interrupt.hpp"
 #include "x86/machine_code.hpp"
 
 namespace hemera {
@@ -56,8 +54,7 @@ class X86Device : public HostDevice {
     Programs load(std::vector<kernel::Kernel> kernels) override {
         const std::size_t limit = expansion_limit(kernels);
         Programs programs(kernels.size());
-        tbb::parallel_for(std::size_t{0}, kernels.size(), [&](std::size_t i) {
-            throw_if_interrupted();
+        team.for_each(kernels.size(), [&](std::size_t i) {
             if (kernels[i].operations <= limit) kernels[i] = kernel::expanded(std::move(kernels[i]));
             programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_);
         });

@@ -6,6 +6,7 @@
 #include "device/sweep.hpp"
 #include "kernel/batch.hpp"
 #include "kernel/kernel.hpp"
+#include "support/thread_team.hpp"
 
 namespace hemera {
 
@@ -46,7 +47,7 @@ class Device {
     /// The multiprocessors that one queue should fill; 0 if the queue's own thread does the work.
     virtual std::size_t compute_units() const { return 0; }
 
-    /// Kernels that are loaded together compile in parallel.
+    /// Kernels that are loaded together compile in parallel. Programs may run meanwhile, but no other load.
     virtual Programs load(std::vector<kernel::Kernel> kernels) = 0;
     /// To be called after a table has changed, while no queue is at work.
     virtual void update(const kernel::Table& /*table*/) {}
@@ -59,6 +60,9 @@ class Device {
         kernels.push_back(std::move(kernel));
         return load(std::move(kernels))[0];
     }
+
+    /// The threads of the host that compile and prepare work for it.
+    ThreadTeam team;
 };
 
 /// Doubles a vector that this processor runs, the widest first.

@@ -198,6 +198,7 @@ class HostQueue : public Queue {
 }  // namespace
 
 void HostProgram::run(Batch& batch, std::span<const double> arguments) const {
+    if (batch.size() == 0) return;
     thread_local Compaction compaction;
     compaction.reset();
     LaunchClock untimed;

@@ -31,6 +31,8 @@ class Dispatcher {
     Dispatcher(std::size_t threads, std::vector<Device*> devices, Ranks* ranks = nullptr);
 
     std::size_t threads() const { return threads_; }
+    /// As many threads, for work that bypasses the stages.
+    const ThreadTeam& team() const { return team_; }
     bool is_leader() const { return ranks_.is_leader(); }
     std::size_t ranks() const { return ranks_.size(); }
     const std::vector<Device*>& devices() const { return devices_; }
@@ -85,6 +87,7 @@ class Dispatcher {
     void serve();
 
     std::size_t threads_;
+    ThreadTeam team_{threads_};
     std::vector<Device*> devices_;
     Ranks alone_;
     Ranks& ranks_;

@@ -7,12 +7,6 @@
 
 namespace hemera {
 
-/// Only another card can mend this, so the work so far is of no use.
-class FutileWork : public InputError {
-  public:
-    using InputError::InputError;
-};
-
 struct JournalChoice {
     std::optional<std::filesystem::path> path{};
     /// Whether to discard a journal that is there.

@@ -13,7 +13,7 @@ namespace {
 std::shared_ptr<Library> open_module() {
     try {
         return Library::open_for_good(installation_folder() / "lib/libhemera_mpi.so");
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         throw InputError("the MPI module does not load: {}. Install Open MPI, and build Hemera with it.", error.what());
     }
 }

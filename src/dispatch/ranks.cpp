@@ -74,7 +74,7 @@ int Ranks::leave_after_failure(int status, const std::string& message,
         }
         try {
             if (!receive()) std::this_thread::sleep_for(pause_between_polls);
-        } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the first failure has been told
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure has been told
         }
     }
     close();

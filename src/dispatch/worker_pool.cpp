@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/interrupt.hpp"
+
 namespace hemera {
 
 namespace {
@@ -32,7 +34,10 @@ WorkerPool::WorkerPool(std::size_t threads, const std::vector<Device*>& devices)
     try {
         // With a thread more for each device, none has to wait until a core has finished an item.
         while (threads_.size() < threads + device_lanes_.size() / queues_per_device)
-            threads_.emplace_back([this] { work(); });
+            threads_.emplace_back([this, check = InterruptScope::current()] {
+                const InterruptScope scope(check);
+                work();
+            });
     } catch (...) {
         stop();
         throw;

@@ -12,6 +12,7 @@
 #include "kernel/standalone_dialect.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace hemera {
 
@@ -107,8 +108,7 @@ class Exporter {
 ExportResult export_amplitudes(const Model& model, const std::vector<AmplitudeClass>& classes,
                                const ExportRequest& request) {
     const std::string& name = request.name;
-    if (name.empty() || name == "check" || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
-        !std::ranges::all_of(name, [](char letter) { return is_one_of(letter, "_"); }))
+    if (name == "check" || !is_identifier(name))
         throw InputError(
             "--name must be a name in C, and not 'check'. Use a letter, and then letters, digits and '_'.");
     return Exporter(model, classes, request).write();

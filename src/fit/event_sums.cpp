@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include <tbb/parallel_for.h>
-
 #include "kernel/derivative.hpp"
 
 namespace hemera {
@@ -115,12 +113,12 @@ std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>
     };
     const std::size_t blocks = data_.blocks.size();
     if (const std::size_t count = accelerator_queues_.size(); count > 0) {
-        tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
+        dispatcher_.team().for_each(count, [&](std::size_t i) {
             run_blocks(blocks * i / count, blocks * (i + 1) / count, *accelerator_queues_[i]);
         });
     } else {
-        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, blocks), [&](const auto& range) {
-            run_blocks(range.begin(), range.end(), *dispatcher_.devices()[0]->make_queue());
+        dispatcher_.team().for_ranges(blocks, [&](std::size_t first, std::size_t end) {
+            run_blocks(first, end, *dispatcher_.devices()[0]->make_queue());
         });
     }
     return totals;

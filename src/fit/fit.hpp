@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fit/minimiser.hpp"
+#include "io/figure.hpp"
 #include "machine/machine.hpp"
 #include "support/reporter.hpp"
 
@@ -8,11 +9,13 @@ namespace hemera {
 
 struct FitFiles {
     /// For the samples that name no file of their own.
-    std::optional<std::filesystem::path> data{};
+    std::optional<TableSource> data{};
     std::optional<std::filesystem::path> plot{};
     /// A row for each toy's fit; and the events of one toy.
     std::optional<std::filesystem::path> toy_fits{};
     std::optional<std::filesystem::path> toy_events{};
+    /// Whether the outcome has its figure even without a plot.
+    bool keeps_figure = false;
 };
 
 struct ToyStudy {
@@ -36,6 +39,7 @@ struct FitOutcome {
     double setup_seconds = 0;
     double fit_seconds = 0;
     std::optional<ToyStudy> toys;
+    Figure figure;
 };
 
 /// Fits the data, if there are any, and then makes the toys that were asked for. Every rank calls it; rank 0 gets the

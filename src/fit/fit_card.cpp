@@ -19,7 +19,7 @@ std::array<double, 2> two_numbers(const Entry& entry, std::string_view expected)
 
 FitParameter read_parameter(const Entry& entry) {
     FitParameter found{entry.identifier(), entry.place(),
-                       (entry.is_table() ? required(entry, "value") : entry).number()};
+                       (entry.is_table() ? entry.required("value") : entry).number()};
     if (found.name == "pi") entry.fail("named otherwise, since pi is a constant");
     if (entry.is_table()) {
         entry.read({{"value", [](const Entry&) {}},
@@ -69,7 +69,7 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
         handlers[key] = [](const Entry&) {};
     all.read(handlers);
 
-    const Entry& listed = required(all, "parameters");
+    const Entry& listed = all.required("parameters");
     if (listed.members().size() > max_parameters) listed.fail(fmt::format("at most {}", max_parameters));
     std::ranges::transform(listed.members(), std::back_inserter(parameters), read_parameter);
     if (const Entry* profile = all.find("profile")) {
@@ -89,11 +89,11 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
         for (const Entry& table : tables->members()) {
             samples.emplace_back(common).name = table.identifier();
             table.read(keys_of(samples.back()));
-            if (!samples.back().density) required(table, "density");
+            if (!samples.back().density) table.required("density");
         }
     } else {
         samples.push_back(common);
-        samples[0].density = required(all, "density");
+        samples[0].density = all.required("density");
     }
 }
 

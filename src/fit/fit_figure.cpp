@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "fit/density_points.hpp"
-#include "integrate/item_random.hpp"
+#include "support/item_random.hpp"
 
 namespace hemera {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "io/result_format.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -136,12 +137,16 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
     for (const UserFormula& formula : model.card.selection) conditions.push_back(reader.add(formula));
     const std::optional<std::size_t> normalised =
         model.weight_columns.empty() ? std::nullopt : std::optional(reader.add({"normalised", ""}));
+    const std::optional<std::size_t> version =
+        find_field(table, weights_marker) ? std::optional(reader.add({weights_marker, ""})) : std::nullopt;
     reader.commit();
 
     for (table.skip(rank * entries_per_block);; table.skip((ranks - 1) * entries_per_block)) {
         throw_if_interrupted();
         Rows rows = reader.next(entries_per_block);
         if (rows.empty()) return;
+        if (version && reader.values(*version, rows)[rows[0]] > weights_version)
+            throw InputError("{}: these weights need a newer Hemera. Update it.", table.path().string());
         const auto drop_zeros = [&](const Numbers& values) {
             return std::erase_if(rows, [&](auto row) { return values[row] == 0; });
         };

@@ -55,7 +55,7 @@ class SampleData {
     double at(const Block& block, std::size_t event, std::size_t column) const {
         return (*values_)[block.start + (event / group * columns_ + column) * group + event % group];
     }
-    /// Up to `most` events, spread over all.
+    /// About `most` events, spread over all, and at least one of each block.
     std::vector<Numbers> examples(std::size_t most) const;
 
     std::vector<Block> blocks;

@@ -2,7 +2,7 @@
 
 #include "fit/density_points.hpp"
 #include "fit/sample_data.hpp"
-#include "integrate/item_random.hpp"
+#include "support/item_random.hpp"
 
 namespace hemera {
 

@@ -12,6 +12,9 @@
 
 namespace hemera {
 
+/// Where alpha_s is quoted, and MadGraph's default of a fixed scale.
+constexpr double z_mass = 91.188;
+
 /// The further weights of each event.
 struct WeightChoice {
     struct Point {
@@ -48,7 +51,6 @@ struct Card {
     std::optional<double> sqrt_s;
     std::optional<std::string> pdf;
     std::optional<UserFormula> scale;
-    /// Whether the model's value holds at every scale.
     /// "running", "two_loops" or "fixed".
     std::string alpha_s = "running";
 

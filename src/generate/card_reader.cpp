@@ -26,6 +26,10 @@ class CardReader {
             "",     "define",      "model",       "model.parameters", "collider",
             "cuts", "integration", "unweighting", "weights",          "weights.parameters"};
         if (std::ranges::count(sections, key) == 0) {
+            if (key.starts_with("cuts.") && !card_.cuts) {
+                card_.cuts.emplace();
+                card_.cuts_amend_defaults = true;
+            }
             card_.places[key] = entry.place();
             return read_value(key, entry, sections);
         }
@@ -61,7 +65,7 @@ class CardReader {
             const std::string name = e.text();
             at_place(e.place(), [&] { card_.model.choose(name, e.folder()); });
         };
-        handlers_["model.restrict"] = [this](const Entry& e) { card_.model.restriction = e.text(); };
+        handlers_["model.restrict"] = [this](const Entry& e) { card_.model.restrict_to(e.text()); };
         handlers_["model.add"] = [this](const Entry& e) {
             card_.model.additions.clear();
             for (const std::string& name : e.texts()) at_place(e.place(), [&] { card_.model.add(name, e.folder()); });
@@ -113,14 +117,27 @@ class CardReader {
         for (const Entry& member : table.members()) point.values.emplace_back(member.name(), parameter_value(member));
     }
 
+    /// From --set weights.parameters.POINT.PARAMETER=VALUE.
+    void amend_parameter_point(const std::string& name, const std::string& parameter, const Entry& entry) {
+        auto& points = card_.weights.points;
+        auto point = std::ranges::find(points, name, &WeightChoice::Point::name);
+        if (point == points.end()) point = points.insert(point, {name, {}});
+        std::erase_if(point->values, [&](const auto& value) { return value.first == parameter; });
+        point->values.emplace_back(parameter, parameter_value(entry));
+    }
+
     void read_value(const std::string& key, const Entry& entry, const std::vector<std::string>& sections) {
         const std::string name = key.substr(key.rfind('.') + 1);
+        const std::string table = key.substr(0, key.rfind('.'));
+        const std::string table_name = table.substr(table.rfind('.') + 1);
         if (const auto handler = handlers_.find(key); handler != handlers_.end()) {
             handler->second(entry);
         } else if (key == "define." + name) {
             card_.definitions[lower_case(name)] = fmt::format("{}", fmt::join(entry.texts(), " "));
         } else if (key == "weights.parameters." + name) {
             read_parameter_point(entry);
+        } else if (table == "weights.parameters." + table_name && is_identifier(table_name)) {
+            amend_parameter_point(table_name, name, entry);
         } else if (key == "model.parameters." + name) {
             card_.model.set(name, parameter_value(entry));
         } else {
@@ -149,10 +166,6 @@ ModelChoice::Value parameter_value(const Entry& entry) {
 }
 
 void Card::read(const std::string& key, const Entry& entry) {
-    if (key.starts_with("cuts.") && !cuts) {
-        cuts.emplace();
-        cuts_amend_defaults = true;
-    }
     CardReader(*this).read(key, entry);
 }
 

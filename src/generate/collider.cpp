@@ -31,10 +31,8 @@ void require_partons(const std::vector<Subprocess>& subprocesses, const Model& m
     }
 }
 
-constexpr double z_pole = 91.188;
-
 StrongCoupling running_as_in_madevent(double at_z_pole) {
-    return StrongCoupling::running(z_pole, at_z_pole, 2, {3, {1.42, 4.7}});
+    return StrongCoupling::running(z_mass, at_z_pole, 2, {3, {1.42, 4.7}});
 }
 
 }  // namespace
@@ -87,7 +85,7 @@ Collider::Collider(Card& card, const Model& model, const std::vector<Subprocess>
     at_place(card.place_of("collider.pdf"), [&] { pdf.emplace(read_pdf(*card.pdf, pdf_folders)); });
     require_partons(subprocesses, model, *pdf, *card.pdf);
     if (card.alpha_s == "running") alpha_s = pdf->alpha_s();
-    if (card.alpha_s == "two_loops") alpha_s = running_as_in_madevent(pdf->alpha_s().at(z_pole));
+    if (card.alpha_s == "two_loops") alpha_s = running_as_in_madevent(pdf->alpha_s().at(z_mass));
 }
 
 }  // namespace hemera

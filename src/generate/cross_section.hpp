@@ -54,6 +54,8 @@ class CrossSection : public Integrand {
     const Columns& layout() const { return columns_; }
     const AmplitudeClass& members() const { return members_; }
     const FinalState& final_state() const { return cuts_.state(); }
+    /// The first of a group that shares a grid.
+    const Channel& channel(std::size_t group) const { return channels_.at(group).at(0); }
     const ResonanceHistory& history() const { return history_; }
     /// The members that have that initial state in that orientation of the beams.
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;

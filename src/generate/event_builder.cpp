@@ -72,7 +72,8 @@ EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr
     : setup_(setup), integrands_(integrands) {
     std::vector<kernel::Kernel> kernels;
     for (const auto& integrand : integrands_) {
-        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], setup.width_rules()));
+        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0],
+                                                        AmplitudeOptions{setup.width_rules(), true}));
         kernels.push_back(labels_.back()->take_kernel());
     }
     programs_ = device.load(std::move(kernels));

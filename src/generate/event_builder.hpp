@@ -2,9 +2,9 @@
 
 #include "amplitude/event_labels.hpp"
 #include "generate/cross_section.hpp"
-#include "integrate/item_random.hpp"
 #include "integrate/unweighting.hpp"
 #include "io/event.hpp"
+#include "support/item_random.hpp"
 
 namespace hemera {
 

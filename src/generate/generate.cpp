@@ -69,7 +69,7 @@ class Job {
 
         describe_run();
         prepare();
-        GenerateResult result{setup_.collider.is_decay(), {}, integrate(), goal_.events};
+        GenerateResult result = result_of(integrate());
         if (grid_file)
             grid_file->write(
                 grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(), result.integral));
@@ -77,13 +77,41 @@ class Job {
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
         if (grid_file) grid_file->commit();
+        return result;
+    }
 
+    GenerateResult result_of(Integral integral) const {
+        GenerateResult result{setup_.collider.is_decay(), {}, std::move(integral), goal_.events};
         for (std::size_t i = 0; i < setup_.classes.size(); ++i) {
             result.parts.push_back({{}, result.integral.parts[i]});
             for (const Subprocess& member : setup_.classes[i])
                 result.parts.back().subprocesses.push_back(member.name(setup_.model));
         }
+        result.seed = goal_.seed;
+        result.card = card_text(setup_.card, setup_.model, CardParts::all);
+        if (!setup_.card.flat_phase_space && !setup_.card.regular_grid) result.diagrams = leading_diagrams(result);
         return result;
+    }
+
+    std::vector<GenerateResult::LeadingDiagram> leading_diagrams(const GenerateResult& result) const {
+        constexpr std::size_t most = 8;
+        std::vector<std::tuple<double, std::size_t, std::size_t>> shares;
+        double total = 0;
+        for (std::size_t i = 0; const auto& part : integrands_->parts()) {
+            const double size = std::abs(result.integral.parts[i].value);
+            for (std::size_t group = 0; const double weight : part->sampler().weights())
+                shares.emplace_back(size * weight, i, group++);
+            total += size;
+            ++i;
+        }
+        std::ranges::stable_sort(shares, {}, [](const auto& entry) { return -std::get<0>(entry); });
+        std::vector<GenerateResult::LeadingDiagram> diagrams;
+        for (const auto& [share, i, group] : std::span(shares).first(std::min(most, shares.size()))) {
+            diagrams.push_back(
+                {diagram_of(setup_.model, setup_.classes[i][0], integrands_->parts()[i]->channel(group).propagators),
+                 result.parts[i].subprocesses[0], share / total});
+        }
+        return diagrams;
     }
 
     std::string integrand_card() const { return card_text(setup_.card, setup_.model, CardParts::integrand_only); }
@@ -117,7 +145,8 @@ class Job {
         return integrands_->integrate(goal_);
     }
 
-    RunRecord describe(const Integral& integral, const UnweightedPoints& points) const {
+    RunRecord describe(const GenerateResult& result) const {
+        const Integral& integral = result.integral;
         std::map<int, Estimate> by_process;
         for (std::size_t i = 0; i < integral.parts.size(); ++i)
             by_process[setup_.classes[i][0].process_number()] += integral.parts[i];
@@ -125,11 +154,11 @@ class Job {
         const double energy = collider.energy.greatest;
         RunRecord run{
             HEMERA_VERSION,
-            {{"hemeracard", card_text(setup_.card, setup_.model, CardParts::all)}, {"slha", setup_.model.slha()}},
+            {{"hemeracard", result.card}, {"hemerarun", summary_json(result) + "\n"}, {"slha", setup_.model.slha()}},
             collider.beams,
             {energy / 2, energy / 2},
             collider.pdf ? collider.pdf->lhapdf_id() : 0,
-            std::abs(integral.total().value) * points.summary().greatest_weight,
+            std::abs(integral.total().value) * result.unweighting.greatest_weight,
             {}};
         if (collider.is_decay()) {
             run.energies = {energy, 0};
@@ -154,7 +183,8 @@ class Job {
     void write_events(EventWriter& file, GenerateResult& result) {
         const fs::path scratch = fs::is_other(files_.events) ? fs::temp_directory_path() : files_.events.parent_path();
         UnweightedPoints points(integrands_->tallies(), result.integral, goal_, scratch, dispatcher_, reporter_);
-        const EventEncoder encoder = file.begin(describe(result.integral, points));
+        result.unweighting = points.summary();
+        const EventEncoder encoder = file.begin(describe(result));
         for (const NamedWeight& name : encoder.run.weights) result.weights.emplace_back(name.id, 0);
         reporter_.progress("compiling", 0);
         const auto events = static_cast<double>(goal_.events);
@@ -172,7 +202,6 @@ class Job {
             return true;
         };
         dispatcher_.run({writing_task, pack(std::abs(result.integral.total().value), encoder), next, take});
-        result.unweighting = points.summary();
     }
 
     Setup setup_;

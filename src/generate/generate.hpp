@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "amplitude/precision.hpp"
+#include "dispatch/journalled_run.hpp"
 #include "generate/card.hpp"
 #include "integrate/unweighting.hpp"
 #include "machine/machine.hpp"
+#include "process/diagram.hpp"
 
 namespace hemera {
 
@@ -36,7 +38,21 @@ struct GenerateResult {
     UnweightedPoints::Summary unweighting{};
     /// The mean of each named weight.
     std::vector<std::pair<std::string, double>> weights{};
+    std::uint64_t seed = 0;
+    /// With every choice made.
+    std::string card{};
+
+    struct LeadingDiagram {
+        Diagram diagram;
+        std::string subprocess;
+        /// Of the integral, by the adapted weight of its channel and those that differ from it by like particles.
+        double share;
+    };
+    std::vector<LeadingDiagram> diagrams{};
 };
+
+/// All but the card and the further weights. An event file's header holds it too.
+std::string summary_json(const GenerateResult& result);
 
 /// Integrates the card's processes and writes its number of unweighted events. Every rank calls it, and rank 0 gets the
 /// result.

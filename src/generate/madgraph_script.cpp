@@ -43,10 +43,6 @@ std::string joined_words(Words words) {
     return fmt::to_string(fmt::join(words, " "));
 }
 
-bool is_among(std::string_view word, std::string_view list) {
-    return std::ranges::count(split(list), lower_case(word)) > 0;
-}
-
 /// From what follows `set`: "MT 172", "mass 6 172" or "width 6 auto".
 std::pair<std::string, ModelChoice::Value> parameter_in(Words words, const std::string& place) {
     if (!words.empty() && lower_case(words[0]) == "param_card") words = words.subspan(1);
@@ -197,6 +193,7 @@ class ScriptReader {
         if (!current_.card.processes.empty() && !is_launched_)
             reporter_.note(fmt::format("{}: the process before this line is never launched, and is left out.", place_));
         current_.card.processes.clear();
+        current_.card.places.erase("process");
         reset_cards();
         used_.clear();
         is_launched_ = false;

@@ -38,7 +38,8 @@ class ReweightingTask : public Task {
 
 /// The events' own weights belong to the file's beams and parameters, unless the card says otherwise.
 void complete_from_header(Card& card, const LheHeader& header, const ReweightFiles& files, Reporter& reporter) {
-    card.cuts.emplace();
+    const double bwcutoff = card.cuts.value_or(CutSettings()).bwcutoff;
+    card.cuts.emplace().bwcutoff = bwcutoff;
     card.cuts_amend_defaults = false;
     if (const std::string slha = header.element("slha"); !slha.empty() && !card.model.param_card) {
         card.model.param_card = ParamCard::parse(slha, files.events.string() + " <slha>");

@@ -11,10 +11,6 @@ namespace hemera {
 
 namespace {
 
-bool is_listed(std::string_view word, std::string_view list) {
-    return std::ranges::count(split(list), word) > 0;
-}
-
 constexpr std::string_view translated_keys =
     "nevents iseed lpp1 lpp2 ebeam1 ebeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale fixed_fac_scale "
     "fixed_fac_scale1 "
@@ -64,9 +60,9 @@ bool has_several_jet_counts(const Card& card) {
     constexpr std::string_view partons = "j p g u d s c b u~ d~ s~ c~ b~";
     const auto is_jet = [&](std::string_view name) {
         const auto own = card.definitions.find(std::string(name));
-        return is_listed(name, partons) ||
+        return is_among(name, partons) ||
                (own != card.definitions.end() && std::ranges::all_of(split(own->second), [&](std::string_view member) {
-                    return is_listed(member, partons);
+                    return is_among(member, partons);
                 }));
     };
     std::set<std::ptrdiff_t> jets;
@@ -86,8 +82,8 @@ std::string plain_value(std::string_view value) {
     std::string text = lower_case(value);
     std::erase_if(text,
                   [](char letter) { return std::string_view("'\"[]{} \t").find(letter) != std::string_view::npos; });
-    if (is_listed(text, "t .true.")) return "true";
-    return is_listed(text, "f .false.") ? "false" : text;
+    if (is_among(text, "t .true.")) return "true";
+    return is_among(text, "f .false.") ? "false" : text;
 }
 
 /// The value and the key of a line; or nothing for a comment.
@@ -102,8 +98,6 @@ std::optional<std::pair<std::string_view, std::string_view>> setting_in(std::str
 }  // namespace
 
 class RunCard::Translation {
-    static constexpr double z_mass = 91.188;
-
   public:
     Translation(const RunCard& run, Card& card, Reporter& reporter)
         : given_(run.given_), card_(card), reporter_(reporter) {}
@@ -160,7 +154,7 @@ class RunCard::Translation {
     }
     bool flag(const std::string& key, bool otherwise = false) const {
         const std::string text = word(key, otherwise ? "true" : "false");
-        if (!is_listed(text, "true false 1 0")) refuse(key, "Write True or False.");
+        if (!is_among(text, "true false 1 0")) refuse(key, "Write True or False.");
         return text == "true" || text == "1";
     }
 
@@ -283,7 +277,7 @@ class RunCard::Translation {
 };
 
 bool RunCard::has_key(std::string_view key) {
-    return is_cut(key) || refused_keys().contains(key) || is_listed(key, translated_keys) || is_listed(key, idle_keys);
+    return is_cut(key) || refused_keys().contains(key) || is_among(key, translated_keys) || is_among(key, idle_keys);
 }
 
 bool RunCard::resembles(std::string_view text) {
@@ -322,7 +316,7 @@ bool RunCard::set(std::string_view given_key, std::string_view value, const std:
     const auto assign = [&](std::string_view keys, std::string_view each) {
         for (const std::string_view name : split(keys)) given_[std::string(name)] = {std::string(each), place};
     };
-    if (is_listed(key, "lhc lep ilc lcc")) {
+    if (is_among(key, "lhc lep ilc lcc")) {
         const std::optional<double> energy = to_number(value);
         if (!energy) throw InputError("{}: {} needs the energy as a number.", place, key);
         const bool has_protons = key == "lhc" || key == "lcc";

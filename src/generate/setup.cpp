@@ -55,9 +55,9 @@ Model model_of(const Card& card, Reporter& reporter) {
 }
 
 std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model) {
-    const auto first_definition = card.places.lower_bound("define.");
-    const ParticleNames names = at_place(card.definitions.size() == 1 ? first_definition->second : "",
-                                         [&] { return ParticleNames(model, card.definitions); });
+    const ParticleNames names =
+        at_place(card.definitions.size() == 1 ? card.place_of("define." + card.definitions.begin()->first) : "",
+                 [&] { return ParticleNames(model, card.definitions); });
     return at_place(card.place_of("process"), [&] { return expand_processes(card.processes, model, names); });
 }
 

@@ -34,7 +34,7 @@ Buffer CachingAllocator::take(std::size_t bytes, std::shared_ptr<const Progress>
     }
     if (!memory) {
         throw OutOfMemory(fmt::format(
-            "{} has no room for {} kB more of {} memory. End other programs that use it, or use --backend cpu.",
+            "{} has no room for {} kB more of {} memory. End other programs that use it, or use the back end cpu.",
             driver_.properties().name, bytes >> 10, place_ == Place::device ? "device" : "pinned host"));
     }
     return {new Block{*memory, bytes, std::move(queue)}, {this}};

@@ -188,7 +188,7 @@ Finding examine(const Api& api, int ordinal) {
                             compiler.version(), architecture));
         }
         finding.open = [=] { return std::make_unique<CudaDriver>(api, compiler, device, architecture, properties); };
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         finding.obstacle = error.what();
     }
     return finding;
@@ -209,7 +209,7 @@ std::vector<Finding> find_cuda_devices() {
         std::vector<Finding> findings;
         while (std::ssize(findings) < count) findings.push_back(examine(api, static_cast<int>(findings.size())));
         return findings;
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         return {{"cuda", "", error.what() + remedy}};
     }
 }

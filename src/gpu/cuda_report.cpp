@@ -23,7 +23,7 @@ std::size_t shared_kilobytes(int architecture) {
 Nvrtc find_compiler() {
     try {
         return Nvrtc();
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         throw InputError("{}.", error.what());
     }
 }

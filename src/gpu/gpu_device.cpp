@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
-#include <tbb/parallel_for_each.h>
 
 #include "support/interrupt.hpp"
 
@@ -97,7 +95,7 @@ std::string GpuDevice::description() const {
 Programs GpuDevice::load(std::vector<kernel::Kernel> kernels) {
     std::vector<kernel::TeamPlan> plans(kernels.size());
     std::vector<std::string> sources(kernels.size());
-    tbb::parallel_for(std::size_t{0}, kernels.size(), [&](std::size_t i) {
+    team.for_each(kernels.size(), [&](std::size_t i) {
         plans[i] = plan_teams(kernels[i], properties().teams, shape_);
         sources[i] = gpu_source(properties().language, kernels[i], plans[i]);
     });
@@ -105,9 +103,9 @@ Programs GpuDevice::load(std::vector<kernel::Kernel> kernels) {
     for (const std::string& source : sources) {
         if (!modules_.contains(source)) added[source];
     }
-    tbb::parallel_for_each(added, [&](auto& entry) {
-        throw_if_interrupted();
-        entry.second = driver_->compile(entry.first, {"run"}, true);
+    team.for_each(added.size(), [&](std::size_t i) {
+        auto& [source, module] = *std::next(added.begin(), static_cast<std::ptrdiff_t>(i));
+        module = driver_->compile(source, {"run"}, true);
     });
     modules_.merge(added);
     Programs programs;

@@ -51,6 +51,7 @@ class GpuQueue : public Queue {
                 signal->give(failure);
             });
         } catch (...) {
+            device_.count_trip(-1);
             signal_->expect({}, false);
             throw;
         }

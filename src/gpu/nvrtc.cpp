@@ -82,7 +82,11 @@ CompiledCuda Nvrtc::compile(const std::string& source, int architecture) const {
             check(copy(program, bytes.data()), "copying a result");
             return bytes;
         };
-        const int status = api_->compile(program, static_cast<int>(options.size()), options.data());
+        // NVRTC raises the stack limit for itself, which helps the main thread only.
+        constexpr std::size_t stack_bytes = 128 << 20;
+        int status = 0;
+        run_with_stack(stack_bytes,
+                       [&] { status = api_->compile(program, static_cast<int>(options.size()), options.data()); });
         const std::string report = fetch(api_->log_size, api_->log);
         if (status != 0) {
             throw std::runtime_error(

@@ -267,7 +267,7 @@ void add_devices(const OpenCl& cl, cl_platform_id platform, std::vector<Finding>
         std::vector<cl_device_id> devices(count);
         check_cl(cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "clGetDeviceIDs");
         for (cl_device_id device : devices) findings.push_back(examine(cl, device, findings.size()));
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         findings.push_back({"opencl", name, error.what()});
     }
 }
@@ -285,7 +285,7 @@ std::vector<Finding> find_opencl_devices() {
         std::vector<Finding> findings;
         for (cl_platform_id platform : platforms) add_devices(cl, platform, findings);
         return findings;
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         return {
             {"opencl", "", fmt::format("{}. Install an OpenCL loader and the device's driver, or PoCL", error.what())}};
     }

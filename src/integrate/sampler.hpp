@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "dispatch/journalled_run.hpp"
+#include "device/sweep.hpp"
 #include "kernel/random.hpp"
 #include "kernel/subroutine.hpp"
 #include "support/error.hpp"

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "integrate/item_random.hpp"
+#include "support/item_random.hpp"
 
 namespace hemera {
 
 namespace {
 
-/// No pass of the integration has this phase.
+/// The passes that go before unweighting count from 1.
 constexpr std::uint32_t unweighting_phase = 0;
 
 /// Candidates are stored from this far below the first guess of the ceiling, so that the ceiling can also fall.

@@ -77,6 +77,7 @@ class Vegas {
             for (const ChannelSums& sums : channels) absolute_integral_ += sums.absolute_sum / sums.points;
         }
         if (const double size = size_of(result.estimate()); size > 0) reference_bin_ = WeightSpectrum::bin_of(size);
+        integral_.passes.push_back({result.points, result.estimate(), purpose == Purpose::measure});
         integral_.evaluations += result.points;
         integral_.mishaps += result.mishaps;
         return result;

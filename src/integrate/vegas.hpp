@@ -24,7 +24,17 @@ struct Integral {
     ByChannel<double> shares{};
     double weight_ceiling = 0;
 
+    struct Pass {
+        double points;
+        Estimate estimate;
+        /// If not, it only adapted.
+        bool counts;
+    };
+    /// Empty for a saved or regular grid.
+    std::vector<Pass> passes{};
+
     Estimate total() const;
+    double chi_square_per_degree() const { return chi_square / std::max(1.0, static_cast<double>(iterations) - 1); }
 };
 
 /// Adapts the samplers, and then measures with them frozen. The adapting passes do not enter the result, and each

@@ -19,7 +19,11 @@ class EventReader {
 };
 
 /// Files that were joined end to end are read as one. `lines` must outlive the reader.
-std::unique_ptr<EventReader> read_lhe(LineReader& lines);
+/// Each event also gets the further weights with those ids, which it must have.
+std::unique_ptr<EventReader> read_lhe(LineReader& lines, std::vector<std::string> weight_ids = {});
 std::unique_ptr<EventReader> read_hepmc3(LineReader& lines);
+
+/// Of the tag that the text starts in; or empty. The name is in lower case.
+std::string xml_attribute(std::string_view tag, std::string_view name);
 
 }  // namespace hemera

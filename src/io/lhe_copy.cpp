@@ -80,19 +80,22 @@ LheCopy::LheCopy(const std::filesystem::path& from, const std::filesystem::path&
 }
 
 void LheCopy::copy_event(std::size_t line, const std::vector<double>& weights) {
-    while (true) {
-        const std::size_t end = lines_.number() >= line ? rest_.find("</event") : std::string_view::npos;
-        const bool is_group_end = rest_.substr(std::min(end, rest_.size())).starts_with("</eventgroup");
-        const std::size_t inside = lines_.number() >= line ? rest_.find("</rwgt>") : std::string_view::npos;
-        if (const std::size_t place = std::min(inside, is_group_end ? std::string_view::npos : end);
-            place != std::string_view::npos) {
+    for (bool has_weights = false;;) {
+        constexpr std::size_t none = std::string_view::npos;
+        const bool is_inside = lines_.number() >= line;
+        std::size_t end = is_inside ? rest_.find("</event") : none;
+        if (end != none && rest_.substr(end).starts_with("</eventgroup")) end = none;
+        const std::size_t place = std::min(end, is_inside && !has_weights ? rest_.find("</rwgt>") : none);
+        if (place != none) {
             pending_ += rest_.substr(0, place);
-            pending_ += place == inside ? lhe_weights(names_, weights)
-                                        : "<rwgt>\n" + lhe_weights(names_, weights) + "</rwgt>\n";
+            rest_.remove_prefix(place);
+            if (!std::exchange(has_weights, true))
+                pending_ += place != end ? lhe_weights(names_, weights)
+                                         : "<rwgt>\n" + lhe_weights(names_, weights) + "</rwgt>\n";
+            if (place != end) continue;
             // Past the event's own end, should the next one start in this line.
-            const std::size_t done = end == std::string_view::npos ? rest_.size() : end + 2;
-            pending_ += rest_.substr(place, done - place);
-            rest_.remove_prefix(done);
+            pending_ += rest_.substr(0, 2);
+            rest_.remove_prefix(2);
             if (pending_.size() > bytes_per_write) flush();
             return;
         }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "io/event_reader.hpp"
 #include "io/number_row.hpp"
@@ -12,7 +13,8 @@ namespace {
 /// Real files are seldom valid XML, so only the tags that frame the events are heeded.
 class LheReader : public EventReader {
   public:
-    explicit LheReader(LineReader& lines) : lines_(lines) {}
+    LheReader(LineReader& lines, std::vector<std::string> weight_ids)
+        : lines_(lines), weight_ids_(std::move(weight_ids)) {}
 
     bool next(Event& event) override {
         if (!find_event()) return false;
@@ -31,6 +33,7 @@ class LheReader : public EventReader {
                         .mass = row_[10]};
         }
         refuse_further_particle(event.particles.size());
+        if (!weight_ids_.empty()) read_weights(event.weights);
         return true;
     }
 
@@ -117,7 +120,23 @@ class LheReader : public EventReader {
             throw InputError("{}: the event has more than its {} particles. Repair the file.", lines_.place(), count);
     }
 
+    void read_weights(std::vector<double>& weights) {
+        weights.assign(weight_ids_.size(), NAN);
+        for (skip_past("<"); has_rest() && !rest_.starts_with("/event"); skip_past("<")) {
+            if (!rest_.starts_with("wgt")) continue;
+            const auto id = std::ranges::find(weight_ids_, xml_attribute(rest_, "id"));
+            skip_past(">");
+            if (id != weight_ids_.end() && has_rest())
+                weights[id - weight_ids_.begin()] = to_number(trimmed(rest_.substr(0, rest_.find('<')))).value_or(NAN);
+        }
+        const auto absent = std::ranges::find_if(weights, [](double weight) { return std::isnan(weight); });
+        if (absent != weights.end())
+            throw InputError("{}: the event has no number as its weight '{}'. Repair the file.", lines_.place(line_),
+                             excerpt(weight_ids_[absent - weights.begin()]));
+    }
+
     LineReader& lines_;
+    std::vector<std::string> weight_ids_;
     /// What is unread of the last line.
     std::string_view rest_;
     std::vector<double> row_;
@@ -128,8 +147,20 @@ class LheReader : public EventReader {
 
 }  // namespace
 
-std::unique_ptr<EventReader> read_lhe(LineReader& lines) {
-    return std::make_unique<LheReader>(lines);
+std::unique_ptr<EventReader> read_lhe(LineReader& lines, std::vector<std::string> weight_ids) {
+    return std::make_unique<LheReader>(lines, std::move(weight_ids));
+}
+
+std::string xml_attribute(std::string_view tag, std::string_view name) {
+    tag = tag.substr(0, tag.find('>'));
+    const std::string lower = lower_case(tag);
+    for (std::size_t sign = 0; (sign = tag.find('=', sign + 1)) != std::string_view::npos;) {
+        const std::vector<std::string_view> before = split(std::string_view(lower).substr(0, sign));
+        const std::string_view value = trimmed(tag.substr(sign + 1));
+        if (!before.empty() && before.back() == name && !value.empty())
+            return std::string(trimmed(value.substr(1, value.find(value[0], 1) - 1)));
+    }
+    return "";
 }
 
 }  // namespace hemera

@@ -31,10 +31,11 @@ const RootModule* load_root_module(const std::filesystem::path& wanted_for) {
     try {
         return Library::open_for_good(installation_folder() / "lib/libhemera_root.so")
             ->function<OpenRootModule>("hemera_open_root")();
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
         throw InputError(
             "{}: ROOT files and plots need the ROOT module, which does not load: {}. Install ROOT 6.36 or later "
-            "(root_base on conda-forge) and build Hemera with it, or use CSV.",
+            "(root_base on conda-forge) and build Hemera with it; or use CSV, uproot's arrays in Python, and `hemera "
+            "report`.",
             wanted_for.string(), error.what());
     }
 }

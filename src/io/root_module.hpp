@@ -6,7 +6,7 @@
 
 namespace hemera {
 
-/// All that needs the ROOT libraries. It lives in lib/libhemera_root.so, and one thread at a time may use it.
+/// All that needs the ROOT libraries. It lives in lib/libhemera_root.so.
 class RootModule {
   public:
     virtual ~RootModule() = default;

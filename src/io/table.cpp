@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "io/csv_writer.hpp"
+#include "io/memory_table.hpp"
 #include "io/npy_reader.hpp"
 #include "io/root_module.hpp"
 #include "io/text_table.hpp"
@@ -79,6 +80,10 @@ std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const
     return is_root_file(*lines) ? root_module(path).open_table(path, tree) : open_text_table(std::move(lines));
 }
 
+std::unique_ptr<TableReader> TableSource::open(const std::string& tree) const {
+    return memory ? open_memory_table(memory, path) : open_table(path, tree);
+}
+
 std::optional<std::size_t> find_field(const TableReader& table, std::string_view name) {
     const std::vector<Field>& fields = table.fields();
     auto found = std::ranges::find(fields, name, &Field::name);
@@ -101,12 +106,12 @@ std::size_t require_field(const TableReader& table, std::string_view name) {
 }
 
 void check_row(const std::vector<Field>& fields, const std::vector<Cell>& row) {
-    if (row.size() != fields.size()) throw std::invalid_argument("a row does not have a cell for each field");
+    if (row.size() != fields.size()) throw std::logic_error("a row does not have a cell for each field");
     for (std::size_t i = 0; i < row.size(); ++i) {
         if (std::holds_alternative<std::monostate>(row[i])) continue;
         const double* number = std::get_if<double>(&row[i]);
         if ((number == nullptr) != (fields[i].kind == Field::Kind::text))
-            throw std::invalid_argument("a cell is not of the kind of the field " + fields[i].name);
+            throw std::logic_error("a cell is not of the kind of the field " + fields[i].name);
         if (fields[i].kind == Field::Kind::whole && !(*number == std::trunc(*number) && std::abs(*number) < 0x1p63))
             throw InputError("{} does not fit '{}', a field of 64-bit whole numbers. Check the input.", *number,
                              fields[i].name);

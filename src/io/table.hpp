@@ -105,6 +105,16 @@ inline std::size_t TableReader::skip(std::size_t count) {
 /// The format is told by the content. Without `tree`, a ROOT file must hold one table, or one of a usual name.
 std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const std::string& tree = "");
 
+struct MemoryTable;
+
+/// A file; or a caller's arrays, which `path` then only names in messages.
+struct TableSource {
+    std::filesystem::path path;
+    std::shared_ptr<const MemoryTable> memory{};
+
+    std::unique_ptr<TableReader> open(const std::string& tree = "") const;
+};
+
 /// The field of that name; failing that, the only one that differs in letter case alone.
 std::optional<std::size_t> find_field(const TableReader& table, std::string_view name);
 /// Throws an InputError with the nearest names if there is none.

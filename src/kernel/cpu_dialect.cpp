@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kernel/sleef.hpp"
+
 namespace hemera::kernel {
 
 namespace {
@@ -79,14 +81,11 @@ std::string cpu_prelude(bool single_precision) {
     std::string text =
         fmt::format("#define LANES {}\n#define SINGLE {:d}{}", c_vector_width, single_precision, common_prelude);
     const std::string_view vector = single_precision ? "f4" : "d2";
-    const auto declare = [&](std::string_view function, std::string_view parameters, int tenths_of_an_ulp) {
-        text += fmt::format("real h_{0}({1}) __asm__(\"Sleef_{0}{2}_u{3}\") __attribute__((const));\n", function,
-                            parameters, vector, tenths_of_an_ulp);
-    };
-    for (const char* function : {"log", "sin", "cos", "tan", "atan"}) declare(function, "real", 35);
-    declare("exp", "real", 10);
-    declare("atan2", "real, real", 35);
-    declare("pow", "real, real", 10);
+    for (const std::string_view function : {"log", "sin", "cos", "tan", "atan", "exp", "atan2", "pow"}) {
+        text +=
+            fmt::format("real h_{}({}) __asm__(\"{}\") __attribute__((const));\n", function,
+                        function == "atan2" || function == "pow" ? "real, real" : "real", sleef_name(function, vector));
+    }
     return text;
 }
 

@@ -19,7 +19,7 @@ struct UserFormula {
 
 namespace hemera::kernel {
 
-/// A parsed formula. Operators are calls under their own sign: "+", "neg", "^", "<", "and", "not", ...
+/// A parsed formula. Operators are calls under their own sign: "+", "neg", "^", "compare", "and", "not", ...
 struct Formula {
     enum class Kind : std::uint8_t { number, name, call };
 

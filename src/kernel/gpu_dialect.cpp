@@ -78,16 +78,9 @@ typedef int mask;
 #define FROM_CELL_mask(x) ((x) != 0)
 #define GATHER(number, index, offset) frame->table##number[(index) + (offset)]
 #define STREAM GATHER
-#define GUARD(m) if (!(m)) return
-#define h_fma(a, b, c) ((a) * (b) + (c))
-#define h_not(m) (!(m))
-#define h_select(m, a, b) ((m) ? (a) : (b))
-#define h_min(a, b) ((a) < (b) ? (a) : (b))
-#define h_max(a, b) ((a) > (b) ? (a) : (b))
 #define h_to_integer(x) ((integer)(x))
 #define h_to_real(i) REAL(i)
 #define h_wide_multiply(a, b) ((integer)(u32)(a) * (u32)(b))
-#define h_abs fabs
 )";
 
 // All threads of a team take the same way through the two outer loops, as a barrier requires.
@@ -166,8 +159,7 @@ std::string gpu_source(GpuLanguage language, const Kernel& kernel, const TeamPla
     define("END_OF_STEP", TeamPlan::end_of_step);
     define("COUNT_SHIFT", TeamPlan::call_count_shift);
     fmt::format_to(out, "typedef {} real;{}", kernel.is_single_precision ? "float" : "double", routine_macros);
-    for (const char* function : {"sqrt", "floor", "exp", "log", "sin", "cos", "tan", "atan", "atan2", "pow"})
-        fmt::format_to(out, "#define h_{0} {0}\n", function);
+    text += scalar_operations();
     text += frame_definition(kernel);
 
     std::string cases;

@@ -12,8 +12,8 @@ enum class GpuLanguage : std::uint8_t { cuda, opencl };
 /// TEAMS, BARRIER and h_count(address), and the types u32 and u64.
 std::string gpu_prelude(GpuLanguage language);
 
-/// A whole source with the kernel `run`, for the orders of that plan. It depends on the routines and the plan's shape
-/// only. Its parameters are:
+/// A whole source with the kernel `run`, for the orders of that plan. It holds neither the schedule nor any
+/// parameter of the kernel. Its own parameters are:
 ///
 ///   double* columns, u32 stride, u32 points
 ///   u32* chosen: if the kernel has a condition, the number of points that meet it and then their indices

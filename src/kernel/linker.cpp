@@ -6,6 +6,7 @@
 
 #include "kernel/lowering.hpp"
 #include "kernel/recording.hpp"
+#include "kernel/workspace.hpp"
 
 namespace hemera::kernel {
 
@@ -174,28 +175,19 @@ class Linker {
             for_each_block(routine, operands, [&](std::size_t at) { last_mention[kernel_.schedule[at]] = at; });
         });
         std::vector<std::uint32_t> places(block_sizes_.size(), none);
-        std::map<std::uint32_t, std::vector<std::uint32_t>> free_by_size;
+        Workspace workspace;
         std::vector<std::uint32_t> ending;
         kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
             for_each_block(routine, operands, [&](std::size_t at) {
                 const std::uint32_t block = kernel_.schedule[at];
-                if (places[block] == none) places[block] = take_place(free_by_size[block_sizes_[block]], block);
+                if (places[block] == none) places[block] = workspace.take(block_sizes_[block]);
                 if (last_mention[block] == at) ending.push_back(block);
                 kernel_.schedule[at] = places[block];
             });
-            for (const std::uint32_t block : ending) free_by_size[block_sizes_[block]].push_back(places[block]);
+            for (const std::uint32_t block : ending) workspace.give_back(places[block], block_sizes_[block]);
             ending.clear();
         });
-    }
-
-    std::uint32_t take_place(std::vector<std::uint32_t>& free, std::uint32_t block) {
-        if (free.empty()) {
-            free.push_back(static_cast<std::uint32_t>(kernel_.workspace));
-            kernel_.workspace += block_sizes_[block];
-        }
-        const std::uint32_t place = free.back();
-        free.pop_back();
-        return place;
+        kernel_.workspace = workspace.size();
     }
 
     Recording& recording_;

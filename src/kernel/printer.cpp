@@ -122,4 +122,18 @@ std::string print_statements(const Routine& routine, CellReads reads) {
     return Printer(routine, reads).print();
 }
 
+std::string scalar_operations() {
+    std::string text = R"(#define GUARD(m) if (!(m)) return
+#define h_fma(a, b, c) ((a) * (b) + (c))
+#define h_not(m) (!(m))
+#define h_select(m, a, b) ((m) ? (a) : (b))
+#define h_min(a, b) ((a) < (b) ? (a) : (b))
+#define h_max(a, b) ((a) > (b) ? (a) : (b))
+#define h_abs fabs
+)";
+    for (const char* function : {"sqrt", "floor", "exp", "log", "sin", "cos", "tan", "atan", "atan2", "pow"})
+        text += fmt::format("#define h_{0} {0}\n", function);
+    return text;
+}
+
 }  // namespace hemera::kernel

@@ -14,11 +14,15 @@ enum class CellReads : std::uint8_t { at_each_use, once };
 ///   types     real, integer, mask
 ///   data      REAL(x), INTEGER(x), LOAD(operand), STORE(operand, x), PARAMETER(operand), ARGUMENT(i),
 ///             BLOCK(operand), CELL(b, i),
-///             GATHER(table, index, offset), and TO_CELL_<type>(x) and FROM_CELL_<type>(x) for integers and masks
+///             GATHER and STREAM(table, index, offset), and TO_CELL_<type>(x) and FROM_CELL_<type>(x) for integers and
+///             masks
 ///   control   GUARD(mask)
 ///   the rest  h_<operation>(...)
 ///
 /// Nothing but numbers enters the text.
 std::string print_statements(const Routine& routine, CellReads reads);
+
+/// GUARD and the operations on reals and masks, for a dialect of C in which a thread has one point.
+std::string scalar_operations();
 
 }  // namespace hemera::kernel

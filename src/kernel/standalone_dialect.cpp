@@ -21,13 +21,6 @@ typedef int mask;
 #define CELL(k, i) block##k[i]
 #define TO_CELL_mask(x) REAL(x)
 #define FROM_CELL_mask(x) ((x) != 0)
-#define GUARD(m) if (!(m)) return
-#define h_fma(a, b, c) ((a) * (b) + (c))
-#define h_not(m) (!(m))
-#define h_select(m, a, b) ((m) ? (a) : (b))
-#define h_min(a, b) ((a) < (b) ? (a) : (b))
-#define h_max(a, b) ((a) > (b) ? (a) : (b))
-#define h_abs fabs
 #define ROUTINE(name) FUNCTION void name(real* workspace, POINTED unsigned* operands, real* columns, POINTED double* parameters)
 )";
 
@@ -35,8 +28,7 @@ typedef int mask;
 
 std::string standalone_source(const std::vector<Kernel>& kernels) {
     std::string text(standalone_macros);
-    for (const char* name : {"sqrt", "floor", "exp", "log", "sin", "cos", "tan", "atan", "atan2", "pow"})
-        text += fmt::format("#define h_{0} {0}\n", name);
+    text += scalar_operations();
     std::map<Routine, std::size_t> printed;
     for (std::size_t number = 0; const Kernel& kernel : kernels) {
         std::string cases;

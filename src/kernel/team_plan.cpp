@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kernel/call_graph.hpp"
+#include "kernel/workspace.hpp"
 #include "support/interrupt.hpp"
 
 namespace hemera::kernel {
@@ -42,27 +43,6 @@ RoutineCost cost_of(const Routine& routine) {
             static_cast<double>(routine.operations()),
             static_cast<double>(std::ranges::count_if(routine.nodes, is_access))};
 }
-
-/// Places for values. Those freed in one step may be taken in the next.
-class Workspace {
-  public:
-    std::uint32_t take(std::uint32_t cells) {
-        std::vector<std::uint32_t>& places = free_[cells];
-        if (places.empty()) {
-            places.push_back(size_);
-            size_ += cells;
-        }
-        const std::uint32_t place = places.back();
-        places.pop_back();
-        return place;
-    }
-    void give_back(std::uint32_t place, std::uint32_t cells) { free_[cells].push_back(place); }
-    std::size_t size() const { return size_; }
-
-  private:
-    std::map<std::uint32_t, std::vector<std::uint32_t>> free_;
-    std::uint32_t size_ = 0;
-};
 
 /// List scheduling in the kernel's own order, which keeps the workspace small.
 class Scheduler {

@@ -4,11 +4,10 @@
 #include <set>
 
 #include <fmt/ranges.h>
-#include <tbb/global_control.h>
 #include <unistd.h>
 
-#include "dispatch/sharing.hpp"
 #include "gpu/gpu_device.hpp"
+#include "machine/sharing.hpp"
 #include "support/system.hpp"
 #include "support/text.hpp"
 
@@ -49,6 +48,8 @@ Findings accelerators_for(const std::string& backend, std::vector<std::string>& 
         return those(found, those(found, is_gpu).empty() ? is_any : is_gpu);
     }
     Findings chosen = those(gpu::find_cuda_devices(), is_any);
+    if (!backend.empty() && backend != "all")
+        throw InputError("there is no back end '{}'. Choose from cpu, cuda, opencl and all.", excerpt(backend));
     if (backend.empty())
         return chosen.empty() && has_graphics_driver() ? those(gpu::find_opencl_devices(), is_discrete) : chosen;
     // An OpenCL device that is the CPU, or one of the CUDA devices, would only compete with itself.
@@ -61,14 +62,7 @@ Findings accelerators_for(const std::string& backend, std::vector<std::string>& 
 
 }  // namespace
 
-struct Machine::CompilerThreads {
-    explicit CompilerThreads(std::size_t threads) : limit(tbb::global_control::max_allowed_parallelism, threads) {}
-    tbb::global_control limit;
-    /// NVRTC raises the stack limit for itself, which helps the main thread only.
-    tbb::global_control stack{tbb::global_control::thread_stack_size, std::size_t{128} << 20};
-};
-
-Machine::Machine(const MachineChoice& choice, Ranks* ranks) {
+Machine::Machine(const MachineChoice& choice, Ranks* ranks) : ranks_(ranks) {
     std::vector<std::string> obstacles;
     const Findings found = accelerators_for(choice.backend, obstacles);
     std::vector<std::string> own_identities;
@@ -76,7 +70,7 @@ Machine::Machine(const MachineChoice& choice, Ranks* ranks) {
     const Bytes offer = pack(allowed_cores(), own_identities);
     const Network::Gathered node = ranks != nullptr ? ranks->gather_on_node(offer) : Network::Gathered{{offer}, 0};
     if (found.empty() && !obstacles.empty()) {
-        throw InputError("no {} device can be used: {}. Or use --backend cpu.", choice.backend,
+        throw InputError("no {} device can be used: {}. Or use the back end cpu.", choice.backend,
                          fmt::join(obstacles, "; "));
     }
     std::vector<std::vector<int>> cores;
@@ -86,30 +80,30 @@ Machine::Machine(const MachineChoice& choice, Ranks* ranks) {
         get(value, identities.emplace_back());
     }
 
-    const std::size_t threads = choice.threads > 0 ? choice.threads : share_of_cores(cores, node.own_place);
-    compiler_threads_ = std::make_unique<CompilerThreads>(threads);
+    threads_ = choice.threads > 0 ? choice.threads : share_of_cores(cores, node.own_place);
     host_ = make_cpu_device(choice.vector_width);
-    std::vector<Device*> devices;
+    host_->team = ThreadTeam(threads_);
     for (const std::size_t i : share_of_devices(identities, node.own_place)) {
         accelerators_.push_back(std::make_unique<gpu::GpuDevice>(found[i].open(), team_shape_from_environment()));
-        devices.push_back(accelerators_.back().get());
+        devices_.emplace_back(accelerators_.back().get())->team = host_->team;
     }
-    if (devices.empty() || choice.backend == "all") devices.push_back(host_.get());
-    dispatcher_ = std::make_unique<Dispatcher>(threads, std::move(devices), ranks);
+    if (devices_.empty() || choice.backend == "all") devices_.push_back(host_.get());
 }
 
-Machine::~Machine() = default;
+Dispatcher& Machine::dispatcher() {
+    return dispatcher_ ? *dispatcher_ : dispatcher_.emplace(threads_, devices_, ranks_);
+}
 
 std::string Machine::backend() const {
     std::set<std::string> names;
-    for (const Device* device : dispatcher_->devices()) names.insert(device->backend());
+    for (const Device* device : devices_) names.insert(device->backend());
     return names.size() == 1 ? *names.begin() : "all";
 }
 
 std::string Machine::description() const {
     std::vector<std::string> names;
-    for (const Device* device : dispatcher_->devices()) names.push_back(device->description());
-    return fmt::format("{}, {} thread(s)", fmt::join(names, " + "), dispatcher_->threads());
+    for (const Device* device : devices_) names.push_back(device->description());
+    return fmt::format("{}, {} thread(s)", fmt::join(names, " + "), threads_);
 }
 
 Findings find_accelerators() {

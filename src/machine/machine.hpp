@@ -17,27 +17,27 @@ struct MachineChoice {
 class Machine {
   public:
     explicit Machine(const MachineChoice& choice, Ranks* ranks = nullptr);
-    ~Machine();
     Machine(const Machine&) = delete;
     Machine& operator=(const Machine&) = delete;
 
     /// The CPU, which sets a run up and makes event records whatever the back end.
     Device& host() { return *host_; }
     /// The first of those that take sweeps.
-    Device& device() { return *dispatcher_->devices()[0]; }
-    Dispatcher& dispatcher() { return *dispatcher_; }
+    Device& device() { return *devices_[0]; }
+    /// Its threads start at the first call.
+    Dispatcher& dispatcher();
 
     /// `all` if the devices are of several kinds.
     std::string backend() const;
     std::string description() const;
 
   private:
-    struct CompilerThreads;
-
-    std::unique_ptr<CompilerThreads> compiler_threads_;
+    Ranks* ranks_;
+    std::size_t threads_;
     std::unique_ptr<Device> host_;
     std::vector<std::unique_ptr<Device>> accelerators_;
-    std::unique_ptr<Dispatcher> dispatcher_;
+    std::vector<Device*> devices_;
+    std::optional<Dispatcher> dispatcher_;
 };
 
 /// Every CUDA and OpenCL device, usable or not.

@@ -26,6 +26,7 @@ constexpr double rise = 0.5;
 class Function : public minuit::FCNBase {
   public:
     explicit Function(const Problem& problem) : problem_(problem) {
+        minuit::MnPrint::SetGlobalLevel(-1);  // it holds for one thread
         for (std::size_t i = 0; i < problem.variables.size(); ++i) {
             start_.push_back(problem.variables[i].value);
             if (!problem.variables[i].is_fixed) free.push_back(i);
@@ -95,8 +96,6 @@ class Function : public minuit::FCNBase {
 
 class Module : public MinuitModule {
   public:
-    Module() { minuit::MnPrint::SetGlobalLevel(-1); }
-
     std::vector<Variable> migrad(const Problem& problem, double distance) const override {
         const Function function(problem);
         std::vector<Variable> variables = problem.variables;

@@ -7,6 +7,7 @@
 
 #include "model/inputs.hpp"
 #include "support/error.hpp"
+#include "support/item_random.hpp"
 #include "support/text.hpp"
 
 namespace hemera {
@@ -179,11 +180,7 @@ void Model::index_vertices() {
 }
 
 std::uint64_t Model::leg_key(int pdg) {
-    // The output function of SplitMix64.
-    std::uint64_t key = static_cast<std::uint64_t>(pdg) * 0x9e3779b97f4a7c15;
-    key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9;
-    key = (key ^ (key >> 27)) * 0x94d049bb133111eb;
-    return key ^ (key >> 31);
+    return split_mix(static_cast<std::uint64_t>(pdg - 1) * 0x9e3779b97f4a7c15);
 }
 
 std::span<const OpenVertex> Model::vertices_joining(std::uint64_t key) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -109,6 +110,7 @@ bool ModelChoice::Value::is_scan() const {
 }
 
 void ModelChoice::choose(const std::string& given, const fs::path& base) {
+    if (std::exchange(is_restricted_by_name, false)) restriction.reset();
     const std::size_t dash = given.rfind('-');
     const std::string stem = given.substr(0, dash);
     if (lower_case(given) == "sm" || lower_case(given) == "sm-full") {
@@ -119,6 +121,7 @@ void ModelChoice::choose(const std::string& given, const fs::path& base) {
                folder || lower_case(stem) == "sm") {
         name = lower_case(stem) == "sm" ? "sm" : folder->string();
         restriction = given.substr(dash + 1);
+        is_restricted_by_name = true;
     } else {
         refuse_model(given);
     }

@@ -25,6 +25,11 @@ struct ModelChoice {
     /// A built-in model; or a UFO folder, which may end in "-RESTRICTION" as in MadGraph. That is sought relative to
     /// `base`, and then along HEMERA_MODEL_PATH and PYTHONPATH.
     void choose(const std::string& given, const std::filesystem::path& base);
+    /// Unlike one that a name ends in, it stays when another model is chosen.
+    void restrict_to(std::string given) {
+        restriction = std::move(given);
+        is_restricted_by_name = false;
+    }
     /// A UFO folder, whose new parameters, particles and vertices join the model's.
     void add(const std::string& given, const std::filesystem::path& base);
     /// By its name, or as "mass 6". A later value replaces an earlier one.
@@ -39,6 +44,7 @@ struct ModelChoice {
     std::vector<std::string> additions{};
     std::optional<ParamCard> param_card{};
     std::vector<std::pair<std::string, Value>> parameters{};
+    bool is_restricted_by_name = false;
 };
 
 }  // namespace hemera

@@ -106,8 +106,11 @@ class UfoReader {
         if (particle.charges.size() > model_.charges.size()) model_.charges.emplace_back("lepton number");
         if (const UfoValue* choice = given.find("propagator")) {
             // The first of several is that of unitary gauge.
-            const UfoValue first =
-                choice->kind == UfoValue::Kind::dictionary ? choice->dictionary().at(0).second : choice->list().at(0);
+            const bool is_named = choice->kind == UfoValue::Kind::dictionary;
+            if (is_named ? choice->dictionary().empty() : choice->list().empty())
+                throw InputError("the particle {} has an empty list of propagators. Remove it.",
+                                 excerpt(particle.name));
+            const UfoValue first = is_named ? choice->dictionary().at(0).second : choice->list().at(0);
             particle.propagator = {first.object()["numerator"].formula(), first.object()["denominator"].formula()};
         }
         model_.particles.push_back(std::move(particle));

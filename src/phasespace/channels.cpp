@@ -43,6 +43,7 @@ class ChannelFinder {
             for (const TreePointer& tree : trees_[closure.rest]) {
                 if (!seen.insert(tree->identity).second) continue;
                 auto [pattern, channel] = channel_of(tree);
+                add_propagators(*tree, channel.propagators);
                 groups[pattern].push_back(std::move(channel));
             }
         }
@@ -55,6 +56,13 @@ class ChannelFinder {
   private:
     static std::string label(const Tree& tree) {
         return tree.particle == nullptr ? "" : fmt::format("{:.6g}/{:.3g}", std::abs(tree.particle->mass), tree.width);
+    }
+
+    static void add_propagators(const Tree& tree, Propagators& propagators) {
+        if (!tree.first) return;
+        if (tree.particle != nullptr) propagators.emplace_back(tree.legs, tree.particle->pdg);
+        add_propagators(*tree.first, propagators);
+        add_propagators(*tree.second, propagators);
     }
 
     static TreePointer joined(TreePointer first, TreePointer second, const Particle* particle, double width) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "phasespace/phase_space.hpp"
+#include "process/diagram.hpp"
 
 namespace hemera {
 
@@ -45,6 +46,8 @@ struct Channel {
     std::vector<Split> splits;
     /// Whether the t-channel line starts from the second incoming particle.
     bool reversed = false;
+    /// Those of a diagram that it follows.
+    Propagators propagators{};
 };
 
 /// The distinct channels of a subprocess, in groups. Massless poles that no cut bounds are followed down to

@@ -180,11 +180,14 @@ Real Observables::named(const std::string& name) const {
     if (wanted == "met") return transverse_momentum(sum_of(momenta_, state_.of_kind('n')));
     if (wanted == "sqrt_shat") return invariant_mass(sum_of(momenta_, state_.outgoing()));
     std::vector<std::string> known{"HT", "ET", "met", "sqrt_shat"};
+    std::vector<double> alike;
     for (const auto& [other, value] : model_.parameters()) {
         if (value.imag() != 0) continue;
-        if (lower_case(other) == wanted) return parameter(value.real());
+        if (other == name) return parameter(value.real());
+        if (lower_case(other) == wanted) alike.push_back(value.real());
         known.push_back(other);
     }
+    if (alike.size() == 1) return parameter(alike[0]);
     throw InputError("unknown name '{}'. {} An object goes inside a function, as in pt(j1).", excerpt(name),
                      suggestion(name, known));
 }

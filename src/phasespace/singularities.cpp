@@ -137,6 +137,7 @@ std::string Singularity::description(const Model& model, const FinalState& state
         limit = "soft or collinear";
         cuts += fmt::format(" and dr{} = 0.4", kinds.substr(0, 2));
     }
+    if (kinds.find_first_not_of("jbal") != std::string::npos) cuts = "a formula for the pT of each";
     if (state.legs[first_leg(light)].from_decay) cuts += ", with cut_decays = true";
     return fmt::format("{} can be {}. Add cuts such as {}", fmt::join(names, " and "), limit, cuts);
 }

@@ -54,19 +54,39 @@ SubprocessMatcher::Match SubprocessMatcher::match(const std::vector<int>& pdgs, 
                      left[1].subprocess->name(model_));
 }
 
+std::vector<std::size_t> places_of_legs(const Subprocess& subprocess, std::vector<int> pdgs) {
+    std::vector<std::size_t> places;
+    for (const int pdg : subprocess.legs())
+        pdgs.at(places.emplace_back(std::ranges::find(pdgs, pdg) - pdgs.begin())) = 0;
+    return places;
+}
+
 std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs,
                                             const std::vector<FourVector<double>>& momenta) {
     std::vector<FourVector<double>> ordered;
-    for (const int pdg : subprocess.legs()) {
-        const auto found = std::ranges::find(pdgs, pdg);
-        ordered.push_back(momenta[static_cast<std::size_t>(found - pdgs.begin())]);
-        *found = 0;
-    }
+    for (const std::size_t place : places_of_legs(subprocess, std::move(pdgs))) ordered.push_back(momenta[place]);
     return ordered;
 }
 
-void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess,
-                      const Model& model) {
+Mask is_physical(const std::vector<FourVector<Real>>& momenta, const Subprocess& subprocess, const Model& model) {
+    Mask holds(true);
+    FourVector<Real> balance;
+    Real energy = 0;
+    for (std::size_t leg = 0; const int pdg : subprocess.legs()) {
+        const FourVector<Real>& p = momenta[leg];
+        const Real on_shell_squared = p.spatial_dot(p) + parameter(std::pow(model.particle(pdg).mass, 2));
+        const Real slack = kinematic_tolerance * max(p.e, momenta[0].e);
+        holds = holds && p.e > 0 && on_shell_squared >= square(max(p.e - slack, 0)) &&
+                on_shell_squared <= square(p.e + slack);
+        balance += leg++ < subprocess.incoming.size() ? p : -p;
+        energy += p.e;
+    }
+    for (const Real& component : balance.components()) holds = holds && abs(component) <= kinematic_tolerance * energy;
+    return holds && energy < std::numeric_limits<double>::max();
+}
+
+void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model,
+                      const std::vector<std::size_t>& places) {
     const std::vector<int> legs = subprocess.legs();
     if (momenta.size() != legs.size()) {
         throw InputError("there are {} momenta, but {} has {} particles.", momenta.size(), subprocess.name(model),
@@ -78,11 +98,12 @@ void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subp
         const FourVector<double>& p = momenta[leg];
         const Particle& particle = model.particle(legs[leg]);
         const double on_shell = std::sqrt(p.spatial_dot(p) + particle.mass * particle.mass);
-        if (!(p.e > 0 && std::abs(p.e - on_shell) <= kinematic_tolerance * std::max(p.e, momenta[0].e))) {
+        if (!(p.e > 0 && std::isfinite(p.e) &&
+              std::abs(p.e - on_shell) <= kinematic_tolerance * std::max(p.e, momenta[0].e))) {
             throw InputError(
                 "particle {} ({}) has the energy {:.8g}, but with the model's mass of {:.8g} it would be {:.8g}. "
                 "Check the masses, the order of the particles, and that each is [E, px, py, pz].",
-                leg + 1, particle.name, p.e, particle.mass, on_shell);
+                (places.empty() ? leg : places[leg]) + 1, particle.name, p.e, particle.mass, on_shell);
         }
         balance += leg < subprocess.incoming.size() ? p : -p;
         energy += p.e;

@@ -32,7 +32,14 @@ class SubprocessMatcher {
 std::vector<FourVector<double>> in_order_of(const Subprocess& subprocess, std::vector<int> pdgs,
                                             const std::vector<FourVector<double>>& momenta);
 
-/// Throws unless the momenta are on shell and conserved.
-void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model);
+/// For each leg of the subprocess, its place among those particles.
+std::vector<std::size_t> places_of_legs(const Subprocess& subprocess, std::vector<int> pdgs);
+
+/// What check_kinematics() asks for, in a kernel.
+Mask is_physical(const std::vector<FourVector<Real>>& momenta, const Subprocess& subprocess, const Model& model);
+
+/// Throws unless the momenta are on shell and conserved. Any `places` say where the user had each leg.
+void check_kinematics(const std::vector<FourVector<double>>& momenta, const Subprocess& subprocess, const Model& model,
+                      const std::vector<std::size_t>& places = {});
 
 }  // namespace hemera

@@ -40,22 +40,6 @@ double Skeleton::width(const Current& current, Widths widths) const {
     return is_t_channel(current.legs) || (widths == Widths::stable && is_external) ? 0 : line.width;
 }
 
-double Skeleton::diagram_count() const {
-    std::vector<double> counts;
-    for (const Current& current : currents) {
-        double count = current.fusions.empty() ? 1 : 0;
-        for (const Fusion& fusion : current.fusions) {
-            double product = 1;
-            for (const std::size_t input : fusion.inputs) product *= counts[input];
-            count += product;
-        }
-        counts.push_back(count);
-    }
-    double total = 0;
-    for (const Closure& closure : closures) total += counts[closure.current] * counts[closure.rest];
-    return total;
-}
-
 std::uint64_t Skeleton::fingerprint() const {
     // Alternatives are added, so that their order does not matter.
     std::vector<std::uint64_t> hashes;

@@ -89,7 +89,6 @@ struct Skeleton {
     std::vector<int> helicities(std::size_t leg) const {
         return polarisations[leg].helicities(model->particle(legs[leg]));
     }
-    double diagram_count() const;
     /// Equal for subprocesses that have the same amplitude and the same resonances.
     std::uint64_t fingerprint() const;
 

@@ -94,7 +94,7 @@ class StepParser {
             DiagramRules& rules = step_.rules;
             excluded_ = token == "/" ? &rules.forbidden
                                      : (token == "$" ? &rules.forbidden_on_shell : &rules.forbidden_in_s_channel);
-            if (!names_.contains(peek(1)) && peek(1).empty()) throw InputError("name a particle after '{}'.", token);
+            if (peek(1).empty()) throw InputError("name a particle after '{}'.", token);
         } else if (excluded_ != nullptr) {
             read_exclusion(token);
         } else if (token == ">") {

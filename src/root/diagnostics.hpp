@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <mutex>
 #include <string>
 
 // ROOT reports through a handler, not through return values alone. Ours prints nothing.
@@ -20,7 +21,9 @@ class MutedStderr {
     MutedStderr& operator=(const MutedStderr&) = delete;
 
   private:
+    std::scoped_lock<std::recursive_mutex> lock_;
     std::FILE* audible_;
+    bool was_reading_;
 };
 
 }  // namespace hemera

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <iterator>
 #include <memory>
+#include <mutex>
 
 #include <TCanvas.h>
 #include <TGraphErrors.h>
@@ -14,6 +14,8 @@
 #include <TROOT.h>
 #include <TStyle.h>
 #include <unistd.h>
+
+#include "support/files.hpp"
 
 namespace hemera {
 
@@ -86,7 +88,6 @@ void draw_panel(const Figure::Panel& panel, TVirtualPad& place) {
         legend->AddEntry(&draw_points(panel.data.x, panel.data.y, panel.errors.data()), panel.data.name.c_str(), "pe");
     for (std::size_t i = 0; const Figure::Curve& curve : panel.curves)
         legend->AddEntry(&draw_curve(curve, i++), curve.name.c_str(), "l");
-    if (panel.curves[0].name.empty()) return;
     legend->SetBit(kCanDelete);
     legend.release()->Draw();
     if (!has_data) return;
@@ -119,6 +120,9 @@ void set_style() {
 
 /// ROOT reads options and a format out of a file's name, so it gets a plain one of our own.
 std::string draw_figure(const Figure& figure, const std::string& ending) {
+    static std::mutex drawing;
+    const std::scoped_lock lock(drawing);
+    gROOT->SetBatch();
     set_style();
     const int columns = std::min(static_cast<int>(figure.panels.size()), panels_per_row);
     const int rows = (static_cast<int>(figure.panels.size()) + columns - 1) / columns;
@@ -127,13 +131,10 @@ std::string draw_figure(const Figure& figure, const std::string& ending) {
     canvas.Divide(columns, rows, 1e-4F, 1e-4F);
     for (int i = 0; const Figure::Panel& panel : figure.panels) draw_panel(panel, *canvas.cd(++i));
 
-    std::string folder = std::filesystem::temp_directory_path() / "hemera-XXXXXX";
-    if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make a folder for the plot; check TMPDIR");
-    const std::string name = folder + "/fit" + ending;
+    const ScratchFolder folder;
+    const std::string name = folder.path() / ("fit" + ending);
     canvas.Print(name.c_str());
-    std::ifstream file(name, std::ios::binary);
-    std::string content(std::istreambuf_iterator<char>(file), {});
-    std::filesystem::remove_all(folder);
+    std::string content = bytes_of(name);
     if (content.empty()) throw std::runtime_error("ROOT could not draw a " + ending + " file");
     return content;
 }

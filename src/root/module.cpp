@@ -27,7 +27,8 @@ void start_interpreter() {
     const std::string path = environment("PATH");
     setenv("PATH",
            fmt::format("{}:/usr/bin:/bin{}{}", TROOT::GetBinDir().Data(), path.empty() ? "" : ":", path).c_str(), 1);
-    gROOT->SetBatch();
+    ROOT::EnableThreadSafety();
+    gROOT->GetInterpreter();
     path.empty() ? unsetenv("PATH") : setenv("PATH", path.c_str(), 1);
 }
 

@@ -11,11 +11,17 @@ constexpr int bad_input_status = 2;
 constexpr int failure_status = 1;
 
 /// A fault in what the user gave. The message says where, why, and what to do about it.
-class InputError : public std::runtime_error {
+class InputError : public std::invalid_argument {
   public:
     template <class... Args>
     explicit InputError(fmt::format_string<Args...> format, Args&&... args)
-        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+        : std::invalid_argument(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// Only another card can mend this, so the work so far is of no use.
+class FutileWork : public InputError {
+  public:
+    using InputError::InputError;
 };
 
 /// Runs `action`, and puts `place` (a file and line, a key) in front of any InputError from it.

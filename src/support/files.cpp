@@ -61,6 +61,7 @@ std::string read_text(const fs::path& path, std::string_view what, std::size_t l
 }
 
 bool is_same_place(const fs::path& one, const fs::path& other) {
+    if (one.empty() || other.empty()) return false;
     std::error_code unresolved;
     const fs::path place = fs::weakly_canonical(fs::absolute(one), unresolved);
     return !unresolved && place == fs::weakly_canonical(fs::absolute(other), unresolved);

@@ -1,19 +1,25 @@
 #include "support/interrupt.hpp"
 
-#include <atomic>
+#include <utility>
 
 namespace hemera {
 
 namespace {
-std::atomic<bool> interrupt_requested{false};
+thread_local const StopCheck* stop_check = nullptr;
 }
 
-void request_interrupt() {
-    interrupt_requested = true;
+InterruptScope::InterruptScope(const StopCheck* check) : outer_(std::exchange(stop_check, check)) {}
+
+InterruptScope::~InterruptScope() {
+    stop_check = outer_;
+}
+
+const StopCheck* InterruptScope::current() {
+    return stop_check;
 }
 
 void throw_if_interrupted() {
-    if (interrupt_requested) throw Interrupted();
+    if (stop_check != nullptr && (*stop_check)()) throw Interrupted();
 }
 
 }  // namespace hemera

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 
 namespace hemera {
@@ -9,8 +10,22 @@ class Interrupted : public std::runtime_error {
     Interrupted() : std::runtime_error("interrupted") {}
 };
 
-/// Asks all running work to stop. Safe in a signal handler.
-void request_interrupt();
+/// Whether a job should stop. All of its threads ask, and often.
+using StopCheck = std::function<bool()>;
+
+/// While it lives, this thread heeds that check, which may be null. A thread that starts others hands it on.
+class InterruptScope {
+  public:
+    explicit InterruptScope(const StopCheck* check);
+    ~InterruptScope();
+    InterruptScope(const InterruptScope&) = delete;
+    InterruptScope& operator=(const InterruptScope&) = delete;
+
+    static const StopCheck* current();
+
+  private:
+    const StopCheck* outer_;
+};
 
 /// Long loops call this between steps, so that a stop unwinds the stack and removes unfinished files.
 void throw_if_interrupted();

@@ -2,11 +2,14 @@
 
 #include <array>
 #include <cstdlib>
+#include <future>
 #include <stdexcept>
 #include <system_error>
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -22,11 +25,51 @@ std::string environment(const char* name) {
 }
 
 std::filesystem::path running_program() {
-    return std::filesystem::canonical("/proc/self/exe");
+    std::error_code unknown;
+    return std::filesystem::read_symlink("/proc/self/exe", unknown);
 }
 
+std::filesystem::path file_with_code_at(const void* address) {
+    Dl_info unused{};
+    link_map* object = nullptr;
+    if (dladdr1(address, &unused, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
+        throw std::logic_error("an address is in no loaded file");
+    return *object->l_name == '\0' ? running_program() : std::filesystem::path(object->l_name);
+}
+
+namespace {
+
+std::filesystem::path find_installation() {
+    std::error_code unknown;
+    const auto own = std::filesystem::canonical(file_with_code_at(reinterpret_cast<void*>(&host_name)), unknown);
+    for (auto folder = own.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (std::filesystem::exists(folder / "share/hemera", unknown)) return folder;
+    }
+    return own.parent_path().parent_path();
+}
+
+/// Found on loading, since a library's path may be relative to the working folder.
+const std::filesystem::path installation = find_installation();
+
+}  // namespace
+
 std::filesystem::path installation_folder() {
-    return running_program().parent_path().parent_path();
+    return installation;
+}
+
+void run_with_stack(std::size_t bytes, const std::function<void()>& work) {
+    std::packaged_task<void()> task(work);
+    std::future<void> result = task.get_future();
+    const auto start = [](void* given) -> void* { return (*static_cast<decltype(task)*>(given))(), nullptr; };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, bytes);
+    pthread_t thread{};
+    const int error = pthread_create(&thread, &attributes, start, &task);
+    pthread_attr_destroy(&attributes);
+    if (error != 0) throw std::system_error(error, std::generic_category(), "starting a thread");
+    pthread_join(thread, nullptr);
+    result.get();
 }
 
 bool run_program(std::vector<std::string> command, const std::filesystem::path& output,
@@ -44,7 +87,8 @@ bool run_program(std::vector<std::string> command, const std::filesystem::path& 
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run '" + command[0] + "'");
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    while (waitpid(child, &status, 0) < 0) {
+        if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "waiting for '" + command[0] + "'");
     }
     throw_if_interrupted();
     return status == 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,8 +17,14 @@ std::filesystem::path running_program();
 bool run_program(std::vector<std::string> command, const std::filesystem::path& output,
                  const std::filesystem::path& messages);
 
-/// The folder above that of the running program, which also holds lib/ and share/.
+/// The program or shared library.
+std::filesystem::path file_with_code_at(const void* address);
+
+/// The nearest folder above Hemera's own code that holds share/hemera. Its lib/ has the modules.
 std::filesystem::path installation_folder();
+
+/// On a thread of its own, and waits for that.
+void run_with_stack(std::size_t bytes, const std::function<void()>& work);
 
 /// The numbers of the cores that this process may use.
 std::vector<int> allowed_cores();

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <locale>
 #include <numeric>
 
 namespace hemera {
@@ -38,8 +39,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string lower_case(std::string_view text) {
     std::string result(text);
-    for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    for (char& letter : result)
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
     return result;
+}
+
+bool is_identifier(std::string_view text) {
+    const auto is_allowed = [](char letter) { return std::isalnum(letter, std::locale::classic()) || letter == '_'; };
+    return !text.empty() && std::isalpha(text[0], std::locale::classic()) && std::ranges::all_of(text, is_allowed);
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+    return std::ranges::count(split(list), lower_case(word)) > 0;
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -11,6 +11,12 @@ namespace hemera {
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
+/// A letter, and then letters, digits and '_'.
+bool is_identifier(std::string_view text);
+
+/// Whether the word, in lower case, is one of those that blanks part in the list.
+bool is_among(std::string_view word, std::string_view list);
+
 /// The non-empty pieces between any of the separators.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t\r\n");
 

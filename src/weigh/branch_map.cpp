@@ -70,12 +70,6 @@ class FieldGroup {
     FieldChoice& fields_;
 };
 
-void allow_keys(const Entry* table, const Keys& keys) {
-    Entry::Handlers handlers;
-    for (const std::string& key : keys) handlers[key] = [](const Entry&) {};
-    if (table != nullptr) table->read(handlers);
-}
-
 }  // namespace
 
 std::size_t FieldChoice::add(std::string_view name) {
@@ -133,7 +127,8 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
     const Keys cartesian{"px", "py", "pz"};
     const Keys polar{"pt", "eta", "phi"};
     const auto exists = [&](const FieldGroup& group) { return group.has(cartesian) || group.has(polar); };
-    allow_keys(table, {"px", "py", "pz", "pt", "eta", "phi", "mass", "energy", "charge", "tag", "require"});
+    if (table != nullptr)
+        table->allow_only({"px", "py", "pz", "pt", "eta", "phi", "mass", "energy", "charge", "tag", "require"});
     const FieldGroup whole(name, table, fields);
     std::vector<FieldGroup> groups;
     for (int number = 0; number <= max_numbered_objects && !exists(whole); ++number) {
@@ -168,7 +163,7 @@ Quantities map_met(const Entry* table, bool covariance, FieldChoice& fields) {
     const Keys cartesian{"px", "py"};
     const Keys polar{"pt", "phi"};
     const Keys spread{"covxx", "covxy", "covyy"};
-    allow_keys(table, {"px", "py", "pt", "phi", "covxx", "covxy", "covyy"});
+    if (table != nullptr) table->allow_only({"px", "py", "pt", "phi", "covxx", "covxy", "covyy"});
     const std::array prefixes{"met", "MissingET", "PFMET"};
     const auto* found = std::ranges::find_if(prefixes, [&](const char* prefix) {
         return FieldGroup(prefix, nullptr, fields).has({"px", "py", "pt", "phi"});

@@ -30,9 +30,9 @@ std::string tree_in(const Entry& card) {
 
 }  // namespace
 
-EventSource::EventSource(const std::filesystem::path& path, const WeighCard& card, const Model& model,
-                         const Detector& detector, Reporter& reporter)
-    : detector_(detector), table_(open_table(path, tree_in(card.all))), fields_(*table_) {
+EventSource::EventSource(const TableSource& source, const WeighCard& card, const Model& model, const Detector& detector,
+                         Reporter& reporter)
+    : detector_(detector), table_(source.open(tree_in(card.all))), fields_(*table_) {
     if (find_field(*table_, smeared_marker)) smeared_slot_ = fields_.add(smeared_marker);
     if (GeneratedParticles::are_in(*table_)) generated_.emplace(fields_, model, detector, reporter);
     const Entry* branches = card.all.find("branches");
@@ -49,9 +49,8 @@ EventSource::EventSource(const std::filesystem::path& path, const WeighCard& car
         if (required_.emplace_back(formula, fields_).is_list())
             required->fail("about fields that have one value an event");
     }
-    if (generated_ && detector.met().has_covariance && !detector.met().covariance)
-        throw InputError("{}: generated events have no covariance of MET. Give its numbers.",
-                         card.all.find("met")->place());
+    if (const Entry* met = card.all.find("met"); met != nullptr && generated_)
+        detector.met().require_own_covariance(met->place());
     copied_.emplace(card.output.copied, smeared_slot_ || generated_, fields_, reporter);
     if (smeared_slot_) copied_->add_if_present({"weight", trials_field}, fields_);
     for (const auto& [name, formula] : card.output.observables) observables_.emplace_back(name, formula);
@@ -121,7 +120,7 @@ void EventSource::add_objects(const Quantities& quantities, std::vector<Object>&
     std::size_t count = 0;
     for (const char* key : is_polar ? std::array{"pt", "eta", "phi"} : std::array{"px", "py", "pz"})
         count = std::max(count, quantities.at(key).count(entry_));
-    if (smeared_slot_ && std::isnan(quantities.at("px").at(entry_, 0))) return;
+    if (smeared_slot_ && !is_polar && std::isnan(quantities.at("px").at(entry_, 0))) return;
     if (count > max_objects_of_kind)
         throw UnusableEvent(Status::bad_value,
                             fmt::format("a collection has more than {} objects", max_objects_of_kind));

@@ -26,7 +26,7 @@ class EventSource {
         ObservedEvent event{};
     };
 
-    EventSource(const std::filesystem::path& path, const WeighCard& card, const Model& model, const Detector& detector,
+    EventSource(const TableSource& source, const WeighCard& card, const Model& model, const Detector& detector,
                 Reporter& reporter);
 
     /// The copied ones, and then the observables.

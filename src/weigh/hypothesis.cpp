@@ -77,7 +77,8 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
     at_place(place, [&] { require_enough_candidates(*this); });
 
     const auto is_indirect = [](const Topology::Leg& leg) { return leg.decays() || leg.fake != nullptr; };
-    if (card.is_mean_of_assignments && std::ranges::any_of(topologies()[0].legs, is_indirect))
+    const auto has_indirect = [&](const Topology& each) { return std::ranges::any_of(each.legs, is_indirect); };
+    if (card.is_mean_of_assignments && std::ranges::any_of(topologies(), has_indirect))
         throw InputError("{}: with fakes or decays of taus, the assignments must be a \"sum\".", place);
     warn_of_divergence(*this, reporter);
 

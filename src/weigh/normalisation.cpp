@@ -10,6 +10,7 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
                                            const std::vector<std::filesystem::path>& pdf_folders, Precision precision,
                                            Device& host, Dispatcher& dispatcher, Reporter& reporter)
     : hypothesis_(hypothesis), dispatcher_(dispatcher), reporter_(reporter) {
+    hypothesis.detector.met().require_own_covariance(hypothesis.card.place);
     Reporter silent;
     for (const Hypothesis::Point& point : hypothesis.points) {
         const Model& model = point.setup->model;

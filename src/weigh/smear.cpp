@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "integrate/item_random.hpp"
 #include "phasespace/observables.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
+#include "support/item_random.hpp"
 #include "weigh/analysis.hpp"
 #include "weigh/event_source.hpp"
 
@@ -45,11 +45,7 @@ class Smearing {
           detector_(apparatus_.detector),
           roles_(request.hypothesis.empty() ? detector_.roles()
                                             : card.hypothesis(request.hypothesis).roles(detector_, apparatus_.names)) {
-        if (detector_.met().has_covariance && !detector_.met().covariance) {
-            throw InputError(
-                "{}: to smear MET, give its covariance as numbers. [branches.met] can still name a file's own.",
-                card.all.find("met")->place());
-        }
+        if (const Entry* met = card.all.find("met")) detector_.met().require_own_covariance(met->place());
     }
 
     SmearResult run() {
@@ -95,7 +91,7 @@ class Smearing {
             reporter_.progress("smearing", request_.wanted == 0 ? table->fraction_read()
                                                                 : static_cast<double>(result_.selected) /
                                                                       static_cast<double>(request_.wanted));
-            if (const auto particles = entry.fault.empty() ? generated.of(entry) : std::nullopt) {
+            if (const auto particles = generated.of(entry)) {
                 smear_event(*particles, entry.values[copied[0]].at(0), entry.values[copied[1]].at(0), *table);
             } else if (result_.unusable++ == 0) {
                 reporter_.note(fmt::format(

@@ -155,7 +155,7 @@ class WeighingJob {
             throw InputError(
                 "the journal is of other events than those of '{}'. Give --restart to discard it, or another "
                 "--journal.",
-                files_.events.string());
+                files_.events.path.string());
         }
         for (std::size_t i = 0; i < weights.size(); ++i) {
             result_.evaluations += weights[i].evaluations * static_cast<double>(weights[i].estimates.size());
@@ -200,7 +200,7 @@ class WeighingJob {
 
 std::optional<WeighResult> weigh(const Analysis& analysis, const WeighFiles& files, Precision precision,
                                  Machine& machine, Reporter& reporter) {
-    analysis.card.refuse_to_replace_input(files.weights, files.events);
+    analysis.card.refuse_to_replace_input(files.weights, files.events.path);
     WeighingJob job(analysis, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.prepare();

@@ -10,7 +10,7 @@
 namespace hemera {
 
 struct WeighFiles {
-    std::filesystem::path events;
+    TableSource events;
     std::filesystem::path weights = "weights.csv";
     std::vector<std::filesystem::path> pdf_folders{};
     JournalChoice journal{};

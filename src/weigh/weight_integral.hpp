@@ -1,6 +1,6 @@
 #pragma once
 
-#include "integrate/item_random.hpp"
+#include "support/item_random.hpp"
 #include "weigh/event_integral.hpp"
 #include "weigh/proxy_sums.hpp"
 

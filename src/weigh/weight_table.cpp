@@ -4,14 +4,12 @@
 #include <ranges>
 #include <set>
 
+#include "io/result_format.hpp"
 #include "support/text.hpp"
 
 namespace hemera {
 
 namespace {
-
-constexpr const char* weights_marker = "hemera_weights";
-constexpr double weights_version = 1;
 
 Field text_field(std::string name) {
     return {std::move(name), Field::Kind::text};

@@ -52,7 +52,6 @@ struct Instruction {
 
     std::span<const Value> inputs() const { return std::span(input).first(input_count); }
     bool lies_in_memory() const { return form < Form::unary; }
-    bool has_result() const { return form < Form::write_cell; }
 };
 
 using Instructions = std::vector<Instruction>;

@@ -17,8 +17,6 @@ class MachineCode {
     /// On whole vectors of points. The processor must have the instructions.
     void run(Batch& batch, std::span<const double> arguments, std::span<const double* const> tables) const;
 
-    std::span<const std::uint8_t> bytes() const { return {code_.get(), code_.get_deleter().size}; }
-
   private:
     struct Unmap {
         std::size_t size;

@@ -3,9 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "kernel/sleef.hpp"
 #include "x86/instruction.hpp"
-
-extern "C" double Sleef_log_u10(double);  // NOLINT(readability-identifier-naming): SLEEF's
 
 namespace hemera::x86 {
 
@@ -46,13 +45,11 @@ constexpr double whole_numbers = 0x1p52;
 constexpr std::uint64_t mantissa_bits = (std::uint64_t{1} << 52) - 1;
 
 /// SLEEF's function on the target's vectors, from the copy that this program has loaded.
-std::uint64_t sleef_address(std::string_view function, int tenths_of_an_ulp, const Encoder& target) {
-    const std::string name = fmt::format("Sleef_{}{}{}_u{}{}", function, target.is_single() ? 'f' : 'd',
-                                         target.vector_bytes() / target.number_bytes(), tenths_of_an_ulp,
-                                         target.is_avx512() ? "avx512f" : "avx2");
-    Dl_info sleef{};
-    dladdr(reinterpret_cast<void*>(&Sleef_log_u10), &sleef);
-    void* const address = dlsym(dlopen(sleef.dli_fname, RTLD_NOW | RTLD_NOLOAD), name.c_str());
+std::uint64_t sleef_address(std::string_view function, const Encoder& target) {
+    const std::string vector =
+        fmt::format("{}{}", target.is_single() ? 'f' : 'd', target.vector_bytes() / target.number_bytes());
+    const std::string name = kernel::sleef_name(function, vector) + (target.is_avx512() ? "avx512f" : "avx2");
+    void* const address = dlsym(dlopen(kernel::sleef_library().c_str(), RTLD_NOW | RTLD_NOLOAD), name.c_str());
     if (address == nullptr) throw std::runtime_error("this build of SLEEF lacks " + name);
     return reinterpret_cast<std::uint64_t>(address);
 }
@@ -117,9 +114,9 @@ class Selection {
         if (kernel::arity(node.op) == 1) return emit(instruction, {exact(node.a)});
         return emit(instruction, {exact(node.a), exact(node.b)});
     }
-    Signed call(std::string_view function, int tenths_of_an_ulp, const Node& node) {
+    Signed call(std::string_view function, const Node& node) {
         const auto [entry, is_new] = functions_.try_emplace(function);
-        if (is_new) entry->second = pool_.place_of(sleef_address(function, tenths_of_an_ulp, target_));
+        if (is_new) entry->second = pool_.place_of(sleef_address(function, target_));
         return on_exact({.form = Form::call, .offset = entry->second}, node);
     }
     Signed product(Form form, Opcode opcode, const Node& node) {
@@ -190,14 +187,14 @@ class Selection {
                 const Signed shifted = emit({Form::commutative, vor}, {exact(node.a), number(whole_numbers)});
                 return emit({Form::binary, vsub}, {value_of(shifted), number(whole_numbers)});
             }
-            case Op::exp: return call("exp", 10, node);
-            case Op::log: return call("log", 35, node);
-            case Op::sin: return call("sin", 35, node);
-            case Op::cos: return call("cos", 35, node);
-            case Op::tan: return call("tan", 35, node);
-            case Op::atan: return call("atan", 35, node);
-            case Op::atan2: return call("atan2", 35, node);
-            case Op::pow: return call("pow", 10, node);
+            case Op::exp: return call("exp", node);
+            case Op::log: return call("log", node);
+            case Op::sin: return call("sin", node);
+            case Op::cos: return call("cos", node);
+            case Op::tan: return call("tan", node);
+            case Op::atan: return call("atan", node);
+            case Op::atan2: return call("atan2", node);
+            case Op::pow: return call("pow", node);
         }
         throw std::logic_error("an operation has no instruction");
     }

@@ -123,7 +123,7 @@ TEST(Amplitude, IsGaugeAndLorentzInvariant) {
 void for_each_draw(const std::string& process, const std::function<void(const std::vector<LegLabel>&)>& visit) {
     const Subprocess subprocess = expand(process)[0];
     const auto device = make_interpreter_device();
-    EventLabels labels(standard_model(), subprocess, {Widths::stable});
+    EventLabels labels(standard_model(), subprocess, {{Widths::stable}, true});
     const Batch point = test_points(standard_model(), subprocess, 1, 1, *device);
     Batch batch(labels.columns(), 1);
     for (std::size_t column = 0; column < EventLabels::momenta_column + 4 * subprocess.legs().size(); ++column)

@@ -56,13 +56,25 @@ def test_refusals(process, settings, words):
         ("process = 'p p > t t~'\n[model.parameters]\nMW = 80.0\n", ["card.toml:3", "not an input"]),
         ("version = 2\nnew_key = 1\n", ["newer Hemera"]),
         ("a" + ".a" * 100000 + " = 1\n", ["at most"]),
+        ('"a"' + '."a"' * 100000 + " = 1\n", ["at most"]),
+        ("x = {a" + ".a" * 100000 + " = 1}\n", ["at most"]),
         ("", ["no process"]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_faults_in_a_card_are_located(text, words):
     Path("card.toml").write_text(text)
     assert_refused(run("generate", "card.toml"), *words)
+
+
+def test_a_quoted_dotted_key_is_that_entry():
+    Path("card.toml").write_text('process = "g g > t t~ g"\n"cuts.ptj" = 100\n')
+    assert "ptj = 100" in run("generate", "card.toml", "--events", 0, "--accuracy", 0.2).stderr
+
+
+def test_a_restriction_in_a_models_name_goes_with_that_name():
+    Path("card.toml").write_text('process = "e+ e- > b b~"\nmodel.name = "sm-no_b_mass"\n')
+    assert hemera("generate", "card.toml", "--events", 0, "--model", "sm", model__parameters__MB=5)["sigma_pb"] > 0
 
 
 def test_a_broken_parameter_card():
@@ -73,7 +85,7 @@ def test_a_broken_parameter_card():
 def test_absent_files_folders_and_back_ends():
     assert_refused(run("generate", "absent.toml"), "absent.toml")
     assert_refused(run("generate", "p p > t t~", "-o", "absent/events.lhe"), "absent/events.lhe")
-    assert_refused(run("generate", "p p > t t~", "--backend", "cuda"), "--backend cpu")
+    assert_refused(run("generate", "p p > t t~", "--backend", "cuda"), "the back end cpu")
     assert run("generate", "p p > t t~", "--evnts", 5).returncode == 2
 
 
@@ -88,4 +100,6 @@ def test_paths_are_relative_to_the_card_and_windows_files_work():
     Path("folder/param.dat").write_text((DATA / "cards/sm.dat").read_text().replace("1.730000e+02 # MT", "1.8D2"))
     Path("folder/card.toml").write_bytes(b'\xef\xbb\xbfprocess = "T > B W+"\r\n[model]\r\nparam_card = "param.dat"\r\n')
     expected = hemera("generate", "t > b w+", "--events", 0, model__parameters__MT=180)
-    assert hemera("generate", "folder/card.toml", "--events", 0) == expected
+    found = hemera("generate", "folder/card.toml", "--events", 0)
+    # The report repeats the card as it was written.
+    assert found | {"report": None} == expected | {"report": None}

@@ -119,6 +119,15 @@ def test_a_fault_in_the_card_is_named(settings, words):
     assert words in message_of(2, write_peak_card(), write_npy(normal(10)), **settings)
 
 
+def test_a_scan_that_repeats_a_value_is_refused():
+    Path("weights.csv").write_text("s_M_1_W_1,s_M_1_W_2,s_M_2_W_1,normalised\n1,2,3,1\n")
+    Path("card.toml").write_text(
+        'density = "s"\nparameters.M = 1.5\ndensities.s = { shape = "weights", hypothesis = "s", scan = "M" }\n'
+    )
+    done = run("fit", "card.toml", "weights.csv")
+    assert (done.returncode, "same value of the fitted parameter" in done.stderr) == (2, True), done.stderr
+
+
 def test_doubtful_results_get_a_warning():
     card = write_peak_card(
         densities={"peak": {"shape": "formula", "formula": "exp(-((x - mean)/sigma)^2)", "points": 32}}

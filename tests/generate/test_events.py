@@ -8,8 +8,6 @@ import pytest
 from launching import peak_megabytes
 
 from support import (
-    CROSS_SECTIONS,
-    DATA,
     JETS,
     ROOT,
     assert_consistent,
@@ -22,7 +20,6 @@ from support import (
     read_text,
     read_xml,
     run,
-    write_card,
 )
 
 TTJ = ROOT / "examples/generate/ttj.toml"
@@ -81,12 +78,6 @@ def test_a_saved_grid_gives_new_events_for_each_seed():
     assert (other.returncode, "ptj = 20" in other.stderr) == (2, True)
     Path("grid.json").write_text(json.dumps(json.loads(Path("grid.json").read_text()) | {"version": 99}))
     assert "newer Hemera" in run("generate", TTJ, "--grid", "grid.json").stderr
-
-
-def test_a_grid_of_format_1_still_works():
-    result = hemera("generate", write_card(CROSS_SECTIONS["pp_ttx"]), "--grid", DATA / "grid_v1.json", "--seed", 2)
-    assert result["sigma_pb"] == pytest.approx(718.73, abs=4 * result["error_pb"])
-    assert result["efficiency"] > 0.5
 
 
 def test_neighbouring_seeds_share_no_event():

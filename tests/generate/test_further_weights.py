@@ -64,6 +64,14 @@ def test_reweight_gives_the_same_weights_and_keeps_the_file(backend):
     assert_refused_with_files(run("reweight", "p p > t t~ j", "plain.lhe", **WEIGHTS), "plain.lhe:")
 
 
+def test_reweight_adds_its_weights_once_to_those_of_each_event():
+    sample("first.lhe", 20, weights__scales=[0.5, 1])
+    hemera("reweight", PROCESS, "first.lhe", "-o", "second.lhe", weights__parameters__wide__WT=3)
+    before, after = read_weights("first.lhe")[1], read_weights("second.lhe")[1]
+    assert list(after) == [*before, "wide"]
+    assert all(list(after[name]) == list(before[name]) for name in before)
+
+
 def assert_refused_with_files(done, words):
     assert done.returncode == 2 and words in done.stderr and not Path("reweighted.lhe.gz").exists()
 

@@ -5,6 +5,22 @@
 namespace hemera::testing {
 namespace {
 
+double diagram_count(const Skeleton& skeleton) {
+    std::vector<double> counts;
+    for (const Current& current : skeleton.currents) {
+        double count = current.fusions.empty() ? 1 : 0;
+        for (const Fusion& fusion : current.fusions) {
+            double product = 1;
+            for (const std::size_t input : fusion.inputs) product *= counts[input];
+            count += product;
+        }
+        counts.push_back(count);
+    }
+    double total = 0;
+    for (const Closure& closure : skeleton.closures) total += counts[closure.current] * counts[closure.rest];
+    return total;
+}
+
 TEST(Skeleton, HoldsEachDiagramOnceWhereverItIsCut) {
     // The pure-gluon counts are those of Kleiss and Kuijf; the others are MadGraph's.
     const std::vector<std::pair<std::string, double>> counts{{"g g > g g", 4},
@@ -22,7 +38,7 @@ TEST(Skeleton, HoldsEachDiagramOnceWhereverItIsCut) {
                                                              {"G G > T T~, t > b w+", 3}};
     for (const auto& [process, count] : counts) {
         for (const Cut cut : {Cut::balanced, Cut::at_first_leg}) {
-            EXPECT_EQ(Skeleton(standard_model(), expand(process).at(0), cut).diagram_count(), count) << process;
+            EXPECT_EQ(diagram_count(Skeleton(standard_model(), expand(process).at(0), cut)), count) << process;
         }
     }
 }

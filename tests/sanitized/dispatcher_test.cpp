@@ -6,9 +6,9 @@
 
 #include <gtest/gtest.h>
 
-#include "dispatch/sharing.hpp"
 #include "fakes.hpp"
 #include "gpu/gpu_device.hpp"
+#include "machine/sharing.hpp"
 #include "support/files.hpp"
 
 namespace hemera::testing {

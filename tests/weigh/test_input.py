@@ -244,6 +244,7 @@ def test_a_truncated_file_is_named_and_its_work_is_kept():
         ),
         ({"met__covariance": [1, 5, 1]}, "positive definite"),
         ({"met__covariance": "file"}, "met_covxx"),
+        ({"objects__jet__select": "tag > 0"}, "Give it `tag_rates`"),
         ({"select": "pt(muon) > 3"}, "no object 'muon'"),
         ({"output__ratios": {"r": "h/g"}}, "no weight 'g'"),
         ({"output__ratios": {"status": "h"}}, "two columns"),
@@ -254,3 +255,8 @@ def test_a_truncated_file_is_named_and_its_work_is_kept():
 )
 def test_a_fault_in_the_card_is_named(settings, words):
     assert words in refusal(write_higgs_card(), write_higgs_events({}), **settings)
+
+
+def test_a_normalisation_needs_the_covariance_of_met_as_numbers():
+    events = write_higgs_events({"met_covxx": 200, "met_covxy": 0, "met_covyy": 200})
+    assert "covariance of MET as numbers" in refusal(write_higgs_card(normalise=True), events, met__covariance="file")

@@ -1,0 +1,50 @@
+# A wheel's package is laid out as a prefix of its own, with the libraries that it needs in lib/.
+set(programs hemera)
+set(installed_parts)
+foreach(part mpi root minuit)
+  if(TARGET hemera_${part})
+    list(APPEND programs hemera_${part})
+    list(APPEND installed_parts ${part})
+  endif()
+endforeach()
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/hemera DESTINATION share PATTERN test-data EXCLUDE)
+install(DIRECTORY examples DESTINATION share/hemera USE_SOURCE_PERMISSIONS)
+
+if(SKBUILD)
+  set_target_properties(hemera_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+  install(TARGETS hemera_python LIBRARY DESTINATION .)
+  install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib
+    DIRECTORIES ${wheel_environment}/lib
+    PRE_EXCLUDE_REGEXES "^(ld-.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+))\\.so")
+  install(DIRECTORY ${wheel_environment}/licences DESTINATION share/hemera)
+  return()
+endif()
+
+if(TARGET hemera_python)
+  list(APPEND installed_parts python)
+  set(package lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
+  install(DIRECTORY python/hemera DESTINATION ${package} PATTERN __pycache__ EXCLUDE)
+  install(TARGETS hemera_python LIBRARY DESTINATION ${package}/hemera)
+endif()
+install(TARGETS Hemera EXPORT targets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(DIRECTORY include/hemera DESTINATION include)
+install(EXPORT targets NAMESPACE Hemera:: FILE HemeraTargets.cmake DESTINATION lib/cmake/Hemera)
+
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
+  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_library(NEWEST_CXX_RUNTIME libstdc++.so.6 NO_CMAKE_SYSTEM_PATH)
+if(NEWEST_CXX_RUNTIME)
+  set(runtime ${NEWEST_CXX_RUNTIME})
+endif()
+file(REAL_PATH ${runtime} runtime_file)
+string(REGEX MATCH "[0-9][0-9.]*$" runtime_version ${runtime_file})
+
+include(CMakePackageConfigHelpers)
+configure_package_config_file(cmake/HemeraConfig.cmake.in HemeraConfig.cmake INSTALL_DESTINATION lib/cmake/Hemera)
+write_basic_package_version_file(HemeraConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/HemeraConfig.cmake ${PROJECT_BINARY_DIR}/HemeraConfigVersion.cmake
+  DESTINATION lib/cmake/Hemera)
+list(JOIN installed_parts ", " listed)
+install(CODE "message(STATUS \"Hemera's optional parts in this installation: ${listed}\")")

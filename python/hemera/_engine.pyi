@@ -1,0 +1,71 @@
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+version: str
+installation: str
+
+_Reals = NDArray[np.float64]
+_Hardware = tuple[str, int, str]
+_Entries = Sequence[tuple[str, str]]
+_Columns = Sequence[tuple[str, _Reals, NDArray[np.int64] | None]]
+
+class _Listener(Protocol):
+    def note(self, message: bytes, /) -> None: ...
+    def progress(self, stage: str, fraction: float, /) -> None: ...
+
+class Process:
+    def __init__(
+        self,
+        process: str,
+        model: str,
+        param_card: str,
+        widths: str,
+        parameters: Mapping[str, float],
+        hardware: _Hardware,
+        /,
+    ) -> None: ...
+    def subprocesses(self) -> list[list[int]]: ...
+    def parameters(self) -> dict[str, float]: ...
+    def set_parameters(self, values: Mapping[str, float], /) -> None: ...
+    def evaluate(self, momenta: _Reals, particles: NDArray[np.int32], alpha_s: _Reals, /) -> _Reals: ...
+    def breakdown(
+        self, momenta: _Reals, particles: NDArray[np.int32], alpha_s: _Reals, by_colour: bool, /
+    ) -> tuple[list[list[int]], _Reals]: ...
+
+class Likelihood:
+    def events(self) -> int: ...
+    def parameters(self) -> list[tuple[str, float, float, float, float, bool]]: ...
+    def at(self, point: Sequence[float], /) -> tuple[float, list[float]]: ...
+
+def likelihood(
+    card: str, entries: _Entries, file: str, columns: _Columns | None, hardware: _Hardware, listener: _Listener, /
+) -> Likelihood: ...
+def run(
+    command: str,
+    card: str,
+    entries: _Entries,
+    file: str,
+    columns: _Columns | None,
+    output: str,
+    hardware: _Hardware,
+    restart: bool,
+    listener: _Listener,
+    /,
+) -> tuple[str, str]: ...
+def report(files: Sequence[str], discriminants: Sequence[str], output: str, listener: _Listener, /) -> None: ...
+def integrate(
+    formula: str,
+    limits: Sequence[tuple[str, float, float]],
+    constants: Mapping[str, float],
+    accuracy: float,
+    seed: int,
+    hardware: _Hardware,
+    listener: _Listener,
+    /,
+) -> tuple[float, float, float, int, str]: ...
+def read(
+    path: str, tree: str, fields: Sequence[str] | None, /
+) -> list[tuple[bytes, str, _Reals, NDArray[np.int64] | None, list[bytes]]]: ...

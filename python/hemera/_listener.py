@@ -1,0 +1,48 @@
+"""Shows what the engine is doing."""
+
+import sys
+import warnings
+from collections.abc import Callable
+
+Progress = bool | Callable[[str, float], object] | None
+
+BAR_WIDTH = 30
+
+
+class Listener:
+    """Keeps the engine's notes, and prints them above a progress bar if that is shown."""
+
+    def __init__(self, progress: Progress) -> None:
+        if progress is None:
+            progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        if not isinstance(progress, bool) and not callable(progress):
+            raise TypeError(f"progress must be True, False or a function, not {type(progress).__name__}")
+        self._progress = progress
+        self._drawn = 0
+        self.notes: list[str] = []
+
+    def __enter__(self) -> "Listener":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._draw("")
+
+    def note(self, message: bytes) -> None:
+        note = message.decode(errors="replace")
+        self.notes.append(note)
+        self._draw("")
+        if note.startswith("Warning: "):
+            warnings.warn(note.removeprefix("Warning: "), RuntimeWarning, stacklevel=4)
+        elif self._progress is True:
+            print(note, file=sys.stderr)
+
+    def progress(self, stage: str, fraction: float) -> None:
+        if callable(self._progress):
+            self._progress(stage, fraction)
+        elif self._progress:
+            self._draw(f"{stage:12} [{'#' * int(fraction * BAR_WIDTH):{BAR_WIDTH}}] {fraction:4.0%}")
+
+    def _draw(self, line: str) -> None:
+        if line or self._drawn:
+            print(f"\r{line:{self._drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
+        self._drawn = len(line)

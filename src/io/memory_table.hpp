@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "io/table.hpp"
+
+namespace hemera {
+
+/// A caller's arrays. They must stay for as long as it is read.
+struct MemoryTable {
+    struct Column {
+        Field field;
+        std::span<const double> values;
+        /// Of a list: where each entry's values start, and where the last end.
+        std::span<const std::int64_t> offsets{};
+    };
+
+    std::vector<Column> columns;
+};
+
+/// Throws an InputError if the columns differ in their numbers of entries.
+std::unique_ptr<TableReader> open_memory_table(std::shared_ptr<const MemoryTable> table, std::filesystem::path name);
+
+}  // namespace hemera

@@ -1,0 +1,172 @@
+"""The pages of `hemera report`: their text, and the data of their plots."""
+
+import json
+import re
+import shutil
+import subprocess
+import tomllib
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import DATA, HEMERA, ROOT, hemera, run, shared
+
+pytestmark = pytest.mark.skipif(
+    not (HEMERA.parent.parent / "share/hemera/report/plotly.min.js").exists(), reason="built without Plotly"
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, *words):
+        super().__init__()
+        self.tags, self.text, self.charts = [], "", {}
+        self.feed(Path(hemera("report", *words)["output"]).read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        tag, attributes = self.tags[-1] if self.tags else ("", {})
+        if attributes.get("id") == "charts" and data.strip():
+            for chart in json.loads(data):
+                self.charts[chart["layout"]["title"]["text"], chart["layout"]["xaxis"]["title"]["text"]] = chart["data"]
+        elif tag not in ("script", "style"):
+            self.text += data + " "
+
+    def count(self, wanted):
+        return sum(tag == wanted for tag, _ in self.tags)
+
+
+def saved(name, *words, **settings):
+    result = hemera(*words, **settings)
+    Path(name).write_text(json.dumps(result))
+    return result
+
+
+def area(trace):
+    return np.dot(np.diff(trace["x"]), trace["y"][:-1])
+
+
+def test_a_generation_from_its_events_or_its_json():
+    result = saved("run.json", "generate", "p p > t t~ j", "--events", 3000, weights__scales=[0.5, 1, 2])
+    page = Page("events.lhe.gz")
+    assert f"{result['sigma_pb']:.1f} ± {result['error_pb']:.1f} pb" in page.text
+    assert f"{result['efficiency']:.1%}" in page.text
+    assert 'process = ["p p > t t~ j"]' in page.text
+    assert all(name in page.text for part in result["subprocesses"] for name in part["names"])
+    assert page.count("svg") == 8
+    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+
+    low, high, central = page.charts["Rapidity of the t", "rapidity"]
+    assert area(central) == pytest.approx(result["sigma_pb"], rel=0.012)
+    assert area(high) == pytest.approx(max(result["weights"].values()), rel=0.03)
+    assert area(low) == pytest.approx(min(result["weights"].values()), rel=0.03)
+    assert min(page.charts["Transverse momentum of the jet", "pT / GeV"][2]["x"]) == 20
+    *_, measuring, adapting = page.charts["Estimate of each pass", "pass"]
+    assert len(measuring["y"]) == result["iterations"] and len(adapting["y"]) >= 6
+    assert Page("run.json").charts == page.charts
+
+
+@pytest.mark.parametrize(
+    "process, propagators",
+    [("e+ e- > mu+ mu- / a", ["z"]), ("e+ e- > ve ve~ h $$ z", ["w", "w"]), ("t > b e+ ve", ["w"]), ("u u~ > z", [])],
+)
+def test_a_lone_diagram_has_its_propagators(process, propagators):
+    result = saved("run.json", "generate", process, "--events", 0)
+    (diagram,) = result["report"]["diagrams"]
+    assert diagram["share"] == pytest.approx(1)
+    assert [name[0] for legs, name, *_ in diagram["lines"] if legs.bit_count() > 1] == propagators
+    page = Page("run.json")
+    assert page.count("polyline") == len(process.split(" /")[0].split(" $")[0].split()) - 1 + len(propagators)
+    assert page.count("circle") == len(propagators) + 1
+
+
+def test_events_of_another_generator_get_distributions():
+    page = Page(shared("events/ttbar_dilepton_mt173.lhe.gz"))
+    (masses,) = page.charts["Mass of the t", "mass / GeV"]
+    assert masses["x"][np.argmax(masses["y"])] == pytest.approx(173, abs=1)
+
+
+def test_weights_and_their_roc():
+    card, events = ROOT / "examples/weigh/ttbar_reference.toml", DATA / "ttbar_weights.csv"
+    saved("run.json", "weigh", card, events, "--accuracy", 0.1, "-o", "signal.csv")
+    hemera("weigh", card, events, "--accuracy", 0.1, "-o", "<b>other.csv", model__parameters__MT=190)
+    page = Page("run.json", "<b>other.csv")
+    expected = hemera("roc", "--signal", "signal.csv", "--background", "<b>other.csv", "--by", "ttbar")["auc"]
+    assert f"{expected:.2f}" in page.text and "hypothesis.ttbar.process" in page.text
+    (curve,) = page.charts["ROC", "background efficiency"]
+    assert np.dot(np.diff(curve["x"]), curve["y"][1:]) == pytest.approx(expected)
+    traces = page.charts["ttbar", "log₁₀ of the weight"]
+    assert [(trace["name"], sum(trace["y"][:-1])) for trace in traces] == [("signal.csv", 8), ("&lt;b&gt;other.csv", 8)]
+    assert page.count("b") == 0
+
+
+def fitted():
+    np.save("x.npy", np.random.default_rng(1).normal(0.5, 1, 5000))
+    return saved("fit.json", "fit", ROOT / "examples/fit/gaussian.toml", "x.npy", "--minos", "--profile", "sigma")
+
+
+def test_a_fit_with_its_curves(minuit):
+    result = fitted()
+    page = Page("fit.json")
+    assert "{value:.3f} ± {error:.3f}".format(**result["parameters"]["mean"]) in page.text
+    model, data, pulls = page.charts["", "x"]
+    assert sum(data["y"]) == 5000
+    assert max(model["y"]) == pytest.approx(max(data["y"]), rel=0.15)
+    profile, parabola = page.charts["sigma", "sigma"]
+    assert profile["y"] == result["profiles"]["sigma"]["delta_nll"]
+    assert len(page.charts["mean", "mean"]) == 1
+
+
+def test_a_results_card_is_toml_with_the_settings():
+    card, events = ROOT / "examples/weigh/ttbar_reference.toml", DATA / "ttbar_weights.csv"
+    shown = hemera("weigh", card, events, accuracy=0.3)["report"]["card"]
+    assert tomllib.loads(shown) == tomllib.loads(card.read_text()) | {"accuracy": 0.3}
+
+
+def test_a_users_text_stays_text():
+    result = saved("run.json", "generate", "u u~ > z", "--events", 0)
+    attack = "</script></pre><img src=x>"
+    result["subprocesses"][0]["names"] = [attack]
+    result["report"]["card"] += attack
+    result["report"]["diagrams"][0]["lines"][0][1] = attack
+    Path("run.json").write_text(json.dumps(result))
+    page = Page("run.json")
+    assert (page.count("img"), page.count("script"), page.text.count(attack)) == (0, 3, 3)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("", "empty"),
+        ("x,y\n1,2\n", "neither LHE nor a table of weights"),
+        ('{"me2": [1]}', "no result of generate"),
+        ('{"report": {"version": 1', "not a result as Hemera writes it"),
+        ('{"report": {"version": 1, "command": "fit"}}', "not a result as Hemera writes it"),
+        ('{"report": {"version": 2}}', "newer Hemera"),
+    ],
+)
+def test_other_files_are_refused(content, message):
+    Path("given").write_text(content)
+    done = run("report", "given")
+    assert (done.returncode, "given" in done.stderr, message in done.stderr) == (2, True, True), done.stderr
+    assert not Path("report.html").exists()
+
+
+@pytest.mark.long
+def test_a_browser_draws_every_plot(minuit):
+    browser = shutil.which("chromium") or pytest.skip("there is no Chromium")
+    hemera("generate", "p p > t t~", "--events", 500)
+    fitted()
+    page = Page("events.lhe.gz", "fit.json")
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--virtual-time-budget=20000",
+        "--dump-dom",
+    ]
+    drawn = subprocess.check_output([browser, *flags, Path("report.html").absolute().as_uri()], text=True)
+    assert len(re.findall(r'class="chart js-plotly-plot"', drawn)) == len(page.charts)
