@@ -1,0 +1,3 @@
+c_compiler_version: [14]
+cxx_compiler_version: [14]
+python: ["3.12"]
