@@ -23,7 +23,8 @@ std::size_t expansion_limit(const std::vector<kernel::Kernel>& kernels) {
     std::ranges::transform(kernels, std::back_inserter(sizes), &kernel::Kernel::operations);
     std::ranges::sort(sizes);
     for (std::size_t total = 0; const std::size_t size : sizes) {
-        if ((total += size) > most_operations_expanded_in_all) return std::min(size - 1, most_operations_expanded);
+        total += size;
+        if (total > most_operations_expanded_in_all) return std::min(size - 1, most_operations_expanded);
     }
     return most_operations_expanded;
 }

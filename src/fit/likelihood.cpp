@@ -218,11 +218,13 @@ Likelihood::Bins Likelihood::own_histogram(std::size_t sample, std::size_t colum
     const std::size_t count = models_[sample].columns[column].bins;
     const auto [low, high] = *models_[sample].columns[column].range;
     Bins bins{Numbers(count), Numbers(count)};
+    const double bins_per_unit = static_cast<double>(count) / (high - low);
+    const int last = static_cast<int>(count) - 1;
+    const bool is_weighted = models_[sample].card.weight.has_value();
     for (const SampleData::Block& block : data.blocks) {
         for (std::size_t event = 0; event < block.events; ++event) {
-            const double place = (data.at(block, event, column) - low) / (high - low) * static_cast<double>(count);
-            const std::size_t bin = std::min(static_cast<std::size_t>(place), count - 1);
-            const double weight = models_[sample].card.weight ? data.at(block, event, data.columns() - 1) : 1;
+            const int bin = std::min(static_cast<int>((data.at(block, event, column) - low) * bins_per_unit), last);
+            const double weight = is_weighted ? data.at(block, event, data.columns() - 1) : 1;
             bins[0][bin] += weight;
             bins[1][bin] += weight * weight;
         }

@@ -53,8 +53,9 @@ class Vegas {
         double points = std::min(fewest_points_per_pass, operations / mean_cost());
         for (int passes = 0; passes == 0 || (passes < 2 * fewest_adapting_passes &&
                                              (integral_.evaluations + points) * mean_cost() < operations);
-             ++passes, points *= growth_per_pass) {
+             ++passes) {
             const PassResult result = pass(points, Purpose::adapt, [](double) {});
+            points *= growth_per_pass;
             if (result.estimate().value == 0) continue;
             learn_from(result);
             for (std::size_t i = 0; i < integrands_.size(); ++i) integral_.parts[i] = result.estimate(i);

@@ -82,8 +82,11 @@ void EventEvaluation::fill(const Group& group, std::size_t first, std::size_t co
     for (std::size_t i = 0; i < batch.size(); ++i) {
         const std::size_t event = group.event(first + i);
         const double* const given = events_.momenta.data() + event * 4 * kernels_.legs;
+        // The caller's events are seldom in a cache, and the scattered stores keep the processor from reading ahead.
+        const double* const later = events_.momenta.data() + std::min(event + 16, count_ - 1) * 4 * kernels_.legs;
         double* to = batch[columns_.momenta] + i;
         for (const std::size_t place : group.places) {
+            __builtin_prefetch(later + 4 * place);
             const double* const p = given + 4 * place;
             to[0] = p[0];
             to[stride] = p[1];

@@ -102,7 +102,7 @@ std::string Machine::backend() const {
 
 std::string Machine::description() const {
     std::vector<std::string> names;
-    for (const Device* device : devices_) names.push_back(device->description());
+    std::ranges::transform(devices_, std::back_inserter(names), &Device::description);
     return fmt::format("{}, {} thread(s)", fmt::join(names, " + "), threads_);
 }
 

@@ -49,7 +49,7 @@ std::filesystem::path find_installation() {
 }
 
 /// Found on loading, since a library's path may be relative to the working folder.
-const std::filesystem::path installation = find_installation();
+const std::filesystem::path installation = find_installation();  // NOLINT(bugprone-throwing-static-initialization)
 
 }  // namespace
 
