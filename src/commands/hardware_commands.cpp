@@ -73,7 +73,7 @@ Outcome run_devices(const Options& options, Ranks& ranks, Reporter& /*reporter*/
         text += fmt::format("{} {} {}", parts.empty() ? "" : ",", name, is_there ? "yes" : "no");
         parts[name] = is_there;
     }
-    text += "\n";
+    text += '\n';
     Json json{{"devices", devices},           {"parts", parts},
               {"backend", machine.backend()}, {"threads", machine.dispatcher().threads()},
               {"ranks", ranks.size()},        {"mpi", {{"usable", mpi.empty()}}}};

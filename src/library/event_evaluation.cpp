@@ -118,7 +118,8 @@ void EventEvaluation::evaluate(const Group& group, std::size_t first, Batch& bat
     if (columns > batch.columns()) fill(group, first, columns, batch);
     for (const auto& program : programs) program->run(batch, {});
     for (std::size_t i = 0; i < batch.size(); ++i) {
-        if (!std::isfinite(values[group.event(first + i)] = batch[columns_.result][i]))
+        const double value = values[group.event(first + i)] = batch[columns_.result][i];
+        if (!std::isfinite(value))
             throw InputError("{}: |M|^2 is infinite here, as a propagator without width is on shell. Remove the event.",
                              place_of(i));
     }

@@ -128,6 +128,7 @@ void add_weights(Page& page, const std::vector<std::filesystem::path>& tables, c
             rows.push_back(summary_row(samples.back(), hypotheses[i], i));
     }
     std::vector<Json> charts;
+    charts.reserve(hypotheses.size());
     for (const std::string& hypothesis : hypotheses) charts.push_back(weight_chart(samples, hypothesis, charts.size()));
 
     page.section("Weights", fmt::to_string(fmt::join(names, ", ")));
