@@ -53,7 +53,7 @@ class HeldLikelihood {
     HeldLikelihood(const commands::Options& options, Reporter& reporter)
         : machine_(options.machine),
           card_(options.card_or_process, options.overrides),
-          samples_(with_data(card_, commands::events_of(options)), commands::events_of(options), alone_),
+          samples_(card_, required_data(options), alone_),
           likelihood_(samples_.likelihood(machine_.dispatcher(), alone_)) {
         samples_.report_census(likelihood_, reporter);
     }
@@ -70,9 +70,10 @@ class HeldLikelihood {
     }
 
   private:
-    static const FitCard& with_data(const FitCard& card, const std::optional<TableSource>& data) {
-        if (!FitSamples::has_data(card, data)) throw InputError("a likelihood needs data. Give arrays or a file.");
-        return card;
+    std::optional<TableSource> required_data(const commands::Options& options) const {
+        std::optional<TableSource> data = commands::events_of(options);
+        if (!FitSamples::has_data(card_, data)) throw InputError("a likelihood needs data. Give arrays or a file.");
+        return data;
     }
 
     Ranks alone_;
