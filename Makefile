@@ -11,6 +11,8 @@ export PATH := $(ENV)/bin:$(PATH)
 CMAKE := "$(ENV)/bin/cmake"
 PYTHON := "$(ENV)/bin/python"
 CMAKE_FLAGS := -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" -DCMAKE_CXX_COMPILER="$(ENV)/bin/g++" -DPython_EXECUTABLE=$(PYTHON)
+# Debian 12's xdist lacks this.
+SHARING := --dist worksteal
 else
 DEPENDENCIES := $(BUILD)/debian-packages-ready
 CMAKE := cmake
@@ -30,7 +32,7 @@ run: all
 
 test: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD)
-	$(PYTEST) -m "not long" --numprocesses 2
+	$(PYTEST) -m "not long" --numprocesses 2 $(SHARING)
 
 test-long: $(BUILD)/build.ninja
 	$(CMAKE) --build $(BUILD)

@@ -35,7 +35,8 @@ def test_the_other_commands_print_once():
 
 def test_ranks_share_out_the_gpus(stand_in, monkeypatch):
     monkeypatch.setenv("CUDA_STAND_IN_DEVICES", "4")
-    devices = result_on(2, "bench", "e+ e- > mu+ mu-", "--seconds", 0.01, "--statistics")["statistics"]["devices"]
+    words = ("bench", "e+ e- > mu+ mu-", "--seconds", 0.01, "--amplitude-only", "--statistics")
+    devices = result_on(2, *words)["statistics"]["devices"]
     assert [device["name"] for device in devices] == ["cuda (Stand-in 0)", "cuda (Stand-in 2)"]
 
 

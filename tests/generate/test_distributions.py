@@ -88,9 +88,9 @@ def frequency_p_value(ours, theirs):
 @pytest.mark.parametrize(
     ("name", "file", "kinematics"),
     [
-        ("pp_ttx_dilep", "ttbar_dilepton_mt173", top_kinematics),
+        pytest.param("pp_ttx_dilep", "ttbar_dilepton_mt173", top_kinematics, marks=pytest.mark.long),
         ("pp_hjj_vbf_tata", "vbf_h_tautau", tau_kinematics),
-        ("pp_tatajj", "tautau_jj", tau_kinematics),
+        pytest.param("pp_tatajj", "tautau_jj", tau_kinematics, marks=pytest.mark.long),
     ],
 )
 def test_against_madevent(name, file, kinematics):
