@@ -16,7 +16,12 @@ def bench(process, *flags):
 
 @pytest.mark.parametrize(
     "flags",
-    [("--vector-width", 2, "--threads", 1), ("--batch-size", 37), ("--batch-size", 20000), ("--backend", "opencl")],
+    [
+        ("--vector-width", 2, "--threads", 1),
+        ("--batch-size", 37),
+        ("--batch-size", 20000),
+        pytest.param(("--backend", "opencl"), marks=pytest.mark.long),
+    ],
 )
 def test_every_setting_does_the_same_work(flags):
     usual, other = bench("u u~ > t t~"), bench("u u~ > t t~", *flags)

@@ -17,7 +17,9 @@ def grid(own_folder):
     return ("--grid", "grid")
 
 
-@pytest.mark.parametrize("gluons", ["", "g", "g g", pytest.param("g g g", marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "gluons", ["", "g", *(pytest.param(more, marks=pytest.mark.long) for more in ("g g", "g g g"))]
+)
 def test_nvrtc_makes_machine_code_of_the_benchmark(gluons):
     done = run("bench", f"g g > t t~ {gluons}", "--cuda-arch", "sm_80,sm_90", "--seconds", 0.01, "--json")
     if "NVRTC was not found" in done.stderr:

@@ -20,11 +20,9 @@ def write_samples(count=2000):
     return signal, background
 
 
-def test_areas_errors_templates_and_plot():
+def test_areas_errors_and_templates():
     signal, background = write_samples()
-    found = hemera(
-        "roc", *FILES, "--by", "x", "--by", "coarse=floor(x)", "--by", "x>=0", "--templates", "t_", "--plot", "roc.svg"
-    )
+    found = hemera("roc", *FILES, "--by", "x", "--by", "coarse=floor(x)", "--by", "x>=0", "--templates", "t_")
     for key, rank in (("auc", np.array), ("auc_coarse", np.floor), ("auc_x>=0", lambda x: 1.0 * (x >= 0))):
         pairs = stats.mannwhitneyu(rank(signal), rank(background)).statistic
         assert found[key] == pytest.approx(pairs / len(signal) / len(background), rel=1e-12)
@@ -33,6 +31,13 @@ def test_areas_errors_templates_and_plot():
     assert found["auc_error"] == pytest.approx(np.std(repeats) / 8e6, rel=0.15)
     template = read_table("t_signal.csv")
     assert list(template["content"]) == list(np.histogram(signal, [*template["x_low"], template["x_high"][-1]])[0])
+
+
+def test_the_plot_names_each_discriminant():
+    if not hemera("devices")["parts"]["root"]:
+        pytest.skip("Hemera was built without ROOT")
+    write_samples()
+    hemera("roc", *FILES, "--by", "x", "--by", "coarse=floor(x)", "--plot", "roc.svg")
     assert any("coarse" in (element.text or "") for element in read_xml("roc.svg").iter())
 
 
