@@ -17,6 +17,9 @@ DATA = ROOT / "tests/data"
 TOY = DATA / "toy_model"
 HEMERA = Path(os.environ.get("HEMERA", ROOT / "build/bin/hemera"))
 CROSS_SECTIONS = {entry["name"]: entry for entry in json.loads((DATA / "cross_sections.json").read_text())}
+needs_root = pytest.mark.skipif(
+    not (HEMERA.parent.parent / "lib/libhemera_root.so").exists(), reason="Hemera was built without ROOT"
+)
 
 
 def shared(relative):
@@ -43,6 +46,13 @@ def command(*words, **settings):
 
 def run(*words, **settings):
     return subprocess.run(command(*words, **settings), capture_output=True, text=True, timeout=1800)
+
+
+def succeeds(*words, **options):
+    """Runs any other program, and gives what it printed."""
+    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=3600, **options)
+    assert done.returncode == 0, f"{words}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    return done.stdout
 
 
 def hemera(*words, **settings):

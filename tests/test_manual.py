@@ -5,7 +5,6 @@ import importlib.util
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tomllib
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import HEMERA, ROOT, hemera
+from support import HEMERA, ROOT, hemera, succeeds
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 FENCE = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -41,11 +40,6 @@ def is_present(need, parts):
 
 def blocks_of(page):
     return [Block(language, marks.split(), text) for language, marks, text in FENCE.findall(page.read_text())]
-
-
-def succeeds(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=3600, **options)
-    assert done.returncode == 0, f"{command[-1]}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
 
 
 def run_page(page, runs_long):

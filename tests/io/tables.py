@@ -4,12 +4,7 @@ import subprocess
 from collections import namedtuple
 from pathlib import Path
 
-import pytest
-
 from support import HEMERA
-
-ROOT_MODULE = HEMERA.parent.parent / "lib/libhemera_root.so"
-needs_root = pytest.mark.skipif(not ROOT_MODULE.exists(), reason="Hemera was built without ROOT")
 
 Entry = namedtuple("Entry", "place fraction fault values")
 

@@ -3,9 +3,8 @@
 import json
 
 import pytest
-from tables import needs_root
 
-from support import hemera, shared
+from support import hemera, needs_root, shared
 
 
 def reference_files(is_root):

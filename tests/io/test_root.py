@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tables import assert_bad_input, columns, drive, needs_root, output_of, save
+from tables import assert_bad_input, columns, drive, output_of, save
 
-from support import HEMERA, hemera, run
+from support import HEMERA, hemera, needs_root, run
 
 uproot = pytest.importorskip("uproot")
 awkward = pytest.importorskip("awkward")

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from tabular import read_table, write_table
 
-from support import hemera, read_xml, run
+from support import hemera, needs_root, read_xml, run
 
 FILES = ("--signal", "s.csv", "--background", "b.csv")
 
@@ -33,9 +33,8 @@ def test_areas_errors_and_templates():
     assert list(template["content"]) == list(np.histogram(signal, [*template["x_low"], template["x_high"][-1]])[0])
 
 
+@needs_root
 def test_the_plot_names_each_discriminant():
-    if not hemera("devices")["parts"]["root"]:
-        pytest.skip("Hemera was built without ROOT")
     write_samples()
     hemera("roc", *FILES, "--by", "x", "--by", "coarse=floor(x)", "--plot", "roc.svg")
     assert any("coarse" in (element.text or "") for element in read_xml("roc.svg").iter())
