@@ -57,7 +57,8 @@ class CardReader {
         };
         handlers_["integration.points_per_axis"] = [this](const Entry& e) { card_.points_per_axis = e.whole(2, 1e9); };
         handlers_["integration.phase_space"] = [this](const Entry& e) {
-            card_.flat_phase_space = e.choice({"channels", "rambo"}) == "rambo";
+            const auto name = std::ranges::find(phase_space_names, e.choice(phase_space_names));
+            card_.phase_space = static_cast<PhaseSpaceChoice>(name - phase_space_names.begin());
         };
         handlers_["unweighting.overweight"] = [this](const Entry& e) { card_.overweight = e.between(0, 0.5); };
     }

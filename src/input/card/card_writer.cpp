@@ -72,7 +72,7 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     text += "\n[model.parameters]\n";
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);
     text += collider_and_cut_entries(card);
-    text += "\n[integration]\n" + line("phase_space", card.flat_phase_space ? "rambo" : "channels");
+    text += "\n[integration]\n" + line("phase_space", phase_space_names[static_cast<std::size_t>(card.phase_space)]);
     if (parts != CardParts::all) return text;
     return text + "\n[unweighting]\n" + line("overweight", card.overweight) + weight_entries(card.weights);
 }

@@ -51,6 +51,7 @@ enum class Op : std::uint8_t {
     shift_right,  // b: number of bits
     gather,       // b: table, c: offset added to the index
     stream,       // As gather, but the index rises by 1 from point to point of a vector.
+    broadcast,    // As gather, but all points of a vector find the same number.
     store,        // b: column
     save,         // b: slice of the workspace, c: offset in it
     guard,        // Leaves the routine if the mask is false for all points of the vector.

@@ -108,6 +108,7 @@ class Interpreter {
             case Op::save: return workspace_[operands_[node.b] + node.c] = bits(node.a);
             case Op::guard: return 0;
             case Op::stream:
+            case Op::broadcast:
             case Op::gather: return bits_of(gathered(kernel_.tables[node.b], bits(node.a) + node.c));
             case Op::logical_not: return bits(node.a) ^ 1U;
             case Op::to_integer: return static_cast<std::uint64_t>(real(node.a));

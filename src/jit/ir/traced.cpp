@@ -223,6 +223,10 @@ Real stream(const Table& table, Integer index, std::size_t offset) {
     return real_node(Op::stream, index.ref, Recording::current().add_table(table), narrow(offset));
 }
 
+Real broadcast(const Table& table, Integer index, std::size_t offset) {
+    return real_node(Op::broadcast, index.ref, Recording::current().add_table(table), narrow(offset));
+}
+
 Real look_up(const Table& table, Real index, std::size_t offset) {
     if (Recording::is_active()) return gather(table, to_integer(index), offset);
     return table->at(static_cast<std::size_t>(index.constant()) + offset);

@@ -128,6 +128,8 @@ Real gather(const Table& table, Integer index, std::size_t offset = 0);
 /// Does what gather() does with a single vector load. The index must rise by 1 from point to point within each group of
 /// 8 points.
 Real stream(const Table& table, Integer index, std::size_t offset);
+/// Does what gather() does by loading a single number. All points of a launch must find the same one.
+Real broadcast(const Table& table, Integer index, std::size_t offset);
 /// Does what gather() does, for an index that is a whole number held as a Real. It also works outside trace().
 Real look_up(const Table& table, Real index, std::size_t offset = 0);
 /// Searches `count` ascending values that start at table[first]. Returns the position, counted from `first`, of the

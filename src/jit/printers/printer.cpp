@@ -35,6 +35,7 @@ std::string_view pattern_of(Op op) {
         case Op::to_integer: return "h_to_integer({0})";
         case Op::to_real: return "h_to_real({0})";
         case Op::shift_right: return "{0} >> {1}";
+        case Op::broadcast:
         case Op::gather: return "GATHER({1}, {0}, {2})";
         case Op::stream: return "STREAM({1}, {0}, {2})";
         case Op::store: return "STORE({1}, {0})";

@@ -38,6 +38,7 @@ enum class Form : std::uint8_t {
     call,         // offset: the place of the function's address in the constant pool
     gather,       // operand: the table; offset: what is added to the index
     stream,       // operand: the table; offset: what is added to the index
+    broadcast,    // operand: the table; offset: what is added to the index
     read_column,  // operand: the column
 
     write_cell,    // operand: the slice; offset: the cell in it

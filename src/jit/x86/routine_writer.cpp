@@ -20,6 +20,7 @@ constexpr Opcode vinsertf32x8{Opcode::plain_66, Opcode::x0f3a, 0x1a};
 constexpr Opcode vextractf32x8{Opcode::plain_66, Opcode::x0f3a, 0x1b};
 constexpr Opcode vptest{Opcode::plain_66, Opcode::x0f38, 0x17};
 constexpr Opcode vgatherqpd{Opcode::of_64_bits, Opcode::x0f38, 0x93};
+constexpr Opcode vbroadcastsd{Opcode::of_64_bits, Opcode::x0f38, 0x19};
 constexpr Opcode vblendm{Opcode::by_w, Opcode::x0f38, 0x65};
 constexpr Opcode vpmov_from_mask{Opcode::f3_by_w, Opcode::x0f38, 0x38};
 constexpr Opcode vpmov_to_mask{Opcode::f3_by_w, Opcode::x0f38, 0x39};
@@ -31,7 +32,7 @@ enum FusedForm : std::uint8_t { form_132 = 0, form_213 = 0x10, form_231 = 0x20 }
 
 /// AVX-512's masks pass through this register. Between instructions they are vectors, as in AVX2.
 constexpr unsigned k1 = 1;
-constexpr std::int64_t bytes_streamed_ahead = 8192;
+constexpr std::int32_t bytes_streamed_ahead = 8192;
 
 Operand moved_by(Operand operand, std::int32_t bytes) {
     operand.offset += bytes;
@@ -77,6 +78,7 @@ class RoutineWriter {
             case Form::call: return write_call(instruction);
             case Form::gather: return code_.is_avx512() ? write_gather(instruction) : write_lane_loads(instruction);
             case Form::stream: return write_stream(instruction);
+            case Form::broadcast: return write_broadcast(instruction);
             case Form::read_column: return read_column(instruction.operand);
             case Form::write_column: return write_column(instruction.operand, registers_.load(a));
             case Form::write_cell: {
@@ -203,14 +205,26 @@ class RoutineWriter {
         code_.byte(1);
     }
 
-    void write_stream(const Instruction& instruction) {
+    /// Returns the address of the table's entry for the first point. This writes to rax.
+    Operand first_entry(const Instruction& instruction) {
         code_.load(rax, registers_.memory(instruction.input[0]));
         code_.wide({0xc1}, 4, in_register(rax));  // shl
         code_.byte(3);
         code_.add(rax, table_of(instruction));
-        const std::int64_t offset = 8 * std::int64_t{instruction.offset};
-        code_.narrow({0x0f, 0x18}, 1, at(rax, offset + bytes_streamed_ahead));  // prefetcht0
-        code_.vector(vload, registers_.result(current_), 0, at(rax, offset));
+        return at(rax, 8 * std::int64_t{instruction.offset});
+    }
+
+    void write_stream(const Instruction& instruction) {
+        const Operand entry = first_entry(instruction);
+        code_.narrow({0x0f, 0x18}, 1, moved_by(entry, bytes_streamed_ahead));  // prefetcht0
+        code_.vector(vload, registers_.result(current_), 0, entry);
+    }
+
+    void write_broadcast(const Instruction& instruction) {
+        const Operand entry = first_entry(instruction);
+        const unsigned result = registers_.result(current_);
+        if (code_.is_avx512()) return code_.evex(vbroadcastsd, result, 0, entry, sizeof(double));
+        code_.vector(vbroadcastsd, result, 0, entry);
     }
 
     /// Returns the address of the current points in a column. This writes to rax.

@@ -159,6 +159,7 @@ class InstructionSelector {
             case Op::guard: return on_exact({Form::guard}, node);
             case Op::gather: return on_exact({.form = Form::gather, .operand = node.b, .offset = node.c}, node);
             case Op::stream: return on_exact({.form = Form::stream, .operand = node.b, .offset = node.c}, node);
+            case Op::broadcast: return on_exact({.form = Form::broadcast, .operand = node.b, .offset = node.c}, node);
             case Op::add: return sum(held(node.a), held(node.b), wanted);
             case Op::multiply: return product(Form::commutative, vmul, node);
             case Op::divide: return product(Form::binary, vdiv, node);

@@ -116,7 +116,8 @@ class GenerationJob {
         }
         result.seed = goal_.seed;
         result.card = card_text(setup_.card, setup_.model, CardParts::all);
-        if (!setup_.card.flat_phase_space && !setup_.card.regular_grid) result.diagrams = leading_diagrams(result);
+        if (setup_.card.phase_space != PhaseSpaceChoice::flat && !setup_.card.regular_grid)
+            result.diagrams = leading_diagrams(result);
         return result;
     }
 

@@ -1,6 +1,7 @@
 // The settings of a run as its card gives them: process, model, beams, cuts and further weights. input/card reads them.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -34,6 +35,11 @@ struct WeightChoice {
     std::vector<std::string> pdfs;
     std::vector<Point> points;
 };
+
+/// The best sampling is by a learned flow for many jets, and otherwise by one channel for each diagram.
+enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
+/// Their names in a card, in the same order.
+inline const std::vector<std::string> phase_space_names{"channels", "diagrams", "rambo"};
 
 struct Card;
 
@@ -81,7 +87,7 @@ struct Card {
 
     bool regular_grid = false;
     std::size_t points_per_axis = 40;
-    bool flat_phase_space = false;
+    PhaseSpaceChoice phase_space = PhaseSpaceChoice::best;
     double overweight = 0.005;
     WeightChoice weights;
 

@@ -29,7 +29,8 @@ double finest_scale(const FinalState& state, Energy energy) {
 
 std::unique_ptr<PhaseSpace> phase_space_for(const Setup& setup, const std::vector<ChannelGroup>& channels,
                                             const Cuts& cuts) {
-    if (setup.card.flat_phase_space) return std::make_unique<FlatPhaseSpace>(cuts, setup.collider.energy);
+    if (setup.card.phase_space == PhaseSpaceChoice::flat)
+        return std::make_unique<FlatPhaseSpace>(cuts, setup.collider.energy);
     return std::make_unique<MultiChannel>(channels, cuts, setup.collider.energy);
 }
 

@@ -77,6 +77,9 @@ class Cuts {
     std::optional<std::string> unmet_cut() const;
 
     double least_pt(LegIndex leg) const;
+    /// The upper limit on a leg's |rapidity|. It is 0 if there is none.
+    double greatest_rapidity(LegIndex leg) const { return particle_limit("eta", leg); }
+    double least_delta_r(LegIndex a, LegIndex b) const;
     /// The lower limit on a leg's energy in the partonic frame.
     double least_energy(LegIndex leg) const;
     /// The lower limit on the invariant mass of these outgoing legs.
@@ -87,7 +90,6 @@ class Cuts {
   private:
     /// The value of a cut such as ptj on this leg, where `prefix` is "pt". It is 0 if none applies.
     double particle_limit(const std::string& prefix, LegIndex leg) const;
-    double least_delta_r(LegIndex a, LegIndex b) const;
     /// The value of a cut such as mmjj on this pair, or of mmjjmax with the suffix "max". It is 0 if none applies.
     double pair_mass_limit(LegIndex a, LegIndex b, const std::string& suffix = "") const;
     double least_mass_from_pairs(LegSet legs) const;
