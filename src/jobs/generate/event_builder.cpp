@@ -108,7 +108,7 @@ void set_label_inputs(const UnweightedPoints::Point& point, const CrossSection& 
 
 EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
                            Device& device)
-    : setup_(setup), integrands_(integrands) {
+    : setup_(setup), integrands_(integrands), histories_(integrands.size()) {
     std::vector<jit::Kernel> kernels;
     for (const auto& integrand : integrands_) {
         const AmplitudeOptions options{.widths = setup.width_rules(), .has_beams_along_z = true};
@@ -143,6 +143,20 @@ std::vector<Event> EventBuilder::build(const std::vector<UnweightedPoints::Point
     return events;
 }
 
+const ResonanceHistory& EventBuilder::history_of(std::size_t integrand) const {
+    HistoryOnDemand& entry = histories_[integrand];
+    std::call_once(entry.once, [&] {
+        const Subprocess& subprocess = integrands_[integrand]->members()[0];
+        entry.history.emplace(Skeleton(setup_.model, subprocess, DiagramSplit::at_first_leg),
+                              integrands_[integrand]->final_state(),
+                              ResonanceHistory::Rules{.widths = setup_.widths(),
+                                                      .bwcutoff = setup_.cut_settings().bwcutoff,
+                                                      .forbidden_on_shell = subprocess.rules->forbidden_on_shell,
+                                                      .contact_mass = setup_.collider.energy.greatest});
+    });
+    return entry.history.value();
+}
+
 Event EventBuilder::record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels,
                            ItemRandom& random) const {
     const CrossSection& integrand = *integrands_[point.integrand];
@@ -169,7 +183,8 @@ Event EventBuilder::record(const UnweightedPoints::Point& point, const std::vect
                         .mass = integrand.final_state().legs[leg].mass,
                         .helicity = labels[leg].helicity});
     }
-    const std::vector<FinalState::Resonance> resonances = integrand.history().draw(momenta, random());
+    std::vector<FinalState::Resonance> resonances;
+    history_of(point.integrand).draw(momenta, random(), resonances);
     if (swapped) std::swap(legs[0], legs[1]);
     return {.process = subprocess.process_number(),
             .scale = values[layout.scale],

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/support/item_random.hpp"
@@ -10,6 +12,7 @@
 #include "numerics/integrate/unweighting.hpp"
 #include "physics/amplitude/event_labels.hpp"
 #include "physics/cross_section/cross_section.hpp"
+#include "physics/phasespace/resonance_history.hpp"
 
 namespace hemera {
 
@@ -22,12 +25,20 @@ class EventBuilder {
     std::vector<Event> build(const std::vector<UnweightedPoints::Point>& points, double total, ItemRandom random) const;
 
   private:
+    struct HistoryOnDemand {
+        std::once_flag once;
+        std::optional<ResonanceHistory> history;
+    };
+
+    /// Makes an integrand's history when its first event needs it.
+    const ResonanceHistory& history_of(std::size_t integrand) const;
     /// Draws the flavours and resonances of a point whose helicities and colours are `labels`.
     Event record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const;
 
     const Setup& setup_;
     const std::vector<std::unique_ptr<CrossSection>>& integrands_;
-    /// `labels_` and `programs_` have one entry for each integrand.
+    /// Each of these has one entry for each integrand.
+    mutable std::vector<HistoryOnDemand> histories_;
     std::vector<std::unique_ptr<EventLabels>> labels_;
     Programs programs_;
 };

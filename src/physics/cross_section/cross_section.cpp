@@ -57,7 +57,6 @@ CrossSection::CrossSection(const Setup& setup, const AmplitudeClass& members)
                               finest_scale(cuts_.state(), setup.collider.energy))),
       collisions_(setup.collider, cuts_, phase_space_for(setup, channels_, cuts_),
                   std::ranges::any_of(members, &Subprocess::mirrored)),
-      history_(channels_, cuts_.state(), setup.cut_settings().bwcutoff, members[0].rules->forbidden_on_shell),
       columns_(collisions_.sampler().layout(), cuts_.state().legs.size()) {
     std::map<std::vector<int>, std::vector<const Subprocess*>> by_incoming;
     for (const Subprocess& member : members) by_incoming[member.incoming].push_back(&member);

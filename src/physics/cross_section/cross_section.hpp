@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "physics/collider/collision.hpp"
-#include "physics/phasespace/resonance_history.hpp"
+#include "physics/phasespace/channels.hpp"
 #include "physics/setup/setup.hpp"
 
 namespace hemera {
@@ -70,7 +70,6 @@ class CrossSection : public Integrand {
     const FinalState& final_state() const { return cuts_.state(); }
     /// The first phase-space channel of the group that has this grid.
     const Channel& channel(SamplerChannel group) const { return channels_.at(group).at(0); }
-    const ResonanceHistory& history() const { return history_; }
     /// The subprocesses of the class that have that initial state in that orientation of the beams.
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
 
@@ -85,7 +84,6 @@ class CrossSection : public Integrand {
     Cuts cuts_;
     std::vector<ChannelGroup> channels_;
     CollisionSampler collisions_;
-    ResonanceHistory history_;
     Columns columns_;
     std::vector<std::vector<const Subprocess*>> by_initial_state_;
     std::size_t columns_with_scratch_ = 0;
