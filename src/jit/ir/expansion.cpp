@@ -27,8 +27,12 @@ bool has_guard(const Routine& routine) {
 
 }  // namespace
 
+bool is_expandable(const Kernel& kernel) {
+    return kernel.workspace > 0 && std::ranges::none_of(kernel.routines, has_guard);
+}
+
 Kernel expanded(Kernel kernel) {
-    if (kernel.workspace == 0 || std::ranges::any_of(kernel.routines, has_guard)) return kernel;
+    if (!is_expandable(kernel)) return kernel;
     Graph graph;
     // These hold the new node for each cell of the workspace, and for each node of the current call.
     std::vector<Ref> cells(kernel.workspace);

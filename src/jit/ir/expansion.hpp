@@ -5,9 +5,12 @@
 
 namespace hemera::jit {
 
+/// Whether the kernel passes values between calls, and has no guard.
+bool is_expandable(const Kernel& kernel);
+
 /// Returns an equivalent kernel of one routine and no workspace. The calls follow each other in their order, equal
-/// expressions are shared between them, and results that nothing reads are dropped. A kernel with a guard is returned
-/// as it is.
+/// expressions are shared between them, and results that nothing reads are dropped. A kernel that is not expandable
+/// is returned as it is.
 Kernel expanded(Kernel kernel);
 
 }  // namespace hemera::jit

@@ -1,6 +1,10 @@
 // Chooses how the CPU runs kernels. For AVX2 and AVX-512, Hemera writes the machine code itself. For narrower vectors
 // it uses a C compiler, as compiled_device.cpp describes.
 #include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -14,38 +18,74 @@ namespace hemera {
 
 namespace {
 
-/// A kernel of up to this many operations is expanded: its calls are inlined into one routine. That saves the calls but
-/// takes about 11 bytes of code for each operation, so that a longer kernel loses more in fetching its instructions.
+/// A kernel of up to this many operations may be expanded: its calls are inlined into one routine. That saves the calls
+/// but takes about 11 bytes of code for each operation, so that a longer kernel loses more in fetching its
+/// instructions.
 constexpr std::size_t most_operations_expanded = 250'000;
-/// The limit for all kernels that are loaded together. Writing the code of this many operations takes about a second.
+/// The limit for all programs of a device together, which bounds the memory of their code.
 constexpr std::size_t most_operations_expanded_in_all = 2'000'000;
+/// Expanding a kernel takes about as long as the expanded code saves in this many vectors of points. Both times are
+/// proportional to the kernel's length.
+constexpr std::size_t vectors_before_expansion = 4096;
 
-/// The number of operations up to which these kernels are expanded. The shortest go first, since they gain most.
-/// Expansion changes no result.
-std::size_t expansion_limit(const std::vector<jit::Kernel>& kernels) {
-    std::vector<std::size_t> sizes;
-    std::ranges::transform(kernels, std::back_inserter(sizes), &jit::Kernel::operations);
-    std::ranges::sort(sizes);
-    for (std::size_t total = 0; const std::size_t size : sizes) {
-        total += size;
-        if (total > most_operations_expanded_in_all) return std::min(size - 1, most_operations_expanded);
+/// Counts the operations that a device's programs have expanded.
+class ExpansionBudget {
+  public:
+    /// Returns false, and takes nothing, if fewer operations are left.
+    bool take(std::size_t operations) {
+        const std::scoped_lock lock(mutex_);
+        if (operations > left_) return false;
+        left_ -= operations;
+        return true;
     }
-    return most_operations_expanded;
-}
+    void give_back(std::size_t operations) {
+        const std::scoped_lock lock(mutex_);
+        left_ += operations;
+    }
 
+  private:
+    std::mutex mutex_;
+    std::size_t left_ = most_operations_expanded_in_all;
+};
+
+/// Runs a kernel's calls from their schedule at first, and expands the kernel once it has run enough points to pay for
+/// that. Expansion changes no result, so other threads go on with the first code while one thread writes the second.
 class X86Program : public VectorProgram {
   public:
-    X86Program(jit::Kernel kernel, std::size_t lanes) : VectorProgram(std::move(kernel), lanes), code_(kernel_, lanes) {
+    X86Program(jit::Kernel kernel, std::size_t lanes, std::shared_ptr<ExpansionBudget> budget)
+        : VectorProgram(std::move(kernel), lanes), lanes_(lanes), budget_(std::move(budget)), calls_(kernel_, lanes) {
+        if (kernel_.operations <= most_operations_expanded && jit::is_expandable(kernel_)) to_expand_ = kernel_;
         release_routines();
+    }
+    ~X86Program() override {
+        if (expanded_) budget_->give_back(kernel_.operations);
     }
 
   private:
     void run_vectors(Batch& batch, std::span<const double> arguments,
                      std::span<const double* const> tables) const override {
-        code_.run(batch, arguments, tables);
+        if (vectors_run_ < vectors_before_expansion) {
+            const std::size_t vectors = (batch.size() + points_per_vector_ - 1) / points_per_vector_;
+            const std::size_t before = vectors_run_.fetch_add(vectors);
+            if (before < vectors_before_expansion && before + vectors >= vectors_before_expansion) expand();
+        }
+        code_.load()->run(batch, arguments, tables);
     }
 
-    x86::MachineCode code_;
+    /// Only the thread whose batch reaches `vectors_before_expansion` calls this.
+    void expand() const {
+        std::optional<jit::Kernel> kernel = std::exchange(to_expand_, std::nullopt);
+        if (kernel && budget_->take(kernel_.operations))
+            code_ = &expanded_.emplace(jit::expanded(std::move(*kernel)), lanes_);
+    }
+
+    std::size_t lanes_;
+    std::shared_ptr<ExpansionBudget> budget_;
+    x86::MachineCode calls_;
+    mutable std::optional<jit::Kernel> to_expand_;
+    mutable std::optional<x86::MachineCode> expanded_;
+    mutable std::atomic<const x86::MachineCode*> code_ = &calls_;
+    mutable std::atomic<std::size_t> vectors_run_ = 0;
 };
 
 class X86Device : public HostDevice {
@@ -56,17 +96,16 @@ class X86Device : public HostDevice {
     std::size_t vector_width() const override { return lanes_; }
 
     Programs load(std::vector<jit::Kernel> kernels) override {
-        const std::size_t limit = expansion_limit(kernels);
         Programs programs(kernels.size());
         team.for_each(kernels.size(), [&](std::size_t i) {
-            if (kernels[i].operations <= limit) kernels[i] = jit::expanded(std::move(kernels[i]));
-            programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_);
+            programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_, budget_);
         });
         return programs;
     }
 
   private:
     std::size_t lanes_;
+    std::shared_ptr<ExpansionBudget> budget_ = std::make_shared<ExpansionBudget>();
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "helpers.hpp"
 #include "jit/ir/expansion.hpp"
@@ -86,12 +87,36 @@ TEST(MachineCode, RoundsAsTheInterpreterDoes) {
         jit::Kernel traced = tangle({.seed = seed, .is_single = seed % 3 == 2, .has_calls = seed % 4 > 0});
         const std::vector<double> expected = run(*make_interpreter_device(), traced);
         ASSERT_EQ(run(*make_interpreter_device(), jit::expanded(traced)), expected) << "seed " << seed;
-        // A kernel that claims to be this long is not expanded.
-        if (seed % 2 == 1) traced.operations = std::size_t{1} << 30;
+        if (seed % 2 == 0) traced = jit::expanded(traced);
         for (const std::size_t width : cpu_vector_widths()) {
             if (width == 2) continue;  // This width has no fused multiply-adds.
             ASSERT_EQ(run(*make_cpu_device(width), traced), expected) << "seed " << seed << ", width " << width;
         }
+    }
+}
+
+TEST(Expansion, ChangesNoResultWhileThreadsRunTheProgram) {
+    const auto device = make_cpu_device();
+    const auto program = device->load_one(tangle({.seed = 1, .is_single = false, .has_calls = true}));
+    const auto last_results = [&] {
+        Batch batch(tangle_columns.size(), 256);
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            batch[tangle_columns.x][i] = std::sin(static_cast<double>(i));
+            batch[tangle_columns.y][i] = std::cos(static_cast<double>(3 * i));
+        }
+        program->run(batch, std::array{0.0, -0.7});
+        std::vector<double> results;
+        for (std::size_t i = 0; i < tangle_columns.results.size(); ++i)
+            results.push_back(batch[tangle_columns.results[i]][batch.size() - 1]);
+        return results;
+    };
+    const std::vector<double> expected = last_results();
+    // Together the threads run several times the points after which a program is expanded.
+    std::vector<std::jthread> threads(4);
+    for (std::jthread& thread : threads) {
+        thread = std::jthread([&] {
+            for (int i = 0; i < 150; ++i) ASSERT_EQ(last_results(), expected);
+        });
     }
 }
 
