@@ -149,7 +149,7 @@ Breakdown EventEvaluation::breakdown(Parts parts) const {
         throw InputError("the events differ in their particles, and so in their parts. Give those of one kind.");
     const std::vector<std::size_t>& places = groups_[0].places;
     const ProcessKernels::Labels& made = kernels_.labels(*groups_[0].match.subprocess);
-    const EventLabels& labels = *made.labels;
+    const AmplitudeParts& labels = *made.labels;
     const std::vector<std::vector<int>> states = labels.helicity_states();
 
     Breakdown result;
@@ -159,11 +159,11 @@ Breakdown EventEvaluation::breakdown(Parts parts) const {
             for (const LegIndex leg : LegIndex::below(places.size())) own[places[leg]] = state[leg];
         }
     } else {
-        for (const std::vector<LegLabel>& flow : labels.colour_flows()) {
+        for (const LeadingFlow& flow : labels.colour_flows()) {
             std::vector<int>& own = result.labels.emplace_back(2 * places.size());
             for (const LegIndex leg : LegIndex::below(places.size())) {
-                own[2 * places[leg]] = flow[leg].colour;
-                own[2 * places[leg] + 1] = flow[leg].anticolour;
+                own[2 * places[leg]] = flow.labels[leg].colour;
+                own[2 * places[leg] + 1] = flow.labels[leg].anticolour;
             }
         }
     }

@@ -76,7 +76,7 @@ const ProcessKernels::Labels& ProcessKernels::labels(const Subprocess& subproces
     return made_once(labels_, &subprocess, [&] {
         if (!Skeleton(model, subprocess).interferences.empty())
             throw InputError("a process with squared orders has no parts by helicity or colour. Leave those out.");
-        Labels made{std::make_unique<EventLabels>(model, subprocess, AmplitudeOptions{.widths = widths()}), nullptr};
+        Labels made{std::make_unique<AmplitudeParts>(model, subprocess, AmplitudeOptions{.widths = widths()}), nullptr};
         made.program = hardware.machine.host().load_one(made.labels->take_kernel());
         return made;
     });

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "physics/amplitude/event_labels.hpp"
+#include "physics/amplitude/amplitude_parts.hpp"
 #include "physics/amplitude/tree_matrix_element.hpp"
 #include "physics/collider/card.hpp"
 #include "physics/process/matching.hpp"
@@ -46,7 +46,7 @@ class ProcessKernels {
         std::size_t columns;
     };
     struct Labels {
-        std::unique_ptr<EventLabels> labels;
+        std::unique_ptr<AmplitudeParts> labels;
         std::shared_ptr<const Program> program;
     };
 

@@ -3,38 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
-#include <optional>
-#include <set>
-#include <span>
+#include <limits>
 #include <utility>
+
+#include "jobs/generate/event_history.hpp"
+#include "physics/amplitude/event_labels.hpp"
+#include "physics/phasespace/resonance_history.hpp"
 
 namespace hemera {
 
 namespace {
 
-/// The most numbers that one batch of amplitudes holds, which bounds its memory.
-constexpr std::size_t values_per_batch = 1 << 18;
-
-/// Reads the values that an unweighted point has kept, by the columns of its integrand.
-class RecordedValues {
-  public:
-    RecordedValues(const UnweightedPoints::Point& point, const CrossSection& integrand)
-        : values_(point.values), recorded_(integrand.layout().recorded()), momenta_(integrand.layout().momenta) {
-        HEMERA_EXPECT(values_.size() == recorded_.size());
-    }
-
-    double operator[](Column column) const { return values_[recorded_.offset_of(column)]; }
-    /// A leg's momentum in the partons' rest frame.
-    FourVector<double> momentum(LegIndex leg) const {
-        return FourVector<double>::from(values_.subspan(recorded_.offset_of(momenta_[4 * leg.value()])));
-    }
-
-  private:
-    std::span<const double> values_;
-    ColumnRange recorded_;
-    ColumnRange momenta_;
-};
+/// A core does this many operations in about the time that a kernel takes to compile for a GPU.
+constexpr double least_operations_for_devices = 2e10;
 
 /// Turns a colour line of a LegLabel into a Les Houches colour tag, which starts from 501 by custom.
 int colour_tag(int line) {
@@ -42,155 +23,207 @@ int colour_tag(int line) {
     return line == 0 ? 0 : (line > 0 ? 1 : -1) * (first_tag + std::abs(line) - 1);
 }
 
-/// The record of a resonance. There is none if the colours of its products do not add up to its own.
-std::optional<Event::Particle> parent_of(const FinalState::Resonance& resonance,
-                                         const std::vector<Event::Particle>& legs) {
-    Event::Particle parent{resonance.particle->pdg, Event::resonance};
-    // These are the colour lines (0) and the anticolour lines (1) that do not end among the products. A sextet's second
-    // line is stored on the other side, with a minus sign.
-    std::array<std::set<int>, 2> open;
-    for (const LegIndex leg : resonance.legs) {
-        parent.momentum += legs[leg].momentum;
-        for (const std::size_t side : {0, 1}) {
-            const int line = std::abs(legs[leg].colours[side]);
-            const std::size_t own = legs[leg].colours[side] < 0 ? 1 - side : side;
-            if (line != 0 && open[1 - own].erase(line) == 0) open[own].insert(line);
-        }
-    }
-    const int colour = resonance.particle->colour;
-    for (const std::size_t side : {0, 1}) {
-        // An octet has one line on each side. A triplet has one and a sextet two, on the side that their sign gives.
-        const int expected = colour == 8 ? 1 : std::max(side == 0 ? colour / 3 : -colour / 3, 0);
-        if (std::ssize(open[side]) != expected) return std::nullopt;
-        if (expected > 0) parent.colours[side] = *open[side].begin();
-        if (expected > 1) parent.colours[1 - side] = -*open[side].rbegin();
-    }
-    parent.mass = std::sqrt(parent.momentum.mass_squared());
-    return parent;
-}
-
-/// Lists the incoming particles, then the resonances from the outermost in, and then the outgoing particles. Each gets
-/// as its mother the innermost resonance that it comes from, or else the incoming particles.
-std::vector<Event::Particle> with_history(const std::vector<Event::Particle>& legs, std::size_t incoming,
-                                          std::vector<FinalState::Resonance> resonances) {
-    std::vector<Event::Particle> particles(legs.begin(), legs.begin() + static_cast<std::ptrdiff_t>(incoming));
-    std::vector<std::pair<LegSet, int>> parents;
-    const auto add = [&](Event::Particle particle, LegSet products) {
-        particle.mothers = {1, static_cast<int>(incoming)};
-        for (const auto& [held, number] : parents) {
-            if (held.contains(products)) particle.mothers = {number, number};
-        }
-        particles.push_back(particle);
-    };
-    std::ranges::sort(resonances, {}, [](const FinalState::Resonance& resonance) {
-        return std::pair(-static_cast<int>(resonance.legs.size()), resonance.legs);
-    });
-    for (const FinalState::Resonance& resonance : resonances) {
-        const std::optional<Event::Particle> parent = parent_of(resonance, legs);
-        if (!parent) continue;
-        add(*parent, resonance.legs);
-        parents.emplace_back(resonance.legs, static_cast<int>(particles.size()));
-    }
-    for (const LegIndex leg : LegSet::below(legs.size()) - LegSet::below(incoming)) add(legs[leg], LegSet::of(leg));
-    return particles;
-}
-
-/// Copies alpha_s and the momenta of an unweighted point to one place in a batch of the kernel of EventLabels.
-void set_label_inputs(const UnweightedPoints::Point& point, const CrossSection& integrand,
-                      const AmplitudeColumns& inputs, Batch& batch, std::size_t place) {
-    const RecordedValues values(point, integrand);
-    batch[inputs.alpha_s][place] = values[integrand.layout().alpha_s];
-    for (const LegIndex leg : LegIndex::below(integrand.final_state().legs.size()))
-        set_momentum_in(batch, inputs.momenta, leg, place, values.momentum(leg));
+ResonanceHistory history_of(const Setup& setup, const CrossSection& integrand) {
+    const Subprocess& subprocess = integrand.members()[0];
+    return {Skeleton(setup.model, subprocess, DiagramSplit::at_first_leg),
+            integrand.final_state(),
+            {.widths = setup.widths(),
+             .bwcutoff = setup.cut_settings().bwcutoff,
+             .forbidden_on_shell = subprocess.rules->forbidden_on_shell,
+             .contact_mass = setup.collider.energy.greatest}};
 }
 
 }  // namespace
 
-EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
-                           Device& device)
-    : setup_(setup), integrands_(integrands), histories_(integrands.size()) {
-    std::vector<jit::Kernel> kernels;
-    for (const auto& integrand : integrands_) {
-        const AmplitudeOptions options{.widths = setup.width_rules(), .has_beams_along_z = true};
-        labels_.push_back(std::make_unique<EventLabels>(setup.model, integrand->members()[0], options));
-        kernels.push_back(labels_.back()->take_kernel());
+/// Makes the events of one integrand.
+class EventBuilder::Recorder {
+  public:
+    Recorder(const Setup& setup, const CrossSection& integrand)
+        : setup_(setup),
+          integrand_(integrand),
+          layout_(integrand.layout()),
+          labels_(setup.model, integrand.members()[0], {.widths = setup.width_rules(), .has_beams_along_z = true}),
+          history_(history_of(setup, integrand)) {
+        for (std::size_t state = 0; state < integrand.initial_states(); ++state)
+            flavours_.push_back({flavours_of(state, false), flavours_of(state, true)});
     }
-    programs_ = device.load(std::move(kernels));
-}
 
-std::vector<Event> EventBuilder::build(const std::vector<UnweightedPoints::Point>& points, double total,
-                                       ItemRandom random) const {
-    std::map<std::size_t, std::vector<std::size_t>> by_integrand;
-    for (std::size_t i = 0; i < points.size(); ++i) by_integrand[points[i].integrand].push_back(i);
-    std::vector<Event> events(points.size());
-    thread_local Batch batch;
-    for (const auto& [integrand, indices] : by_integrand) {
-        const EventLabels& labels = *labels_[integrand];
-        const std::size_t at_once = 8 * std::max<std::size_t>(1, values_per_batch / 8 / labels.columns());
-        for (std::size_t first = 0; first < indices.size(); first += at_once) {
-            batch.reshape(labels.columns(), std::min(at_once, indices.size() - first));
-            for (std::size_t i = 0; i < batch.size(); ++i)
-                set_label_inputs(points[indices[first + i]], *integrands_[integrand], labels.inputs(), batch, i);
-            programs_[integrand]->run(batch, {});
-            for (std::size_t i = 0; i < batch.size(); ++i) {
-                const UnweightedPoints::Point& point = points[indices[first + i]];
-                const std::vector<LegLabel> drawn = labels.draw(batch, i, {random(), random()});
-                Event& event = events[indices[first + i]] = record(point, drawn, random);
-                event.weight = point.weight * total;
-            }
+    jit::Kernel take_kernel() { return labels_.take_kernel(); }
+    void set_program(std::shared_ptr<const Program> program, bool is_on_host) {
+        const EventLabels::Columns& columns = labels_.layout();
+        recipe_ = {.columns = columns.size(),
+                   .given = columns.inputs().size(),
+                   .programs = {std::move(program)},
+                   .kept = columns.results()};
+        is_on_host_ = is_on_host;
+    }
+    const Recipe& recipe() const { return recipe_; }
+    bool is_on_host() const { return is_on_host_; }
+
+    /// Adds a run of this one point to a sweep of recipe().
+    void add_to(Sweep& sweep, const UnweightedPoints::Point& point, ItemRandom& random) const {
+        const EventLabels::Columns& columns = labels_.layout();
+        const std::span momenta = momentum_components(point);
+        sweep.add_run(1, {value_of(point, layout_.alpha_s)});
+        sweep.given.insert(sweep.given.end(), momenta.begin(), momenta.end());
+        for (std::size_t i = 0; i < columns.random.size(); ++i) sweep.given.push_back(random());
+    }
+
+    /// Draws the flavours and resonances of a point, for which the sweep has returned `row`.
+    Event record(const UnweightedPoints::Point& point, std::span<const double> row, ItemRandom& random) const {
+        const bool swapped = value_of(point, layout_.orientation) < 0;
+        // The integrand has picked the incoming flavours. The subprocesses that have these are equally likely.
+        const std::vector<Flavours>& members =
+            flavours_.at(static_cast<std::size_t>(value_of(point, layout_.initial_state)))[swapped ? 1 : 0];
+        const Flavours& flavours = members.at(random.below(members.size()));
+
+        thread_local Scratch scratch;
+        fill_legs(scratch, point, flavours, row);
+        history_.draw(scratch.momenta, random(), scratch.resonances);
+        if (swapped) std::swap(scratch.legs[0], scratch.legs[1]);
+        return {.process = flavours.process_number,
+                .scale = value_of(point, layout_.scale),
+                .alpha_qed = alpha_qed_,
+                .alpha_s = value_of(point, layout_.alpha_s),
+                .particles = with_history(scratch.legs, scratch.resonances)};
+    }
+
+  private:
+    /// What an event needs of its subprocess.
+    struct Flavours {
+        std::vector<int> legs;
+        int process_number;
+    };
+    /// The lists that one event needs, whose memory serves the next event again.
+    struct Scratch {
+        std::vector<LegLabel> labels;
+        /// These are in the partons' rest frame.
+        std::vector<FourVector<double>> momenta;
+        std::vector<Event::Particle> legs;
+        std::vector<FinalState::Resonance> resonances;
+    };
+
+    std::vector<Flavours> flavours_of(std::size_t initial_state, bool swapped) const {
+        std::vector<Flavours> all;
+        for (const Subprocess* member : integrand_.members_with(initial_state, swapped))
+            all.push_back({member->legs(), member->process_number()});
+        return all;
+    }
+
+    double value_of(const UnweightedPoints::Point& point, Column column) const {
+        HEMERA_EXPECT(point.values.size() == layout_.recorded().size());
+        return point.values[layout_.recorded().offset_of(column)];
+    }
+    std::span<const double> momentum_components(const UnweightedPoints::Point& point) const {
+        return std::span(point.values)
+            .subspan(layout_.recorded().offset_of(layout_.momenta[0]), layout_.momenta.size());
+    }
+
+    void fill_legs(Scratch& scratch, const UnweightedPoints::Point& point, const Flavours& flavours,
+                   std::span<const double> row) const {
+        const FinalState& state = integrand_.final_state();
+        scratch.labels.resize(state.legs.size());
+        scratch.momenta.resize(state.legs.size());
+        scratch.legs.resize(state.legs.size());
+        labels_.decode(row, scratch.labels);
+        const double exp_rapidity = value_of(point, layout_.exp_rapidity);
+        const double orientation = value_of(point, layout_.orientation);
+        for (std::size_t leg = 0; leg < state.legs.size(); ++leg) {
+            const auto partonic = FourVector<double>::from(momentum_components(point).subspan(4 * leg));
+            const LegLabel& label = scratch.labels[leg];
+            scratch.momenta[leg] = partonic;
+            scratch.legs[leg] = {
+                .pdg = flavours.legs[leg],
+                .status = leg < state.incoming ? Event::incoming : Event::outgoing,
+                .colours = {colour_tag(label.colour), colour_tag(label.anticolour)},
+                .momentum = setup_.collider.pdf ? in_laboratory(partonic, exp_rapidity, orientation) : partonic,
+                .mass = state.legs[leg].mass,
+                .helicity = label.helicity};
         }
     }
-    return events;
-}
 
-const ResonanceHistory& EventBuilder::history_of(std::size_t integrand) const {
-    HistoryOnDemand& entry = histories_[integrand];
-    std::call_once(entry.once, [&] {
-        const Subprocess& subprocess = integrands_[integrand]->members()[0];
-        entry.history.emplace(Skeleton(setup_.model, subprocess, DiagramSplit::at_first_leg),
-                              integrands_[integrand]->final_state(),
-                              ResonanceHistory::Rules{.widths = setup_.widths(),
-                                                      .bwcutoff = setup_.cut_settings().bwcutoff,
-                                                      .forbidden_on_shell = subprocess.rules->forbidden_on_shell,
-                                                      .contact_mass = setup_.collider.energy.greatest});
+    const Setup& setup_;
+    const CrossSection& integrand_;
+    const CrossSection::Columns& layout_;
+    double alpha_qed_ = setup_.model.alpha_qed();
+    EventLabels labels_;
+    ResonanceHistory history_;
+    /// The subprocesses of each initial state, with the beams as they are and with them swapped.
+    std::vector<std::array<std::vector<Flavours>, 2>> flavours_;
+    Recipe recipe_{};
+    bool is_on_host_ = true;
+};
+
+EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
+                           const std::vector<std::size_t>& event_counts, Device& host, const Dispatcher& dispatcher)
+    : host_(host), recorders_(integrands.size()) {
+    HEMERA_EXPECT(event_counts.size() == integrands.size());
+    dispatcher.team().for_each(integrands.size(), [&](std::size_t i) {
+        if (event_counts[i] > 0) recorders_[i] = std::make_unique<Recorder>(setup, *integrands[i]);
     });
-    return entry.history.value();
+    struct Group {
+        std::vector<Recorder*> recorders;
+        std::vector<jit::Kernel> kernels;
+    };
+    Group light;
+    Group heavy;
+    for (std::size_t i = 0; i < recorders_.size(); ++i) {
+        if (recorders_[i] == nullptr) continue;
+        jit::Kernel kernel = recorders_[i]->take_kernel();
+        const double operations = static_cast<double>(kernel.operations) * static_cast<double>(event_counts[i]);
+        Group& group = operations < least_operations_for_devices ? light : heavy;
+        group.recorders.push_back(recorders_[i].get());
+        group.kernels.push_back(std::move(kernel));
+    }
+    for (auto recorder = light.recorders.begin(); auto& program : host.load(std::move(light.kernels)))
+        (*recorder++)->set_program(std::move(program), true);
+    for (auto recorder = heavy.recorders.begin(); auto& program : dispatcher.load(std::move(heavy.kernels)))
+        (*recorder++)->set_program(std::move(program), false);
 }
 
-Event EventBuilder::record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels,
-                           ItemRandom& random) const {
-    const CrossSection& integrand = *integrands_[point.integrand];
-    const CrossSection::Columns& layout = integrand.layout();
-    const RecordedValues values(point, integrand);
-    const bool swapped = values[layout.orientation] < 0;
-    // The integrand has picked the incoming flavours. The subprocesses that have these are equally likely.
-    const std::vector<const Subprocess*> members =
-        integrand.members_with(static_cast<std::size_t>(values[layout.initial_state]), swapped);
-    const Subprocess& subprocess = *members.at(random.below(members.size()));
+EventBuilder::~EventBuilder() = default;
 
-    std::vector<FourVector<double>> momenta;
-    std::vector<Event::Particle> legs;
-    for (const int pdg : subprocess.legs()) {
-        const LegIndex leg(legs.size());
-        const FourVector<double> partonic = momenta.emplace_back(values.momentum(leg));
-        const FourVector<double> laboratory =
-            setup_.collider.pdf ? in_laboratory(partonic, values[layout.exp_rapidity], values[layout.orientation])
-                                : partonic;
-        legs.push_back({.pdg = pdg,
-                        .status = leg.value() < subprocess.incoming.size() ? Event::incoming : Event::outgoing,
-                        .colours = {colour_tag(labels[leg].colour), colour_tag(labels[leg].anticolour)},
-                        .momentum = laboratory,
-                        .mass = integrand.final_state().legs[leg].mass,
-                        .helicity = labels[leg].helicity});
+bool EventBuilder::uses_devices() const {
+    return std::ranges::any_of(recorders_, [](const auto& recorder) { return recorder && !recorder->is_on_host(); });
+}
+
+EventBuilder::Work::Work(const EventBuilder& builder, std::span<const UnweightedPoints::Point> points,
+                         ItemRandom random)
+    : builder_(builder), points_(points), random_(random) {
+    HEMERA_EXPECT(points.size() <= Sweep::most_points);
+    constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
+    std::vector<std::size_t> sweep_of_integrand(builder.recorders_.size(), none);
+    places_.reserve(points.size());
+    for (const UnweightedPoints::Point& point : points) {
+        HEMERA_EXPECT(builder.recorders_[point.integrand] != nullptr);
+        const Recorder& recorder = *builder.recorders_[point.integrand];
+        std::vector<Sweep>& sweeps = recorder.is_on_host() ? on_host_ : for_devices_;
+        std::size_t& sweep = sweep_of_integrand[point.integrand];
+        if (sweep == none) {
+            sweep = sweeps.size();
+            sweeps.push_back({&recorder.recipe()});
+        }
+        places_.push_back({recorder.is_on_host(), sweep, sweeps[sweep].points()});
+        recorder.add_to(sweeps[sweep], point, random_);
     }
-    std::vector<FinalState::Resonance> resonances;
-    history_of(point.integrand).draw(momenta, random(), resonances);
-    if (swapped) std::swap(legs[0], legs[1]);
-    return {.process = subprocess.process_number(),
-            .scale = values[layout.scale],
-            .alpha_qed = setup_.model.alpha_qed(),
-            .alpha_s = values[layout.alpha_s],
-            .particles = with_history(legs, subprocess.incoming.size(), resonances)};
+}
+
+std::vector<Event> EventBuilder::Work::events(const std::vector<Sweep>& done, double total) {
+    Sweeps own;
+    for (Sweep& sweep : on_host_) own.push_back(&sweep);
+    builder_.host_.make_queue()->run_and_wait(own);
+
+    std::vector<Event> events;
+    events.reserve(points_.size());
+    for (const Place& place : places_) {
+        const UnweightedPoints::Point& point = points_[events.size()];
+        const Sweep& sweep = (place.is_on_host ? on_host_ : done)[place.sweep];
+        const std::size_t width = sweep.recipe->kept.size();
+        const std::span row = std::span(sweep.rows).subspan(place.row * width, width);
+        events.push_back(builder_.recorders_[point.integrand]->record(point, row, random_));
+        events.back().weight = point.weight * total;
+    }
+    return events;
 }
 
 }  // namespace hemera

@@ -3,44 +3,64 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
-#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/support/item_random.hpp"
 #include "io/events/event.hpp"
 #include "numerics/integrate/unweighting.hpp"
-#include "physics/amplitude/event_labels.hpp"
 #include "physics/cross_section/cross_section.hpp"
-#include "physics/phasespace/resonance_history.hpp"
+#include "runtime/dispatch/dispatcher.hpp"
 
 namespace hemera {
 
 class EventBuilder {
   public:
-    /// Traces and loads the kernels that weigh the helicities and colour flows. All arguments must outlive this object.
-    EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands, Device& device);
+    /// The work on some points, whose one round of sweeps draws their helicities and colour flows.
+    class Work {
+      public:
+        /// The builder and the points must outlive the work.
+        Work(const EventBuilder& builder, std::span<const UnweightedPoints::Point> points, ItemRandom random);
 
-    /// An event's weight is its point's weight times `total`. Many threads may call this at once.
-    std::vector<Event> build(const std::vector<UnweightedPoints::Point>& points, double total, ItemRandom random) const;
+        /// Gives the sweeps for any of the dispatcher's devices, once. There are none unless uses_devices().
+        std::vector<Sweep> take_sweeps() { return std::exchange(for_devices_, {}); }
+        /// Builds the events, once those sweeps are `done`. An event's weight is its point's weight times `total`.
+        std::vector<Event> events(const std::vector<Sweep>& done, double total);
 
-  private:
-    struct HistoryOnDemand {
-        std::once_flag once;
-        std::optional<ResonanceHistory> history;
+      private:
+        /// The sweep that holds a point, and the point's place in it.
+        struct Place {
+            bool is_on_host;
+            std::size_t sweep;
+            std::size_t row;
+        };
+
+        const EventBuilder& builder_;
+        std::span<const UnweightedPoints::Point> points_;
+        ItemRandom random_;
+        std::vector<Place> places_;
+        std::vector<Sweep> on_host_;
+        std::vector<Sweep> for_devices_;
     };
 
-    /// Makes an integrand's history when its first event needs it.
-    const ResonanceHistory& history_of(std::size_t integrand) const;
-    /// Draws the flavours and resonances of a point whose helicities and colours are `labels`.
-    Event record(const UnweightedPoints::Point& point, const std::vector<LegLabel>& labels, ItemRandom& random) const;
+    /// Traces and loads kernels for the integrands that have events. `event_counts` gives the number of events of each
+    /// in the whole run. The setup, the integrands and the devices must outlive this object, which many threads may use
+    /// at once.
+    EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
+                 const std::vector<std::size_t>& event_counts, Device& host, const Dispatcher& dispatcher);
+    ~EventBuilder();
 
-    const Setup& setup_;
-    const std::vector<std::unique_ptr<CrossSection>>& integrands_;
-    /// Each of these has one entry for each integrand.
-    mutable std::vector<HistoryOnDemand> histories_;
-    std::vector<std::unique_ptr<EventLabels>> labels_;
-    Programs programs_;
+    /// Whether any integrand's labels are so much work that they are worth compiling for a GPU. All others are drawn on
+    /// the host.
+    bool uses_devices() const;
+
+  private:
+    class Recorder;
+
+    Device& host_;
+    /// There is one entry for each integrand, which is null if that has no events.
+    std::vector<std::unique_ptr<Recorder>> recorders_;
 };
 
 }  // namespace hemera

@@ -7,19 +7,18 @@ namespace hemera {
 
 class EventWritingTask::ItemRounds : public Rounds {
   public:
-    ItemRounds(const EventWritingTask& task, const Item& item)
+    ItemRounds(const EventWritingTask& task, Item item)
         : task_(task),
           number_(item.first),
-          events_(
-              task.builder_->build(item.second, task.total_, {task.seed_, ItemRandom::Purpose::labelling, number_})) {
-        if (task.weights_ == nullptr) return;
-        std::vector<EventWeights::Point> points;
-        points.reserve(events_.size());
-        for (const Event& event : events_) points.push_back(task.weights_->locate(event, task.encoder_.run.energies));
-        work_.emplace(*task.weights_, std::move(points));
-    }
+          points_(std::move(item.second)),
+          building_(std::in_place, *task.builder_, points_,
+                    ItemRandom(task.seed_, ItemRandom::Purpose::labelling, number_)) {}
 
     std::vector<Sweep> next(std::vector<Sweep> done) override {
+        if (building_) {
+            if (std::vector<Sweep> sweeps = building_->take_sweeps(); !sweeps.empty()) return sweeps;
+            finish_building(std::exchange(done, {}));
+        }
         return work_ ? work_->next(std::move(done)) : std::vector<Sweep>();
     }
 
@@ -40,8 +39,20 @@ class EventWritingTask::ItemRounds : public Rounds {
     }
 
   private:
+    void finish_building(const std::vector<Sweep>& done) {
+        events_ = building_->events(done, task_.total_);
+        building_.reset();
+        if (task_.weights_ == nullptr) return;
+        std::vector<EventWeights::Point> points;
+        points.reserve(events_.size());
+        for (const Event& event : events_) points.push_back(task_.weights_->locate(event, task_.encoder_.run.energies));
+        work_.emplace(*task_.weights_, std::move(points));
+    }
+
     const EventWritingTask& task_;
     std::size_t number_;
+    std::vector<UnweightedPoints::Point> points_;
+    std::optional<EventBuilder::Work> building_;
     std::vector<Event> events_;
     std::optional<EventWeights::Work> work_;
 };

@@ -28,7 +28,7 @@ class EventWritingTask : public Task {
     EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights, std::uint64_t seed,
                      const Bytes& description);
 
-    bool uses_devices() const override { return weights_ != nullptr; }
+    bool uses_devices() const override { return weights_ != nullptr || builder_->uses_devices(); }
     std::unique_ptr<Rounds> begin(const Bytes& item) const override;
 
   private:

@@ -210,10 +210,12 @@ class GenerationJob {
         return run;
     }
 
+    /// The description is the number of events of each integrand, followed by the task's own description.
     std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
+        const auto [counts, own] = unpack<std::pair<std::vector<std::size_t>, Bytes>>(description);
         return std::make_unique<EventWritingTask>(
-            std::make_unique<const EventBuilder>(setup_, integrands_->parts(), host_), weights_ ? &*weights_ : nullptr,
-            goal_.seed, description);
+            std::make_unique<const EventBuilder>(setup_, integrands_->parts(), counts, host_, dispatcher_),
+            weights_ ? &*weights_ : nullptr, goal_.seed, own);
     }
 
     void write_events(EventWriter& file, GenerateResult& result) {
@@ -237,7 +239,7 @@ class GenerationJob {
             reporter_.progress("writing", (written += EventWritingTask::events_per_item) / events);
             return true;
         };
-        const Bytes description = pack(std::abs(result.integral.total().value), encoder);
+        const Bytes description = pack(points.counts(), pack(std::abs(result.integral.total().value), encoder));
         dispatcher_.run({.task = writing_task, .description = description, .next = next, .take = take});
     }
 

@@ -34,7 +34,8 @@ UnweightedPoints::UnweightedPoints(const TalliedIntegrands& tallies, Integral& i
     double absolute_sum = 0;
     for (std::size_t i = 0; i < goal_.events; ++i) {
         throw_if_interrupted();
-        const double weight = read_point().weight;
+        const auto [integrand, weight, values] = read_point();
+        ++counts_[integrand];
         sum += weight;
         absolute_sum += std::abs(weight);
         summary_.overweight_points += std::abs(weight) > 1 ? 1 : 0;

@@ -38,6 +38,8 @@ class UnweightedPoints {
                      const std::filesystem::path& scratch_folder, Dispatcher& dispatcher, Reporter& reporter);
 
     const Summary& summary() const { return summary_; }
+    /// The number of points of each integrand.
+    const std::vector<std::size_t>& counts() const { return counts_; }
     /// Gives the next points, at most `count` of them. The list is empty once all have been given.
     std::vector<Point> next(std::size_t count);
 
@@ -53,6 +55,7 @@ class UnweightedPoints {
     double normalisation_ = 1;
     std::size_t delivered_ = 0;
     Summary summary_;
+    std::vector<std::size_t> counts_ = std::vector<std::size_t>(integrands_.size());
 };
 
 }  // namespace hemera

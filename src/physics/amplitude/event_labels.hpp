@@ -1,93 +1,65 @@
-// Chooses the helicities and the colour flow that an event record needs for the parton shower. Colour lines follow the
-// Les Houches accord (Boos et al., hep-ph/0109068).
+// Draws the helicities and the colour flow that an event record needs for the parton shower.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "jit/ir/batch.hpp"
-#include "physics/amplitude/matrix_element.hpp"
+#include "jit/ir/layout.hpp"
+#include "physics/amplitude/leading_flows.hpp"
 #include "physics/amplitude/recursion.hpp"
 
 namespace hemera {
 
-/// A helicity configuration's place in EventLabels::helicity_states().
-using HelicityIndex = Index<struct HelicityTag>;
-/// A colour flow's place in EventLabels::colour_flows().
-using ColourFlowIndex = Index<struct ColourFlowTag>;
-
-/// What an event record says of a leg besides its momentum.
-struct LegLabel {
-    /// The helicity in the frame of the given momenta. It runs from -2 to 2, and a fermion's +-1/2 is written as +-1.
-    int helicity = 0;
-    /// Colour lines are numbered from 1, and 0 means no line. An incoming leg has its physical colour.
-    /// A sextet's second line is written in the other field, with a minus sign.
-    int colour = 0;
-    int anticolour = 0;
-};
-
-/// Draws a helicity configuration by its exact |M|^2, and then a colour flow by its weight at leading colour.
-/// To use it, fill the inputs() of a batch, run the kernel on that batch, and call draw() for each point.
+/// Draws a helicity configuration by its exact |M|^2, and then a colour flow by its weight at leading colour. The
+/// kernel does both, and leaves two numbers for each point, which decode() turns into labels.
+///
+/// The kernel computes the amplitudes of all states once, with linear polarisations. It then draws the helicities of a
+/// few legs at a time, by |M|^2 summed over the states of the legs that are still open. That sum is the same in any
+/// basis, so only the legs that are being drawn need circular polarisations. Each step keeps only the amplitudes of the
+/// drawn helicities, so the steps shrink geometrically, and all cost little more than the plain |M|^2.
 class EventLabels {
   public:
+    /// The first column is left to the sweep.
+    struct Columns : Layout {
+        Columns(std::size_t legs, std::size_t random_numbers)
+            : Layout(1), momenta(columns(Momenta(legs))), random(range(random_numbers)) {}
+
+        ColumnRange inputs() const { return ColumnRange::through(alpha_s, random[random.size() - 1]); }
+        ColumnRange results() const { return ColumnRange::through(helicities, flow); }
+
+        Column alpha_s = column();
+        /// The momenta of all legs, each with positive energy.
+        MomentaColumns momenta;
+        /// Independent numbers that are uniform in (0, 1).
+        ColumnRange random;
+        /// The numbers of the drawn helicity configuration and colour flow.
+        Column helicities = column();
+        Column flow = column();
+    };
+
     EventLabels(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
 
-    /// The kernel reads the `alpha_s` and `momenta` of these columns, which are those of AmplitudeColumns::alone().
-    const AmplitudeColumns& inputs() const { return inputs_; }
-    /// The number of columns that the batch needs.
-    std::size_t columns() const { return layout_.size(); }
+    const Columns& layout() const { return columns_; }
     /// Hands over the kernel, which can be done only once.
     jit::Kernel take_kernel() { return std::move(kernel_); }
 
-    /// Draws the labels of one point. The two uniform random numbers choose the helicities and the colour flow.
-    std::vector<LegLabel> draw(const Batch& batch, std::size_t point, std::array<double, 2> random) const;
-
-    /// Lists the helicity configurations that do not vanish identically. Each holds one helicity for each leg.
-    std::vector<std::vector<int>> helicity_states() const;
-    /// Lists the flows of leading colour. Each holds one label for each leg, whose helicity is not set.
-    std::vector<std::vector<LegLabel>> colour_flows() const;
-    /// Each helicity configuration's share of |M|^2 at one point, up to a common factor.
-    std::vector<double> helicity_weights(const Batch& batch, std::size_t point) const;
-    /// The squared partial amplitude of each colour flow for one helicity configuration, up to a common factor.
-    std::vector<double> flow_weights(const Batch& batch, std::size_t point, HelicityIndex helicities) const;
+    /// Fills in the label of each leg, from one point's values in Columns::results().
+    void decode(std::span<const double> results, std::span<LegLabel> labels) const;
 
   private:
-    /// The amplitudes of each spin state, with one entry for each element of the colour basis.
-    using Amplitudes = std::map<SpinState, std::vector<Complex>>;
-
-    struct LeadingFlow {
-        ColourFlow flow;
-        /// The flow's coefficient in each element of the colour basis that holds it.
-        ColourBasis::Coordinates coefficients;
-    };
-    /// A helicity configuration, and the columns in which the kernel leaves its results.
-    struct Configuration {
-        SpinState state;
-        Column weight;
-        /// These hold the real and the imaginary part of the amplitude for each element of the colour basis.
-        ColumnRange amplitudes;
+    struct Leg {
+        LegIndex index;
+        std::vector<int> helicities;
     };
 
-    Amplitudes trace_amplitudes(const AmplitudeOptions& options) const;
-    /// Whether the recursion replaced this state of the leg and its opposite helicity by two linear polarisations.
-    bool is_linear(LegIndex leg, std::size_t state) const;
-    /// Turns the amplitudes of a boson's linear polarisations, `first_state` and the next, into those of the negative
-    /// and the positive helicity. The factor 1 / sqrt(2) is left out.
-    void convert_to_helicities(Amplitudes& amplitudes, LegIndex leg, std::size_t first_state) const;
-    void trace(const AmplitudeOptions& options);
-    std::vector<LegLabel> labels_of(const ColourFlow& flow) const;
-
-    RecursionPlan plan_;
-    Tiling tiling_;
-    AmplitudeColumns inputs_;
-    Layout layout_;
-    std::vector<LeadingFlow> flows_;
-    /// The allowed helicities of each leg.
-    std::vector<std::vector<int>> helicities_;
-    std::vector<Configuration> configurations_;
+    /// The legs in the order in which they are drawn. A configuration's number has one digit for each, the first leg's
+    /// being the lowest. Above those it has the digit 1 if all helicities are to be flipped.
+    std::vector<Leg> legs_;
+    /// The labels of all legs in the first flow, then in the second, and so on.
+    std::vector<LegLabel> flows_;
+    Columns columns_{0, 0};
     jit::Kernel kernel_;
 };
 

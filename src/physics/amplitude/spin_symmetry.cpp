@@ -41,24 +41,31 @@ bool conserves_p_and_t(const Vertex& vertex, const Model& model) {
 
 }  // namespace
 
-double fix_mirrored_helicity(Skeleton& skeleton, const WidthRules& widths) {
+std::optional<LegIndex> mirrored_leg(const Skeleton& skeleton, const WidthRules& widths) {
     const Model& model = *skeleton.model;
     std::set<const Vertex*> vertices;
     for (const Current& current : skeleton.currents) {
-        if (current.polarisation.is_set() || model.particle(current.pdg).propagator != nullptr) return 1;
+        if (current.polarisation.is_set() || model.particle(current.pdg).propagator != nullptr) return std::nullopt;
         for (const Fusion& fusion : current.fusions) vertices.insert(fusion.vertex);
     }
     // A width gives the amplitude an absorptive part, which time reversal does not leave as it is.
     if (std::ranges::any_of(denominators_of(skeleton, widths),
                             [](const Denominator& line) { return line.width != 0; }) ||
         !std::ranges::all_of(vertices, [&](const Vertex* vertex) { return conserves_p_and_t(*vertex, model); }))
-        return 1;
-    for (const LegIndex leg : skeleton.all_legs()) {
-        if (!skeleton.leg_particle(leg).is_fermion()) continue;
-        skeleton.polarisations[leg] = Polarisation("L");
-        return 2;
+        return std::nullopt;
+    for (const int spin : {2, 3}) {
+        for (const LegIndex leg : skeleton.all_legs()) {
+            if (skeleton.leg_particle(leg).spin == spin) return leg;
+        }
     }
-    return 1;
+    return std::nullopt;
+}
+
+double fix_mirrored_helicity(Skeleton& skeleton, const WidthRules& widths) {
+    const std::optional<LegIndex> leg = mirrored_leg(skeleton, widths);
+    if (!leg || !skeleton.leg_particle(*leg).is_fermion()) return 1;
+    skeleton.polarisations[*leg] = Polarisation("L");
+    return 2;
 }
 
 }  // namespace hemera

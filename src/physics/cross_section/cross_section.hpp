@@ -70,6 +70,7 @@ class CrossSection : public Integrand {
     const FinalState& final_state() const { return cuts_.state(); }
     /// The first phase-space channel of the group that has this grid.
     const Channel& channel(SamplerChannel group) const { return channels_.at(group).at(0); }
+    std::size_t initial_states() const { return by_initial_state_.size(); }
     /// The subprocesses of the class that have that initial state in that orientation of the beams.
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
 

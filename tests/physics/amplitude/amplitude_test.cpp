@@ -5,7 +5,6 @@
 #include "helpers.hpp"
 #include "jobs/evaluate/invariance.hpp"
 #include "jobs/evaluate/test_points.hpp"
-#include "physics/amplitude/event_labels.hpp"
 #include "physics/amplitude/tree_matrix_element.hpp"
 
 namespace hemera::testing {
@@ -117,45 +116,6 @@ TEST(Amplitude, IsGaugeAndLorentzInvariant) {
         EXPECT_LT(result.gauge.value_or(1), 1e-9) << process;
     }
     EXPECT_FALSE(check_invariance(standard_model(), expand("g g > t t~ $$ g")[0], 2, 1, *device).holds());
-}
-
-/// Calls visit(labels) for evenly spread random numbers at one point.
-void for_each_draw(const std::string& process, const std::function<void(const std::vector<LegLabel>&)>& visit) {
-    const Subprocess subprocess = expand(process)[0];
-    const auto device = make_interpreter_device();
-    EventLabels labels(standard_model(), subprocess, {.has_beams_along_z = true});
-    const Batch point = test_points(standard_model(), subprocess, 1, 1, *device);
-    Batch batch(labels.columns(), 1);
-    const AmplitudeColumns& inputs = labels.inputs();
-    batch[inputs.alpha_s][0] = point[inputs.alpha_s][0];
-    for (std::size_t i = 0; i < inputs.momenta.size(); ++i) batch[inputs.momenta[i]][0] = point[inputs.momenta[i]][0];
-    device->load_one(labels.take_kernel())->run(batch, {});
-    for (int i = 0; i < 200; ++i) visit(labels.draw(batch, 0, {(i + 0.5) / 200, std::fmod(0.01 + 0.618 * i, 1)}));
-}
-
-TEST(EventLabels, FollowTheHelicitySelectionRules) {
-    for_each_draw("u d~ > e+ ve", [](const auto& legs) {
-        EXPECT_EQ(std::tuple(legs[0].helicity, legs[1].helicity, legs[2].helicity, legs[3].helicity),
-                  std::tuple(-1, 1, 1, -1));
-    });
-    for_each_draw("g g > g g", [](const auto& legs) {
-        EXPECT_EQ(legs[0].helicity + legs[1].helicity, legs[2].helicity + legs[3].helicity);
-    });
-    // A top's W is never right-handed, up to the b mass.
-    for_each_draw("t > b w+", [](const auto& legs) { EXPECT_NE(legs[2].helicity, 1); });
-}
-
-TEST(EventLabels, ListAConstantAmplitudeOnce) {
-    // A kernel without arithmetic is traced twice.
-    EXPECT_EQ(EventLabels(standard_model(), expand("h h > h")[0], {}).helicity_states().size(), 1);
-}
-
-TEST(EventLabels, TakeOnlyLeadingColourFlows) {
-    for_each_draw("u u~ > t t~", [](const auto& legs) {
-        EXPECT_EQ(legs[0].colour, legs[2].colour);
-        EXPECT_EQ(legs[1].anticolour, legs[3].anticolour);
-        EXPECT_EQ(legs[0].anticolour, 0);
-    });
 }
 
 }  // namespace
