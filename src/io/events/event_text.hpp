@@ -54,7 +54,7 @@ struct RunRecord {
 
 /// These functions write Les Houches event files of version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);
-std::string lhe_events(const RunRecord& run, const std::vector<Event>& events);
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events);
 std::string lhe_closing();
 /// Escapes the text of an XML element. A '>' stays as it is where XML allows that, so that a process string remains
 /// readable.
@@ -62,7 +62,8 @@ std::string xml_escaped(std::string_view text);
 
 /// These functions write HepMC3's format Asciiv3 (arXiv:1912.08005).
 std::string hepmc3_opening(const RunRecord& run);
-std::string hepmc3_events(const RunRecord& run, const std::vector<Event>& events, std::size_t first_number);
+void append_hepmc3_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
+                          std::size_t first_number);
 std::string hepmc3_closing();
 
 }  // namespace hemera

@@ -15,9 +15,11 @@ bool has_hepmc3_name(const std::filesystem::path& path) {
 }  // namespace
 
 std::string EventEncoder::encode(const std::vector<Event>& events, std::size_t first_number) const {
-    std::string text = is_hepmc3 ? hepmc3_events(run, events, first_number) : lhe_events(run, events);
-    if (is_gzipped) return gzip_member(text);
-    return text;
+    // The text keeps its memory from block to block, since fresh memory costs a page fault every 4 kB.
+    thread_local std::string text;
+    text.clear();
+    is_hepmc3 ? append_hepmc3_events(text, run, events, first_number) : append_lhe_events(text, run, events);
+    return is_gzipped ? gzip_member_of_numbers(text) : text;
 }
 
 EventWriter::EventWriter(const std::filesystem::path& path)

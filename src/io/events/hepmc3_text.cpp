@@ -1,10 +1,12 @@
 // Formats events in HepMC3's text format.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/compile.h>
 
 #include "io/events/event_text.hpp"
+#include "io/events/number_text.hpp"
 
 namespace hemera {
 
@@ -53,36 +55,69 @@ std::vector<Event::Particle> with_beams(const RunRecord& run, const Event& event
     return particles;
 }
 
-void add_labels(fmt::appender out, const std::vector<Event::Particle>& particles) {
-    for (std::size_t i = 0; i < particles.size(); ++i) {
-        for (const std::size_t side : {0, 1}) {
-            if (particles[i].colours[side] != 0)
-                fmt::format_to(out, FMT_COMPILE("A {} flow{} {}\n"), i + 1, side + 1, particles[i].colours[side]);
-        }
-        if (particles[i].helicity != Event::Particle().helicity)
-            fmt::format_to(out, FMT_COMPILE("A {} helicity {}\n"), i + 1, particles[i].helicity);
+/// Appends lines of words and numbers to a text. A space goes before each number.
+class LineAppender {
+  public:
+    explicit LineAppender(std::string& text) : text_(text) {}
+
+    LineAppender& words(std::string_view words) {
+        text_ += words;
+        return *this;
+    }
+    LineAppender& integer(std::ptrdiff_t value) { return up_to(put_integer(number_.data(), static_cast<int>(value))); }
+    LineAppender& exact(double value) { return up_to(put_exact(number_.data(), value + 0.0)); }
+    LineAppender& scientific(double value, int decimals) {
+        return up_to(put_scientific(number_.data(), value, decimals));
+    }
+    void end_line() { text_ += '\n'; }
+
+  private:
+    LineAppender& up_to(const char* end) { return words({number_.data(), end}); }
+
+    std::string& text_;
+    std::array<char, room_for_number> number_{};
+};
+
+void add_labels(LineAppender out, const std::vector<Event::Particle>& particles) {
+    for (int number = 1; const Event::Particle& p : particles) {
+        if (p.colours[0] != 0) out.words("A").integer(number).words(" flow1").integer(p.colours[0]).end_line();
+        if (p.colours[1] != 0) out.words("A").integer(number).words(" flow2").integer(p.colours[1]).end_line();
+        if (p.helicity != Event::Particle().helicity)
+            out.words("A").integer(number).words(" helicity").integer(p.helicity).end_line();
+        ++number;
     }
 }
 
 /// Writes the particles, and returns the number of vertices. Each distinct pair of mothers is a vertex, which is
 /// written before its first daughter.
-std::size_t add_graph(fmt::appender out, const std::vector<Event::Particle>& particles) {
+std::size_t add_graph(LineAppender out, const std::vector<Event::Particle>& particles) {
     std::vector<std::array<int, 2>> vertices;
-    for (std::size_t i = 0; i < particles.size(); ++i) {
-        const Event::Particle& p = particles[i];
+    vertices.reserve(particles.size());
+    for (int number = 1; const Event::Particle& p : particles) {
         const std::ptrdiff_t vertex =
             p.mothers[0] == 0 ? 0 : std::ranges::find(vertices, p.mothers) - vertices.begin() + 1;
         if (vertex > std::ssize(vertices)) {
             vertices.push_back(p.mothers);
-            fmt::format_to(out, FMT_COMPILE("V {} 0 [{}"), -vertex, p.mothers[0]);
-            if (p.mothers[1] != p.mothers[0]) fmt::format_to(out, FMT_COMPILE(",{}"), p.mothers[1]);
-            fmt::format_to(out, FMT_COMPILE("]\n"));
+            out.words("V").integer(-vertex).words(" 0 [").words(std::to_string(p.mothers[0]));
+            if (p.mothers[1] != p.mothers[0]) out.words(",").words(std::to_string(p.mothers[1]));
+            out.words("]").end_line();
         }
-        fmt::format_to(out, FMT_COMPILE("P {} {} {} {:.16e} {:.16e} {:.16e} {:.16e} {:.16e} {}\n"), i + 1, -vertex,
-                       p.pdg, p.momentum.x + 0.0, p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass,
-                       p.status);
+        out.words("P").integer(number++).integer(-vertex).integer(p.pdg);
+        for (const double value : {p.momentum.x, p.momentum.y, p.momentum.z, p.momentum.e, p.mass}) out.exact(value);
+        out.integer(p.status).end_line();
     }
     return vertices.size();
+}
+
+void add_weights_and_attributes(LineAppender out, const Event& event, std::string_view cross_section) {
+    out.words("W").scientific(event.weight, 10);
+    for (const double weight : event.weights) out.scientific(weight, 8);
+    out.end_line();
+    out.words(cross_section);
+    out.words("A 0 alphaQCD").scientific(event.alpha_s, 10).end_line();
+    out.words("A 0 alphaQED").scientific(event.alpha_qed, 10).end_line();
+    out.words("A 0 event_scale").scientific(event.scale, 10).end_line();
+    out.words("A 0 signal_process_id").integer(event.process).end_line();
 }
 
 /// The line is empty for a decay, whose weights give a width and not a cross section.
@@ -107,27 +142,19 @@ std::string hepmc3_opening(const RunRecord& run) {
     return text;
 }
 
-std::string hepmc3_events(const RunRecord& run, const std::vector<Event>& events, std::size_t first_number) {
+void append_hepmc3_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
+                          std::size_t first_number) {
     const std::string cross_section = cross_section_line(run);
-    fmt::memory_buffer text;
-    fmt::memory_buffer graph;
-    const fmt::appender out(text);
-    for (std::size_t i = 0; i < events.size(); ++i) {
-        const Event& event = events[i];
+    std::string graph;
+    for (std::size_t number = first_number; const Event& event : events) {
         const std::vector<Event::Particle> particles = with_beams(run, event);
         graph.clear();
-        std::string more_weights;
-        for (const double weight : event.weights) more_weights += fmt::format(" {:.8e}", weight);
-        const std::size_t vertices = add_graph(fmt::appender(graph), particles);
-        fmt::format_to(out,
-                       FMT_COMPILE("E {} {} {}\nU GEV MM\nW {:.10e}{}\n{}A 0 alphaQCD {:.10e}\nA 0 alphaQED {:.10e}\n"
-                                   "A 0 event_scale {:.10e}\nA 0 signal_process_id {}\n"),
-                       first_number + i, vertices, particles.size(), event.weight, more_weights, cross_section,
-                       event.alpha_s, event.alpha_qed, event.scale, event.process);
-        add_labels(out, particles);
-        text.append(graph);
+        const std::size_t vertices = add_graph(LineAppender(graph), particles);
+        text += fmt::format(FMT_COMPILE("E {} {} {}\nU GEV MM\n"), number++, vertices, particles.size());
+        add_weights_and_attributes(LineAppender(text), event, cross_section);
+        add_labels(LineAppender(text), particles);
+        text += graph;
     }
-    return fmt::to_string(text);
 }
 
 std::string hepmc3_closing() {

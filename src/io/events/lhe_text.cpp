@@ -1,22 +1,39 @@
 // Formats events for a Les Houches event file.
-#include <charconv>
-#include <cmath>
+#include <algorithm>
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include "io/events/event_text.hpp"
 #include "io/events/lhe_weights.hpp"
+#include "io/events/number_text.hpp"
 
 namespace hemera {
 
 namespace {
 
-/// Writes a space and the number, and returns the end. std::to_chars takes a third of fmt's time for this.
-char* put_number(char* at, double value, int decimals, bool is_signed) {
-    constexpr int longest = 24;
-    *at++ = ' ';
-    if (is_signed && !std::signbit(value)) *at++ = '+';
-    return std::to_chars(at, at + longest, value, std::chars_format::scientific, decimals).ptr;
+/// Writes the line that opens an event. Its first number follows the line break without a space.
+char* put_event_line(char* at, const Event& event) {
+    char* const line_break = std::ranges::copy(std::string_view("<event>"), at).out;
+    at = put_integer(put_integer(line_break, static_cast<int>(event.particles.size())), event.process);
+    *line_break = '\n';
+    for (const double value : {event.weight, event.scale, event.alpha_qed, event.alpha_s})
+        at = put_scientific(at, value, 10);
+    return at;
+}
+
+/// Writes a line break and a particle. Momenta keep every digit, so that amplitudes can be computed again from the
+/// file.
+char* put_particle_line(char* at, const Event::Particle& p) {
+    char* const line_break = at;
+    at = put_integer(put_integer(at, p.pdg, 4), p.status, 2);
+    *line_break = '\n';
+    for (const int mother : p.mothers) at = put_integer(at, mother, 2);
+    for (const int colour : p.colours) at = put_integer(at, colour, 3);
+    for (const double value : {p.momentum.x, p.momentum.y, p.momentum.z, p.momentum.e, p.mass})
+        at = put_exact(at, value + 0.0);
+    at = put_integer(std::ranges::copy(std::string_view(" 0."), at).out, p.helicity);
+    *at = '.';
+    return at + 1;
 }
 
 }  // namespace
@@ -53,24 +70,13 @@ std::string lhe_opening(const RunRecord& run) {
     return text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version);
 }
 
-std::string lhe_events(const RunRecord& run, const std::vector<Event>& events) {
-    std::string text;
-    std::array<char, 256> line{};
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events) {
     const LheWeights further(run.weights, {run.lhapdf_id});
+    std::array<char, 13 * room_for_number> line{};
+    const auto append_up_to = [&](const char* end) { text.append(line.data(), end - line.data()); };
     for (const Event& event : events) {
-        char* end = fmt::format_to(line.data(), FMT_COMPILE("<event>\n{} {}"), event.particles.size(), event.process);
-        for (const double value : {event.weight, event.scale, event.alpha_qed, event.alpha_s})
-            end = put_number(end, value, 10, false);
-        text.append(line.data(), end);
-        // Momenta keep every digit, so that amplitudes can be computed again from the file.
-        for (const Event::Particle& p : event.particles) {
-            end = fmt::format_to(line.data(), FMT_COMPILE("\n{:4} {:2} {:2} {:2} {:3} {:3}"), p.pdg, p.status,
-                                 p.mothers[0], p.mothers[1], p.colours[0], p.colours[1]);
-            for (const double value : {p.momentum.x, p.momentum.y, p.momentum.z})
-                end = put_number(end, value + 0.0, 16, true);
-            for (const double value : {p.momentum.e, p.mass}) end = put_number(end, value, 16, false);
-            text.append(line.data(), fmt::format_to(end, FMT_COMPILE(" 0. {}."), p.helicity));
-        }
+        append_up_to(put_event_line(line.data(), event));
+        for (const Event::Particle& particle : event.particles) append_up_to(put_particle_line(line.data(), particle));
         if (!run.weights.empty()) {
             text += "\n<rwgt>\n";
             further.append(text, event.weight, event.weights);
@@ -78,7 +84,6 @@ std::string lhe_events(const RunRecord& run, const std::vector<Event>& events) {
         }
         text += "\n</event>\n";
     }
-    return text;
 }
 
 std::string lhe_closing() {

@@ -1,11 +1,12 @@
 #include "io/events/lhe_weights.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <array>
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include "core/support/text.hpp"
+#include "io/events/number_text.hpp"
 
 namespace hemera {
 
@@ -91,9 +92,11 @@ void LheWeights::enter_group(const std::string& attributes) {
 }
 
 void LheWeights::append(std::string& text, double own_weight, const std::vector<double>& weights) const {
-    for (const auto& [opening_tag, index] : entries_)
-        fmt::format_to(std::back_inserter(text), FMT_COMPILE("{} {:.8e} </wgt>\n"), opening_tag,
-                       index ? weights[*index] : own_weight);
+    std::array<char, room_for_number> number{};
+    for (const auto& [opening_tag, index] : entries_) {
+        const char* const end = put_scientific(number.data(), index ? weights[*index] : own_weight, 8);
+        text.append(opening_tag).append(number.data(), end - number.data()).append(" </wgt>\n");
+    }
 }
 
 }  // namespace hemera

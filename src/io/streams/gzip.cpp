@@ -4,7 +4,9 @@
 
 #include <libdeflate.h>
 
+#include "core/support/bytes.hpp"
 #include "core/support/text.hpp"
+#include "io/streams/word_deflate.hpp"
 
 namespace hemera {
 
@@ -13,12 +15,21 @@ bool has_gzip_name(const std::filesystem::path& path) {
 }
 
 std::string gzip_member(std::string_view text) {
-    // Events are mostly random digits, which a slower compression level would hardly shrink further.
+    // Outputs are mostly random digits, which a slower compression level would hardly shrink further.
     const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
         libdeflate_alloc_compressor(1), &libdeflate_free_compressor);
     if (!compressor) throw std::bad_alloc();
     std::string packed(libdeflate_gzip_compress_bound(compressor.get(), text.size()), '\0');
     packed.resize(libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), packed.data(), packed.size()));
+    return packed;
+}
+
+std::string gzip_member_of_numbers(std::string_view text) {
+    // This header names the method DEFLATE, and no file name, time or operating system.
+    std::string packed("\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10);
+    packed.reserve(text.size() / 2);
+    append_word_deflate(packed, text);
+    put(packed, std::pair(libdeflate_crc32(0, text.data(), text.size()), static_cast<std::uint32_t>(text.size())));
     return packed;
 }
 

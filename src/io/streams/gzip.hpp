@@ -12,4 +12,7 @@ bool has_gzip_name(const std::filesystem::path& path);
 /// ranks may compress at once.
 std::string gzip_member(std::string_view text);
 
+/// Does the same several times as fast for text that is mostly numbers. It shrinks other text less.
+std::string gzip_member_of_numbers(std::string_view text);
+
 }  // namespace hemera

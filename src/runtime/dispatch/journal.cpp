@@ -3,10 +3,10 @@
 #include <system_error>
 #include <thread>
 
+#include <libdeflate.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "core/support/stopwatch.hpp"
 #include "core/support/text.hpp"
@@ -22,7 +22,7 @@ constexpr std::size_t head_bytes = 9;
 constexpr std::size_t checksum_bytes = 4;
 
 std::uint32_t checksum(std::string_view bytes) {
-    return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+    return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 }  // namespace
@@ -111,8 +111,11 @@ void Journal::write(Kind kind, std::string_view content) {
         has_diverged_ = has_diverged_ || read(Kind::stage) || read(Kind::summary) || read(Kind::result);
         rewind_to(position);
     }
-    const Bytes record = pack(kind, content);
-    append(record + pack(checksum(record)));
+    Bytes record;
+    record.reserve(head_bytes + content.size() + checksum_bytes);
+    put(record, std::pair(kind, content));
+    put(record, checksum(record));
+    append(record);
     holds_work_ = holds_work_ || kind == Kind::result || kind == Kind::summary;
 }
 

@@ -1,0 +1,66 @@
+// The C library's printf judges the text of numbers.
+#include "io/events/number_text.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <random>
+
+#include <gtest/gtest.h>
+
+namespace hemera {
+
+namespace {
+
+template <class... Values>
+std::string by_printf(const char* format, Values... values) {
+    std::array<char, room_for_number> text{};
+    return {text.data(), static_cast<std::size_t>(std::snprintf(text.data(), text.size(), format, values...))};
+}
+
+/// Powers of two and ten with their neighbours, short fractions that give ties, and random numbers of all sizes.
+std::vector<double> awkward_numbers() {
+    using Limits = std::numeric_limits<double>;
+    std::vector<double> numbers{0, Limits::denorm_min(), Limits::max(), Limits::infinity(), 91.188, 9.99999999996};
+    for (int exponent = -70; exponent <= 70; ++exponent) {
+        for (const double power : {std::pow(2, exponent), std::pow(10, exponent)})
+            numbers.insert(numbers.end(), {std::nextafter(power, 0), power, std::nextafter(power, Limits::max())});
+    }
+    std::mt19937_64 random(1);
+    for (int i = 0; i < 20000; ++i) {
+        numbers.push_back(std::ldexp(random() >> (11 + random() % 53), -static_cast<int>(random() % 24)));
+        numbers.push_back(std::ldexp(random(), -static_cast<int>(random() % 140)));
+        if (i % 10 == 0) numbers.push_back(std::bit_cast<double>(random()));
+    }
+    return numbers;
+}
+
+TEST(NumberText, DoublesAreThoseOfPrintf) {
+    std::array<char, room_for_number> text{};
+    for (const double size : awkward_numbers()) {
+        for (const double value : {size, -size}) {
+            ASSERT_EQ(std::string(text.data(), put_exact(text.data(), value)), by_printf(" %.17g", value));
+            for (const int decimals : {8, 10, 16}) {
+                ASSERT_EQ(std::string(text.data(), put_scientific(text.data(), value, decimals)),
+                          by_printf(" %.*e", decimals, value));
+            }
+        }
+    }
+}
+
+TEST(NumberText, IntegersAreThoseOfPrintf) {
+    std::array<char, room_for_number> text{};
+    std::vector<int> values{std::numeric_limits<int>::min(), std::numeric_limits<int>::max(), 1000022};
+    for (int value = -1100; value <= 1100; ++value) values.push_back(value);
+    for (const int value : values) {
+        for (const int width : {1, 2, 3, 4})
+            ASSERT_EQ(std::string(text.data(), put_integer(text.data(), value, width)),
+                      by_printf(" %*d", width, value));
+    }
+}
+
+}  // namespace
+
+}  // namespace hemera
