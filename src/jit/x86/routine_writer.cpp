@@ -98,8 +98,15 @@ class RoutineWriter {
         return registers_.holds(b) || !registers_.is_addressable(b) || registers_.next_use(a) > registers_.next_use(b);
     }
 
+    /// A routine that is called often is limited by its loads, and so keeps a value in a register for its next use. One
+    /// that is called once is limited by the length of its code.
+    bool is_worth_loading(Value value) const {
+        return operands_ == nullptr && !registers_.holds(value) && !registers_.is_expendable(value);
+    }
+
     void write_plain(const Instruction& instruction, std::optional<Value> first, Value last) {
         const unsigned second = first ? registers_.load(*first) : 0;
+        if (is_worth_loading(last)) registers_.load(last);
         const Operand operand = registers_.operand(last);
         const unsigned result = registers_.result(current_);
         const bool makes_mask = instruction.form == Form::compare && code_.is_avx512();
@@ -123,7 +130,7 @@ class RoutineWriter {
 
     void write_fused(Opcode opcode, FusedForm form, Value overwritten, Value second, Value last) {
         const unsigned second_register = registers_.load(second);
-        if (!registers_.is_addressable(last)) registers_.load(last);
+        if (!registers_.is_addressable(last) || is_worth_loading(last)) registers_.load(last);
         const bool is_reused = registers_.holds(overwritten) && registers_.is_expendable(overwritten);
         const unsigned result = is_reused ? registers_.load(overwritten) : registers_.spare();
         registers_.copy(result, overwritten);

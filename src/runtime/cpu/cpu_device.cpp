@@ -18,15 +18,24 @@ namespace hemera {
 
 namespace {
 
-/// A kernel of up to this many operations may be expanded: its calls are inlined into one routine. That saves the calls
-/// but takes about 11 bytes of code for each operation, so that a longer kernel loses more in fetching its
-/// instructions.
-constexpr std::size_t most_operations_expanded = 250'000;
 /// The limit for all programs of a device together, which bounds the memory of their code.
 constexpr std::size_t most_operations_expanded_in_all = 2'000'000;
 /// Expanding a kernel takes about as long as the expanded code saves in this many vectors of points. Both times are
 /// proportional to the kernel's length.
 constexpr std::size_t vectors_before_expansion = 4096;
+
+/// Expansion inlines a kernel's calls into one routine. That saves the calls but takes about 11 bytes of code for each
+/// operation, and fetching those costs more the less of them the caches hold. So a long kernel gains only if its calls
+/// are short.
+bool gains_from_expansion(const jit::Kernel& kernel) {
+    constexpr std::size_t most_operations = 250'000;
+    constexpr std::size_t most_operations_with_long_calls = 40'000;
+    constexpr std::size_t operations_of_short_call = 25;
+    if (kernel.operations > most_operations || !jit::is_expandable(kernel)) return false;
+    std::size_t calls = 0;
+    kernel.for_each_call([&](std::uint32_t /*routine*/, const std::uint32_t* /*operands*/) { ++calls; });
+    return kernel.operations <= std::max(most_operations_with_long_calls, operations_of_short_call * calls);
+}
 
 /// Counts the operations that a device's programs have expanded.
 class ExpansionBudget {
@@ -54,7 +63,7 @@ class X86Program : public VectorProgram {
   public:
     X86Program(jit::Kernel kernel, std::size_t lanes, std::shared_ptr<ExpansionBudget> budget)
         : VectorProgram(std::move(kernel), lanes), lanes_(lanes), budget_(std::move(budget)), calls_(kernel_, lanes) {
-        if (kernel_.operations <= most_operations_expanded && jit::is_expandable(kernel_)) to_expand_ = kernel_;
+        if (gains_from_expansion(kernel_)) to_expand_ = kernel_;
         release_routines();
     }
     ~X86Program() override {
