@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "jit/ir/lowering.hpp"
@@ -19,15 +20,21 @@ struct Binding {
     std::vector<Recording::Operand> operands;
     std::string pattern;
 
-    Binding(const Graph& main, const Reals& inputs) {
-        leaves.reserve(inputs.size());
-        for (const Real& value : inputs) {
+    /// Replaces the binding of an earlier call, and reuses its memory.
+    void assign(const Graph& main, const Reals& inputs) {
+        using Key = std::array<std::uint32_t, 3>;
+        leaves.resize(inputs.size());
+        pattern.resize(inputs.size() * sizeof(Key));
+        operands.clear();
+        slices_.clear();
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+            const Real& value = inputs[i];
             const Node leaf = value.is_constant()
                                   ? Node::constant(Type::real, std::bit_cast<std::uint64_t>(value.constant() + 0.0))
                                   : bind(main, value.ref());
-            leaves.push_back(leaf);
-            const std::array<std::uint32_t, 3> key{static_cast<std::uint32_t>(leaf.op) * 2 + leaf.c, leaf.a, leaf.b};
-            pattern.append(reinterpret_cast<const char*>(key.data()), sizeof key);
+            leaves[i] = leaf;
+            const Key key{static_cast<std::uint32_t>(leaf.op) * 2 + leaf.c, leaf.a, leaf.b};
+            std::memcpy(&pattern[i * sizeof key], key.data(), sizeof key);
         }
     }
 
@@ -81,7 +88,10 @@ FlatSubroutine::Call FlatSubroutine::call(FlatValue flat_inputs, Mask guard, con
     if (is_guarded) flat_inputs.add(guard);
     const Reals& inputs = flat_inputs.numbers;
     Recording& recording = Recording::current();
-    Binding binding(recording.main, inputs);
+    // No call is recorded while a body is traced, so one binding serves all calls of a thread.
+    thread_local Binding reused;
+    Binding& binding = reused;
+    binding.assign(recording.main, inputs);
     binding.pattern.push_back(is_guarded ? 'g' : 'p');
     binding.pattern.append(reinterpret_cast<const char*>(flat_inputs.lengths.data()),
                            flat_inputs.lengths.size() * sizeof(std::size_t));

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "core/support/error.hpp"
 
@@ -62,9 +65,23 @@ bool has(const LorentzTensor& tensor, const TensorIndex& index) {
     return std::ranges::count(tensor.indices, index) > 0;
 }
 
+/// For each set of values of `all`, with the last running fastest, this gives the place of the tensor's component.
+std::vector<std::uint32_t> places_in(const LorentzTensor& tensor, const std::vector<TensorIndex>& all) {
+    std::vector<std::uint32_t> places(value_count(all.size()));
+    std::size_t known = 1;
+    for (const TensorIndex& index : all | std::views::reverse) {
+        std::uint32_t stride = 0;
+        for (const TensorIndex& own : tensor.indices) stride = 4 * stride + (own == index ? 1 : 0);
+        for (std::size_t i = known; i < 4 * known; ++i) places[i] = places[i - known] + stride;
+        known *= 4;
+    }
+    return places;
+}
+
 LorentzTensor contract_pair(const LorentzTensor& a, const LorentzTensor& b) {
     LorentzTensor result;
     std::vector<TensorIndex> summed;
+    result.indices.reserve(a.indices.size() + b.indices.size());
     for (const TensorIndex& index : a.indices) (has(b, index) ? summed : result.indices).push_back(index);
     std::ranges::copy_if(b.indices, std::back_inserter(result.indices),
                          [&](const TensorIndex& index) { return !has(a, index); });
@@ -76,22 +93,19 @@ LorentzTensor contract_pair(const LorentzTensor& a, const LorentzTensor& b) {
     // One counter runs over the free indices and, fastest, the summed ones.
     std::vector<TensorIndex> all = result.indices;
     all.insert(all.end(), summed.begin(), summed.end());
-    for (std::size_t counter = 0; counter < value_count(all.size()); ++counter) {
-        const auto digit = [&](const TensorIndex& index) {
-            return counter >> (2 * (all.end() - std::ranges::find(all, index) - 1)) & 3U;
-        };
-        const auto value = [&](const LorentzTensor& tensor) {
-            std::size_t at = 0;
-            for (const TensorIndex& index : tensor.indices) at = 4 * at + digit(index);
-            return tensor.values[at];
-        };
-        const Complex left = value(a);
-        if (left.is_zero()) continue;
-        const Complex term = left * value(b);
-        // All Lorentz indices are upper ones, so each summed spatial index brings a minus sign from the metric.
-        const auto spatial = std::ranges::count_if(
-            summed, [&](const TensorIndex& index) { return !index.is_spinor && digit(index) > 0; });
-        result.values[counter / value_count(summed.size())] += spatial % 2 == 0 ? term : -term;
+    const std::vector<std::uint32_t> in_a = places_in(a, all);
+    const std::vector<std::uint32_t> in_b = places_in(b, all);
+    // All Lorentz indices are upper ones, so each summed spatial index brings a minus sign from the metric. This has
+    // the low bit of each digit of the counter that belongs to a summed Lorentz index.
+    std::size_t lorentz_digits = 0;
+    for (const TensorIndex& index : summed) lorentz_digits = 4 * lorentz_digits + (index.is_spinor ? 0 : 1);
+    for (std::size_t counter = 0; counter < in_a.size(); ++counter) {
+        const Complex& left = a.values[in_a[counter]];
+        const Complex& right = b.values[in_b[counter]];
+        if (left.is_zero() || right.is_zero()) continue;
+        const Complex term = left * right;
+        const int spatial = std::popcount((counter | counter >> 1) & lorentz_digits);
+        result.values[counter >> (2 * summed.size())] += spatial % 2 == 0 ? term : -term;
     }
     return result;
 }
@@ -120,7 +134,8 @@ std::optional<std::pair<std::size_t, std::size_t>> cheapest_pair(const std::vect
 
 LorentzTensor constant_tensor(const IndexedSymbol& symbol) {
     const std::vector<int>& at = symbol.indices;
-    if (symbol.name == "Gamma") return {{{at[0], false}, {at[1], true}, {at[2], true}}, gamma_matrices()};
+    static const std::vector<Complex> gamma = gamma_matrices();
+    if (symbol.name == "Gamma") return {{{at[0], false}, {at[1], true}, {at[2], true}}, gamma};
     if (symbol.name == "Sigma")
         return {{{at[0], false}, {at[1], false}, {at[2], true}, {at[3], true}}, sigma_matrices()};
     if (symbol.name == "Epsilon" && at.size() == 4)

@@ -202,6 +202,7 @@ Wavefunction VertexRule::value_of(std::size_t monomial, Complex coefficient, con
         return LorentzTensor::indices_of(spins_[slot], number, 1000 + number, 2000 + number);
     };
     std::vector<LorentzTensor> tensors;
+    tensors.reserve(inputs.size() + monomials_[monomial].size());
     std::vector<StructureLeg> legs;
     for (std::size_t slot = 0; slot < spins_.size(); ++slot) {
         const Particle& particle = model_.particle(vertex_.particles[slot]);
@@ -226,6 +227,8 @@ void VertexRule::add_to(Wavefunction& sum, std::span<const Complex> coefficients
                         const std::vector<Wavefunction>& inputs, const Momenta& momenta) const {
     HEMERA_EXPECT(coefficients.size() == monomials_.size() && momenta.size() == momenta_.size());
     HEMERA_EXPECT(inputs.size() + 1 == spins_.size() && sum.size() == component_count(open_spin()));
+    const auto vanishes = [](const Wavefunction& input) { return std::ranges::all_of(input, &Complex::is_zero); };
+    if (std::ranges::any_of(inputs, vanishes)) return;
     for (std::size_t i = 0; i < monomials_.size(); ++i) {
         if (coefficients[i].is_zero()) continue;
         const Wavefunction term = at_place(place_, [&] { return value_of(i, coefficients[i], inputs, momenta); });
