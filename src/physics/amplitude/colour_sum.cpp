@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 namespace hemera {
 
@@ -87,7 +88,7 @@ ColourSum::ColourSum(const RecursionPlan& plan) {
 
 void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int>& representations) {
     // A map becomes a reflection if it permutes the basis, and moves at least one element.
-    const auto adopt = [&](const FlowMap& map) {
+    const auto adopt = [&](std::vector<Reflection>& list, const FlowMap& map) {
         Reflection reflection;
         for (const ColourTensor& element : basis.elements()) {
             const auto image = image_of(element, map, basis);
@@ -96,7 +97,7 @@ void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int
             reflection.sign.push_back(image->second);
         }
         if (std::ranges::is_sorted(reflection.image)) return false;
-        reflections_.push_back(std::move(reflection));
+        list.push_back(std::move(reflection));
         return true;
     };
     std::map<int, std::vector<ColourFlow::Label>> labels;
@@ -106,13 +107,22 @@ void ColourSum::find_reflections(const ColourBasis& basis, const std::vector<int
     // Swaps of disjoint pairs commute with each other and with charge conjugation. The pairs are taken from the end,
     // since the basis may single out the first gluons.
     const std::vector<ColourFlow::Label>& gluons = labels[8];
-    for (std::size_t end = gluons.size(); end >= 2;) {
-        end -=
-            adopt([&](const ColourFlow& flow) { return flow.with_swapped(gluons[end - 1], gluons[end - 2]); }) ? 2 : 1;
+    std::vector<std::pair<ColourFlow::Label, ColourFlow::Label>> pairs;
+    for (std::size_t end = gluons.size(); end >= 2; --end) {
+        const std::pair pair(gluons[end - 1], gluons[end - 2]);
+        if (!adopt(reflections_, [&](const ColourFlow& flow) { return flow.with_swapped(pair.first, pair.second); }))
+            continue;
+        for (const auto& other : pairs) {
+            adopt(exchanges_, [&](const ColourFlow& flow) {
+                return flow.with_swapped(pair.first, other.first).with_swapped(pair.second, other.second);
+            });
+        }
+        pairs.push_back(pair);
+        --end;
     }
     // Charge conjugation reverses all colour lines, and exchanges each quark with an antiquark.
     if (labels[3].size() != labels[-3].size() || labels.contains(6) || labels.contains(-6)) return;
-    adopt([&](const ColourFlow& flow) {
+    adopt(reflections_, [&](const ColourFlow& flow) {
         ColourFlow conjugate = flow.reversed();
         for (std::size_t i = 0; i < labels[3].size(); ++i)
             conjugate = conjugate.with_swapped(labels[3][i], labels[-3].at(i));
@@ -163,6 +173,59 @@ void ColourSum::find_orbits(std::size_t size) {
     }
 }
 
+std::vector<ColourSum::Block::Coordinate> ColourSum::halves(const std::vector<ColourBasis::Coordinates>& directions,
+                                                            const Reflection& exchange) {
+    // A basis element is part of at most one direction of a block.
+    struct Part {
+        std::size_t direction = 0;
+        double coefficient = 0;
+    };
+    std::vector<Part> parts(exchange.image.size());
+    for (std::size_t i = 0; i < directions.size(); ++i) {
+        for (const auto& [element, coefficient] : directions[i]) parts[element] = {i, coefficient};
+    }
+    std::vector<Block::Coordinate> coordinates;
+    for (std::size_t i = 0; i < directions.size(); ++i) {
+        const auto image_of_entry = [&](const std::pair<BasisIndex, double>& entry) {
+            const Part& part = parts[exchange.image[entry.first]];
+            return std::pair(part.direction, part.coefficient / (exchange.sign[entry.first] * entry.second));
+        };
+        const std::pair image = image_of_entry(directions[i][0]);
+        const auto [j, sign] = image;
+        if (std::abs(sign) != 1 ||
+            std::ranges::count(directions[i], image, image_of_entry) != std::ssize(directions[i]))
+            return {};
+        if (j == i) coordinates.push_back({i, i, 0, sign < 0});
+        if (j > i) coordinates.insert(coordinates.end(), {{i, j, sign, false}, {i, j, -sign, true}});
+    }
+    std::ranges::stable_sort(coordinates, {}, &Block::Coordinate::is_odd);
+    return coordinates;
+}
+
+void ColourSum::split(Block& block, const std::vector<ColourBasis::Coordinates>& directions) const {
+    // In a smaller block, forming the coordinates would cost what the split saves.
+    constexpr std::size_t smallest_split = 6;
+    for (const Reflection& exchange : exchanges_) {
+        if (block.coordinates.empty() && directions.size() >= smallest_split)
+            block.coordinates = halves(directions, exchange);
+    }
+    for (std::size_t i = block.coordinates.size(); i < directions.size(); ++i) block.coordinates.push_back({i, i, 0});
+
+    const Matrix of_members = std::exchange(block.factors, {});
+    for (const Block::Coordinate& left : block.coordinates) {
+        std::vector<double>& row = block.factors.emplace_back();
+        for (const Block::Coordinate& right : block.coordinates) {
+            const auto times_right = [&](std::size_t i) {
+                return (of_members[i][right.first] + right.sign * of_members[i][right.second]) /
+                       (1 + std::abs(right.sign));
+            };
+            const double entry =
+                (times_right(left.first) + left.sign * times_right(left.second)) / (1 + std::abs(left.sign));
+            row.push_back(left.is_odd == right.is_odd ? entry : 0);
+        }
+    }
+}
+
 void ColourSum::find_blocks(const Matrix& gram) {
     for (unsigned character = 0; character < 1U << reflections_.size(); ++character) {
         Block block;
@@ -184,7 +247,13 @@ void ColourSum::find_blocks(const Matrix& gram) {
                 }
             }
         }
+        split(block, directions);
         factorise(block.factors);
+        std::size_t operations = 0;
+        for (std::size_t k = 0; k < block.factors.size(); ++k)
+            operations +=
+                std::ranges::count_if(block.factors[k] | std::views::drop(k), [](double x) { return x != 0; });
+        block_operations_ = std::max(block_operations_, operations);
         if (!block.members.empty()) blocks_.push_back(std::move(block));
     }
 }
@@ -192,10 +261,16 @@ void ColourSum::find_blocks(const Matrix& gram) {
 Real ColourSum::Block::sum_of_products(const std::vector<std::vector<Reals>>& groups) const {
     Real total = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
-        // This gives component k of L^T times the vector.
+        // This gives component k of L^T times the vector. All sums start at the last element, so that those which run
+        // side by side share their loads.
         const auto projection = [&](const Reals& vector) {
-            Real projected = vector[k];
-            for (std::size_t i = k + 1; i < members.size(); ++i) projected += factors[k][i] * vector[i];
+            const auto coordinate = [&](std::size_t i) {
+                return vector[coordinates[i].first] + coordinates[i].sign * vector[coordinates[i].second];
+            };
+            Real projected = coordinate(k);
+            for (std::size_t i = members.size() - 1; i > k; --i) {
+                if (factors[k][i] != 0) projected += factors[k][i] * coordinate(i);
+            }
             return projected;
         };
         Real products = 0;
@@ -246,35 +321,48 @@ Real ColourSum::Tracer::add_products(Real total, const Vectors& vectors, std::si
     HEMERA_EXPECT(vectors.size() % group_size == 0);
     if (vectors.empty()) return total;
 
-    std::vector<Vectors> projections_by_orbit;
-    projections_by_orbit.reserve(orbits_.size());
-    for (std::size_t i = 0; i < orbits_.size(); ++i) {
-        Vectors within_orbit(vectors.size());
-        for (std::size_t k = 0; k < vectors.size(); ++k) {
-            for (const BasisIndex member : sum_.orbits_[i].members) within_orbit[k].push_back(vectors[k][member]);
+    // Each bunch of vectors is projected by calls of its own. Its results then lie in their slices as those of any
+    // other bunch do, and one routine for each block serves all bunches.
+    const std::size_t at_once = group_size * std::bit_floor(1 + operations_per_routine / sum_.block_operations_);
+    std::vector<Projections> bunches((vectors.size() + at_once - 1) / at_once);
+    for (std::size_t orbit = 0; orbit < orbits_.size(); ++orbit) {
+        for (std::size_t first = 0; first < vectors.size(); first += at_once) {
+            const std::span bunch = std::span(vectors).subspan(first, std::min(at_once, vectors.size() - first));
+            bunches[first / at_once].push_back(projected(orbit, bunch));
         }
-        projections_by_orbit.push_back(orbits_[i](within_orbit));
     }
     // The calls do not wait for each other's sums, so a GPU can make them at once.
     Reals parts{total};
-    for (std::size_t i = 0; i < blocks_.size(); ++i) {
-        const std::vector<Block::Eigenvector>& members = sum_.blocks_[i].members;
-        const std::size_t at_once =
-            group_size * std::bit_floor(1 + 2 * operations_per_routine / (members.size() * (members.size() + 1)));
-        for (std::size_t first = 0; first < vectors.size(); first += at_once) {
-            std::vector<Vectors> groups;
-            for (std::size_t k = first; k < std::min(first + at_once, vectors.size()); ++k) {
-                if (k % group_size == 0) groups.emplace_back();
-                Reals& within_block = groups.back().emplace_back();
-                within_block.reserve(members.size());
-                for (const auto& [orbit, place] : members)
-                    within_block.push_back(projections_by_orbit[orbit][k][place]);
-            }
-            parts.push_back(blocks_[i](groups));
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+        for (const Projections& bunch : bunches) {
+            parts.push_back(products_in(block, bunch, group_size));
             if (parts.size() == parts_per_sum) parts = {add_up_(parts)};
         }
     }
     return add_up_(parts);
+}
+
+ColourSum::Tracer::Vectors ColourSum::Tracer::projected(std::size_t orbit, std::span<const Reals> vectors) {
+    const std::vector<BasisIndex>& members = sum_.orbits_[orbit].members;
+    Vectors within_orbit;
+    within_orbit.reserve(vectors.size());
+    for (const Reals& vector : vectors) {
+        Reals& own = within_orbit.emplace_back(members.size());
+        std::ranges::transform(members, own.begin(), [&](BasisIndex member) { return vector[member]; });
+    }
+    return orbits_[orbit](within_orbit);
+}
+
+Real ColourSum::Tracer::products_in(std::size_t block, const Projections& bunch, std::size_t group_size) {
+    const std::vector<Block::Eigenvector>& members = sum_.blocks_[block].members;
+    std::vector<Vectors> groups;
+    for (std::size_t k = 0; k < bunch[0].size(); ++k) {
+        if (k % group_size == 0) groups.emplace_back();
+        Reals& within_block = groups.back().emplace_back();
+        within_block.reserve(members.size());
+        for (const auto& [orbit, place] : members) within_block.push_back(bunch[orbit][k][place]);
+    }
+    return blocks_[block](groups);
 }
 
 }  // namespace hemera

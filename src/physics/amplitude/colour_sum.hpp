@@ -17,6 +17,9 @@ namespace hemera {
 /// Two steps make this cheaper than the full matrix product. Swaps of two gluons and charge conjugation are
 /// "reflections", which permute the basis and leave G as it is. They commute, so G is block diagonal in their common
 /// eigenvectors. Each block is then factorised as L D L^T, which halves its work.
+///
+/// Exchanging two swapped pairs of gluons is a further symmetry of the blocks in which both swaps have the same
+/// eigenvalue. It splits those into an even and an odd half, which halves their work again.
 class ColourSum {
   public:
     explicit ColourSum(const RecursionPlan& plan);
@@ -36,8 +39,14 @@ class ColourSum {
         /// A list of real vectors in colour space, or in a part of it.
         using Vectors = std::vector<Reals>;
 
+        /// For each orbit, the projections of some vectors on its eigenvectors.
+        using Projections = std::vector<Vectors>;
+
         /// Adds u^T G v for each group of `group_size` vectors, where u is the group's first vector and v its last.
         Real add_products(Real total, const Vectors& vectors, std::size_t group_size);
+        Vectors projected(std::size_t orbit, std::span<const Reals> vectors);
+        /// The part of that sum which belongs to one block.
+        Real products_in(std::size_t block, const Projections& bunch, std::size_t group_size);
 
         const ColourSum& sum_;
         Subroutine<Real(const Reals&)> add_up_;
@@ -68,14 +77,29 @@ class ColourSum {
             std::size_t place;
         };
 
+        /// A coordinate of the block is member `first` plus `sign` times member `second`. The sign may be 0.
+        struct Coordinate {
+            std::size_t first;
+            std::size_t second;
+            double sign;
+            bool is_odd = false;
+        };
+
         /// Sums u^T L D L^T v over the groups, where u is a group's first vector and v its last.
         Real sum_of_products(const std::vector<std::vector<Reals>>& groups) const;
 
         std::vector<Eigenvector> members;
+        std::vector<Coordinate> coordinates;
         /// Row k holds D_k at place k, and column k of L after it.
         std::vector<std::vector<double>> factors;
     };
 
+    /// If the exchange permutes the directions of a block's members up to signs, this gives its even eigenvectors and
+    /// then its odd ones. Otherwise the list is empty.
+    static std::vector<Block::Coordinate> halves(const std::vector<ColourBasis::Coordinates>& directions,
+                                                 const Reflection& exchange);
+    /// Chooses the block's coordinates, and writes its matrix in them.
+    void split(Block& block, const std::vector<ColourBasis::Coordinates>& directions) const;
     void find_reflections(const ColourBasis& basis, const std::vector<int>& representations);
     /// Sums an orbit's `values` over the images of `element` under the first `depth` reflections, with the signs of the
     /// character. With all reflections, this projects the values on an eigenvector.
@@ -87,8 +111,11 @@ class ColourSum {
     void find_blocks(const std::vector<std::vector<double>>& gram);
 
     std::vector<Reflection> reflections_;
+    std::vector<Reflection> exchanges_;
     std::vector<Orbit> orbits_;
     std::vector<Block> blocks_;
+    /// The most multiply-adds that a block takes for one vector.
+    std::size_t block_operations_ = 1;
 };
 
 }  // namespace hemera

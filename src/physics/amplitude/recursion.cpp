@@ -8,7 +8,7 @@ namespace hemera {
 
 namespace {
 
-constexpr std::size_t shared_terms_per_call = 6;
+constexpr std::size_t shared_terms_per_call = 12;
 
 /// Weights of 1 and -1 become constants, which cost nothing. Others become parameters, which stay out of the source.
 Complex traced(RecursionPlan::Number z) {
@@ -46,6 +46,7 @@ class BerendsGieleRecursion::ProductOfTiles {
         const std::size_t size = rule_ != nullptr ? component_count(rule_->open_spin()) : 1;
         HEMERA_EXPECT(total.size() == size * places_.size() && factors.currents.size() == inputs_.size());
         Tile result;
+        result.reserve(total.size());
         for (std::size_t state = 0; state < places_.size(); ++state) {
             std::vector<Wavefunction> currents;
             currents.reserve(inputs_.size());
@@ -128,7 +129,7 @@ std::vector<Tile> BerendsGieleRecursion::amplitudes(SpinState outer, const std::
         std::erase_if(coordinate.terms, [&](const RecursionPlan::Term& term) {
             return !groups.empty() && !groups.contains(plan_.products[term.product].group);
         });
-        result.emplace_back(sum(coordinate, outer, size)).resize(size);
+        result.emplace_back(sum(coordinate.terms, outer, size)).resize(size);
     }
     return result;
 }
@@ -207,7 +208,7 @@ const Tile& BerendsGieleRecursion::tile(RecursionPlan::Source source, SpinState 
     if (!is_new) return result;
     if (current.kind == Current::Kind::external) return result = external(source.current, outer);
     const std::size_t states = tiling_.state_count(current.legs & tiling_.inner_legs());
-    result = sum(plan_.currents[source.current][source.coordinate], outer,
+    result = sum(plan_.currents[source.current][source.coordinate].terms, outer,
                  component_count(skeleton_.particle(source.current).spin) * states);
     if (current.kind != Current::Kind::amputated && !result.empty()) result = propagated(source.current, result);
     return result;
@@ -227,32 +228,31 @@ Tile BerendsGieleRecursion::propagated(CurrentIndex current, const Tile& amputat
     return propagator_routines_.try_emplace(rule, body).first->second(line_of(current), amputated);
 }
 
-Tile BerendsGieleRecursion::sum(const RecursionPlan::Coordinate& coordinate, SpinState outer, std::size_t size) {
+Tile BerendsGieleRecursion::sum(std::span<const RecursionPlan::Term> terms, SpinState outer, std::size_t size) {
     // A product with several uses is computed once and then added. Any other goes straight into the sum.
-    Tile total = sum_of_shared_terms(coordinate, outer, size);
-    for (const RecursionPlan::Term& term : coordinate.terms) {
+    Tile total = sum_of_shared_terms(terms, outer, size);
+    for (const RecursionPlan::Term& term : terms) {
         const Product& product = plan_.products[term.product];
-        if (product.uses == 1) total = add_product(std::move(total), product, term.weight, outer, size);
+        if (product.is_added_in_place()) total = add_product(std::move(total), product, term.weight, outer, size);
     }
     return total;
 }
 
-Tile BerendsGieleRecursion::sum_of_shared_terms(const RecursionPlan::Coordinate& coordinate, SpinState outer,
+Tile BerendsGieleRecursion::sum_of_shared_terms(std::span<const RecursionPlan::Term> terms, SpinState outer,
                                                 std::size_t size) {
     struct SharedTerm {
         RecursionPlan::Number weight;
         const Tile* tile;
     };
     std::vector<SharedTerm> shared;
-    for (const RecursionPlan::Term& term : coordinate.terms) {
+    shared.reserve(terms.size());
+    for (const RecursionPlan::Term& term : terms) {
         const Product& product = plan_.products[term.product];
-        if (product.uses == 1) continue;
-        LegSet legs;
-        for (const RecursionPlan::Source& input : product.inputs) legs |= legs_of(input);
+        if (product.is_added_in_place()) continue;
         auto& known = product.is_closure() ? shared_closures_ : shared_fusions_;
-        const auto [entry, is_new] = known.try_emplace(key_of(term.product, outer, legs));
+        const auto [entry, is_new] = known.try_emplace(key_of(term.product, outer, plan_.legs_of(product)));
         Tile& value = entry->second;
-        if (is_new) value = add_product({}, product, 1, outer, size);
+        if (is_new) value = add_product(sum(product.carried, outer, size), product, 1, outer, size);
         if (!value.empty()) shared.push_back({term.weight, &value});
     }
     // Each pattern of signs needs a routine of its own, and sorting leaves fewer patterns.
@@ -260,11 +260,12 @@ Tile BerendsGieleRecursion::sum_of_shared_terms(const RecursionPlan::Coordinate&
                              [](const SharedTerm& term) { return std::pair(term.weight != 1.0, term.weight != -1.0); });
     Tile total;
     for (std::size_t first = 0; first < shared.size(); first += shared_terms_per_call) {
-        std::vector<WeightedTile> terms;
+        std::vector<WeightedTile> part;
+        part.reserve(std::min(shared_terms_per_call, shared.size() - first));
         for (std::size_t i = first; i < std::min(first + shared_terms_per_call, shared.size()); ++i)
-            terms.push_back({traced(shared[i].weight), *shared[i].tile});
+            part.push_back({traced(shared[i].weight), *shared[i].tile});
         total.resize(size);
-        total = unless_zero(sum_routine_(total, terms));
+        total = unless_zero(sum_routine_(total, part));
     }
     return total;
 }

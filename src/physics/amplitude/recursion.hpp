@@ -11,6 +11,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -98,8 +99,8 @@ class BerendsGieleRecursion {
     const Tile& tile(RecursionPlan::Source source, SpinState outer);
     Tile external(CurrentIndex current, SpinState outer);
     Tile propagated(CurrentIndex current, const Tile& amputated);
-    Tile sum(const RecursionPlan::Coordinate& coordinate, SpinState outer, std::size_t size);
-    Tile sum_of_shared_terms(const RecursionPlan::Coordinate& coordinate, SpinState outer, std::size_t size);
+    Tile sum(std::span<const RecursionPlan::Term> terms, SpinState outer, std::size_t size);
+    Tile sum_of_shared_terms(std::span<const RecursionPlan::Term> terms, SpinState outer, std::size_t size);
     Tile add_product(Tile total, const Product& product, RecursionPlan::Number weight, SpinState outer,
                      std::size_t size);
     ProductRoutine& product_routine(const Product& product);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/support/interrupt.hpp"
+#include "physics/amplitude/nested_sums.hpp"
 #include "physics/amplitude/propagator_rule.hpp"
 
 namespace hemera {
@@ -15,15 +16,6 @@ using Number = RecursionPlan::Number;
 
 constexpr double rounding = 1e-13;
 
-/// Rounds a part that is very nearly 0, 1 or -1 to that value, which then costs nothing in a kernel.
-Number snapped(Number z) {
-    const auto snap = [&](double x) {
-        if (std::abs(x) <= rounding * std::abs(z)) return 0.0;
-        return std::abs(std::abs(x) - 1) < rounding ? std::copysign(1.0, x) : x;
-    };
-    return {snap(z.real()), snap(z.imag())};
-}
-
 /// Divides the values by the first that is not zero, and returns that divisor. `sizes` holds the summed moduli of each
 /// value's terms, and a value counts as zero if those have cancelled to within rounding.
 Number normalise(std::vector<Number>& values, const std::vector<double>& sizes) {
@@ -31,17 +23,31 @@ Number normalise(std::vector<Number>& values, const std::vector<double>& sizes) 
     for (std::size_t i = 0; i < values.size(); ++i) {
         if (std::abs(values[i]) <= rounding * sizes[i]) values[i] = 0;
         if (first == 0.0) first = values[i];
-        if (first != 0.0) values[i] = snapped(values[i] / first);
+        if (first != 0.0) values[i] = RecursionPlan::snapped(values[i] / first);
     }
     return first;
 }
 
 void rescale(RecursionPlan::Coordinate& coordinate, Number scale) {
     coordinate.scale = scale;
-    for (RecursionPlan::Term& term : coordinate.terms) term.weight = snapped(term.weight / scale);
+    for (RecursionPlan::Term& term : coordinate.terms) term.weight = RecursionPlan::snapped(term.weight / scale);
 }
 
 }  // namespace
+
+LegSet RecursionPlan::legs_of(const Product& product) const {
+    LegSet legs;
+    for (const Source& input : product.inputs) legs |= skeleton.currents[input.current].legs;
+    return legs;
+}
+
+Number RecursionPlan::snapped(Number z) {
+    const auto snap = [&](double x) {
+        if (std::abs(x) <= rounding * std::abs(z)) return 0.0;
+        return std::abs(std::abs(x) - 1) < rounding ? std::copysign(1.0, x) : x;
+    };
+    return {snap(z.real()), snap(z.imag())};
+}
 
 RecursionPlan::RecursionPlan(Skeleton from, SuppressedFlows suppressed)
     : skeleton(std::move(from)), suppressed_(suppressed) {
@@ -148,6 +154,7 @@ std::vector<RecursionPlan::Coordinate> RecursionPlan::reduce(const std::vector<C
     reduced = ColourBasis(tensors);
 
     std::vector<Coordinate> coordinates(reduced.size());
+    const ProductIndex first_of_all(products.size());
     for (const Contribution& contribution : contributions) {
         const std::size_t monomials = contribution.parts[0].coefficients.size();
         // A coordinate's row holds the coefficient of each monomial, with the sizes that normalise() needs.
@@ -180,6 +187,7 @@ std::vector<RecursionPlan::Coordinate> RecursionPlan::reduce(const std::vector<C
             coordinates[coordinate].terms.push_back({ProductIndex(product - products.begin()), weight});
         }
     }
+    nest_sums(coordinates, products, first_of_all);
     return coordinates;
 }
 

@@ -30,9 +30,15 @@ class RecursionPlan {
         CurrentIndex current;
         BasisIndex coordinate;
     };
+    struct Term {
+        ProductIndex product;
+        Number weight;
+    };
     /// A product of currents that meet at a vertex, or of the two currents of a Closure, which gives whole diagrams.
     struct Product {
         bool is_closure() const { return rule == nullptr; }
+        /// Whether the product goes straight into a sum. Any other is computed once, and then added.
+        bool is_added_in_place() const { return uses == 1 && carried.empty(); }
 
         const VertexRule* rule;
         std::vector<Source> inputs;
@@ -42,10 +48,8 @@ class RecursionPlan {
         std::size_t uses = 0;
         /// For a closure, this is its Closure::group.
         std::size_t group = 0;
-    };
-    struct Term {
-        ProductIndex product;
-        Number weight;
+        /// Wherever this product is a term, it stands for its own value plus these terms (nested_sums.hpp).
+        std::vector<Term> carried{};
     };
     /// A colour coordinate is `scale` times the sum of its terms. Kernels compute only the sum.
     struct Coordinate {
@@ -56,6 +60,11 @@ class RecursionPlan {
     RecursionPlan(Skeleton from, SuppressedFlows suppressed);
     RecursionPlan(const RecursionPlan&) = delete;
     RecursionPlan& operator=(const RecursionPlan&) = delete;
+
+    LegSet fermions() const { return fermions_; }
+    LegSet legs_of(const Product& product) const;
+    /// Rounds a part that is very nearly 0, 1 or -1 to that value, which then costs nothing in a kernel.
+    static Number snapped(Number z);
 
     Skeleton skeleton;
     std::vector<Product> products;

@@ -5,7 +5,20 @@
 
 namespace hemera {
 
-Tiling::Tiling(const Skeleton& skeleton) {
+double non_zero_states(const Skeleton& skeleton, LegSet legs) {
+    // Two of the four states of a massless fermion line vanish, so each of its ends counts as about sqrt(2) states.
+    constexpr double states_of_massless_fermion = 1.4;
+    double states = 1;
+    for (const LegIndex leg : legs) {
+        const Particle& particle = skeleton.leg_particle(leg);
+        const std::size_t count = skeleton.helicities(leg).size();
+        states *= particle.is_fermion() && particle.mass == 0 && count == 2 ? states_of_massless_fermion
+                                                                            : static_cast<double>(count);
+    }
+    return states;
+}
+
+Tiling::Tiling(const Skeleton& skeleton, double most_states) {
     std::vector<LegIndex> legs;
     for (const LegIndex leg : skeleton.all_legs()) {
         legs.push_back(leg);
@@ -18,15 +31,9 @@ Tiling::Tiling(const Skeleton& skeleton) {
         const Particle& particle = skeleton.leg_particle(leg);
         return std::pair(!particle.is_fermion(), particle.mass == 0);
     });
-    constexpr double most_states = 4;
-    // Two of the four states of a massless fermion line vanish, so each of its ends counts as about sqrt(2) states.
-    constexpr double states_of_massless_fermion = 1.4;
     double states = 1;
     for (const LegIndex leg : legs) {
-        const Particle& particle = skeleton.leg_particle(leg);
-        const double factor = particle.is_fermion() && particle.mass == 0 && counts_[leg] == 2
-                                  ? states_of_massless_fermion
-                                  : static_cast<double>(counts_[leg]);
+        const double factor = non_zero_states(skeleton, LegSet::of(leg));
         if (states * factor > most_states) continue;
         states *= factor;
         inner_.insert(leg);

@@ -53,12 +53,16 @@ inline void append_state(Tile& tile, const std::vector<Complex>& state) {
     tile.insert(tile.end(), state.begin(), state.end());
 }
 
+/// Estimates the number of those legs' spin states in which a current does not vanish.
+double non_zero_states(const Skeleton& skeleton, LegSet legs);
+
 /// Divides the legs into a few inner ones and the outer ones. A routine works on a tile, which covers all states of the
 /// inner legs for one state of the outer legs. That reuses each loaded value several times, and keeps few amplitudes in
 /// memory at once.
 class Tiling {
   public:
-    explicit Tiling(const Skeleton& skeleton);
+    /// A tile has at most `most_states` of the states that non_zero_states() counts.
+    explicit Tiling(const Skeleton& skeleton, double most_states = 4);
 
     LegSet inner_legs() const { return inner_; }
     LegSet outer_legs() const { return LegSet::below(counts_.size()) - inner_; }

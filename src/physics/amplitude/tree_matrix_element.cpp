@@ -20,6 +20,25 @@ Real state_unit(const Momenta& momenta) {
     return momenta[0].e / 8;
 }
 
+/// A small amplitude becomes straight-line code, which spills least with small tiles. A large one runs from a schedule.
+/// Large tiles then mean fewer calls and loads, as long as the tiles of all colours fit into a cache. Many
+/// fermions make many patterns of zeros, and each pattern needs routines of its own.
+double states_per_tile(const RecursionPlan& plan) {
+    constexpr double most_products_of_small_amplitude = 2500;
+    constexpr std::size_t most_colours_with_largest_tiles = 100;
+    constexpr std::size_t most_fermions_with_largest_tiles = 4;
+
+    std::map<LegSet, double> products_by_legs;
+    for (const RecursionPlan::Product& product : plan.products) ++products_by_legs[plan.legs_of(product)];
+    double products = 0;
+    for (const auto& [legs, count] : products_by_legs) products += count * non_zero_states(plan.skeleton, legs);
+    if (products <= most_products_of_small_amplitude) return 4;
+    return plan.basis.size() <= most_colours_with_largest_tiles &&
+                   plan.fermions().size() <= most_fermions_with_largest_tiles
+               ? 16
+               : 8;
+}
+
 /// The columns through which mixed precision passes an inverse denominator. Without a width, that is real.
 class DenominatorColumns {
   public:
@@ -44,7 +63,7 @@ TreeMatrixElement::TreeMatrixElement(const Model& model, const Subprocess& subpr
     : options_(options),
       averaging_(1 / subprocess.symmetry_factor()),
       plan_(reduced_skeleton(model, subprocess), SuppressedFlows::merged),
-      tiling_(plan_.skeleton),
+      tiling_(plan_.skeleton, states_per_tile(plan_)),
       colour_sum_(plan_) {}
 
 Skeleton TreeMatrixElement::reduced_skeleton(const Model& model, const Subprocess& subprocess) {

@@ -60,6 +60,7 @@ class StepBuilder {
           entries_(all_ + 1) {
         for (std::size_t i = 0; i < units.size(); ++i) {
             for (const CurrentIndex current : units[i]) {
+                if (skeleton.particle(current).is_fermion()) fermions_ |= unit_bit(i);
                 entries_[unit_bit(i)].push_back(
                     {current, {.strong_power = skeleton.currents[current].strong_power, .orders = no_orders()}});
             }
@@ -96,9 +97,13 @@ class StepBuilder {
         const int total = weight(all_);
         HEMERA_EXPECT(total % 2 == 1);
         grow([&](UnitSet units) { return 2 * weight(units) < total; });
-        std::vector<std::tuple<bool, int, int, UnitSet>> ranks;
+        // A current of three or more bosons has fewer colour orderings than one of as many units with a fermion, and it
+        // is real. So closing against it costs less.
+        std::vector<std::tuple<bool, int, bool, int, UnitSet>> ranks;
         for (UnitSet units = 0; units <= all_; ++units) {
-            ranks.emplace_back(2 * weight(units) > total, std::popcount(units), weight(units), units);
+            const int count = std::popcount(units);
+            const bool is_preferred = count >= 3 && (units & fermions_) == 0;
+            ranks.emplace_back(2 * weight(units) > total, count, is_preferred, weight(units), units);
         }
         for (UnitSet closing = 1; closing < all_; ++closing) {
             if (entries_[closing].empty()) continue;
@@ -290,6 +295,7 @@ class StepBuilder {
     const DiagramRules& rules_;
     int particles_;
     UnitSet all_;
+    UnitSet fermions_ = 0;
     /// The currents of each set of units, indexed by its UnitSet.
     std::vector<std::vector<StepCurrent>> entries_;
     /// The number of each group, keyed by the powers of the orders that have a condition on their square.
@@ -321,11 +327,16 @@ std::vector<int> unit_weights(const Skeleton& skeleton, const std::vector<Unit>&
         weights[0] = 2 * static_cast<int>(units.size()) + 1;
         return weights;
     }
-    // Fermions count double, which moves the split onto their lines. More currents are then purely bosonic, and so
-    // real.
-    for (std::size_t i = 0; i < units.size(); ++i) {
-        if (skeleton.particle(units[i][0]).is_fermion()) weights[i] = 4;
-    }
+    // Fermions are heavy, which moves the split onto their lines. More currents are then purely bosonic, and so real.
+    // But among gluons the cost lies in their orderings, which the split should halve wherever the leptons are.
+    const auto particle = [&](const Unit& unit) -> const Particle& { return skeleton.particle(unit[0]); };
+    const bool has_gluons =
+        std::ranges::count_if(units, [&](const Unit& unit) { return particle(unit).colour == 8; }) > 1;
+    std::ranges::transform(units, weights.begin(), [&](const Unit& unit) {
+        if (!particle(unit).is_fermion()) return 4;
+        if (!has_gluons) return 8;
+        return particle(unit).colour == 1 ? 2 : 12;
+    });
     ++*std::ranges::max_element(weights);
     return weights;
 }
