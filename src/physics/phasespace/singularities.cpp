@@ -108,7 +108,8 @@ class SingularityFinder {
         } else if (state_.outgoing().contains(legs)) {
             is_unprotected = cuts_.least_mass(legs) == 0 && !(legs == state_.outgoing() && energy_.is_fixed);
         } else {
-            is_unprotected = has_no_limit(light, &Cuts::least_pt);
+            // Legs that are soft or along a beam together have no mass.
+            is_unprotected = has_no_limit(light, &Cuts::least_pt) && cuts_.least_mass(light) == 0;
         }
         if (is_unprotected) found_.insert(Singularity{.legs = legs, .mass = mass, .fermions = fermions_among(light)});
         return true;

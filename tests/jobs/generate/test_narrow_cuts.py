@@ -108,6 +108,7 @@ def test_a_soft_quark_is_no_divergence():
         ("e+ e- > z h a", {"etaa": 2.5}, {"collider__sqrt_s": 250}),
         ("p p > z a", {"etaa": 2.5}, {}),
         ("p p > t t~ j", {"etaj": 2.5}, {}),
+        ("p p > e+ e- j", {"etaj": 2.5, "mmll": 60}, {}),
     ],
 )
 def test_a_soft_boson_at_wide_angles_is_refused(process, cuts, settings):
