@@ -4,9 +4,12 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "jobs/generate/event_history.hpp"
+#include "physics/amplitude/crossing.hpp"
 #include "physics/amplitude/event_labels.hpp"
 #include "physics/phasespace/resonance_history.hpp"
 
@@ -35,38 +38,53 @@ ResonanceHistory history_of(const Setup& setup, const CrossSection& integrand) {
 
 }  // namespace
 
+/// The kernel that draws the helicities and colour flows of a prototype and of its crossings.
+struct EventBuilder::LabelKernel {
+    /// Its place in `kernels_`.
+    std::size_t number;
+    const Subprocess& prototype;
+    bool has_crossings = false;
+    std::size_t events = 0;
+    std::optional<EventLabels> labels{};
+    Recipe recipe{};
+    bool is_on_host = true;
+
+    void trace(const Setup& setup) {
+        labels.emplace(
+            setup.model, prototype,
+            AmplitudeOptions{
+                .widths = setup.width_rules(), .has_beams_along_z = !has_crossings, .has_crossed_legs = has_crossings});
+        const EventLabels::Columns& columns = labels->layout();
+        recipe = {
+            .columns = columns.size(), .given = columns.inputs().size(), .programs = {}, .kept = columns.results()};
+    }
+};
+
 /// Makes the events of one integrand.
 class EventBuilder::Recorder {
   public:
-    Recorder(const Setup& setup, const CrossSection& integrand)
+    Recorder(const Setup& setup, const CrossSection& integrand, const LabelKernel& kernel, Crossing crossing)
         : setup_(setup),
           integrand_(integrand),
           layout_(integrand.layout()),
-          labels_(setup.model, integrand.members()[0], {.widths = setup.width_rules(), .has_beams_along_z = true}),
+          kernel_(kernel),
+          labels_(kernel.labels.value()),
+          crossing_(std::move(crossing)),
           history_(history_of(setup, integrand)) {
         for (std::size_t state = 0; state < integrand.initial_states(); ++state)
             flavours_.push_back({flavours_of(state, false), flavours_of(state, true)});
     }
 
-    jit::Kernel take_kernel() { return labels_.take_kernel(); }
-    void set_program(std::shared_ptr<const Program> program, bool is_on_host) {
-        const EventLabels::Columns& columns = labels_.layout();
-        recipe_ = {.columns = columns.size(),
-                   .given = columns.inputs().size(),
-                   .programs = {std::move(program)},
-                   .kept = columns.results()};
-        is_on_host_ = is_on_host;
-    }
-    const Recipe& recipe() const { return recipe_; }
-    bool is_on_host() const { return is_on_host_; }
+    const LabelKernel& kernel() const { return kernel_; }
 
-    /// Adds a run of this one point to a sweep of recipe().
+    /// Adds a run of this one point to a sweep of the kernel's recipe.
     void add_to(Sweep& sweep, const UnweightedPoints::Point& point, ItemRandom& random) const {
-        const EventLabels::Columns& columns = labels_.layout();
-        const std::span momenta = momentum_components(point);
         sweep.add_run(1, {value_of(point, layout_.alpha_s)});
-        sweep.given.insert(sweep.given.end(), momenta.begin(), momenta.end());
-        for (std::size_t i = 0; i < columns.random.size(); ++i) sweep.given.push_back(random());
+        for (const auto [leg, is_crossed] : crossing_.legs) {
+            for (const double component : momentum_of(point, leg).components())
+                sweep.given.push_back(is_crossed ? -component : component);
+        }
+        for (std::size_t i = 0; i < labels_.layout().random.size(); ++i) sweep.given.push_back(random());
     }
 
     /// Draws the flavours and resonances of a point, for which the sweep has returned `row`.
@@ -96,6 +114,7 @@ class EventBuilder::Recorder {
     };
     /// The lists that one event needs, whose memory serves the next event again.
     struct Scratch {
+        /// These are in the order of the prototype's legs.
         std::vector<LegLabel> labels;
         /// These are in the partons' rest frame.
         std::vector<FourVector<double>> momenta;
@@ -114,9 +133,10 @@ class EventBuilder::Recorder {
         HEMERA_EXPECT(point.values.size() == layout_.recorded().size());
         return point.values[layout_.recorded().offset_of(column)];
     }
-    std::span<const double> momentum_components(const UnweightedPoints::Point& point) const {
-        return std::span(point.values)
-            .subspan(layout_.recorded().offset_of(layout_.momenta[0]), layout_.momenta.size());
+    /// A leg's momentum in the partons' rest frame.
+    FourVector<double> momentum_of(const UnweightedPoints::Point& point, LegIndex leg) const {
+        const std::size_t first = layout_.recorded().offset_of(layout_.momenta[4 * leg.value()]);
+        return FourVector<double>::from(std::span(point.values).subspan(first));
     }
 
     void fill_legs(Scratch& scratch, const UnweightedPoints::Point& point, const Flavours& flavours,
@@ -128,13 +148,13 @@ class EventBuilder::Recorder {
         labels_.decode(row, scratch.labels);
         const double exp_rapidity = value_of(point, layout_.exp_rapidity);
         const double orientation = value_of(point, layout_.orientation);
-        for (std::size_t leg = 0; leg < state.legs.size(); ++leg) {
-            const auto partonic = FourVector<double>::from(momentum_components(point).subspan(4 * leg));
-            const LegLabel& label = scratch.labels[leg];
+        for (auto drawn = scratch.labels.begin(); const auto [leg, is_crossed] : crossing_.legs) {
+            const FourVector<double> partonic = momentum_of(point, leg);
+            const LegLabel label = is_crossed ? drawn++->crossed() : *drawn++;
             scratch.momenta[leg] = partonic;
             scratch.legs[leg] = {
                 .pdg = flavours.legs[leg],
-                .status = leg < state.incoming ? Event::incoming : Event::outgoing,
+                .status = leg.value() < state.incoming ? Event::incoming : Event::outgoing,
                 .colours = {colour_tag(label.colour), colour_tag(label.anticolour)},
                 .momentum = setup_.collider.pdf ? in_laboratory(partonic, exp_rapidity, orientation) : partonic,
                 .mass = state.legs[leg].mass,
@@ -146,45 +166,63 @@ class EventBuilder::Recorder {
     const CrossSection& integrand_;
     const CrossSection::Columns& layout_;
     double alpha_qed_ = setup_.model.alpha_qed();
-    EventLabels labels_;
+    const LabelKernel& kernel_;
+    const EventLabels& labels_;
+    Crossing crossing_;
     ResonanceHistory history_;
     /// The subprocesses of each initial state, with the beams as they are and with them swapped.
     std::vector<std::array<std::vector<Flavours>, 2>> flavours_;
-    Recipe recipe_{};
-    bool is_on_host_ = true;
 };
 
 EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr<CrossSection>>& integrands,
                            const std::vector<std::size_t>& event_counts, Device& host, const Dispatcher& dispatcher)
     : host_(host), recorders_(integrands.size()) {
     HEMERA_EXPECT(event_counts.size() == integrands.size());
-    dispatcher.team().for_each(integrands.size(), [&](std::size_t i) {
-        if (event_counts[i] > 0) recorders_[i] = std::make_unique<Recorder>(setup, *integrands[i]);
-    });
-    struct Group {
-        std::vector<Recorder*> recorders;
-        std::vector<jit::Kernel> kernels;
-    };
-    Group light;
-    Group heavy;
-    for (std::size_t i = 0; i < recorders_.size(); ++i) {
-        if (recorders_[i] == nullptr) continue;
-        jit::Kernel kernel = recorders_[i]->take_kernel();
-        const double operations = static_cast<double>(kernel.operations) * static_cast<double>(event_counts[i]);
-        Group& group = operations < least_operations_for_devices ? light : heavy;
-        group.recorders.push_back(recorders_[i].get());
-        group.kernels.push_back(std::move(kernel));
+    std::vector<std::size_t> with_events;
+    std::vector<const AmplitudeClass*> classes;
+    for (std::size_t i = 0; i < integrands.size(); ++i) {
+        if (event_counts[i] == 0) continue;
+        with_events.push_back(i);
+        classes.push_back(&integrands[i]->members());
     }
-    for (auto recorder = light.recorders.begin(); auto& program : host.load(std::move(light.kernels)))
-        (*recorder++)->set_program(std::move(program), true);
-    for (auto recorder = heavy.recorders.begin(); auto& program : dispatcher.load(std::move(heavy.kernels)))
-        (*recorder++)->set_program(std::move(program), false);
+    const std::vector<Crossing> crossings = find_crossings(classes, setup.model, setup.width_rules());
+    std::map<std::size_t, LabelKernel*> by_prototype;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+        LabelKernel*& kernel = by_prototype[crossings[i].prototype];
+        if (kernel == nullptr)
+            kernel = kernels_.emplace_back(std::make_unique<LabelKernel>(kernels_.size(), classes[i]->front())).get();
+        kernel->has_crossings = crossings[i].prototype != i;
+        kernel->events += event_counts[with_events[i]];
+    }
+    dispatcher.team().for_each(kernels_.size(), [&](std::size_t i) { kernels_[i]->trace(setup); });
+    dispatcher.team().for_each(classes.size(), [&](std::size_t i) {
+        recorders_[with_events[i]] = std::make_unique<Recorder>(setup, *integrands[with_events[i]],
+                                                                *by_prototype.at(crossings[i].prototype), crossings[i]);
+    });
+    load_kernels(dispatcher);
+}
+
+void EventBuilder::load_kernels(const Dispatcher& dispatcher) {
+    std::vector<jit::Kernel> light;
+    std::vector<jit::Kernel> heavy;
+    for (const std::unique_ptr<LabelKernel>& kernel : kernels_) {
+        jit::Kernel traced = kernel->labels.value().take_kernel();
+        kernel->is_on_host =
+            static_cast<double>(traced.operations) * static_cast<double>(kernel->events) < least_operations_for_devices;
+        (kernel->is_on_host ? light : heavy).push_back(std::move(traced));
+    }
+    const Programs on_host = host_.load(std::move(light));
+    const Programs on_devices = dispatcher.load(std::move(heavy));
+    auto next_on_host = on_host.begin();
+    auto next_on_devices = on_devices.begin();
+    for (const std::unique_ptr<LabelKernel>& kernel : kernels_)
+        kernel->recipe.programs = {*(kernel->is_on_host ? next_on_host : next_on_devices)++};
 }
 
 EventBuilder::~EventBuilder() = default;
 
 bool EventBuilder::uses_devices() const {
-    return std::ranges::any_of(recorders_, [](const auto& recorder) { return recorder && !recorder->is_on_host(); });
+    return std::ranges::any_of(kernels_, [](const auto& kernel) { return !kernel->is_on_host; });
 }
 
 EventBuilder::Work::Work(const EventBuilder& builder, std::span<const UnweightedPoints::Point> points,
@@ -192,18 +230,19 @@ EventBuilder::Work::Work(const EventBuilder& builder, std::span<const Unweighted
     : builder_(builder), points_(points), random_(random) {
     HEMERA_EXPECT(points.size() <= Sweep::most_points);
     constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
-    std::vector<std::size_t> sweep_of_integrand(builder.recorders_.size(), none);
+    std::vector<std::size_t> sweep_of_kernel(builder.kernels_.size(), none);
     places_.reserve(points.size());
     for (const UnweightedPoints::Point& point : points) {
         HEMERA_EXPECT(builder.recorders_[point.integrand] != nullptr);
         const Recorder& recorder = *builder.recorders_[point.integrand];
-        std::vector<Sweep>& sweeps = recorder.is_on_host() ? on_host_ : for_devices_;
-        std::size_t& sweep = sweep_of_integrand[point.integrand];
+        const LabelKernel& kernel = recorder.kernel();
+        std::vector<Sweep>& sweeps = kernel.is_on_host ? on_host_ : for_devices_;
+        std::size_t& sweep = sweep_of_kernel[kernel.number];
         if (sweep == none) {
             sweep = sweeps.size();
-            sweeps.push_back({&recorder.recipe()});
+            sweeps.push_back({&kernel.recipe});
         }
-        places_.push_back({recorder.is_on_host(), sweep, sweeps[sweep].points()});
+        places_.push_back({kernel.is_on_host, sweep, sweeps[sweep].points()});
         recorder.add_to(sweeps[sweep], point, random_);
     }
 }

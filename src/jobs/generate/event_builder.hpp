@@ -51,14 +51,18 @@ class EventBuilder {
                  const std::vector<std::size_t>& event_counts, Device& host, const Dispatcher& dispatcher);
     ~EventBuilder();
 
-    /// Whether any integrand's labels are so much work that they are worth compiling for a GPU. All others are drawn on
-    /// the host.
+    /// Whether any kernel has so much work that it is worth compiling for a GPU. All others run on the host.
     bool uses_devices() const;
 
   private:
+    struct LabelKernel;
     class Recorder;
 
+    void load_kernels(const Dispatcher& dispatcher);
+
     Device& host_;
+    /// Integrands that are crossings of each other share one of these.
+    std::vector<std::unique_ptr<LabelKernel>> kernels_;
     /// There is one entry for each integrand, which is null if that has no events.
     std::vector<std::unique_ptr<Recorder>> recorders_;
 };

@@ -30,7 +30,7 @@ class EventLabels {
         ColumnRange results() const { return ColumnRange::through(helicities, flow); }
 
         Column alpha_s = column();
-        /// The momenta of all legs, each with positive energy.
+        /// The momenta of all legs. Only a crossed leg has a negative energy.
         MomentaColumns momenta;
         /// Independent numbers that are uniform in (0, 1).
         ColumnRange random;

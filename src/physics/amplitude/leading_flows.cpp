@@ -22,8 +22,8 @@ std::vector<LegLabel> labels_of(const ColourFlow& flow, const Skeleton& skeleton
         mark(start, true, ++lines);
         mark(flow.after(start), false, lines);
     }
-    // The flow takes all legs as outgoing, and crossing turns a colour into an anticolour.
-    for (const LegIndex leg : LegIndex::below(skeleton.incoming)) std::swap(labels[leg].colour, labels[leg].anticolour);
+    // The flow takes all legs as outgoing.
+    for (const LegIndex leg : LegIndex::below(skeleton.incoming)) labels[leg] = labels[leg].crossed();
     return labels;
 }
 

@@ -17,6 +17,8 @@ struct LegLabel {
     int colour = 0;
     int anticolour = 0;
 
+    /// The label of the leg on the other side of the reaction, where it is the antiparticle.
+    LegLabel crossed() const { return {.helicity = -helicity, .colour = anticolour, .anticolour = colour}; }
     auto operator<=>(const LegLabel&) const = default;
 };
 

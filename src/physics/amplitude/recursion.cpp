@@ -184,9 +184,11 @@ const Tile& BerendsGieleRecursion::all_states_of(CurrentIndex current) {
                               .helicities = skeleton_.helicities(leg),
                               .is_incoming = leg.value() < skeleton_.incoming,
                               .z_direction = z_direction(leg)};
-    const auto body = [kind](const Momentum& momentum, Real mass, Real unit) {
+    const auto body = [kind, may_cross = options_.has_crossed_legs](const Momentum& momentum, Real mass, Real unit) {
+        // The spinors u and v turn into each other if the mass changes its sign.
+        const Real sign = may_cross ? select(momentum.e < 0, -1, 1) : 1;
         Tile all;
-        for (const Wavefunction& state : kind.wavefunctions(momentum, mass)) append_state(all, state);
+        for (const Wavefunction& state : kind.wavefunctions(momentum * sign, mass * sign)) append_state(all, state);
         for (Complex& component : all) component = unit * component;
         return all;
     };

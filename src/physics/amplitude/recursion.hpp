@@ -29,6 +29,9 @@ struct AmplitudeOptions {
     /// The caller promises that the first incoming particle moves along +z and the second along -z. Many components of
     /// their wavefunctions are then known to be zero.
     bool has_beams_along_z = false;
+    /// Whether a leg may be given a negative energy, which crosses it between the initial and the final state. Its
+    /// states are then those of the antiparticle with the opposite momentum and the opposite helicities.
+    bool has_crossed_legs = false;
     /// To test the Ward identity, this massless vector's first polarisation is replaced by its momentum over its
     /// energy, and its second by zero.
     std::optional<LegIndex> longitudinal_leg{};

@@ -48,6 +48,15 @@ def test_other_kinds_of_process_give_consistent_events(process):
         assert_consistent(event)
 
 
+def test_a_w_couples_to_left_handed_quarks_in_every_crossing():
+    events = generate("p p > e+ ve j", 600)
+    assert len({tuple(event.pdg[event.status != 2] == 21) for event in events}) == 3
+    for event in events:
+        assert_consistent(event)
+        fermions = (event.status != 2) & (event.pdg != 21)
+        assert (event.helicity[fermions] == -np.sign(event.pdg[fermions])).all()
+
+
 def test_the_header_repeats_the_run():
     card = ROOT / "examples/generate/dileptonic_top.toml"
     hemera("generate", card, "--events", 50, "--seed", 9, "-o", "first.lhe", cuts__formulas=["pt(l1) < 500 && met > 1"])

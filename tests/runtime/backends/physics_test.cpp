@@ -7,6 +7,7 @@
 #include "input/runs/runs.hpp"
 #include "jobs/evaluate/matrix_elements.hpp"
 #include "jobs/generate/comparison.hpp"
+#include "jobs/generate/event_builder.hpp"
 #include "numerics/integrate/unweighting.hpp"
 #include "physics/cross_section/process_integrator.hpp"
 
@@ -73,6 +74,35 @@ TEST_P(Backend, IntegratesAndUnweightsAsTheCpuDoes) {
                         1e-5 * (1 + std::abs(found_points[i].values[k])))
                 << i << " " << k;
     }
+}
+
+TEST_P(Backend, DrawsHelicitiesAndColoursAsTheHostDoes) {
+    const hemera::Setup setup = setup_of("p p > t t~ j", machine().host());
+    Machine cpu({.backend = "cpu", .threads = 1});
+    const IntegrationGoal goal{1, 0.05, 300};
+    const ProcessIntegrator integrands(setup, Precision::full, cpu.dispatcher(), silent);
+    Integral integral = integrands.integrate(goal);
+    UnweightedPoints unweighted(integrands.tallies(), integral, goal, fs::temp_directory_path(), cpu.dispatcher(),
+                                silent);
+    const std::vector<UnweightedPoints::Point> points = unweighted.next(goal.events);
+    // A builder uses the devices only if it expects many events.
+    const auto labels_for = [&](std::size_t expected_events, bool uses_devices) {
+        const std::vector<std::size_t> counts(setup.classes.size(), expected_events);
+        const EventBuilder builder(setup, integrands.parts(), counts, machine().host(), machine().dispatcher());
+        EXPECT_EQ(builder.uses_devices(), uses_devices);
+        EventBuilder::Work work(builder, points, {1, ItemRandom::Purpose::labelling, 0});
+        std::vector<Sweep> sweeps = work.take_sweeps();
+        for (Sweep& sweep : sweeps) device().make_queue()->run_and_wait({&sweep});
+        std::vector<std::array<int, 3>> labels;
+        for (const Event& event : work.events(sweeps, 1)) {
+            for (const Event::Particle& particle : event.particles)
+                labels.push_back({particle.helicity, particle.colours[0], particle.colours[1]});
+        }
+        return labels;
+    };
+    const auto on_host = labels_for(goal.events, false);
+    EXPECT_EQ(on_host.size(), 5 * goal.events);
+    EXPECT_EQ(labels_for(1'000'000'000, true), on_host);
 }
 
 TEST_P(Backend, DecidesPointByPointAsTheCpuDoes) {
