@@ -189,9 +189,7 @@ class ChannelFinder {
         if (tree.is_leg()) return;
         channel.splits.push_back({.first = tree.first->legs,
                                   .second = tree.second->legs,
-                                  .mass = mass_distribution(tree.legs, tree.particle, tree.width),
-                                  .s_channel = tree.particle,
-                                  .s_channel_has_width = tree.width > 0});
+                                  .mass = mass_distribution(tree.legs, tree.particle, tree.width)});
         add_decays(*tree.first, channel);
         add_decays(*tree.second, channel);
     }

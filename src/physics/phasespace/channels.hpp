@@ -49,9 +49,6 @@ struct Split {
     /// The t-channel propagator between the two parts, which shapes the polar angle. Without one the split is
     /// isotropic.
     std::optional<Exchange> exchange{};
-    /// The particle in the s-channel propagator that decays to these legs, if there is one.
-    const Particle* s_channel = nullptr;
-    bool s_channel_has_width = false;
     /// The least mass of the sibling, which is the other part of the split that these legs come from.
     double least_sibling_mass = 0;
     /// A narrow range for the pT of the parts, to which the polar angle then keeps. Only the first split can have one.
