@@ -38,6 +38,7 @@ class StandardForm {
     StandardForm(const Subprocess& subprocess, const Model& model, const std::vector<Denominator>& denominators)
         : key_{subprocess.rules.get()} {
         std::vector<std::pair<int, LegIndex>> production;
+        production.reserve(subprocess.incoming.size() + subprocess.outgoing.size());
         for (const int pdg : subprocess.incoming) production.emplace_back(model.particle(pdg).anti, next_leg_++);
         for (const Branch& branch : subprocess.outgoing) {
             if (branch.products.empty()) {

@@ -18,6 +18,7 @@ struct CrossedClasses {
         : classes(group_by_amplitude(expand(process, {{"x", "g u t u~ t~"}, {"v", "z a w+ w-"}}), standard_model())),
           widths{choice, 15} {
         std::vector<const AmplitudeClass*> pointers;
+        pointers.reserve(classes.size());
         for (const AmplitudeClass& members : classes) pointers.push_back(&members);
         crossings = find_crossings(pointers, standard_model(), widths);
     }

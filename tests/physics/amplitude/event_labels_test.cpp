@@ -15,8 +15,6 @@ namespace {
 
 using Labels = std::vector<LegLabel>;
 
-const AmplitudeOptions along_z{.widths = {Widths::stable}, .has_beams_along_z = true};
-
 /// One phase-space point of a process.
 struct LabelledPoint {
     explicit LabelledPoint(const std::string& process) : subprocess(expand(process)[0]) {}
@@ -33,7 +31,7 @@ struct LabelledPoint {
 
     /// Counts how often each set of labels is drawn.
     std::map<Labels, double> draws(std::size_t count) const {
-        EventLabels labels(standard_model(), subprocess, along_z);
+        EventLabels labels(standard_model(), subprocess, {.has_beams_along_z = true});
         const EventLabels::Columns& columns = labels.layout();
         Batch batch = copies(columns.size(), count, columns.alpha_s, columns.momenta);
         ItemRandom random(1, ItemRandom::Purpose::labelling, 0);
@@ -51,7 +49,7 @@ struct LabelledPoint {
 
     /// The probability of each set of labels, from the amplitudes of all helicities. This uses no symmetry.
     std::map<Labels, double> probabilities() const {
-        AmplitudeParts parts(standard_model(), subprocess, along_z);
+        AmplitudeParts parts(standard_model(), subprocess, {.has_beams_along_z = true});
         Batch batch = copies(parts.columns(), 1, parts.inputs().alpha_s, parts.inputs().momenta);
         device->load_one(parts.take_kernel())->run(batch, {});
         const std::vector<std::vector<int>> states = parts.helicity_states();
