@@ -32,6 +32,8 @@ dependencies:
   - font-ttf-dejavu-sans-mono
   # ROOT files
   - root_base>=6.36
+  # LHEH5 files
+  - hdf5
   # OpenCL, with this machine's drivers and one for the CPU; and MPI
   - opencl-headers
   - ocl-icd
@@ -48,6 +50,7 @@ dependencies:
   - pytest-xdist
   - scipy
   - awkward
+  - h5py
   - iminuit
   - lhapdf
   - pythia8

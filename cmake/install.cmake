@@ -1,7 +1,7 @@
 # A wheel's package is laid out as a prefix of its own, with the libraries that it needs in lib/.
 set(programs hemera)
 set(installed_parts)
-foreach(part mpi root minuit cairo)
+foreach(part mpi root minuit cairo hdf5)
   if(TARGET hemera_${part})
     list(APPEND programs hemera_${part})
     list(APPEND installed_parts ${part})

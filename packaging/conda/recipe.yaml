@@ -29,6 +29,7 @@ requirements:
     - fmt
     - font-ttf-dejavu-sans-mono
     - freetype
+    - hdf5
     - libdeflate
     - minuit2 >=6.36
     - nanobind
@@ -54,6 +55,7 @@ tests:
       pip_check: false
   - script:
       - hemera generate "p p > t t~" --events 100
+      - hemera generate "p p > t t~" --events 100 -o events.hdf5
       - hemera report events.lhe.gz
       - hemera fit "$PREFIX/share/hemera/examples/fit/gaussian.toml" --toys 2 --events 1000
       - hemera fit "$PREFIX/share/hemera/examples/fit/gaussian.toml" --toy-sample toy.csv --events 1000
@@ -62,7 +64,7 @@ tests:
 about:
   summary: Amplitudes, cross sections, events, matrix-element weights and fits for collider physics
   description: >
-    The command, the Python package, the C++ library and the default PDF, with Minuit2, plots, reports, MPI, CUDA and OpenCL.
+    The command, the Python package, the C++ library and the default PDF, with Minuit2, plots, reports, LHEH5, MPI, CUDA and OpenCL.
     It reads no ROOT files; from Python, give it uproot's arrays.
   license: Apache-2.0
   license_file: LICENSE

@@ -64,7 +64,8 @@ def generate(
         card: A process in MadGraph's syntax, the path of a TOML card or of a MadGraph command file, or a card as a
             dictionary. It may be left out if the keywords give all entries.
         output: The event file to write. It is LHE, or HepMC3 if its name ends in .hepmc3 or .hepmc, and a further .gz
-            compresses it. By default it is a temporary LHE file that lasts as long as the result.
+            compresses it. A name that ends in .hdf5 or .h5 gives LHEH5. By default it is a temporary LHE file that
+            lasts as long as the result.
         restart: Whether to discard the journal of an earlier run with the same output. By default, a run that was
             stopped resumes from its journal.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is

@@ -10,6 +10,13 @@ else()
   message(STATUS "ROOT 6.36 or later was not found, so ROOT files cannot be read or written")
 endif()
 
+find_package(HDF5 1.10.7 QUIET COMPONENTS C)
+if(HDF5_FOUND)
+  hemera_plugin(hdf5 HEADERS_OF io/events PRIVATE HDF5::HDF5)
+else()
+  message(STATUS "HDF5 1.10.7 or later was not found, so LHEH5 files cannot be written")
+endif()
+
 find_path(CAIRO_INCLUDE_DIR cairo-ft.h PATH_SUFFIXES cairo)
 find_library(CAIRO_LIBRARY cairo)
 find_package(Freetype QUIET)

@@ -22,8 +22,8 @@ void declare_generate(CLI::App& command, Options& options) {
     add_card_flag(command, options, {"--accuracy", "accuracy", CardFlag::Type::number, "REL"},
                   "Relative error of the cross section to reach (default 0.005, or 0.002 without events)");
     add_file(command, "-o,--output", options.output,
-             "Event file to write: LHE, or HepMC3 if it ends in .hepmc3 or .hepmc. Add .gz to compress it (default "
-             "events.lhe.gz)");
+             "Event file to write: LHE, HepMC3 if it ends in .hepmc3 or .hepmc, or LHEH5 if in .hdf5 or .h5. Add .gz "
+             "to compress LHE or HepMC3 (default events.lhe.gz)");
     add_file(command, "--save-grid", options.save_grid, "Save the adapted integration grid, for use with --grid");
     add_file(command, "--grid", options.grid, "Generate events from a saved grid, without integrating again");
     command

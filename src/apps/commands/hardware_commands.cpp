@@ -71,6 +71,7 @@ Outcome run_devices(const Options& options, Ranks& ranks, Reporter& reporter) {
     for (const auto& [name, file] : {std::pair("minuit", "lib/libhemera_minuit.so"),
                                      std::pair("cairo", "lib/libhemera_cairo.so"),
                                      {"root", "lib/libhemera_root.so"},
+                                     {"hdf5", "lib/libhemera_hdf5.so"},
                                      {"mpi", "lib/libhemera_mpi.so"},
                                      {"report", "share/hemera/report/plotly.min.js"}}) {
         const bool is_there = std::filesystem::exists(installation_folder() / file);

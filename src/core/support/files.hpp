@@ -75,6 +75,8 @@ class PendingFile {
     void write(std::string_view bytes);
     /// Appends the whole content of another open file.
     void write_content_of(const FileDescriptor& source);
+    /// A path by which a library can open the unfinished file and write it, in place of write(). A stream has none.
+    std::filesystem::path path_for_library() const;
     /// A result should be `on_disk`: it is flushed before it gets its name, so that it survives a crash of the machine.
     /// A file that can be made again, such as a compiled kernel, is `dispensable` and skips that wait.
     enum class Durability : std::uint8_t { on_disk, dispensable };
@@ -113,7 +115,7 @@ class ScratchFolder {
 };
 
 /// A temporary file that is first written, then rewound and read. It has no name, so it vanishes however the program
-/// ends.
+/// ends. Only one thread at a time may use it.
 class ScratchFile {
   public:
     explicit ScratchFile(const std::filesystem::path& folder);
@@ -123,6 +125,8 @@ class ScratchFile {
     void read(void* data, std::size_t bytes);
 
   private:
+    /// The stream's own buffer would cost a system call every 4 kB.
+    std::vector<char> buffer_ = std::vector<char>(1 << 16);
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 

@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "core/support/contracts.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "core/support/temporaries.hpp"
@@ -47,6 +48,11 @@ std::optional<int> own_descriptor(const fs::path& output) {
     if (lists_descriptors(name.parent_path()) && name.string().starts_with(fs::canonical("/proc/self").string() + "/"))
         return to_integer(name.filename().string());
     return is_standard_output(name) ? std::optional(STDOUT_FILENO) : std::nullopt;
+}
+
+/// This path leads to an open file, even if that has no name.
+std::string path_of(const FileDescriptor& file) {
+    return fmt::format("/proc/self/fd/{}", file.number());
 }
 
 [[noreturn]] void refuse_output(const fs::path& output) {
@@ -184,6 +190,11 @@ void PendingFile::write_content_of(const FileDescriptor& source) {
     if (!copy_all(source, file_.is_open() ? file_ : stream_)) fail_to_write(output_);
 }
 
+fs::path PendingFile::path_for_library() const {
+    HEMERA_EXPECT(!stream_.is_open());
+    return temporary_.empty() ? fs::path(path_of(file_)) : temporary_;
+}
+
 void PendingFile::commit(Durability durability) {
     if (file_.is_open()) stream_.is_open() ? add_to_stream() : take_name(durability);
     file_ = FileDescriptor();
@@ -211,7 +222,7 @@ void PendingFile::take_name(Durability durability) {
     // linkat() cannot replace a file, so a nameless file first gets a temporary name, and is then renamed.
     if (temporary_.empty()) {
         temporary_ = temporary_name(destination_);
-        const std::string own = fmt::format("/proc/self/fd/{}", file_.number());
+        const std::string own = path_of(file_);
         if (linkat(AT_FDCWD, own.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail_to_write(output_);
     }
     if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(output_);

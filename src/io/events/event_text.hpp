@@ -33,7 +33,7 @@ struct RunRecord {
         double error;
         int number = 1;
 
-        static auto fields(auto& self) { return std::tie(self.cross_section, self.error); }
+        static auto fields(auto& self) { return std::tie(self.cross_section, self.error, self.number); }
     };
 
     std::string version;
@@ -51,6 +51,9 @@ struct RunRecord {
     /// Only these members are sent to other ranks, which need no more to format events.
     static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }
 };
+
+/// The value of IDWTUP in the Les Houches accord.
+constexpr int weights_average_to_cross_section = -4;
 
 /// These functions write Les Houches event files of version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);

@@ -55,7 +55,6 @@ std::string xml_escaped(std::string_view text) {
 }
 
 std::string lhe_opening(const RunRecord& run) {
-    constexpr int weights_average_to_cross_section = -4;
     std::string text = "<LesHouchesEvents version=\"3.0\">\n<header>\n";
     for (const auto& [tag, content] : run.header) text += fmt::format("<{0}>\n{1}</{0}>\n", tag, xml_escaped(content));
     if (!run.weights.empty())

@@ -16,6 +16,12 @@ LineReader::LineReader(std::filesystem::path path) : bytes_(std::move(path)), bu
         count = bytes_.read(std::span(buffer_).subspan(buffered_));
     unread_ = {buffer_.data(), buffered_};
     if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
+    if (unread_.starts_with("\x89HDF\r\n\x1A\n")) {
+        throw InputError(
+            "{}: this is an HDF5 file, which Hemera writes but does not read. Generate the events again as .lhe.gz: "
+            "the same card and seed give the same events.",
+            this->path().string());
+    }
 }
 
 bool LineReader::has_unread() {

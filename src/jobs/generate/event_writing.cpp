@@ -35,7 +35,9 @@ class EventWritingTask::ItemRounds : public Rounds {
                 }
             }
         }
-        return pack(Result(task_.encoder_.encode(events_, number_ * events_per_item + 1), sums));
+        Bytes result = pack(sums);
+        task_.encoder_.append(result, events_, number_ * events_per_item + 1);
+        return result;
     }
 
   private:

@@ -1,10 +1,10 @@
-// The last stage of event generation, in which workers turn unweighted points into the text of an event file.
+// The last stage of event generation, in which workers turn unweighted points into the blocks of an event file.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,8 +20,14 @@ class EventWritingTask : public Task {
     static constexpr std::size_t events_per_item = 512;
     /// A work item is its own number and its points.
     using Item = std::pair<std::size_t, std::vector<UnweightedPoints::Point>>;
-    /// A result is the encoded events, and the sum over them of each further weight.
-    using Result = std::pair<std::string, std::vector<double>>;
+    /// A result is the sum of each further weight over the item's events, and then the encoder's block.
+    struct Result {
+        /// The block stays in `packed`, which must outlive the result.
+        explicit Result(std::string_view packed) : block(packed) { get(block, sums); }
+
+        std::vector<double> sums;
+        std::string_view block;
+    };
 
     /// `weights` is null if the card asks for no further weights. The description is the absolute value of the integral
     /// and an EventEncoder, packed in that order.

@@ -233,13 +233,15 @@ class GenerationJob {
             return item.empty() ? std::nullopt : std::optional(pack(items++, item));
         };
         const auto take = [&](const Bytes& done) {
-            const auto [encoded, sums] = unpack<EventWritingTask::Result>(done);
-            file.write(encoded);
+            const auto [sums, block] = EventWritingTask::Result(done);
+            file.write(block);
             for (std::size_t i = 0; i < sums.size(); ++i) result.weights[i].second += sums[i] / events;
             reporter_.progress("writing", (written += EventWritingTask::events_per_item) / events);
             return true;
         };
         const Bytes description = pack(points.counts(), pack(std::abs(result.integral.total().value), encoder));
+        // Binary events without further weights are made again about as fast as a journal could store them.
+        if (encoder.format == EventFormat::lheh5 && !weights_) dispatcher_.keep_journal(nullptr);
         dispatcher_.run({.task = writing_task, .description = description, .next = next, .take = take});
     }
 

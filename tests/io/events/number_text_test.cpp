@@ -28,7 +28,7 @@ std::vector<double> awkward_numbers() {
         for (const double power : {std::pow(2, exponent), std::pow(10, exponent)})
             numbers.insert(numbers.end(), {std::nextafter(power, 0), power, std::nextafter(power, Limits::max())});
     }
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     for (int i = 0; i < 20000; ++i) {
         numbers.push_back(std::ldexp(random() >> (11 + random() % 53), -static_cast<int>(random() % 24)));
         numbers.push_back(std::ldexp(random(), -static_cast<int>(random() % 140)));

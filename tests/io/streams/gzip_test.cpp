@@ -37,7 +37,7 @@ std::string random_bytes(std::size_t count, std::mt19937& random) {
 }
 
 std::string lines_of_momenta(int count) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     std::normal_distribution<double> momentum(0, 100);
     std::string text;
     for (int i = 0; i < count; ++i) {
@@ -57,12 +57,12 @@ TEST(GzipOfNumbers, RestoresTextsOfEverySmallSize) {
 }
 
 TEST(GzipOfNumbers, RestoresBytesThatTheSampledStartLacks) {
-    std::mt19937 random(2);
+    std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     expect_zlib_to_restore(std::string(40000, '7') + random_bytes(400000, random));
 }
 
 TEST(GzipOfNumbers, RestoresRepeatsOfAnyLengthAndDistance) {
-    std::mt19937 random(3);
+    std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     for (std::size_t length = 1; length < 300; ++length) {
         const std::string word = " " + random_bytes(length, random);
         const std::size_t distance = length < 20 ? 32760 + length : word.size() + length * length / 3;
