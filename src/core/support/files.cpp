@@ -93,6 +93,7 @@ ScratchFile::ScratchFile(const fs::path& folder) : stream_(nullptr, &std::fclose
     if (made.file.is_open()) stream_.reset(fdopen(made.file.number(), "w+b"));
     if (!stream_) fail("creating a scratch file in " + folder.string());
     made.file.release();
+    std::setvbuf(stream_.get(), buffer_.data(), _IOFBF, buffer_.size());
     if (!made.path.empty()) unlink(made.path.c_str());
 }
 
@@ -105,7 +106,7 @@ void ScratchFile::rewind() {
 }
 
 void ScratchFile::read(void* data, std::size_t bytes) {
-    if (std::fread(data, 1, bytes, stream_.get()) != bytes) fail("reading a scratch file");
+    if (fread_unlocked(data, 1, bytes, stream_.get()) != bytes) fail("reading a scratch file");
 }
 
 }  // namespace hemera
