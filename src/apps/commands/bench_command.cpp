@@ -35,10 +35,11 @@ void add_cuda_reports(const AmplitudeSpeed& result, Json& json, std::string& tex
                                         {"shared_bytes", plan.is_shared ? plan.workspace_bytes() : 0}});
         text += fmt::format(
             "sm_{} {}, {}: {} registers, {} bytes spilled; shape {},{},{} with {} steps and {} kB of {} memory; "
-            "estimated {:.0f} cycles a point\n",
+            "{:.0f}% of lanes in use; bank conflicts add {:.0f}%; estimated {:.0f} cycles a point\n",
             report.architecture, name, precision, report.registers, report.spilled_bytes, plan.shape.points,
             plan.shape.warps, plan.shape.look_ahead, plan.steps, plan.workspace_bytes() >> 10,
-            plan.is_shared ? "shared" : "global", plan.cycles);
+            plan.is_shared ? "shared" : "global", 100 * plan.lanes_in_use, 100 * (plan.bank_conflicts - 1),
+            plan.cycles);
     }
 }
 

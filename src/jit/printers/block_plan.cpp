@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <set>
+#include <numeric>
+#include <utility>
 
 #include "core/support/interrupt.hpp"
-#include "jit/ir/workspace.hpp"
-#include "jit/printers/call_graph.hpp"
+#include "jit/printers/block_workspace.hpp"
 
 namespace hemera::jit {
 
@@ -20,9 +19,6 @@ constexpr double cycles_per_barrier = 40;
 /// The time for one node, in a warp that has its part of the multiprocessor to itself.
 constexpr double latency_per_node = 4;
 constexpr double issue_cycles_per_operation = 0.5;
-constexpr double cycles_per_shared_access = 2;
-/// Accesses take this many times as long when the lanes of several calls meet in a bank of shared memory by chance.
-constexpr double bank_conflicts = 2;
 /// A workspace in global memory outgrows the caches, so the memory's bandwidth limits it. Each access moves whole
 /// sectors.
 constexpr double global_bytes_per_cycle = 13;
@@ -30,193 +26,177 @@ constexpr std::size_t sector_bytes = 32;
 constexpr double global_latency_factor = 2;
 
 constexpr std::size_t most_warps = 16;
+constexpr double unlimited = std::numeric_limits<double>::max();
 
-/// The cost of one record of a routine: its latency in cycles, its arithmetic operations, and its accesses to the
-/// workspace.
-struct RoutineCost {
-    double latency;
-    double operations;
-    double accesses;
+/// What the records of a plan ask of a multiprocessor, for all points of one block.
+struct Demand {
+    /// The time of all steps, in a block that has the multiprocessor to itself.
+    double latency = 0;
+    /// The arithmetic instructions of all warps.
+    double instructions = 0;
+    /// The accesses to the workspace of all calls.
+    double accesses = 0;
+    /// The cycles that these take in shared memory without bank conflicts.
+    double shared_cycles = 0;
 };
 
-RoutineCost cost_of(const Routine& routine) {
-    const auto is_access = [](const Node& node) { return node.op == Op::cell || node.op == Op::save; };
-    return {cycles_to_fetch_a_record + latency_per_node * static_cast<double>(routine.nodes.size()),
-            static_cast<double>(routine.operations()),
-            static_cast<double>(std::ranges::count_if(routine.nodes, is_access))};
-}
-
-/// Makes the plan for one shape by list scheduling. Of the calls whose inputs are ready, the earliest in the kernel's
-/// own order goes first, which keeps the workspace small.
-class ListScheduler {
+class BlockPlanner {
   public:
-    ListScheduler(const Kernel& kernel, const CallGraph& graph, const std::vector<RoutineCost>& costs,
-                  const BlockLimits& limits, const BlockShape& shape)
-        : kernel_(kernel),
-          graph_(graph),
-          costs_(costs),
-          limits_(limits),
-          plan_{shape, limits.lanes, kernel.is_single_precision ? sizeof(float) : sizeof(double)},
-          calls_per_record_(limits.lanes / shape.points),
-          warp_lists_(shape.warps),
-          started_(graph.calls.size()),
-          ready_by_routine_(kernel.routines.size()),
-          places_(graph.slices.size()) {
-        for (const CallGraph::Slice& slice : graph.slices) readers_left_.push_back(slice.readers);
-        for (const CallGraph::Call& call : graph.calls) {
-            if (call.predecessors == 0) make_ready(static_cast<std::uint32_t>(predecessors_left_.size()));
-            predecessors_left_.push_back(call.predecessors);
+    BlockPlanner(const Kernel& kernel, const BlockLimits& limits) : kernel_(kernel), graph_(kernel), limits_(limits) {
+        for (const Routine& routine : kernel.routines) {
+            latencies_.push_back(cycles_to_fetch_a_record +
+                                 latency_per_node * static_cast<double>(routine.nodes.size()));
+            operations_.push_back(static_cast<double>(routine.operations()));
+            std::vector<std::uint32_t>& accesses = accesses_.emplace_back(routine.operands.size());
+            for (const Node& node : routine.nodes) {
+                if (node.op == Op::cell || node.op == Op::save) ++accesses[node.op == Op::cell ? node.a : node.b];
+            }
         }
     }
 
-    BlockPlan run() && {
-        while (!ready_.empty()) add_step();
-        plan_.cells = workspace_.size();
-        plan_.is_shared = plan_.workspace_bytes() <= limits_.shared_bytes;
-        plan_.schedule.resize(warp_lists_.size());
-        for (std::size_t warp = 0; warp < warp_lists_.size(); ++warp) {
-            plan_.schedule[warp] = static_cast<std::uint32_t>(plan_.schedule.size());
-            plan_.schedule.insert(plan_.schedule.end(), warp_lists_[warp].begin(), warp_lists_[warp].end());
+    std::size_t calls() const { return graph_.calls.size(); }
+    std::size_t cell_bytes() const { return kernel_.is_single_precision ? sizeof(float) : sizeof(double); }
+
+    /// Makes the plan for one shape. One that cannot take fewer cycles than `to_beat` is left without its schedule.
+    BlockPlan plan(const BlockShape& shape, bool fills_records, double to_beat = unlimited) const {
+        const std::vector<BlockStep> steps =
+            sort_into_steps(graph_, latencies_, {shape, limits_.lanes / shape.points, fills_records});
+        SlicePlaces places = place_tightly(graph_, steps);
+        BlockPlan result{shape, limits_.lanes, cell_bytes(), places.cells};
+        result.is_shared = result.workspace_bytes() <= limits_.shared_bytes;
+        result.steps = steps.size();
+        const Demand demand = demand_of(steps, result);
+        result.cycles = cycles_of(result, demand);
+        if (result.cycles >= to_beat) return result;
+
+        if (result.is_shared && banks_of(result) > 1 && demand.accesses > 0) {
+            const BankTraffic traffic(graph_, steps, accesses_, banks_of(result));
+            if (SlicePlaces apart = traffic.place_apart();
+                apart.cells * shape.points * cell_bytes() <= limits_.shared_bytes)
+                places = std::move(apart);
+            result.cells = places.cells;
+            result.bank_conflicts = traffic.cycles(places) / demand.shared_cycles;
+            result.cycles = cycles_of(result, demand);
         }
-        plan_.cycles = estimated_cycles();
-        return std::move(plan_);
+        if (demand.instructions > 0) {
+            result.lanes_in_use = static_cast<double>(kernel_.operations * shape.points) /
+                                  (demand.instructions * static_cast<double>(limits_.lanes));
+        }
+        result.schedule = schedule_of(steps, places, shape);
+        return result;
     }
 
   private:
-    /// A multiprocessor is limited either by the latency of the steps, which its resident blocks hide from each other,
-    /// or by the rate at which it issues instructions or moves memory.
-    double estimated_cycles() const {
-        std::size_t blocks = std::max<std::size_t>(1, resident_threads / plan_.threads());
-        if (plan_.is_shared && plan_.cells > 0)
-            blocks = std::min(blocks, limits_.shared_bytes / plan_.workspace_bytes());
-        const auto bytes_per_access =
-            static_cast<double>(std::max(sector_bytes, plan_.shape.points * plan_.cell_bytes));
-        const double latency = plan_.is_shared ? latency_ : latency_ * global_latency_factor;
-        const double busy = plan_.is_shared ? issue_cycles_ : accesses_ * bytes_per_access / global_bytes_per_cycle;
-        return std::max(latency / static_cast<double>(blocks), busy) / static_cast<double>(plan_.shape.points);
+    /// The number of cells in a row of shared memory. A cell that fills several rows counts as one.
+    static std::size_t banks_of(const BlockPlan& plan) {
+        return std::max<std::size_t>(1, bytes_in_row_of_banks / (plan.shape.points * plan.cell_bytes));
     }
 
-    void make_ready(std::uint32_t call) {
-        ready_.insert(call);
-        ready_by_routine_[graph_.calls[call].routine].insert(call);
-    }
-
-    /// Adds one step. Every warp gets a record, and further ones as long as they do not make the step longer.
-    void add_step() {
-        while (started_[first_waiting_]) ++first_waiting_;
-        const std::size_t horizon = first_waiting_ + plan_.shape.look_ahead;
-        std::vector<double> loads(warp_lists_.size());
-        std::vector<std::uint32_t> calls;
-        while (!ready_.empty() && *ready_.begin() < horizon) {
-            const std::uint32_t routine = graph_.calls[*ready_.begin()].routine;
-            const auto least = std::ranges::min_element(loads);
-            if (*least > 0 && *least + costs_[routine].latency > std::ranges::max(loads)) break;
-            *least += costs_[routine].latency;
-            add_record(warp_lists_[static_cast<std::size_t>(least - loads.begin())], routine, horizon, calls);
-        }
-        for (std::vector<std::uint32_t>& list : warp_lists_) list.push_back(BlockPlan::end_of_step);
-        for (const std::uint32_t call : calls) retire(graph_.calls[call]);
-        latency_ += std::ranges::max(loads) + cycles_per_barrier;
-        ++plan_.steps;
-    }
-
-    /// Appends a record of ready calls of one routine to a warp's list, and notes them in `calls`. No call at or beyond
-    /// `horizon` is taken.
-    void add_record(std::vector<std::uint32_t>& list, std::uint32_t routine, std::size_t horizon,
-                    std::vector<std::uint32_t>& calls) {
-        const std::vector<OperandKind>& kinds = kernel_.routines[routine].operands;
-        const std::size_t start = list.size();
-        const std::size_t length = 2 + kinds.size() * calls_per_record_;
-        list.resize(start + length);
-        std::set<std::uint32_t>& alike = ready_by_routine_[routine];
-        std::uint32_t count = 0;
-        for (; count < calls_per_record_ && !alike.empty() && *alike.begin() < horizon; ++count) {
-            const std::uint32_t number = calls.emplace_back(alike.extract(alike.begin()).value());
-            const CallGraph::Call& call = graph_.calls[number];
-            ready_.erase(number);
-            started_[number] = true;
-            for (const std::uint32_t slice : call.writes) places_[slice] = workspace_.take(graph_.slices[slice].cells);
-            for (std::size_t k = 0; k < kinds.size(); ++k) {
-                list[start + 2 + k * calls_per_record_ + count] =
-                    kinds[k] == OperandKind::slice ? places_[call.operands[k]] : call.operands[k];
+    Demand demand_of(const std::vector<BlockStep>& steps, const BlockPlan& plan) const {
+        Demand demand;
+        for (const BlockStep& step : steps) {
+            demand.latency += step.latency + cycles_per_barrier;
+            for (const BlockRecord& record : step.records) {
+                const std::vector<std::uint32_t>& of_operands = accesses_[record.routine];
+                const double accesses = std::accumulate(of_operands.begin(), of_operands.end(), 0.0);
+                const std::size_t bytes = record.calls.size() * plan.shape.points * plan.cell_bytes;
+                const std::size_t rows = (bytes + bytes_in_row_of_banks - 1) / bytes_in_row_of_banks;
+                demand.instructions += operations_[record.routine];
+                demand.accesses += accesses * static_cast<double>(record.calls.size());
+                demand.shared_cycles += accesses * static_cast<double>(rows);
             }
         }
-        list[start] = routine | count << BlockPlan::call_count_shift;
-        list[start + 1] = static_cast<std::uint32_t>(length);
-        const RoutineCost& cost = costs_[routine];
-        accesses_ += count * cost.accesses;
-        issue_cycles_ += std::max(issue_cycles_per_operation * cost.operations,
-                                  cycles_per_shared_access * cost.accesses * (count > 2 ? bank_conflicts : 1));
+        return demand;
     }
 
-    /// Frees the slices that a finished call was the last to need, and lets its successors start.
-    void retire(const CallGraph::Call& call) {
-        const auto free = [&](std::uint32_t slice) {
-            workspace_.give_back(places_[slice], graph_.slices[slice].cells);
-        };
-        for (const std::uint32_t slice : call.reads) {
-            if (--readers_left_[slice] == 0) free(slice);
+    /// A multiprocessor is limited either by the latency of the steps, which its resident blocks hide from each other,
+    /// or by the rate at which it issues instructions or moves memory.
+    double cycles_of(const BlockPlan& plan, const Demand& demand) const {
+        std::size_t blocks = std::max<std::size_t>(1, resident_threads / plan.threads());
+        if (plan.is_shared && plan.cells > 0) blocks = std::min(blocks, limits_.shared_bytes / plan.workspace_bytes());
+        const auto bytes_per_access = static_cast<double>(std::max(sector_bytes, plan.shape.points * plan.cell_bytes));
+        const double latency = demand.latency * (plan.is_shared ? 1 : global_latency_factor);
+        const double memory = plan.is_shared ? demand.shared_cycles * plan.bank_conflicts
+                                             : demand.accesses * bytes_per_access / global_bytes_per_cycle;
+        return std::max(
+                   {latency / static_cast<double>(blocks), memory, issue_cycles_per_operation * demand.instructions}) /
+               static_cast<double>(plan.shape.points);
+    }
+
+    void append_record(std::vector<std::uint32_t>& list, const BlockRecord& record, const SlicePlaces& places,
+                       std::size_t calls_per_record) const {
+        const std::vector<OperandKind>& kinds = kernel_.routines[record.routine].operands;
+        list.push_back(record.routine | static_cast<std::uint32_t>(record.calls.size()) << BlockPlan::call_count_shift);
+        list.push_back(static_cast<std::uint32_t>(2 + kinds.size() * calls_per_record));
+        for (std::size_t k = 0; k < kinds.size(); ++k) {
+            for (const std::uint32_t call : record.calls) {
+                const std::uint32_t operand = graph_.calls[call].operands[k];
+                list.push_back(kinds[k] == OperandKind::slice ? places.first_cells[operand] : operand);
+            }
+            list.resize(list.size() + calls_per_record - record.calls.size());
         }
-        for (const std::uint32_t slice : call.writes) {
-            if (graph_.slices[slice].readers == 0) free(slice);
+    }
+
+    std::vector<std::uint32_t> schedule_of(const std::vector<BlockStep>& steps, const SlicePlaces& places,
+                                           const BlockShape& shape) const {
+        std::vector<std::uint32_t> schedule(shape.warps);
+        for (std::size_t warp = 0; warp < shape.warps; ++warp) {
+            schedule[warp] = static_cast<std::uint32_t>(schedule.size());
+            for (const BlockStep& step : steps) {
+                for (const BlockRecord& record : step.records) {
+                    if (record.warp == warp) append_record(schedule, record, places, limits_.lanes / shape.points);
+                }
+                schedule.push_back(BlockPlan::end_of_step);
+            }
         }
-        for (const std::uint32_t successor : call.successors) {
-            if (--predecessors_left_[successor] == 0) make_ready(successor);
-        }
+        return schedule;
     }
 
     const Kernel& kernel_;
-    const CallGraph& graph_;
-    const std::vector<RoutineCost>& costs_;
-    const BlockLimits& limits_;
-    BlockPlan plan_;
-    std::size_t calls_per_record_;
-    std::vector<std::vector<std::uint32_t>> warp_lists_;
-
-    std::vector<bool> started_;
-    std::size_t first_waiting_ = 0;
-    std::vector<std::uint32_t> predecessors_left_;
-    std::set<std::uint32_t> ready_;
-    std::vector<std::set<std::uint32_t>> ready_by_routine_;
-
-    WorkspaceAllocator workspace_;
-    /// For each slice, its first cell in the workspace.
-    std::vector<std::uint32_t> places_;
-    std::vector<std::uint32_t> readers_left_;
-    double latency_ = 0;
-    double issue_cycles_ = 0;
-    double accesses_ = 0;
+    CallGraph graph_;
+    BlockLimits limits_;
+    /// For each routine: the cycles of one record, its arithmetic operations, and its accesses to each operand.
+    std::vector<double> latencies_;
+    std::vector<double> operations_;
+    std::vector<std::vector<std::uint32_t>> accesses_;
 };
 
 }  // namespace
 
 BlockPlan plan_blocks(const Kernel& kernel, const BlockLimits& limits, std::optional<BlockShape> shape) {
-    const CallGraph graph(kernel);
-    std::vector<RoutineCost> costs(kernel.routines.size());
-    std::ranges::transform(kernel.routines, costs.begin(), cost_of);
-    const auto plan = [&](const BlockShape& tried) { return ListScheduler(kernel, graph, costs, limits, tried).run(); };
-    if (graph.calls.size() <= 1) return plan({limits.lanes, 1, 1});
-    if (shape)
-        return plan({std::min(shape->points, limits.lanes), std::min(shape->warps, limits.threads / limits.lanes),
-                     shape->look_ahead});
+    const BlockPlanner planner(kernel, limits);
+    if (planner.calls() <= 1) return planner.plan({limits.lanes, 1, 1}, false);
+    BlockPlan best{};
+    best.cycles = unlimited;
+    // This keeps the shape's plan if it is the best so far, and says whether its workspace fits into shared memory.
+    const auto try_shape = [&](const BlockShape& tried) {
+        bool fits = false;
+        for (const bool fills_records : {false, true}) {
+            throw_if_interrupted();
+            BlockPlan plan = planner.plan(tried, fills_records, best.cycles);
+            fits = fits || plan.is_shared;
+            if (plan.cycles < best.cycles) best = std::move(plan);
+        }
+        return fits;
+    };
+    if (shape) {
+        try_shape({std::min(shape->points, limits.lanes), std::min(shape->warps, limits.threads / limits.lanes),
+                   shape->look_ahead});
+        return best;
+    }
 
-    BlockPlan best = plan({limits.lanes, 1, 1});
     // One thread for each point makes the largest workspace of all. If that lies in global memory, no cache holds any
     // of it, so every other shape is better.
-    if (!best.is_shared) best.cycles = std::numeric_limits<double>::max();
+    if (!try_shape({limits.lanes, 1, 1})) best.cycles = unlimited;
     const std::size_t allowed_warps = std::min(most_warps, limits.threads / limits.lanes);
     for (std::size_t points = limits.lanes; points > 0; points /= 2) {
-        const bool may_fit = kernel.workspace * points * best.cell_bytes <= limits.shared_bytes;
+        const bool may_fit = kernel.workspace * points * planner.cell_bytes() <= limits.shared_bytes;
         // Of the shapes that need global memory, only the one whose accesses are two sectors long is tried.
-        if (!may_fit && points * best.cell_bytes != 2 * sector_bytes) continue;
+        if (!may_fit && points * planner.cell_bytes() != 2 * sector_bytes) continue;
         for (const std::size_t fewer : {1, 2, 4}) {
             const std::size_t used = std::max<std::size_t>(1, allowed_warps / fewer);
             for (const std::size_t steps_ahead : {1, 2, 4, 8, 16}) {
-                throw_if_interrupted();
-                BlockPlan tried = plan({points, used, steps_ahead * used * limits.lanes / points});
-                const bool has_outgrown = may_fit && !tried.is_shared;
-                if (tried.cycles < best.cycles) best = std::move(tried);
-                if (has_outgrown) break;
+                if (!try_shape({points, used, steps_ahead * used * limits.lanes / points}) && may_fit) break;
             }
             if (!may_fit) break;
         }

@@ -8,7 +8,7 @@
 //   the warp never diverge.
 // - Each lane takes one of those calls for one point. With 32 lanes and 4 points, a record holds up to 8 calls.
 //
-// The steps come from list scheduling (Graham, Bell Syst. Tech. J. 45 (1966) 1563). The words are CUDA's. OpenCL calls
+// block_steps.hpp makes the steps, and block_workspace.hpp places the slices. The words are CUDA's. OpenCL calls
 // a block a work-group, a thread a work-item, and shared memory local memory.
 #pragma once
 
@@ -63,6 +63,10 @@ struct BlockPlan {
     ///   - the record's length in words
     ///   - for each operand of the routine, its value in each of the `lanes / shape.points` calls
     std::vector<std::uint32_t> schedule{};
+    /// The share of a warp's lanes that have a call, averaged over the arithmetic operations.
+    double lanes_in_use = 1;
+    /// The cycles that shared memory is busy, divided by those that it would take without bank conflicts.
+    double bank_conflicts = 1;
     /// A rough estimate of a multiprocessor's clock cycles for one point. The shape with the fewest is chosen.
     double cycles = 0;
 

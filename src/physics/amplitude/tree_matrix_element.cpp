@@ -25,6 +25,7 @@ Real state_unit(const Momenta& momenta) {
 /// fermions make many patterns of zeros, and each pattern needs routines of its own.
 double states_per_tile(const RecursionPlan& plan) {
     constexpr double most_products_of_small_amplitude = 2500;
+    constexpr double fewest_products_with_largest_tiles = 4000;
     constexpr std::size_t most_colours_with_largest_tiles = 100;
     constexpr std::size_t most_fermions_with_largest_tiles = 4;
 
@@ -33,10 +34,10 @@ double states_per_tile(const RecursionPlan& plan) {
     double products = 0;
     for (const auto& [legs, count] : products_by_legs) products += count * non_zero_states(plan.skeleton, legs);
     if (products <= most_products_of_small_amplitude) return 4;
-    return plan.basis.size() <= most_colours_with_largest_tiles &&
-                   plan.fermions().size() <= most_fermions_with_largest_tiles
-               ? 16
-               : 8;
+    const bool suits_largest_tiles = products >= fewest_products_with_largest_tiles &&
+                                     plan.basis.size() <= most_colours_with_largest_tiles &&
+                                     plan.fermions().size() <= most_fermions_with_largest_tiles;
+    return suits_largest_tiles ? 16 : 8;
 }
 
 /// The columns through which mixed precision passes an inverse denominator. Without a width, that is real.
