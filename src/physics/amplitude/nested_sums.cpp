@@ -71,6 +71,9 @@ void nest_sums(std::vector<RecursionPlan::Coordinate>& coordinates, std::vector<
         }
         if (uses[i].size() > 1) carriers_from[uses[i][0].coordinate].push_back(i);
     }
+    // A coordinate is scaled by its first weight. In the order of the products, that leaves most others 1 or -1.
+    for (RecursionPlan::Coordinate& coordinate : coordinates)
+        std::ranges::sort(coordinate.terms, {}, &RecursionPlan::Term::product);
 }
 
 }  // namespace hemera
