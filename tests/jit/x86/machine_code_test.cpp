@@ -106,6 +106,7 @@ TEST(Expansion, ChangesNoResultWhileThreadsRunTheProgram) {
         }
         program->run(batch, std::array{0.0, -0.7});
         std::vector<double> results;
+        results.reserve(tangle_columns.results.size());
         for (std::size_t i = 0; i < tangle_columns.results.size(); ++i)
             results.push_back(batch[tangle_columns.results[i]][batch.size() - 1]);
         return results;
