@@ -3,10 +3,11 @@
 
     scripts/compare_peers.py --madgraph PROGRAM --cudacpp FOLDER --momemta PROGRAM --json speed.json
     scripts/compare_peers.py amplitudes --processes "g g > t t~" --json more.json
-    scripts/compare_peers.py --stored speed.json more.json --plot speed.svg
+    scripts/compare_peers.py events --generators Sherpa --json sherpa.json
+    scripts/compare_peers.py --stored speed.json more.json sherpa.json --plot speed.svg
 
 amplitudes  matrix elements a second, against MadGraph's Fortran, cudacpp and pyamplicol
-events      unweighted events a CPU second, against MadEvent
+events      unweighted events a CPU second, against MadEvent and Sherpa
 weights     seconds for a weight, against MoMEMta
 fits        seconds for a fit, against iminuit and RooFit
 
@@ -71,9 +72,17 @@ def parse_options() -> argparse.Namespace:
     add("--core", type=int, choices=sorted(ALL_CORES), default=min(ALL_CORES), metavar="N")
     add("--vector-width", type=int, choices=(4, 8), default=4, help="of Hemera and cudacpp, in doubles (default: 4)")
     add("--seconds", type=float, default=0.5, help="of Hemera and pyamplicol in a round of amplitudes")
-    add("--events", type=positive, metavar="N", help="Hemera's (default: 100000 and 500000)")
-    add("--madevent-events", type=positive, default=10_000, metavar="N", help="default: 10000")
-    add("--madevent-rounds", type=positive, default=1, metavar="N", help="default: 1")
+    add("--events", type=positive, metavar="N", help="Hemera's (default: 100000, and 500000 for p p > t t~ j)")
+    add("--generators", nargs="+", choices=events.GENERATORS, default=events.GENERATORS, help="default: all")
+    add("--peer-events", type=positive, default=10_000, metavar="N", help="MadEvent's and Sherpa's (default: 10000)")
+    add("--peer-rounds", type=positive, default=1, metavar="N", help="MadEvent's and Sherpa's (default: 1)")
+    add(
+        "--sherpa-limit",
+        type=positive,
+        default=1500,
+        metavar="SECONDS",
+        help="the CPU time after which Sherpa's training or generation is stopped (default: 1500)",
+    )
     add("--scaling", action="store_true", help="also time weights and fits on two threads and two ranks")
     add("--fit-sizes", action="store_true", help="also time Hemera's fits of 2^21 to 2^24 events")
     add("--fit-backends", nargs="+", choices=("opencl", "cuda"), default=[], help="also time fits on these")

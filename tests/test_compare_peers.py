@@ -43,3 +43,31 @@ def test_files_of_different_machines_are_not_merged():
     done = compare(stored("first.json", {}), stored("second.json", {}, cpu="another"))
     assert done.returncode == 1
     assert "different CPUs" in done.stderr
+
+
+def generated(events, seconds, **more):
+    return [{"events": events, "seconds": seconds, "sigma_pb": 93, "error_pb": 0.25, **more}]
+
+
+def test_generators_of_separate_runs_are_compared_at_equal_events():
+    process = "p p > e+ e- j j"
+    runs = [
+        {"MadEvent": generated(1000, 50), "Hemera, as few": generated(1000, 99)},
+        {"Sherpa": generated(1000, 200, training_seconds=160)},
+        {"Hemera, as few": generated(1000, 0.5), "Hemera": generated(8000, 2)},
+    ]
+    done = compare(*(stored(f"{index}.json", {"events": {process: run}}) for index, run in enumerate(runs)))
+    assert "| MadEvent | 1 000 | 50.0 |  |  | 20.0 | 93.00 ± 0.25 | 100 |" in done.stdout, done.stderr
+    assert "| Sherpa | 1 000 | 200 | 160 | 40.0 | 5.00 | 93.00 ± 0.25 | 400 |" in done.stdout
+    assert "| Hemera | 8 000 | 2.00 |  |  | 4000 | 93.00 ± 0.25 |  |" in done.stdout
+
+
+def test_a_stopped_or_shorter_run_of_a_peer_gives_no_ratio():
+    case = {
+        "MadEvent": generated(500, 50),
+        "Sherpa": [{"events": 0, "seconds": 1500, "training_seconds": 1500}],
+        "Hemera, as few": generated(1000, 0.5),
+    }
+    done = compare(stored("stopped.json", {"events": {"p p > e+ e- j j j": case}}))
+    assert "| Sherpa | none: stopped | over 1500 |" in done.stdout, done.stderr
+    assert "Time over Hemera's" not in done.stdout

@@ -19,7 +19,9 @@ FOLDERS = {
 
 
 def rate(program: Path, blocks: int) -> Sample:
-    found = re.search(r"EvtsPerSec\[MECalcOnly\].*= \( (\S+)", output_of(program, "-p", blocks, 32, 2))
+    # The program reads its parameter card by a path that starts in the folder of its sources.
+    printed = output_of(program, "-p", blocks, 32, 2, folder=program.parents[1])
+    found = re.search(r"EvtsPerSec\[MECalcOnly\].*= \( (\S+)", printed)
     if found is None:
         raise SystemExit(f"{program} printed no rate")
     return {"rate": float(found[1])}

@@ -1,4 +1,4 @@
-"""Measures the unweighted events per CPU second of Hemera and MadEvent."""
+"""Measures the unweighted events per CPU second of Hemera, MadEvent and Sherpa."""
 
 import json
 import tempfile
@@ -7,16 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from peers import madevent
+from peers import madevent, sherpa
 from peers.results import Case, Sample
 from peers.running import ROOT, Timer, children_seconds, in_turn, json_of, notice
 
 # The number of events that Hemera generates for each process.
-CASES = {"g g > t t~ g g": 100_000, "p p > t t~ j": 500_000}
+CASES = {"g g > t t~ g g": 100_000, "p p > t t~ j": 500_000, "p p > e+ e- j j": 100_000, "p p > e+ e- j j j": 100_000}
+GENERATORS = ["MadEvent", "Sherpa", "Hemera"]
+
+# The settings of these processes are in tests/data/jet_tails.json, and only they are given to Sherpa.
+Z_WITH_JETS = ["p p > e+ e- j j", "p p > e+ e- j j j"]
 
 
 def reference_entry(process: str) -> dict[str, Any]:
-    entries: list[dict[str, Any]] = json.loads((ROOT / "tests/data/cross_sections.json").read_text())
+    file = "jet_tails.json" if process in Z_WITH_JETS else "cross_sections.json"
+    entries: list[dict[str, Any]] = json.loads((ROOT / "tests/data" / file).read_text())
     return next(entry for entry in entries if entry["process"] == process)
 
 
@@ -28,9 +33,9 @@ def card_of(entry: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def hemera_sample(options: Namespace, card: Path, events: int, *flags: object) -> Sample:
-    flags += ("--events", events, "-o", card.with_name("events.lhe.gz"))
-    flags += ("--backend", "cpu", "--threads", 1, "--vector-width", options.vector_width)
+def hemera_sample(options: Namespace, card: Path, events: int) -> Sample:
+    flags = ["--events", events, "-o", card.with_name("events.lhe.gz")]
+    flags += ["--backend", "cpu", "--threads", 1, "--vector-width", options.vector_width]
     start = children_seconds()
     result = json_of(options.hemera, "generate", card, *flags)
     seconds = children_seconds() - start
@@ -38,20 +43,27 @@ def hemera_sample(options: Namespace, card: Path, events: int, *flags: object) -
     return {"seconds": seconds} | {key: result[key] for key in kept}
 
 
+def peer_timers(options: Namespace, entry: dict[str, Any]) -> dict[str, Timer]:
+    timers: dict[str, Timer] = {}
+    if "MadEvent" in options.generators:
+        if options.madgraph:
+            timers["MadEvent"] = partial(madevent.sample, options.madgraph, entry, options.peer_events)
+        else:
+            notice("Skipping MadEvent: no --madgraph")
+    if "Sherpa" in options.generators and entry["process"] in Z_WITH_JETS and sherpa.is_installed():
+        timers["Sherpa"] = partial(sherpa.sample, entry, options.peer_events, options.sherpa_limit)
+    return timers
+
+
 def measure(options: Namespace, process: str) -> Case:
     entry = reference_entry(process)
+    timers = peer_timers(options, entry)
+    fewer = dict.fromkeys(timers, options.peer_rounds)
     with tempfile.TemporaryDirectory() as folder:
         card = Path(folder) / "card.toml"
         card.write_text(card_of(entry))
-        hemera = partial(hemera_sample, options, card)
-        # This first run is not timed. It fills the cache of kernels.
-        hemera(100, "--accuracy", 0.1)
-        timers: dict[str, Timer] = {}
-        if options.madgraph:
-            timers["MadEvent"] = partial(madevent.sample, options.madgraph, entry, options.madevent_events)
-            # Adaptation takes a greater share of a short run, so Hemera is also timed on as few events as MadEvent.
-            timers["Hemera, as few"] = partial(hemera, options.madevent_events)
-        else:
-            notice("Skipping MadEvent: no --madgraph")
-        timers["Hemera"] = partial(hemera, options.events or CASES[process])
-        return in_turn(timers, options.rounds, fewer={"MadEvent": options.madevent_rounds})
+        if "Hemera" in options.generators:
+            # Adaptation takes a greater share of a short run, so Hemera is also timed on as few events as the peers.
+            timers["Hemera, as few"] = partial(hemera_sample, options, card, options.peer_events)
+            timers["Hemera"] = partial(hemera_sample, options, card, options.events or CASES[process])
+        return in_turn(timers, options.rounds, fewer)

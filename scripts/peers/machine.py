@@ -6,6 +6,7 @@ from argparse import Namespace
 from importlib import metadata
 from pathlib import Path
 
+from peers import sherpa
 from peers.results import Case
 from peers.running import output_of
 
@@ -21,7 +22,11 @@ def cpu_model() -> str:
 def versions(options: Namespace, case: Case) -> dict[str, str]:
     """Returns the version of each program that was timed in this case, if that program can tell it."""
     timed = {name.split()[0] for name in case}
-    found = {"Hemera": output_of(options.hemera, "--version").split()[-1]}
+    found = {}
+    if "Hemera" in timed:
+        found["Hemera"] = output_of(options.hemera, "--version").split()[-1]
+    if "Sherpa" in timed:
+        found["Sherpa"] = metadata.version(sherpa.PACKAGE)
     if timed & {"Fortran", "MadEvent"}:
         home = Path(output_of(options.madgraph, "home").strip())
         found["MadGraph"] = dict(re.findall(r"(\w+) *= *(\S+)", (home / "VERSION").read_text()))["version"]

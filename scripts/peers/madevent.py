@@ -1,4 +1,4 @@
-"""Times MadEvent on an entry of tests/data/cross_sections.json."""
+"""Times MadEvent on an entry of tests/data/cross_sections.json or jet_tails.json."""
 
 import os
 import re

@@ -9,6 +9,7 @@ from peers.results import Results
 HEADINGS = {"amplitudes": "Matrix elements", "events": "Unweighted events", "weights": "Weights", "fits": "Fits"}
 # The colours are from Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {"Fortran": "#0072b2", "MadEvent": "#0072b2", "cudacpp": "#e69f00", "pyamplicol": "#009e73"}
+COLOURS |= {"Sherpa": "#d55e00"}
 OTHER_COLOUR = "#cc79a7"
 # Text stays text, and a fixed salt makes the file repeatable.
 STYLE = {"svg.fonttype": "none", "svg.hashsalt": "hemera", "font.size": 8}
@@ -35,7 +36,7 @@ def draw(results: Results, path: Path) -> None:
         chart = importlib.import_module("matplotlib.figure").Figure(figsize=(7, 0.7 + 0.15 * row), layout="constrained")
         axes = chart.add_subplot(xscale="log")
         for position, peer, ratio in bars:
-            axes.barh(position, ratio - 1, left=1, height=0.85, color=COLOURS.get(peer.split()[0], OTHER_COLOUR))
+            axes.barh(position, ratio - 1, left=1, height=0.85, color=COLOURS.get(peer, OTHER_COLOUR))
             text = f"{figure(ratio)} × {peer}"
             axes.annotate(text, (max(ratio, 1), position), (3, 0), textcoords="offset points", va="center", size=7)
         values = [ratio for _, _, ratio in bars]

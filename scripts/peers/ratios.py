@@ -6,7 +6,7 @@ from peers.results import Case, Sample
 
 PEERS = {
     "amplitudes": ["Fortran", "cudacpp", "pyamplicol"],
-    "events": ["MadEvent"],
+    "events": ["MadEvent", "Sherpa"],
     "weights": ["MoMEMta"],
     "fits": ["iminuit", "RooFit"],
 }
@@ -35,19 +35,28 @@ def peer_rates(case: Case) -> dict[str, float]:
     return {peer: rate for rate, peer in variants if peer in PEERS["amplitudes"]}
 
 
+def was_stopped(samples: list[Sample]) -> bool:
+    return any(sample["events"] == 0 for sample in samples)
+
+
+def event_ratios(case: Case) -> dict[str, float]:
+    """Returns the ratio of each peer's time to Hemera's, for each peer that made as many events as Hemera."""
+    own = case.get("Hemera, as few")
+    return {
+        peer: median(case[peer]) / median(own)
+        for peer in PEERS["events"]
+        if own and peer in case and event_count(case[peer]) == event_count(own)
+    }
+
+
 def ratios(part: str, case: Case) -> dict[str, float]:
     """Returns the ratio of Hemera's speed to that of each peer that was timed."""
     if part == "amplitudes":
         rates = peer_rates(case)
         return {peer: best_rate(case["Hemera"]) / rates[peer] for peer in PEERS[part] if peer in rates}
-    timed = [peer for peer in PEERS[part] if peer in case]
     if part == "events":
-        return {
-            f"{peer} ({event_count(own)} against {event_count(case[peer])})": event_rate(own) / event_rate(case[peer])
-            for peer in timed
-            for own in (case["Hemera, as few"], case["Hemera"])
-        }
-    return {peer: median(case[peer]) / median(case["Hemera"]) for peer in timed}
+        return event_ratios(case)
+    return {peer: median(case[peer]) / median(case["Hemera"]) for peer in PEERS[part] if peer in case}
 
 
 def figure(value: float) -> str:

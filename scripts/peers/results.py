@@ -23,12 +23,18 @@ class Results:
 
 
 def merged(paths: list[Path]) -> Results:
-    """Merges stored results. A later file replaces a case whole, since only one run's timings may be compared."""
+    """Merges stored results.
+
+    A later file replaces a case whole, since short timings may only be compared within one run. In the part "events"
+    it replaces only the programs that it has, so that the peers' long runs need not be repeated.
+    """
     first, *others = (Results(**json.loads(path.read_text())) for path in paths)
     for other in others:
         if (other.cpu, other.vector_width) != (first.cpu, first.vector_width):
             raise SystemExit("The files are from different CPUs or vector widths")
         first.versions |= other.versions
         for name, part in other.parts.items():
-            first.parts.setdefault(name, {}).update(part)
+            cases = first.parts.setdefault(name, {})
+            for key, case in part.items():
+                cases[key] = cases.get(key, {}) | case if name == "events" else case
     return first

@@ -2,7 +2,18 @@
 
 from collections.abc import Iterator
 
-from peers.ratios import PEERS, best_rate, event_count, event_rate, figure, median, peer_rates, ratios, short_name
+from peers.ratios import (
+    PEERS,
+    best_rate,
+    event_count,
+    event_rate,
+    figure,
+    median,
+    peer_rates,
+    ratios,
+    short_name,
+    was_stopped,
+)
 from peers.results import Case, Results, Sample
 
 Row = dict[str, str]
@@ -40,22 +51,26 @@ def peer_rate_rows(process: str, case: Case) -> Iterator[Row]:
         yield {"Process": label(process)} | row
 
 
+def generation_cells(samples: list[Sample]) -> Row:
+    if was_stopped(samples):
+        return {"Events": "none: stopped", "CPU seconds": f"over {figure(median(samples))}"}
+    row = {"Events": event_count(samples), "CPU seconds": with_range(samples)}
+    last = samples[-1]
+    if "training_seconds" in last:
+        training = median(samples, "training_seconds")
+        row |= {"Training, s": figure(training), "Generation, s": figure(median(samples) - training)}
+    row["Events a second"] = figure(event_rate(samples))
+    row["Cross section, pb"] = f"{last['sigma_pb']:.2f} ± {last['error_pb']:.2f}"
+    if "efficiency" in last:
+        row |= {"Efficiency": f"{last['efficiency']:.1%}", "Overweight share": f"{last['overweight_fraction']:.2%}"}
+    return row
+
+
 def event_rows(process: str, case: Case) -> Iterator[Row]:
+    speed_ups = ratios("events", case)
     for name, samples in case.items():
-        last, own = samples[-1], name != "MadEvent"
-        yield {
-            "Process": label(process),
-            "Program": "Hemera" if own else name,
-            "Events": event_count(samples),
-            "CPU seconds": with_range(samples),
-            "Events a second": figure(event_rate(samples)),
-            "Over MadEvent": figure(event_rate(samples) / event_rate(case["MadEvent"]))
-            if own and "MadEvent" in case
-            else "",
-            "Cross section, pb": f"{last['sigma_pb']:.1f} ± {last['error_pb']:.1f}",
-            "Efficiency": f"{last['efficiency']:.1%}" if own else "",
-            "Overweight share": f"{last['overweight_fraction']:.2%}" if own else "",
-        }
+        row = {"Process": label(process), "Program": name.split(",")[0]} | generation_cells(samples)
+        yield row | {"Time over Hemera's": figure(speed_ups[name]) if name in speed_ups else ""}
 
 
 def weight_rows(name: str, case: Case) -> Iterator[Row]:
@@ -80,7 +95,7 @@ def fit_rows(name: str, case: Case) -> Iterator[Row]:
 TABLES = [
     ("amplitudes", "Matrix elements a second, the best of the rounds. The peers have all widths.", amplitude_rows),
     ("amplitudes", "The peers' own rates. The ratios above are to each one's fastest.", peer_rate_rows),
-    ("events", "Unweighted events, by the median of the rounds. MadEvent's time is without compilation.", event_rows),
+    ("events", "Unweighted events, by the median of the rounds. The peers' times omit making code.", event_rows),
     ("weights", "Weights to 1%, start-up apart, by the median of the rounds.", weight_rows),
     ("fits", "Seconds of MIGRAD and HESSE, by the median of the rounds.", fit_rows),
 ]
