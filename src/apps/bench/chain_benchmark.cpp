@@ -39,18 +39,18 @@ struct StageSeconds {
     double copies = 0;
     double unweighting = 0;
 
-    /// The programs are, in order: the collision, those of the matrix element, the luminosity and the weight, which
-    /// together are the integrand's; then those that tally and unweight; and last the random numbers.
-    void add(const LaunchTimes& times, std::size_t integrand_programs) {
+    /// The programs are, in order: the integrand's; then those that tally and unweight; and last the random numbers.
+    /// The estimate of a matrix element counts as part of that.
+    void add(const LaunchTimes& times, const CrossSection& integrand) {
         if (times.programs.empty()) return;
         const auto collision = times.programs.begin();
-        const auto weight = collision + static_cast<std::ptrdiff_t>(integrand_programs) - 1;
-        const auto luminosity = weight - 1;
+        const auto weight = collision + std::ssize(integrand.programs()) - 1;
+        const auto luminosity = collision + static_cast<std::ptrdiff_t>(integrand.place_of_luminosity());
         const auto random_alone = times.programs.end() - 1;
         random_numbers += times.numbering + *random_alone;
         phase_space += std::max(0.0, *collision - *random_alone) + *weight;
         pdfs += *luminosity;
-        matrix_element += std::accumulate(collision + 1, luminosity, 0.0);
+        matrix_element += std::accumulate(collision + 1, weight, 0.0) - *luminosity;
         copies += times.copies;
         unweighting += std::accumulate(weight + 1, random_alone, times.tallies);
     }
@@ -64,7 +64,7 @@ ChainBenchmark::ChainBenchmark(const Card& card, const BenchmarkSettings& settin
       machine_(machine),
       reporter_(reporter),
       setup_(card, settings.pdf_folders, machine.host(), reporter),
-      integrands_(setup_, settings.precision, machine.dispatcher(), reporter) {
+      integrands_(setup_, settings.precision, machine.dispatcher(), machine.host(), reporter) {
     machine.dispatcher().define(chain_task, [this](const Bytes& description) {
         return std::make_unique<CountedTrials>(make_task(description));
     });
@@ -123,7 +123,7 @@ void ChainBenchmark::time_stages(const Bytes& description, ChainSpeed& speed) co
         task->finish(pack(item), sweeps);
         seconds.unweighting += shuffling.seconds();
         for (const Sweep& sweep : sweeps) {
-            seconds.add(sweep.times, integrands_.parts()[task->integrand_of(sweep)]->programs().size());
+            seconds.add(sweep.times, *integrands_.parts()[task->integrand_of(sweep)]);
             points += static_cast<double>(sweep.points());
         }
     }

@@ -57,8 +57,9 @@ class CardReader {
         };
         handlers_["integration.points_per_axis"] = [this](const Entry& e) { card_.points_per_axis = e.whole(2, 1e9); };
         handlers_["integration.phase_space"] = [this](const Entry& e) {
-            const auto name = std::ranges::find(phase_space_names, e.choice(phase_space_names));
-            card_.phase_space = static_cast<PhaseSpaceChoice>(name - phase_space_names.begin());
+            const std::vector<std::string> names(phase_space_names.begin(), phase_space_names.end());
+            card_.phase_space =
+                static_cast<PhaseSpaceChoice>(std::ranges::find(names, e.choice(names)) - names.begin());
         };
         handlers_["unweighting.overweight"] = [this](const Entry& e) { card_.overweight = e.between(0, 0.5); };
     }

@@ -39,17 +39,16 @@ void RegisterAllocator::choose_slice_registers() {
     for (const Instruction& instruction : instructions_) {
         if (instruction.form == Form::cell || instruction.form == Form::write_cell) ++uses[instruction.operand];
     }
-    // Without AVX-512, a gather has its lanes' indices in r8 to r11.
+    // Without AVX-512, a gather has its lanes' indices in r8 to r11. A broadcast has its address in r8.
+    const auto has = [&](Form form) { return std::ranges::count(instructions_, form, &Instruction::form) > 0; };
     std::vector<Gpr> free{rcx, rdx, rsi, rdi};
-    if (code_.is_avx512() || std::ranges::count(instructions_, Form::gather, &Instruction::form) == 0)
-        free.insert(free.end(), {r8, r9, r10, r11});
+    if (!has(Form::broadcast) && (code_.is_avx512() || !has(Form::gather))) free.insert(free.end(), {r8, r9, r10, r11});
     for (const Gpr reg : free) {
         if (!uses.empty()) {
             const auto most = std::ranges::max_element(uses, {}, [](const auto& entry) { return entry.second; });
             slice_registers_.emplace_back(most->first, reg);
             uses.erase(most);
-        } else if (!code_.is_avx512() && instructions_.size() > instructions_for_slot_registers &&
-                   std::ranges::count(instructions_, Form::call, &Instruction::form) == 0) {
+        } else if (!code_.is_avx512() && instructions_.size() > instructions_for_slot_registers && !has(Form::call)) {
             slot_registers_.push_back(reg);
         }
     }

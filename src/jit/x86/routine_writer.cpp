@@ -178,6 +178,7 @@ class RoutineWriter {
         registers_.overwrite(0, current_);
         registers_.point_at_slices();
         index_in_lanes_.reset();
+        broadcast_base_.reset();
     }
 
     static Operand table_of(const Instruction& instruction) {
@@ -197,6 +198,7 @@ class RoutineWriter {
     void write_lane_loads(const Instruction& instruction) {
         const Value index = instruction.input[0];
         if (std::exchange(index_in_lanes_, index) != index) {
+            broadcast_base_.reset();
             const Operand lanes = registers_.memory(index);
             for (unsigned lane = 0; lane < 4; ++lane)
                 code_.load(static_cast<Gpr>(r8 + lane), moved_by(lanes, lanes.is_broadcast ? 0 : 8 * lane));
@@ -212,23 +214,26 @@ class RoutineWriter {
         code_.byte(1);
     }
 
-    /// Returns the address of the table's entry for the first point. This writes to rax.
-    Operand first_entry(const Instruction& instruction) {
-        code_.load(rax, registers_.memory(instruction.input[0]));
-        code_.wide({0xc1}, 4, in_register(rax));  // shl
+    /// Loads the address of the table's entry at the first point's index.
+    void point_at_entry(Gpr reg, const Instruction& instruction) {
+        code_.load(reg, registers_.memory(instruction.input[0]));
+        code_.wide({0xc1}, 4, in_register(reg));  // shl
         code_.byte(3);
-        code_.add(rax, table_of(instruction));
-        return at(rax, 8 * std::int64_t{instruction.offset});
+        code_.add(reg, table_of(instruction));
     }
 
     void write_stream(const Instruction& instruction) {
-        const Operand entry = first_entry(instruction);
+        point_at_entry(rax, instruction);
+        const Operand entry = at(rax, 8 * std::int64_t{instruction.offset});
         code_.narrow({0x0f, 0x18}, 1, moved_by(entry, bytes_streamed_ahead));  // prefetcht0
         code_.vector(vload, registers_.result(current_), 0, entry);
     }
 
     void write_broadcast(const Instruction& instruction) {
-        const Operand entry = first_entry(instruction);
+        const std::pair base(instruction.operand, instruction.input[0]);
+        if (std::exchange(broadcast_base_, base) != base) point_at_entry(r8, instruction);
+        index_in_lanes_.reset();
+        const Operand entry = at(r8, 8 * std::int64_t{instruction.offset});
         const unsigned result = registers_.result(current_);
         if (code_.is_avx512()) return code_.evex(vbroadcastsd, result, 0, entry, sizeof(double));
         code_.vector(vbroadcastsd, result, 0, entry);
@@ -278,6 +283,8 @@ class RoutineWriter {
     Value current_ = 0;
     /// The index whose four lanes are in r8 to r11, from the last gather.
     std::optional<Value> index_in_lanes_;
+    /// The table and the index of the entry at which r8 points, from the last broadcast.
+    std::optional<std::pair<std::uint32_t, Value>> broadcast_base_;
     /// The jumps of the guards, which all land at the end of the routine.
     std::vector<std::size_t> guards_;
 };

@@ -46,6 +46,7 @@ struct Comparison {
 /// One side of a comparison. Its points are computed on the first device of the dispatcher.
 struct ComparedSide {
     Dispatcher& dispatcher;
+    Device& host;
     Precision precision;
 };
 

@@ -47,7 +47,9 @@ class GenerationJob {
           precision_(precision),
           host_(machine.host()),
           dispatcher_(machine.dispatcher()),
-          reporter_(reporter) {}
+          reporter_(reporter) {
+        goal_.is_final = files.save_grid.has_value();
+    }
 
     void serve() { prepare(); }
 
@@ -78,7 +80,7 @@ class GenerationJob {
     void prepare() {
         if (!setup_.card.weights.empty() && goal_.events > 0)
             weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
-        integrands_.emplace(setup_, precision_, dispatcher_, reporter_);
+        integrands_.emplace(setup_, precision_, dispatcher_, host_, reporter_);
         dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
         dispatcher_.lead(identity());
     }
@@ -133,14 +135,16 @@ class GenerationJob {
         for (std::size_t part = 0; part < integrands_->parts().size(); ++part) {
             const double size = std::abs(result.integral.parts[part].value);
             Sampler& sampler = integrands_->parts()[part]->sampler();
-            for (const SamplerChannel group : sampler.all_channels())
-                shares.push_back({size * sampler.weights()[group], part, group});
+            for (const SamplerChannel group : sampler.all_channels()) {
+                if (integrands_->parts()[part]->channel(group) != nullptr)
+                    shares.push_back({size * sampler.weights()[group], part, group});
+            }
             total += size;
         }
         std::ranges::stable_sort(shares, {}, [](const GroupShare& share) { return -share.size; });
         std::vector<GenerateResult::LeadingDiagram> diagrams;
         for (const auto& [size, part, group] : std::span(shares).first(std::min(most, shares.size()))) {
-            const Propagators& propagators = integrands_->parts()[part]->channel(group).propagators;
+            const Propagators& propagators = integrands_->parts()[part]->channel(group)->propagators;
             diagrams.push_back({.diagram = diagram_of(setup_.model, setup_.classes[part][0], propagators),
                                 .subprocess = result.subprocesses[part][0],
                                 .share = size / total});
@@ -164,15 +168,15 @@ class GenerationJob {
 
     Integral integrate() {
         std::optional<SavedGrid> saved;
-        if (files_.grid) saved = usable_grid(*files_.grid, setup_, integrands_->tallies(), dispatcher_, reporter_);
+        if (files_.grid) saved = usable_grid(*files_.grid, setup_, *integrands_, goal_, dispatcher_, reporter_);
         if (!saved) return integrands_->integrate(goal_);
-        if (saved->seed == goal_.seed && goal_.events > 0) {
+        if (saved->has_samplers && saved->seed == goal_.seed && goal_.events > 0) {
             reporter_.note(
                 "The grid was made with this same seed. If that run wrote events, these repeat them: give another "
                 "--seed.");
         }
         const Estimate total = saved->integral.total();
-        if (setup_.card.accuracy && total.error() > goal_.accuracy * std::abs(total.value))
+        if (saved->has_samplers && setup_.card.accuracy && total.error() > goal_.accuracy * std::abs(total.value))
             reporter_.note("The grid is less accurate than asked for, and is not integrated again.");
         return std::move(saved->integral);
     }

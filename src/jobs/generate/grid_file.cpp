@@ -20,7 +20,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view format_name = "hemera-grid";
-constexpr int format_version = 2;
+constexpr int format_version = 3;
 constexpr int first_version_with_checksum = 2;
 
 void require(bool holds, std::string_view what) {
@@ -76,6 +76,33 @@ void restore(Sampler& sampler, const json& saved) {
     sampler.all_edges() = edges;
 }
 
+void restore(LearnedState& state, const json& saved) {
+    const LearnedState found{.flow = saved.at("flow"),
+                             .estimate = saved.at("estimate"),
+                             .roulette = {saved.at("threshold"), saved.at("least_probability"), saved.at("survival")}};
+    require(found.flow.size() == state.flow.size() && found.estimate.size() == state.estimate.size(),
+            "its learned sampler does not fit the process");
+    state = found;
+}
+
+json sampler_json(Integrand& integrand) {
+    if (integrand.learned() == nullptr)
+        return {{"channel_weights", integrand.sampler().weights()}, {"edges", integrand.sampler().all_edges()}};
+    const auto& [flow, estimate, roulette] = integrand.learned()->state;
+    return {{"flow", flow},
+            {"estimate", estimate},
+            {"threshold", roulette.threshold},
+            {"least_probability", roulette.least_probability},
+            {"survival", roulette.survival}};
+}
+
+/// Whether each amplitude was saved with the kind of sampler that its integrand has now.
+bool has_same_samplers(const json& amplitudes, const Integrands& integrands) {
+    return std::ranges::equal(amplitudes, integrands, [](const json& part, Integrand* integrand) {
+        return part.contains("flow") == (integrand->learned() != nullptr);
+    });
+}
+
 std::optional<SavedGrid> restore(const json& saved, const std::string& card, const Integrands& integrands,
                                  ChannelsSinceVersion1 channels) {
     if (!saved.is_object() || saved.value("format", "") != format_name)
@@ -94,16 +121,24 @@ std::optional<SavedGrid> restore(const json& saved, const std::string& card, con
                                 .iterations = saved.at("iterations"),
                                 .weight_ceiling = saved.at("weight_ceiling")},
                    .seed = saved.at("seed"),
-                   .has_checksum = saved.contains("checksum")};
+                   .has_checksum = saved.contains("checksum"),
+                   .has_samplers = has_same_samplers(saved.at("amplitudes"), integrands)};
+    for (const json& part : saved.at("amplitudes")) {
+        grid.integral.parts.push_back({part.at("value"), part.at("variance")});
+        require(grid.integral.parts.back().variance >= 0, "a variance is negative");
+    }
+    if (!grid.has_samplers) return grid;
     double total_share = 0;
     for (std::size_t i = 0; i < integrands.size(); ++i) {
         const json& part = saved.at("amplitudes").at(i);
-        restore(integrands[i]->sampler(), part);
-        grid.integral.parts.push_back({part.at("value"), part.at("variance")});
+        if (LearnedSampler* learned = integrands[i]->learned()) {
+            restore(learned->state, part);
+        } else {
+            restore(integrands[i]->sampler(), part);
+        }
         total_share += positive_sum(grid.integral.shares.emplace_back(part.at("shares").get<std::vector<double>>()));
         require(grid.integral.shares[i].size() == integrands[i]->sampler().channels(),
                 "its shares do not fit the channels");
-        require(grid.integral.parts[i].variance >= 0, "a variance is negative");
     }
     require(std::abs(total_share - 1) < 1e-9 && grid.integral.weight_ceiling > 0, "its shares do not add up to 1");
     return grid;
@@ -115,12 +150,10 @@ std::string grid_text(const std::string& card, std::uint64_t seed, const Integra
                       const Integral& integral) {
     json amplitudes = json::array();
     for (std::size_t i = 0; i < integrands.size(); ++i) {
-        Sampler& sampler = integrands[i]->sampler();
-        amplitudes.push_back({{"value", integral.parts[i].value},
-                              {"variance", integral.parts[i].variance},
-                              {"shares", integral.shares[i]},
-                              {"channel_weights", sampler.weights()},
-                              {"edges", sampler.all_edges()}});
+        amplitudes.emplace_back(sampler_json(*integrands[i]))
+            .update({{"value", integral.parts[i].value},
+                     {"variance", integral.parts[i].variance},
+                     {"shares", integral.shares[i]}});
     }
     json saved{{"format", format_name},
                {"version", format_version},

@@ -1,4 +1,4 @@
-// Saves the adapted VEGAS grids and channel weights with their integral, so that later runs can make more events
+// Saves the adapted samplers with their integral, so that later runs can make more events
 // without integrating again.
 #pragma once
 
@@ -20,6 +20,9 @@ struct SavedGrid {
     Integral integral;
     std::uint64_t seed;
     bool has_checksum = false;
+    /// This is false if the process is now sampled in another way, as many jets are since format version 3. Then only
+    /// the integral's parts were read.
+    bool has_samplers = true;
 };
 
 /// Whether a process still has the channels that it had when grids were saved in format version 1.

@@ -48,6 +48,7 @@ std::string summary_json(const GenerateResult& result) {
             result.subprocesses[i];
     if (result.events > 0) {
         summary.update({{"efficiency", result.unweighting.efficiency},
+                        {"exact_efficiency", result.unweighting.exact_efficiency},
                         {"overweight_events", result.unweighting.overweight_points},
                         {"overweight_fraction", result.unweighting.excess}});
     }

@@ -135,7 +135,8 @@ void adapt(Integrand& integrand, const std::vector<ChannelSums>& sums, std::vect
     HEMERA_EXPECT(sums.size() == sampler.channels() && histories.size() == sampler.channels());
     for (const SamplerChannel channel : sampler.all_channels()) {
         // The last axis only matters if it has alternatives to pick from.
-        const std::size_t axes = sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1);
+        const std::size_t axes =
+            integrand.learned() != nullptr ? 0 : sampler.dimensions() - (integrand.alternatives(channel) > 1 ? 0 : 1);
         ChannelHistory& history = histories[channel];
         history.add(sums[channel], sampler.edges(channel).first(axes * (bins + 1)));
         // Kleiss and Pittau's new weight is the rms of w. Mixing in the mean of |w| damps the effect of outliers.

@@ -40,7 +40,7 @@ void add_to(std::vector<double>& sums, const std::vector<double>& more) {
 /// The workers' side of a pass: it turns a work item into sweeps, and their sums into a result.
 class PassTask : public SingleRoundTask {
   public:
-    PassTask(const TalliedIntegrands& tallies, std::string_view description) {
+    PassTask(const TalliedIntegrands& tallies, std::string_view description) : tallies_(tallies) {
         get(description, settings_);
         tallies.set_samplers(description);
         while (recipes_.size() < tallies.integrands().size())
@@ -51,8 +51,8 @@ class PassTask : public SingleRoundTask {
         const auto item = unpack<PassItem>(bytes);
         std::vector<Sweep> sweeps;
         for (std::size_t counter = 0; const ChannelRun& run : item.runs) {
-            TalliedIntegrands::add_run(sweeps.emplace_back(Sweep{&recipes_[item.integrand]}), run, item.number, counter,
-                                       settings_);
+            sweeps.push_back(tallies_.new_sweep(item.integrand, recipes_[item.integrand]));
+            TalliedIntegrands::add_run(sweeps.back(), run, item.number, counter, settings_);
             counter += run.points;
         }
         return sweeps;
@@ -82,6 +82,7 @@ class PassTask : public SingleRoundTask {
     }
 
   private:
+    const TalliedIntegrands& tallies_;
     TalliedIntegrands::Settings settings_{};
     std::vector<Recipe> recipes_;
 };

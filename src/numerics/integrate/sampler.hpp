@@ -11,6 +11,7 @@
 #include "core/support/index.hpp"
 #include "jit/ir/layout.hpp"
 #include "jit/ir/random.hpp"
+#include "numerics/integrate/learned_sampler.hpp"
 #include "numerics/integrate/vegas_map.hpp"
 #include "runtime/device/sweep.hpp"
 
@@ -32,6 +33,8 @@ struct SampleColumns : Layout {
     Column first_stratum = column();
     Column value_factor = column();
     Column spectrum_factor = column();
+    /// This is Recipe::table_start_column(), which only a learned sampler uses.
+    Column table_start = column();
 
     /// The sampler writes the Jacobian of its grid here.
     Column jacobian = column();
@@ -129,6 +132,8 @@ class Integrand {
     virtual ~Integrand() = default;
 
     virtual Sampler& sampler() = 0;
+    /// If the points come from a learned sampler, sampler() has a single channel, and its grid is not used.
+    virtual LearnedSampler* learned() { return nullptr; }
     /// The number of columns that its batch needs.
     virtual std::size_t columns() const = 0;
     /// An unweighted point keeps the columns up to this number. The others are scratch.

@@ -71,6 +71,7 @@ TalliedIntegrands::TalliedIntegrands(Integrands integrands, const Dispatcher& di
 Bytes TalliedIntegrands::samplers() const {
     Bytes state;
     for (Integrand* integrand : integrands_) {
+        if (const LearnedSampler* learned = integrand->learned()) put(state, learned->state);
         put(state, integrand->cost());
         for (const auto& table : integrand->sampler().tables()) put(state, *table);
     }
@@ -79,6 +80,7 @@ Bytes TalliedIntegrands::samplers() const {
 
 void TalliedIntegrands::set_samplers(std::string_view state) const {
     for (Integrand* integrand : integrands_) {
+        if (LearnedSampler* learned = integrand->learned()) get(state, learned->state);
         double cost = 0;
         get(state, cost);
         for (const auto& table : integrand->sampler().tables()) {
@@ -92,20 +94,30 @@ void TalliedIntegrands::set_samplers(std::string_view state) const {
     }
 }
 
+Recipe TalliedIntegrands::recipe_without_results(Integrand& integrand, const Settings& settings) {
+    const Sampler::Placement placement =
+        settings.purpose == Purpose::regular_grid ? Sampler::Placement::centre : Sampler::Placement::random_pair;
+    return {.columns = integrand.columns(),
+            .given = sample_columns.given(),
+            .programs = integrand.programs(),
+            .arguments = Sampler::arguments(settings.seed, settings.phase, placement),
+            .has_tables = integrand.learned() != nullptr};
+}
+
+Sweep TalliedIntegrands::new_sweep(std::size_t integrand, const Recipe& recipe) const {
+    const LearnedSampler* learned = integrands_[integrand]->learned();
+    return {.recipe = &recipe, .table = learned != nullptr ? learned->table(learned->state) : std::vector<double>()};
+}
+
 Recipe TalliedIntegrands::recipe(std::size_t integrand, const Settings& settings) const {
     Integrand& source = *integrands_[integrand];
     const SampleColumns& point = sample_columns;
-    const Sampler::Placement placement =
-        settings.purpose == Purpose::regular_grid ? Sampler::Placement::centre : Sampler::Placement::random_pair;
-    Recipe recipe{.columns = source.columns(),
-                  .given = point.given(),
-                  .programs = source.programs(),
-                  .arguments = Sampler::arguments(settings.seed, settings.phase, placement)};
+    Recipe recipe = recipe_without_results(source, settings);
     recipe.programs.push_back(summands_);
     for (const Column column : plain_sums) recipe.tallies.push_back({.column = column});
     if (has_pairs(settings)) recipe.tallies.push_back({.column = point.value, .of_pair_differences = true});
     recipe.tallies.push_back({.column = point.relative_size, .bins = spectrum_bins, .bin_column = point.spectrum_bin});
-    if (settings.purpose == Purpose::adapt) {
+    if (settings.purpose == Purpose::adapt && source.learned() == nullptr) {
         const ColumnRange bins = source.sampler().bin_columns();
         for (const Column column : {point.absolute_value, point.square}) {
             for (std::size_t axis = 0; axis < bins.size(); ++axis)

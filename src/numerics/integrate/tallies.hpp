@@ -77,12 +77,16 @@ class TalliedIntegrands {
     const std::string& name() const { return name_; }
     const Integrands& integrands() const { return integrands_; }
 
-    /// Packs the grids, strata and channel weights of all samplers. The integrands' costs go along, which exposes a
-    /// rank or a journal that has other kernels.
+    /// Packs the grids, strata, channel weights and learned states of all samplers. The integrands' costs go along,
+    /// which exposes a rank or a journal that has other kernels.
     Bytes samplers() const;
     /// Gives what samplers() packed to this rank's samplers and devices.
     void set_samplers(std::string_view state) const;
 
+    /// The recipe that only runs the integrand's own programs.
+    static Recipe recipe_without_results(Integrand& integrand, const Settings& settings);
+    /// An empty sweep of that integrand, with the table that its sampler needs.
+    Sweep new_sweep(std::size_t integrand, const Recipe& recipe) const;
     /// In unweighting, the recipe returns the recorded columns of the kept points, starting with the value.
     Recipe recipe(std::size_t integrand, const Settings& settings) const;
     /// `counter` is the number of the run's first point within its work item.

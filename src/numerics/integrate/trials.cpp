@@ -14,6 +14,16 @@ constexpr std::uint32_t unweighting_phase = 0;
 /// Candidates are stored from this far below the first guess of the ceiling, so that the ceiling can also fall.
 constexpr double ceiling_margin = 1.5;
 
+/// Few points of a learned sampler reach the exact weight, so its items must be long to fill the vectors there. The
+/// last item is mostly wasted, which limits their length.
+std::size_t points_for_roulette(const Integrands& integrands, double expected) {
+    constexpr double points_per_integrand = 512;
+    constexpr double fewest_items = 32;
+    const auto learned = std::ranges::count_if(integrands, [](Integrand* own) { return own->learned() != nullptr; });
+    return static_cast<std::size_t>(
+        std::min(points_per_integrand * static_cast<double>(learned), expected / fewest_items));
+}
+
 }  // namespace
 
 TrialPlan plan_trials(const Integrands& integrands, const Integral& integral, const IntegrationGoal& goal) {
@@ -28,13 +38,14 @@ TrialPlan plan_trials(const Integrands& integrands, const Integral& integral, co
     const double expected =
         static_cast<double>(goal.events) * integral.weight_ceiling / std::abs(integral.total().value);
     // These items are longer than those of a pass, and give every integrand enough points to fill its vectors.
-    const std::size_t points = std::max(points_per_item(cost / 4, expected), 64 * integrands.size());
+    const std::size_t points = std::max(
+        {points_per_item(cost / 4, expected), 64 * integrands.size(), points_for_roulette(integrands, expected)});
     const int lowest_bin = WeightSpectrum::bin_of(integral.weight_ceiling / ceiling_margin);
     return {{goal.seed, unweighting_phase, TalliedIntegrands::Purpose::unweight, lowest_bin}, points, integral.shares};
 }
 
 TrialTask::TrialTask(const TalliedIntegrands& tallies, std::string_view description)
-    : integrands_(tallies.integrands()), plan_() {
+    : tallies_(tallies), integrands_(tallies.integrands()), plan_() {
     get(description, plan_);
     tallies.set_samplers(description);
     while (recipes_.size() < integrands_.size()) recipes_.push_back(tallies.recipe(recipes_.size(), plan_.settings));
@@ -60,7 +71,7 @@ std::vector<Sweep> TrialTask::plan(const Bytes& item) const {
             cumulative += share * static_cast<double>(plan_.points_per_item);
             for (const auto end = static_cast<std::size_t>(cumulative); counter < end;) {
                 if (sweeps.empty() || integrand_of(sweeps.back()) != i || sweeps.back().points() == Sweep::most_points)
-                    sweeps.push_back({&recipes_[i]});
+                    sweeps.push_back(tallies_.new_sweep(i, recipes_[i]));
                 const std::size_t points = std::min(end - counter, Sweep::most_points - sweeps.back().points());
                 const ChannelRun run{.channel = channel, .points = points, .value_factor = weights[channel] / share};
                 TalliedIntegrands::add_run(sweeps.back(), run, number, counter, plan_.settings);
@@ -79,6 +90,7 @@ Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) con
         const SweepSums sums = TalliedIntegrands::read(sweep, plan_.settings, trials.spectrum);
         trials.sums[i] += {sums.sum, sums.squares};
         trials.irregular += sums.irregular;
+        trials.hits += sums.hits;
         if (sums.has_fault) trials.at_fault = i;
         const std::size_t row_size = sweep.recipe->kept.size();
         for (std::size_t at = 0; at < sweep.rows.size(); at += row_size)

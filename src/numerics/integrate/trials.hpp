@@ -42,16 +42,19 @@ struct Trials {
     IrregularPoints irregular;
     /// The integrand that marked a fault. If none did, this is the number of integrands.
     std::size_t at_fault;
+    /// The number of points that got a weight.
+    double hits = 0;
 
     static auto fields(auto& self) {
-        return std::tie(self.records, self.reaches, self.spectrum, self.sums, self.irregular, self.at_fault);
+        return std::tie(self.records, self.reaches, self.spectrum, self.sums, self.irregular, self.at_fault, self.hits);
     }
 };
 
 /// The workers' side of unweighting. A work item is just its number, and its result is a packed Trials.
 class TrialTask : public SingleRoundTask {
   public:
-    static constexpr const char* name = "trials";
+    /// Journals know a stage by this name, so it changes whenever the layout of the results does.
+    static constexpr const char* name = "trials with hits";
 
     /// The description is a packed TrialPlan, followed by TalliedIntegrands::samplers().
     TrialTask(const TalliedIntegrands& tallies, std::string_view description);
@@ -67,6 +70,7 @@ class TrialTask : public SingleRoundTask {
     void keep_everything();
 
   private:
+    const TalliedIntegrands& tallies_;
     const Integrands& integrands_;
     TrialPlan plan_;
     std::vector<Recipe> recipes_;

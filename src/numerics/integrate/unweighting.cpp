@@ -59,6 +59,7 @@ void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integ
     std::map<std::int64_t, std::size_t> candidates_by_reach;
     std::vector<Estimate> sums(integrands_.size());
     double tried = 0;
+    double hits = 0;
     const auto take = [&](const Bytes& result) {
         const auto trials = unpack<Trials>(result);
         if (trials.at_fault < integrands_.size()) integrands_[trials.at_fault]->throw_fault();
@@ -73,6 +74,7 @@ void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integ
         for (auto entry = candidates_by_reach.lower_bound(ceiling_bin_); entry != candidates_by_reach.end(); ++entry)
             kept += entry->second;
         summary_.efficiency = static_cast<double>(kept) / tried;
+        summary_.exact_efficiency = static_cast<double>(kept) / std::max(hits += trials.hits, 1.0);
         reporter.progress("unweighting", static_cast<double>(kept) / static_cast<double>(goal_.events));
         return kept < goal_.events;
     };

@@ -27,6 +27,8 @@ class UnweightedPoints {
     struct Summary {
         /// The number of kept points divided by the number of trials.
         double efficiency = 0;
+        /// The same over the trials that got an exact weight, which are those that pass the cuts and any roulette.
+        double exact_efficiency = 0;
         std::size_t overweight_points = 0;
         /// The share of the integral that lies above the ceiling, and is carried by those points' larger weights.
         double excess = 0;

@@ -1,11 +1,13 @@
 #include "numerics/integrate/vegas.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 #include <ranges>
 
 #include "core/support/error.hpp"
 #include "numerics/integrate/convergence.hpp"
+#include "numerics/integrate/learning.hpp"
 #include "numerics/integrate/search.hpp"
 
 namespace hemera {
@@ -51,12 +53,20 @@ class Vegas {
     }
 
     Integral run() && {
-        PassResult found = search();
-        if (found.hits() > 0) measure(adapt_samplers(std::move(found)));
+        if (learn(std::numeric_limits<double>::infinity())) {
+            if (PassResult first = first_pass_after_learning(); first.hits() > 0) measure(std::move(first));
+        } else if (PassResult found = search(); found.hits() > 0) {
+            measure(adapt_samplers(std::move(found)));
+        }
         return std::move(integral_);
     }
 
     Integral adapt_for(double operations) && {
+        if (learn(operations)) {
+            const PassResult first = first_pass_after_learning();
+            for (std::size_t i = 0; i < integrands_.size(); ++i) integral_.parts[i] = first.estimate(i);
+            return std::move(integral_);
+        }
         double points = std::min(fewest_points_per_pass, operations / mean_cost());
         for (int passes = 0; passes == 0 || (passes < 2 * fewest_adapting_passes &&
                                              (integral_.evaluations + points) * mean_cost() < operations);
@@ -72,6 +82,36 @@ class Vegas {
     }
 
   private:
+    /// Trains the learned samplers. If all samplers are such and have found weights, this also shares the points among
+    /// them, and returns true. Otherwise the passes of VEGAS must do that.
+    bool learn(double most_operations) {
+        const Learning learning = learn_samplers(tallies_, goal_, most_operations, dispatcher_, reporter_);
+        integral_.passes = learning.stages;
+        for (const Integral::Pass& stage : learning.stages) integral_.evaluations += stage.points;
+        if (learning.shares.empty()) return false;
+        for (std::size_t i = 0; i < integrands_.size(); ++i) integral_.shares[i] = {learning.shares[i]};
+        integral_.weight_ceiling = learning.ceiling;
+        absolute_integral_ = learning.stages.back().estimate.value;
+        reference_bin_ = WeightSpectrum::bin_of(absolute_integral_);
+        // The trials of unweighting will improve the integral, and are counted on for half of what they should give.
+        if (!goal_.is_final) coming_trials_ = expected_trials() / 2;
+        return is_learned_ = true;
+    }
+
+    double expected_trials() const {
+        return static_cast<double>(goal_.events) * integral_.weight_ceiling / absolute_integral_;
+    }
+
+    /// The measuring passes take their length from this one, and together give the first guess of the ceiling.
+    PassResult first_pass_after_learning() {
+        constexpr double share_of_trials = 0.015;
+        const double affordable = std::min(fewest_points_per_pass, unnoticed_operations / mean_cost());
+        PassResult first =
+            pass(std::max(affordable, share_of_trials * expected_trials()), Purpose::adapt, [](double) {});
+        for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], first.channels[i], histories_[i]);
+        return first;
+    }
+
     ByChannel<double> shared_out(double points) const {
         ByChannel<double> by_channel = integral_.shares;
         for (double& share : by_channel | std::views::join) share = std::max(fewest_points_per_channel, points * share);
@@ -114,7 +154,8 @@ class Vegas {
     }
 
     double points_for_accuracy(const Estimate& estimate, double points) const {
-        return points * estimate.variance / std::pow(goal_.accuracy * size_of(estimate), 2);
+        const double needed = points * estimate.variance / std::pow(goal_.accuracy * size_of(estimate), 2);
+        return std::max(needed - coming_trials_, 0.0);
     }
 
     double mean_cost() const {
@@ -242,7 +283,19 @@ class Vegas {
         }
         integral_.iterations = measurement.passes();
         integral_.chi_square = measurement.chi_square();
-        integral_.weight_ceiling = WeightSpectrum::lower_edge(measurement.spectrum().ceiling(goal_.overweight));
+        integral_.weight_ceiling = first_ceiling(measurement);
+    }
+
+    /// The unweighting can raise its ceiling, but hardly lower it. So if the measurement has relied on the trials to
+    /// come and is short, its first guess leaves enough weight above it that no single outlier decides.
+    double first_ceiling(const Measurement& measurement) const {
+        const WeightSpectrum& spectrum = measurement.spectrum();
+        const double ceiling = WeightSpectrum::lower_edge(spectrum.ceiling(goal_.overweight));
+        if (!is_learned_) return ceiling;
+        constexpr double ceilings_in_excess = 15;
+        constexpr double greatest_excess = 0.1;
+        const double excess = std::min(ceilings_in_excess * ceiling / spectrum.total(), greatest_excess);
+        return WeightSpectrum::lower_edge(spectrum.ceiling(std::max(goal_.overweight, excess)));
     }
 
     static double points_to_measure(const Measurement& measurement, double needed, double passes_left,
@@ -270,6 +323,10 @@ class Vegas {
     double channels_ = 0;
     /// The integral of the absolute value, as the last pass found it.
     double absolute_integral_ = 0;
+    /// Whether all samplers are learned ones.
+    bool is_learned_ = false;
+    /// The number of later points that are counted on to reach the accuracy.
+    double coming_trials_ = 0;
     std::uint32_t phase_ = 0;
     /// The WeightSpectrum bin of the last pass's mean weight. The search has none, so its spectrum is not used.
     int reference_bin_ = 0;
@@ -304,6 +361,8 @@ std::optional<Estimate> integrate_alike(const TalliedIntegrands& other, const Ta
         Sampler& sampler = other.integrands()[i]->sampler();
         Sampler& model = adapted.integrands()[i]->sampler();
         if (sampler.channels() != model.channels() || sampler.dimensions() != model.dimensions()) return std::nullopt;
+        LearnedSampler* const learned = other.integrands()[i]->learned();
+        if (learned != nullptr) learned->state = adapted.integrands()[i]->learned()->state;
         sampler.all_edges() = model.all_edges();
         sampler.weights() = model.weights();
         for (const SamplerChannel channel : sampler.all_channels())

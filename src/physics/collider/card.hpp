@@ -1,6 +1,7 @@
 // The settings of a run as its card gives them: process, model, beams, cuts and further weights. input/card reads them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -39,7 +40,7 @@ struct WeightChoice {
 /// The best sampling is by a learned flow for many jets, and otherwise by one channel for each diagram.
 enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
 /// Their names in a card, in the same order.
-inline const std::vector<std::string> phase_space_names{"channels", "diagrams", "rambo"};
+constexpr std::array<const char*, 3> phase_space_names{"channels", "diagrams", "rambo"};
 
 struct Card;
 

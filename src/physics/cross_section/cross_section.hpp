@@ -20,18 +20,27 @@ constexpr double picobarn_per_inverse_gev2 = 3.8937966e8;
 /// random numbers that would decide the unweighting, so an integrand with an acceptance cannot be unweighted.
 using Acceptance = std::function<Real(const Subprocess&, const Momenta&)>;
 
+/// The divisor of |M|^2 in the formulas above. It gives a cross section in pb, and a width in GeV.
+Real flux_of(const Collider& collider, const Momenta& partonic);
+
 /// The weights are in pb, or in GeV for a decay. Four steps compute them, each with its own kernels: the collision, the
 /// matrix element, the luminosity and the weight. Only the first step sees the points that fail the cuts.
+/// The derived classes differ in how they sample collisions.
 class CrossSection : public Integrand {
   public:
+    using Collision = CollisionSampler::Collision;
+
     /// The columns that follow those of the sampler. An unweighted point keeps them all, to become an event.
     struct Columns : Layout {
         Columns(const Layout& sampler, std::size_t legs);
 
         /// UnweightedPoints::Point::values holds these columns.
         ColumnRange recorded() const { return ColumnRange::through(passes, initial_state); }
+        /// Writes all that is known of a point before its matrix element and its luminosity.
+        void write(const Setup& setup, const FinalState& state, const Collision& point, Real acceptance) const;
 
-        /// This is 0 if the point fails the cuts. Otherwise it is the acceptance, or 1 if there is none.
+        /// This is 0 if the point fails the cuts or loses a roulette. Otherwise it is a factor of the weight: the
+        /// acceptance, or the inverse of the probability to win.
         Column passes = column();
         // CollisionSampler::Collision explains exp_rapidity, orientation and flavour_unit.
         Column exp_rapidity = column();
@@ -47,50 +56,49 @@ class CrossSection : public Integrand {
         Column initial_state = column();
     };
 
-    CrossSection(const Setup& setup, const AmplitudeClass& members);
-
-    /// Traces the kernels of all steps in order. The caller loads them, and hands them back through set_programs().
-    std::vector<jit::Kernel> trace_kernels(Precision precision, const Acceptance& acceptance);
+    /// Traces the class's own kernels. The caller loads them, and hands them back in order through set_programs().
+    virtual std::vector<jit::Kernel> trace_kernels(Precision precision) = 0;
+    virtual void set_programs(Programs programs) = 0;
+    /// The place of the luminosity among programs(). The collision comes first there, and the weight last.
+    virtual std::size_t place_of_luminosity() const = 0;
     /// Traces the random numbers alone, so that a benchmark can time them. The kernel needs one more column.
     jit::Kernel trace_random_numbers() const;
-    /// The number of arithmetic operations for a point that passes the cuts.
-    std::size_t operations() const { return operations_; }
-    void set_programs(Programs programs) { programs_ = std::move(programs); }
+    /// The number of arithmetic operations for a point that gets an exact weight.
+    virtual std::size_t operations() const = 0;
 
-    Sampler& sampler() override { return collisions_.sampler(); }
-    std::size_t columns() const override { return columns_with_scratch_; }
-    std::size_t recorded_columns() const override { return columns_.size(); }
-    double cost() const override { return cost_; }
-    std::size_t alternatives(SamplerChannel channel) const override { return collisions_.alternatives(channel); }
-    const Programs& programs() const override { return programs_; }
+    std::size_t recorded_columns() const override { return layout().size(); }
     void throw_fault() const override;
 
-    const Columns& layout() const { return columns_; }
+    virtual const Columns& layout() const = 0;
     const AmplitudeClass& members() const { return members_; }
     const FinalState& final_state() const { return cuts_.state(); }
-    /// The first phase-space channel of the group that has this grid.
-    const Channel& channel(SamplerChannel group) const { return channels_.at(group).at(0); }
+    /// The first phase-space channel of the group that has this grid. It is null if the sampling follows no diagram.
+    virtual const Channel* channel(SamplerChannel group) const = 0;
     std::size_t initial_states() const { return by_initial_state_.size(); }
     /// The subprocesses of the class that have that initial state in that orientation of the beams.
     std::vector<const Subprocess*> members_with(std::size_t initial_state, bool swapped) const;
 
-  private:
-    void trace_collision(const Acceptance& acceptance) const;
-    void trace_weight(Real luminosity) const;
+  protected:
+    /// A logarithm or a gather takes about as long as this many multiply-adds, averaged over a kernel's operations.
+    static constexpr double relative_cost_outside_amplitude = 3;
+
+    CrossSection(const Setup& setup, const AmplitudeClass& members);
+
+    const Setup& setup() const { return setup_; }
+    const Cuts& cuts() const { return cuts_; }
+    bool is_mirrored() const;
+    /// Traces the matrix element for the points that pass. Its scratch columns follow those `in_use`.
+    MatrixElement::Kernels trace_amplitude(Precision precision, const Layout& in_use) const;
     /// Sums the luminosities of all initial states. It also picks one state, with a probability that follows its share.
     Real trace_luminosity() const;
+
+  private:
+    virtual Reals random_numbers() const = 0;
 
     const Setup& setup_;
     const AmplitudeClass& members_;
     Cuts cuts_;
-    std::vector<ChannelGroup> channels_;
-    CollisionSampler collisions_;
-    Columns columns_;
     std::vector<std::vector<const Subprocess*>> by_initial_state_;
-    std::size_t columns_with_scratch_ = 0;
-    std::size_t operations_ = 0;
-    double cost_ = 0;
-    Programs programs_;
 };
 
 }  // namespace hemera

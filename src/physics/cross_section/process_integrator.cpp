@@ -4,29 +4,50 @@
 
 #include <fmt/ranges.h>
 
+#include "numerics/integrate/learning.hpp"
 #include "numerics/integrate/regular_grid.hpp"
+#include "physics/cross_section/diagram_cross_section.hpp"
+#include "physics/cross_section/jet_cross_section.hpp"
 
 namespace hemera {
 
 ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
+                                     Device& host, Reporter& reporter)
+    : ProcessIntegrator(setup, precision, dispatcher, reporter, best_parts(setup, dispatcher, host), "") {}
+
+ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
                                      Reporter& reporter, const Acceptance& acceptance, const std::string& name)
+    : ProcessIntegrator(setup, precision, dispatcher, reporter, MakePart([&](std::size_t i) {
+        return std::make_unique<DiagramCrossSection>(setup, setup.classes[i], acceptance);
+    }), name) {}
+
+ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
+                                     Reporter& reporter, const MakePart& make_part, std::string name)
     : setup_(setup),
       dispatcher_(dispatcher),
       reporter_(reporter),
       parts_(setup.classes.size()),
-      tallies_(build(precision, acceptance), dispatcher, name) {
+      tallies_(build(precision, make_part), dispatcher, std::move(name)) {
+    define_lessons(tallies_, dispatcher);
     define_passes(tallies_, dispatcher);
     define_trials(tallies_, dispatcher);
 }
 
-Integrands ProcessIntegrator::build(Precision precision, const Acceptance& acceptance) {
+ProcessIntegrator::MakePart ProcessIntegrator::best_parts(const Setup& setup, Dispatcher& dispatcher, Device& host) {
+    return [&setup, &host, classes = find_jet_classes(setup, dispatcher, host)](std::size_t i) -> std::unique_ptr<CrossSection> {
+        if (classes[i].sampling) return std::make_unique<JetCrossSection>(setup, setup.classes[i], classes[i], host);
+        return std::make_unique<DiagramCrossSection>(setup, setup.classes[i], Acceptance());
+    };
+}
+
+Integrands ProcessIntegrator::build(Precision precision, const MakePart& make_part) {
     std::vector<std::vector<jit::Kernel>> traced(parts_.size());
 
     dispatcher_.for_each(
         parts_.size(),
         [&](std::size_t i) {
-            parts_[i] = std::make_unique<CrossSection>(setup_, setup_.classes[i]);
-            traced[i] = parts_[i]->trace_kernels(precision, acceptance);
+            parts_[i] = make_part(i);
+            traced[i] = parts_[i]->trace_kernels(precision);
         },
         [&](std::size_t i) {
             reporter_.progress("tracing", static_cast<double>(i + 1) / static_cast<double>(parts_.size()));

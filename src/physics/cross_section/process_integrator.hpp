@@ -9,9 +9,13 @@ namespace hemera {
 /// The integrands of a setup. The constructor traces and loads them, and defines the tasks that integrate and unweight.
 class ProcessIntegrator {
   public:
-    /// Objects that share a dispatcher need different names, since their tasks are named after them.
+    /// Samples each class in the way that suits it. The host fits the learned samplers.
+    ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher, Device& host,
+                      Reporter& reporter);
+    /// Samples by diagrams, and weighs each point by the acceptance. Objects that share a dispatcher need different
+    /// names, since their tasks are named after them.
     ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter,
-                      const Acceptance& acceptance = {}, const std::string& name = "");
+                      const Acceptance& acceptance, const std::string& name);
     ProcessIntegrator(const ProcessIntegrator&) = delete;
     ProcessIntegrator& operator=(const ProcessIntegrator&) = delete;
 
@@ -23,7 +27,14 @@ class ProcessIntegrator {
     Integral integrate(const IntegrationGoal& goal) const;
 
   private:
-    Integrands build(Precision precision, const Acceptance& acceptance);
+    /// Makes the integrand of the class at that place in Setup::classes.
+    using MakePart = std::function<std::unique_ptr<CrossSection>(std::size_t)>;
+
+    ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher, Reporter& reporter,
+                      const MakePart& make_part, std::string name);
+
+    static MakePart best_parts(const Setup& setup, Dispatcher& dispatcher, Device& host);
+    Integrands build(Precision precision, const MakePart& make_part);
     void warn_of_empty_parts(const Integral& integral) const;
 
     const Setup& setup_;

@@ -56,7 +56,7 @@ TEST_P(Backend, IntegratesAndUnweightsAsTheCpuDoes) {
     const hemera::Setup setup = setup_of("u d~ > e+ ve g", machine().host());
     const IntegrationGoal goal{1, 0.05, 300};
     const auto run = [&](Dispatcher& dispatcher) {
-        const ProcessIntegrator integrands(setup, Precision::full, dispatcher, silent);
+        const ProcessIntegrator integrands(setup, Precision::full, dispatcher, machine().host(), silent);
         Integral integral = integrands.integrate(goal);
         UnweightedPoints points(integrands.tallies(), integral, goal, fs::temp_directory_path(), dispatcher, silent);
         return std::pair(integral.total(), points.next(goal.events));

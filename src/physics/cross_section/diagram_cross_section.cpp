@@ -1,0 +1,75 @@
+#include "physics/cross_section/diagram_cross_section.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "physics/phasespace/multi_channel.hpp"
+#include "physics/phasespace/rambo.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// The smallest squared mass, in GeV^2, down to which the mappings follow a massless pole. It is a small part of s, or
+/// the mass of a light particle.
+double finest_scale(const FinalState& state, Energy energy) {
+    const double s = energy.greatest * energy.greatest;
+    double finest = 1e-8 * s;
+    for (const FinalState::Leg& leg : state.legs) {
+        if (leg.mass > 0) finest = std::min(finest, leg.mass * leg.mass);
+    }
+    return std::max(finest, 1e-14 * s);
+}
+
+std::unique_ptr<PhaseSpace> phase_space_for(const Setup& setup, const std::vector<ChannelGroup>& channels,
+                                            const Cuts& cuts) {
+    if (setup.card.phase_space == PhaseSpaceChoice::flat)
+        return std::make_unique<FlatPhaseSpace>(cuts, setup.collider.energy);
+    return std::make_unique<MultiChannel>(channels, cuts, setup.collider.energy);
+}
+
+}  // namespace
+
+DiagramCrossSection::DiagramCrossSection(const Setup& setup, const AmplitudeClass& members, Acceptance acceptance)
+    : CrossSection(setup, members),
+      acceptance_(std::move(acceptance)),
+      channels_(find_channels(Skeleton(setup.model, members[0], DiagramSplit::at_first_leg), cuts(),
+                              setup.collider.energy, setup.widths(),
+                              finest_scale(final_state(), setup.collider.energy))),
+      collisions_(setup.collider, cuts(), phase_space_for(setup, channels_, cuts()), is_mirrored()),
+      columns_(collisions_.sampler().layout(), final_state().legs.size()) {}
+
+std::vector<jit::Kernel> DiagramCrossSection::trace_kernels(Precision precision) {
+    MatrixElement::Kernels amplitude = trace_amplitude(precision, columns_);
+    Layout scratch(amplitude.columns);
+    const Column luminosity_column = scratch.column();
+    columns_with_scratch_ = scratch.size();
+
+    jit::Kernel collision = jit::trace([&] {
+        const Collision point = collisions_.trace();
+        columns_.write(setup(), final_state(), point, acceptance_ ? acceptance_(members()[0], point.laboratory) : 1);
+    });
+    // The luminosity has a kernel of its own, since the PDFs' guarded calls would keep the weight's from being inlined.
+    jit::Kernel luminosity = jit::trace([&] { luminosity_column.write(trace_luminosity()); });
+    jit::Kernel weight = jit::trace([&] { trace_weight(luminosity_column.read()); });
+    luminosity.condition = weight.condition = columns_.passes;
+
+    const std::size_t outside = collision.operations + luminosity.operations + weight.operations;
+    operations_ = amplitude.operations + outside;
+    cost_ = static_cast<double>(amplitude.operations) + relative_cost_outside_amplitude * static_cast<double>(outside);
+
+    std::vector<jit::Kernel> kernels = std::move(amplitude.kernels);
+    kernels.insert(kernels.begin(), std::move(collision));
+    kernels.push_back(std::move(luminosity));
+    kernels.push_back(std::move(weight));
+    return kernels;
+}
+
+void DiagramCrossSection::trace_weight(Real luminosity) const {
+    const Momenta momenta = columns_.momenta.read();
+    const Real volume = collisions_.volume(momenta) * sample_columns.jacobian.read() * columns_.passes.read();
+    const Real flux = flux_of(setup().collider, momenta);
+    sample_columns.weight.write(columns_.me2.read() * luminosity * volume / flux);
+}
+
+}  // namespace hemera
