@@ -1,20 +1,28 @@
 #include "jobs/generate/event_writing.hpp"
 
 #include <optional>
-#include <tuple>
+#include <utility>
 
 namespace hemera {
 
 class EventWritingTask::ItemRounds : public Rounds {
   public:
-    ItemRounds(const EventWritingTask& task, Item item)
-        : task_(task),
-          number_(item.first),
-          points_(std::move(item.second)),
-          building_(std::in_place, *task.builder_, points_,
-                    ItemRandom(task.seed_, ItemRandom::Purpose::labelling, number_)) {}
+    ItemRounds(const EventWritingTask& task, Item item) : task_(task), item_(std::move(item)) {
+        if (item_.fresh_points == 0) {
+            start_building();
+        } else {
+            fresh_.emplace(task.trials_.value(), task.run_.settled, item_.number, item_.fresh_points);
+        }
+    }
 
     std::vector<Sweep> next(std::vector<Sweep> done) override {
+        if (fresh_) {
+            if (std::vector<Sweep> sweeps = fresh_->next(std::exchange(done, {})); !sweeps.empty()) return sweeps;
+            item_.points = fresh_->take_points();
+            counts_ = fresh_->counts();
+            fresh_.reset();
+            start_building();
+        }
         if (building_) {
             if (std::vector<Sweep> sweeps = building_->take_sweeps(); !sweeps.empty()) return sweeps;
             finish_building(std::exchange(done, {}));
@@ -23,7 +31,7 @@ class EventWritingTask::ItemRounds : public Rounds {
     }
 
     Bytes result() override {
-        std::vector<double> sums(task_.encoder_.run.weights.size());
+        std::vector<double> sums(task_.run_.encoder.run.weights.size());
         if (work_) {
             std::vector<std::vector<double>> ratios = work_->ratios();
             for (std::size_t i = 0; i < events_.size(); ++i) {
@@ -35,34 +43,48 @@ class EventWritingTask::ItemRounds : public Rounds {
                 }
             }
         }
-        Bytes result = pack(sums);
-        task_.encoder_.append(result, events_, number_ * events_per_item + 1);
+        Bytes result = pack(events_.size(), sums, counts_);
+        task_.run_.encoder.append(result, events_, item_.events_before + 1);
         return result;
     }
 
   private:
+    void start_building() {
+        const std::uint64_t seed = task_.run_.settled.plan.settings.seed;
+        building_.emplace(*task_.builder_, item_.points,
+                          ItemRandom(seed, ItemRandom::Purpose::labelling, item_.number));
+    }
+
     void finish_building(const std::vector<Sweep>& done) {
-        events_ = building_->events(done, task_.total_);
+        events_ = building_->events(done, task_.run_.total);
         building_.reset();
         if (task_.weights_ == nullptr) return;
         std::vector<EventWeights::Point> points;
         points.reserve(events_.size());
-        for (const Event& event : events_) points.push_back(task_.weights_->locate(event, task_.encoder_.run.energies));
+        for (const Event& event : events_)
+            points.push_back(task_.weights_->locate(event, task_.run_.encoder.run.energies));
         work_.emplace(*task_.weights_, std::move(points));
     }
 
     const EventWritingTask& task_;
-    std::size_t number_;
-    std::vector<UnweightedPoints::Point> points_;
+    Item item_;
+    std::optional<FreshPoints> fresh_;
+    FreshCounts counts_;
     std::optional<EventBuilder::Work> building_;
     std::vector<Event> events_;
     std::optional<EventWeights::Work> work_;
 };
 
 EventWritingTask::EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
-                                   std::uint64_t seed, const Bytes& description)
-    : builder_(std::move(builder)), weights_(weights), seed_(seed) {
-    std::tie(total_, encoder_) = unpack<std::pair<double, EventEncoder>>(description);
+                                   const TalliedIntegrands& tallies, Description description)
+    : builder_(std::move(builder)), weights_(weights), run_(std::move(description)) {
+    if (!run_.samplers.empty()) trials_.emplace(tallies, pack(run_.settled.plan) + run_.samplers);
+}
+
+EventWritingTask::Result::Result(std::string_view packed) : block(packed) {
+    get(block, events);
+    get(block, sums);
+    get(block, counts);
 }
 
 std::unique_ptr<Rounds> EventWritingTask::begin(const Bytes& item) const {

@@ -2,39 +2,68 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "io/events/event_writer.hpp"
 #include "jobs/generate/event_builder.hpp"
 #include "jobs/generate/event_weights.hpp"
+#include "numerics/integrate/fresh_points.hpp"
 
 namespace hemera {
 
 /// Builds the events of a work item, computes their further weights, and encodes them.
 class EventWritingTask : public Task {
   public:
-    static constexpr std::size_t events_per_item = 512;
-    /// A work item is its own number and its points.
-    using Item = std::pair<std::size_t, std::vector<UnweightedPoints::Point>>;
-    /// A result is the sum of each further weight over the item's events, and then the encoder's block.
+    /// An item either brings its points, or asks for that many fresh ones.
+    struct Item {
+        static constexpr std::size_t most_given_points = 512;
+        static constexpr std::size_t most_fresh_points = 4096;
+
+        std::size_t number;
+        /// The number of events in all earlier items.
+        std::size_t events_before;
+        std::vector<UnweightedPoints::Point> points;
+        std::size_t fresh_points;
+
+        static auto fields(auto& self) {
+            return std::tie(self.number, self.events_before, self.points, self.fresh_points);
+        }
+    };
+    /// A result is the number of events, the sum of each further weight over them, the counts of any trials, and then
+    /// the encoder's block.
     struct Result {
         /// The block stays in `packed`, which must outlive the result.
-        explicit Result(std::string_view packed) : block(packed) { get(block, sums); }
+        explicit Result(std::string_view packed);
 
+        std::size_t events = 0;
         std::vector<double> sums;
+        FreshCounts counts;
         std::string_view block;
     };
+    struct Description {
+        /// The number of events that each integrand has, or is expected to have.
+        std::vector<std::size_t> event_counts;
+        /// The absolute value of the integral.
+        double total;
+        EventEncoder encoder;
+        SettledUnweighting settled;
+        /// This is TalliedIntegrands::samplers(), or empty if no item asks for fresh points.
+        Bytes samplers;
 
-    /// `weights` is null if the card asks for no further weights. The description is the absolute value of the integral
-    /// and an EventEncoder, packed in that order.
-    EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights, std::uint64_t seed,
-                     const Bytes& description);
+        static auto fields(auto& self) {
+            return std::tie(self.event_counts, self.total, self.encoder, self.settled, self.samplers);
+        }
+    };
 
-    bool uses_devices() const override { return weights_ != nullptr || builder_->uses_devices(); }
+    /// `weights` is null if the card asks for no further weights.
+    EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
+                     const TalliedIntegrands& tallies, Description description);
+
+    bool uses_devices() const override { return trials_ || weights_ != nullptr || builder_->uses_devices(); }
     std::unique_ptr<Rounds> begin(const Bytes& item) const override;
 
   private:
@@ -42,9 +71,8 @@ class EventWritingTask : public Task {
 
     std::unique_ptr<const EventBuilder> builder_;
     const EventWeights* weights_;
-    std::uint64_t seed_;
-    double total_ = 0;
-    EventEncoder encoder_;
+    Description run_;
+    std::optional<TrialTask> trials_;
 };
 
 }  // namespace hemera

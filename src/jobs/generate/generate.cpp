@@ -26,6 +26,14 @@ namespace fs = std::filesystem;
 
 constexpr const char* writing_task = "events";
 
+/// The first events settle the ceiling and the cross section, and are written after all their trials. Any further ones
+/// are written as they are made. A very small overweight can only be kept to by looking at all events.
+std::size_t settling_events(const IntegrationGoal& goal) {
+    constexpr std::size_t most = 1'000'000;
+    constexpr double least_overweight = 1e-4;
+    return goal.overweight < least_overweight ? goal.events : std::min(goal.events, most);
+}
+
 /// The energies of the two beams in their centre-of-mass frame. A decay has its parent as the only beam.
 std::array<double, 2> beam_energies(const Collider& collider, const Model& model) {
     const double energy = collider.energy.greatest;
@@ -48,7 +56,8 @@ class GenerationJob {
           host_(machine.host()),
           dispatcher_(machine.dispatcher()),
           reporter_(reporter) {
-        goal_.is_final = files.save_grid.has_value();
+        // A saved grid must have the accuracy by itself.
+        if (!files.save_grid) goal_.events_in_integral = settling_events(goal_);
     }
 
     void serve() { prepare(); }
@@ -214,39 +223,61 @@ class GenerationJob {
         return run;
     }
 
-    /// The description is the number of events of each integrand, followed by the task's own description.
-    std::unique_ptr<Task> make_writing_task(const Bytes& description) const {
-        const auto [counts, own] = unpack<std::pair<std::vector<std::size_t>, Bytes>>(description);
-        return std::make_unique<EventWritingTask>(
-            std::make_unique<const EventBuilder>(setup_, integrands_->parts(), counts, host_, dispatcher_),
-            weights_ ? &*weights_ : nullptr, goal_.seed, own);
+    std::unique_ptr<Task> make_writing_task(const Bytes& packed) const {
+        auto description = unpack<EventWritingTask::Description>(packed);
+        auto builder = std::make_unique<const EventBuilder>(setup_, integrands_->parts(), description.event_counts,
+                                                            host_, dispatcher_);
+        return std::make_unique<EventWritingTask>(std::move(builder), weights_ ? &*weights_ : nullptr,
+                                                  integrands_->tallies(), std::move(description));
     }
 
     void write_events(EventWriter& file, GenerateResult& result) {
-        const fs::path scratch = scratch_folder_for(files_.events);
-        UnweightedPoints points(integrands_->tallies(), result.integral, goal_, scratch, dispatcher_, reporter_);
+        IntegrationGoal settling = goal_;
+        settling.events = settling_events(goal_);
+        UnweightedPoints points(integrands_->tallies(), result.integral, settling, scratch_folder_for(files_.events),
+                                dispatcher_, reporter_);
         result.unweighting = points.summary();
-        const EventEncoder encoder = file.begin(run_record(result));
-        for (const NamedWeight& name : encoder.run.weights) result.weights.emplace_back(name.id, 0);
+        EventWritingTask::Description description{.event_counts = points.counts(),
+                                                  .total = std::abs(result.integral.total().value),
+                                                  .encoder = file.begin(run_record(result)),
+                                                  .settled = points.settled(),
+                                                  .samplers = {}};
+        if (goal_.events > settling.events) {
+            description.samplers = integrands_->tallies().samplers();
+            for (std::size_t& count : description.event_counts) count = 1 + count * (goal_.events / settling.events);
+        } else if (description.encoder.format == EventFormat::lheh5 && !weights_) {
+            // Binary events without further weights are made again about as fast as a journal could store them.
+            dispatcher_.keep_journal(nullptr);
+        }
+        for (const NamedWeight& name : description.encoder.run.weights) result.weights.emplace_back(name.id, 0);
         reporter_.progress("compiling", 0);
-        const auto events = static_cast<double>(goal_.events);
+        run_writing_stage(pack(description), points, file, result);
+    }
+
+    void run_writing_stage(Bytes description, UnweightedPoints& points, EventWriter& file, GenerateResult& result) {
+        using Item = EventWritingTask::Item;
         std::size_t items = 0;
-        double written = 0;
-        const auto next = [&] {
-            const std::vector<UnweightedPoints::Point> item = points.next(EventWritingTask::events_per_item);
-            return item.empty() ? std::nullopt : std::optional(pack(items++, item));
+        std::size_t handed_out = 0;
+        const auto next = [&]() -> std::optional<Bytes> {
+            if (handed_out == goal_.events) return std::nullopt;
+            Item item{items++, handed_out, points.next(Item::most_given_points), 0};
+            if (item.points.empty()) item.fresh_points = std::min(goal_.events - handed_out, Item::most_fresh_points);
+            handed_out += item.points.size() + item.fresh_points;
+            return pack(item);
         };
-        const auto take = [&](const Bytes& done) {
-            const auto [sums, block] = EventWritingTask::Result(done);
-            file.write(block);
-            for (std::size_t i = 0; i < sums.size(); ++i) result.weights[i].second += sums[i] / events;
-            reporter_.progress("writing", (written += EventWritingTask::events_per_item) / events);
+        const auto events = static_cast<double>(goal_.events);
+        double written = 0;
+        const auto take = [&](const Bytes& packed) {
+            const EventWritingTask::Result done(packed);
+            file.write(done.block);
+            for (std::size_t i = 0; i < done.sums.size(); ++i) result.weights[i].second += done.sums[i] / events;
+            result.integral.evaluations += done.counts.trials;
+            result.integral.irregular += done.counts.irregular;
+            result.unweighting.overweight_points += done.counts.overweight_points;
+            reporter_.progress("writing", (written += static_cast<double>(done.events)) / events);
             return true;
         };
-        const Bytes description = pack(points.counts(), pack(std::abs(result.integral.total().value), encoder));
-        // Binary events without further weights are made again about as fast as a journal could store them.
-        if (encoder.format == EventFormat::lheh5 && !weights_) dispatcher_.keep_journal(nullptr);
-        dispatcher_.run({.task = writing_task, .description = description, .next = next, .take = take});
+        dispatcher_.run({.task = writing_task, .description = std::move(description), .next = next, .take = take});
     }
 
     Setup setup_;

@@ -59,7 +59,14 @@ void TrialTask::keep_everything() {
 }
 
 std::vector<Sweep> TrialTask::plan(const Bytes& item) const {
-    const auto number = unpack<std::size_t>(item);
+    return sweeps_of(unpack<std::size_t>(item), plan_.points_per_item);
+}
+
+Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) const {
+    return pack(trials_of(unpack<std::size_t>(item), sweeps));
+}
+
+std::vector<Sweep> TrialTask::sweeps_of(std::size_t number, std::size_t all_points) const {
     // Systematic sampling: one random offset rounds all shares to whole points, without bias.
     double cumulative = ItemRandom(plan_.settings.seed, ItemRandom::Purpose::sharing_out, number)();
     std::size_t counter = 0;
@@ -68,7 +75,7 @@ std::vector<Sweep> TrialTask::plan(const Bytes& item) const {
         const std::vector<double>& weights = integrands_[i]->sampler().weights();
         for (const SamplerChannel channel : SamplerChannel::below(weights.size())) {
             const double share = plan_.shares[i][channel];
-            cumulative += share * static_cast<double>(plan_.points_per_item);
+            cumulative += share * static_cast<double>(all_points);
             for (const auto end = static_cast<std::size_t>(cumulative); counter < end;) {
                 if (sweeps.empty() || integrand_of(sweeps.back()) != i || sweeps.back().points() == Sweep::most_points)
                     sweeps.push_back(tallies_.new_sweep(i, recipes_[i]));
@@ -82,7 +89,7 @@ std::vector<Sweep> TrialTask::plan(const Bytes& item) const {
     return sweeps;
 }
 
-Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) const {
+Trials TrialTask::trials_of(std::size_t number, const std::vector<Sweep>& sweeps) const {
     Trials trials{{}, {}, {}, std::vector<Estimate>(integrands_.size()), {}, integrands_.size()};
     std::vector<std::pair<std::size_t, std::span<const double>>> rows;
     for (const Sweep& sweep : sweeps) {
@@ -96,7 +103,7 @@ Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) con
         for (std::size_t at = 0; at < sweep.rows.size(); at += row_size)
             rows.emplace_back(i, std::span(sweep.rows).subspan(at, row_size));
     }
-    ItemRandom random(plan_.settings.seed, ItemRandom::Purpose::shuffling, unpack<std::size_t>(item));
+    ItemRandom random(plan_.settings.seed, ItemRandom::Purpose::shuffling, number);
     for (std::size_t i = rows.size(); i > 1; --i) std::swap(rows[i - 1], rows[random.below(i)]);
     for (const auto& [i, row] : rows) {
         const ColumnRange kept = recipes_[i].kept;
@@ -106,7 +113,7 @@ Bytes TrialTask::finish(const Bytes& item, const std::vector<Sweep>& sweeps) con
         trials.records.append(reinterpret_cast<const char*>(&candidate), sizeof candidate);
         trials.records.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
     }
-    return pack(trials);
+    return trials;
 }
 
 void define_trials(const TalliedIntegrands& tallies, Dispatcher& dispatcher) {

@@ -3,6 +3,9 @@
 // the stream are a fair sample.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "numerics/integrate/vegas.hpp"
 
 namespace hemera {
@@ -25,6 +28,10 @@ struct Candidate {
     std::int64_t reach;
     double weight;
 
+    /// The weight of its event, which is 1 or -1 unless the point lies above the ceiling.
+    double weight_under(double ceiling) const {
+        return std::copysign(std::max(1.0, std::abs(weight) / ceiling), weight);
+    }
     /// The number of values in a record, which are the integrand's recorded columns after those of the sampler.
     static std::size_t values_of(Integrand& integrand) {
         return integrand.recorded_columns() - integrand.sampler().columns();
@@ -62,6 +69,11 @@ class TrialTask : public SingleRoundTask {
     std::vector<Sweep> plan(const Bytes& item) const override;
     Bytes finish(const Bytes& item, const std::vector<Sweep>& sweeps) const override;
 
+    /// These two do the work of plan() and finish(), for the item with that number and any number of points.
+    std::vector<Sweep> sweeps_of(std::size_t number, std::size_t all_points) const;
+    Trials trials_of(std::size_t number, const std::vector<Sweep>& sweeps) const;
+
+    const Integrands& integrands() const { return integrands_; }
     std::size_t integrand_of(const Sweep& sweep) const {
         return static_cast<std::size_t>(sweep.recipe - recipes_.data());
     }

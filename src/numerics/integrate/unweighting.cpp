@@ -27,7 +27,10 @@ void merge(std::vector<Estimate>& parts, const std::vector<Estimate>& more) {
 UnweightedPoints::UnweightedPoints(const TalliedIntegrands& tallies, Integral& integral, const IntegrationGoal& goal,
                                    const std::filesystem::path& scratch_folder, Dispatcher& dispatcher,
                                    Reporter& reporter)
-    : integrands_(tallies.integrands()), goal_(goal), file_(scratch_folder) {
+    : integrands_(tallies.integrands()),
+      goal_(goal),
+      plan_(plan_trials(integrands_, integral, goal)),
+      file_(scratch_folder) {
     collect(tallies, integral, dispatcher, reporter);
     file_.rewind();
     double sum = 0;
@@ -54,7 +57,6 @@ UnweightedPoints::UnweightedPoints(const TalliedIntegrands& tallies, Integral& i
 
 void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integral, Dispatcher& dispatcher,
                                Reporter& reporter) {
-    const TrialPlan plan = plan_trials(integrands_, integral, goal_);
     WeightSpectrum spectrum;
     std::map<std::int64_t, std::size_t> candidates_by_reach;
     std::vector<Estimate> sums(integrands_.size());
@@ -66,10 +68,10 @@ void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integ
         file_.write(trials.records.data(), trials.records.size());
         for (const int reach : trials.reaches) ++candidates_by_reach[reach];
         for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += trials.sums.at(i);
-        tried += static_cast<double>(plan.points_per_item);
+        tried += static_cast<double>(plan_.points_per_item);
         integral.irregular += trials.irregular;
         spectrum.add(trials.spectrum);
-        ceiling_bin_ = std::max(plan.settings.reference_bin, spectrum.ceiling(goal_.overweight));
+        ceiling_bin_ = std::max(plan_.settings.reference_bin, spectrum.ceiling(goal_.overweight));
         std::size_t kept = 0;
         for (auto entry = candidates_by_reach.lower_bound(ceiling_bin_); entry != candidates_by_reach.end(); ++entry)
             kept += entry->second;
@@ -78,7 +80,7 @@ void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integ
         reporter.progress("unweighting", static_cast<double>(kept) / static_cast<double>(goal_.events));
         return kept < goal_.events;
     };
-    dispatcher.run({TrialTask::name + tallies.name(), pack(plan) + tallies.samplers(),
+    dispatcher.run({TrialTask::name + tallies.name(), pack(plan_) + tallies.samplers(),
                     [item = std::size_t{0}]() mutable { return pack(item++); }, take});
 
     for (std::size_t i = 0; i < sums.size(); ++i) {
@@ -93,6 +95,15 @@ void UnweightedPoints::collect(const TalliedIntegrands& tallies, Integral& integ
     integral.evaluations += tried;
 }
 
+SettledUnweighting UnweightedPoints::settled() const {
+    // This phase lies beyond those of all passes and lessons.
+    constexpr std::uint32_t phase_of_fresh_points = 1U << 30;
+    TrialPlan plan = plan_;
+    plan.settings.phase = phase_of_fresh_points;
+    plan.settings.reference_bin = ceiling_bin_;
+    return {std::move(plan), normalisation_, summary_.efficiency};
+}
+
 UnweightedPoints::Point UnweightedPoints::read_point() {
     Candidate record{};
     std::vector<double> values;
@@ -101,8 +112,8 @@ UnweightedPoints::Point UnweightedPoints::read_point() {
         values.resize(Candidate::values_of(*integrands_.at(record.integrand)));
         file_.read(values.data(), values.size() * sizeof(double));
     } while (record.reach < ceiling_bin_);
-    const double size = std::max(1.0, std::abs(record.weight) / WeightSpectrum::lower_edge(ceiling_bin_));
-    return {record.integrand, std::copysign(size, record.weight) * normalisation_, std::move(values)};
+    return {record.integrand, record.weight_under(WeightSpectrum::lower_edge(ceiling_bin_)) * normalisation_,
+            std::move(values)};
 }
 
 std::vector<UnweightedPoints::Point> UnweightedPoints::next(std::size_t count) {

@@ -12,6 +12,17 @@
 
 namespace hemera {
 
+/// All that it takes to make more points like those of an UnweightedPoints object, as fresh_points.hpp does.
+struct SettledUnweighting {
+    /// Its reference bin is that of the ceiling, and its random numbers are new.
+    TrialPlan plan;
+    /// The weight of a point below the ceiling.
+    double normalisation;
+    double efficiency;
+
+    static auto fields(auto& self) { return std::tie(self.plan, self.normalisation, self.efficiency); }
+};
+
 /// Holds exactly as many unweighted points as the goal asks for, in random order, in a scratch file.
 class UnweightedPoints {
   public:
@@ -42,6 +53,7 @@ class UnweightedPoints {
     const Summary& summary() const { return summary_; }
     /// The number of points of each integrand.
     const std::vector<std::size_t>& counts() const { return counts_; }
+    SettledUnweighting settled() const;
     /// Gives the next points, at most `count` of them. The list is empty once all have been given.
     std::vector<Point> next(std::size_t count);
 
@@ -51,6 +63,7 @@ class UnweightedPoints {
 
     const Integrands& integrands_;
     IntegrationGoal goal_;
+    TrialPlan plan_;
     ScratchFile file_;
     int ceiling_bin_ = 0;
     double absolute_integral_ = 0;

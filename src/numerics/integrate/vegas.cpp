@@ -94,20 +94,21 @@ class Vegas {
         absolute_integral_ = learning.stages.back().estimate.value;
         reference_bin_ = WeightSpectrum::bin_of(absolute_integral_);
         // The trials of unweighting will improve the integral, and are counted on for half of what they should give.
-        if (!goal_.is_final) coming_trials_ = expected_trials() / 2;
+        coming_trials_ = trials_for(goal_.events_in_integral) / 2;
         return is_learned_ = true;
     }
 
-    double expected_trials() const {
-        return static_cast<double>(goal_.events) * integral_.weight_ceiling / absolute_integral_;
+    double trials_for(std::size_t events) const {
+        return static_cast<double>(events) * integral_.weight_ceiling / absolute_integral_;
     }
 
     /// The measuring passes take their length from this one, and together give the first guess of the ceiling.
     PassResult first_pass_after_learning() {
         constexpr double share_of_trials = 0.015;
+        constexpr double most_points = 2e5;
         const double affordable = std::min(fewest_points_per_pass, unnoticed_operations / mean_cost());
-        PassResult first =
-            pass(std::max(affordable, share_of_trials * expected_trials()), Purpose::adapt, [](double) {});
+        PassResult first = pass(std::max(affordable, std::min(share_of_trials * trials_for(goal_.events), most_points)),
+                                Purpose::adapt, [](double) {});
         for (std::size_t i = 0; i < integrands_.size(); ++i) adapt(*integrands_[i], first.channels[i], histories_[i]);
         return first;
     }

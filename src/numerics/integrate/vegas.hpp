@@ -20,8 +20,8 @@ struct IntegrationGoal {
     std::size_t events = 0;
     /// The share of the integral that may lie above the ceiling, which is the maximum weight of the unweighting.
     double overweight = 0.005;
-    /// Whether the integration must reach the accuracy by itself, without the trials of unweighting.
-    bool is_final = true;
+    /// The trials of this many of those events will improve the integral, and may be counted on for the accuracy.
+    std::size_t events_in_integral = 0;
 };
 
 struct Integral {

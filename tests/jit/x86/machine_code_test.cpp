@@ -39,13 +39,14 @@ jit::Kernel tangle(const TangleOptions& options) {
             return dice() % 2 == 0 ? value : -value;
         };
         const std::array<Real, 3> x{pick(), pick(), pick()};
-        switch (dice() % (options.is_single ? 8 : 9)) {
+        switch (dice() % (options.is_single ? 8 : 10)) {
             case 0: return x[0] + x[1];
             case 1: return min(x[0], x[1]) * max(x[1], x[2]);
             case 2: return x[0] / (sqrt(abs(x[1])) + 1);
             case 3: return select(x[0] < x[1] || !(x[2] <= x[0]), x[2], x[0]);
             case 4: return select(equal(floor(x[0]), floor(x[1])), x[1], x[2]);
             case 8: return gather(table, to_integer(floor(min(abs(values[0] + x[0]), 3))), dice() % 3);
+            case 9: return broadcast(table, to_integer(floor(abs(jit::argument(0)) * 0x1p-30) + 1), dice() % 3);
             default: return x[0] * x[1] + x[2];
         }
     };

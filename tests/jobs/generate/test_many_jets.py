@@ -10,12 +10,27 @@ import pytest
 from launching import kill_at, needs_mpi, result_on
 from scipy import stats
 
-from support import DATA, JETS, assert_agree, assert_consistent, generate, hemera, integrate, mass, pt, rapidity, run
+from support import (
+    DATA,
+    JETS,
+    assert_agree,
+    assert_consistent,
+    generate,
+    hemera,
+    integrate,
+    mass,
+    pt,
+    rapidity,
+    read_events,
+    run,
+    write_card,
+)
 
 CUTS = {"ptj": 30, "etaj": 5, "drjj": 0.4}
 LEPTONS = CUTS | {"ptl": 25, "etal": 2.5, "drjl": 0.4}
 PHOTONS = CUTS | {"pta": 15, "etaa": 2.5, "draj": 0.3, "draa": 0.4}
 Z_WINDOW = CUTS | {"mmll": 66, "mmllmax": 116}
+MADEVENT_NAMES = {"pt_lepton_pair": "pt_core", "y_lepton_pair": "y_core", "pt_electron": "pt_last_of_core"}
 BY_DIAGRAMS = {"integration__phase_space": "diagrams"}
 
 
@@ -35,7 +50,7 @@ def is_learned(result):
         ("g g > g b b~", CUTS | {"ptb": 20, "drbb": 0.2, "drbj": 0.5}, {}),
         ("u u~ > w+ w- z g g", CUTS, {}),
         ("g u > z g u, z > b b~", {"ptj": 20, "mmjj": 30}, {}),
-        ("g u > t t~ g u", CUTS | {"formulas": ["y(j1) > 0.5"]}, {}),
+        ("g u > t t~ g u", CUTS | {"formulas": ["y_first_jet > 0.5"]}, {}),
         ("g g > t t~ g g", CUTS, {}),
     ],
 )
@@ -75,22 +90,25 @@ def observables(event):
     azimuths = np.arctan2(jets[:, 2], jets[:, 1])
     opening = np.abs((azimuths[0] - azimuths[1] + np.pi) % (2 * np.pi) - np.pi)
     return {
-        "pT(j1)": pt(jets[0]),
-        "pT(last jet)": pt(jets[-1]),
-        "y(j1)": rapidity(jets[0]),
-        "dphi(jj)": opening,
-        "dR(jj)": np.hypot(opening, rapidity(jets[0]) - rapidity(jets[1])),
-        "m(jets)": mass(jets.sum(0)),
-        "pT(core)": pt(core.sum(0)),
-        "m(core)": mass(core.sum(0)),
-        "y(first of core)": rapidity(core[0]),
-        "pT(first of core)": pt(core[0]),
+        "pt_first_jet": pt(jets[0]),
+        "pt_last_jet": pt(jets[-1]),
+        "y_first_jet": rapidity(jets[0]),
+        "dphi_first_two_jets": opening,
+        "dr_first_two_jets": np.hypot(opening, rapidity(jets[0]) - rapidity(jets[1])),
+        "mass_of_jets": mass(jets.sum(0)),
+        "pt_core": pt(core.sum(0)),
+        "mass_core": mass(core.sum(0)),
+        "y_core": rapidity(core.sum(0)),
+        "y_last_of_core": rapidity(core[-1]),
+        "pt_last_of_core": pt(core[-1]),
     }
 
 
 def tail_p_values(first, second):
     """Compares two weighted samples in bins that resolve both tails of each observable down to 0.3%."""
-    described = [([observables(event) for event in events], [event.weight for event in events]) for events in (first, second)]
+    described = [
+        ([observables(event) for event in events], [event.weight for event in events]) for events in (first, second)
+    ]
     p_values = {}
     for key in described[0][0][0]:
         samples = [(np.array([entry[key] for entry in entries]), np.array(w) / sum(w)) for entries, w in described]
@@ -117,6 +135,55 @@ def test_the_tails_of_distributions_agree_with_the_diagrams(process, cuts, event
         assert_consistent(event)
     p_values = tail_p_values(learned, generate(process, events, "--seed", 2, cuts=cuts, **BY_DIAGRAMS))
     assert min(p_values.values()) > 1e-4, p_values
+
+
+@pytest.mark.parametrize("entry", json.loads((DATA / "jet_tails.json").read_text()), ids=lambda entry: entry["name"])
+def test_the_tails_of_distributions_agree_with_madevent(entry):
+    result = hemera("generate", write_card(entry), "--events", 20000, "-o", "events.lhe")
+    assert_agree((result["sigma_pb"], result["error_pb"]), (entry["sigma_pb"], entry["error_pb"]))
+    events = read_events("events.lhe")
+    described = [observables(event) for event in events]
+    weights = np.array([event.weight for event in events]) / sum(event.weight for event in events)
+    p_values = {}
+    for key, histogram in entry["histograms"].items():
+        values = [one[MADEVENT_NAMES.get(key, key)] for one in described]
+        ours, variances = (np.histogram(values, histogram["edges"], weights=weights**power)[0] for power in (1, 2))
+        theirs = np.array(histogram["counts"]) / entry["events"]
+        chi_square = np.sum((ours - theirs) ** 2 / (variances + ours / entry["events"]))
+        p_values[key] = stats.chi2.sf(chi_square, len(ours) - 1)
+    assert min(p_values.values()) > 1e-4, p_values
+
+
+@pytest.mark.parametrize(
+    ("process", "cuts", "efficiency", "exact_efficiency"),
+    [
+        ("p p > e+ e- j j", Z_WINDOW, 0.08, 0.09),
+        ("p p > t t~ j j", CUTS, 0.08, 0.15),
+        ("p p > j j j", CUTS, 0.15, 0.17),
+        ("g u > e+ e- g g g u", Z_WINDOW, 0.01, 0.15),
+        ("g g > t t~ g g g", CUTS, 0.04, 0.4),
+    ],
+)
+def test_the_efficiency(process, cuts, efficiency, exact_efficiency):
+    """The sampling by diagrams reaches a third of these bounds or less."""
+    results = [hemera("generate", process, "--events", 8000, "--seed", seed, cuts=cuts) for seed in (1, 2, 3)]
+    assert np.median([result["efficiency"] for result in results]) > efficiency
+    assert np.median([result["exact_efficiency"] for result in results]) > exact_efficiency
+    assert max(result["overweight_fraction"] for result in results) < 0.008
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("process", "cuts"),
+    [("p p > e+ e- j j j", Z_WINDOW), ("p p > t t~ j j", CUTS), ("p p > a j j j", PHOTONS | {"htjmin": 700})],
+)
+def test_the_errors_are_honest(process, cuts):
+    values, errors = np.array(
+        [integrate(process, "--accuracy", 0.01, "--seed", seed, cuts=cuts) for seed in range(100)]
+    ).T
+    right, its_error = integrate(process, "--accuracy", 0.001, cuts=cuts, **BY_DIAGRAMS)
+    assert_agree((values.mean(), values.std() / 10), (right, its_error))
+    assert np.std((values - right) / errors) == pytest.approx(1, abs=0.25)
 
 
 JOB = ("generate", "g g > t t~ g g", "--events", 6000, "-o", "events.lhe", "--statistics")

@@ -76,11 +76,23 @@ TEST_P(Backend, IntegratesAndUnweightsAsTheCpuDoes) {
     }
 }
 
+TEST_P(Backend, SamplesManyJetsAsTheCpuDoes) {
+    const hemera::Setup setup = setup_of("g u > t t~ g u", machine().host());
+    Machine cpu({.backend = "cpu", .threads = 1});
+    const Comparison found = compare(setup, {cpu.dispatcher(), cpu.host(), Precision::full},
+                                     {machine().dispatcher(), machine().host(), Precision::full}, 4000, {}, silent);
+    // The roulette leaves only some of the points their matrix element.
+    EXPECT_GT(found.passing, 400);
+    EXPECT_LT(found.passing, 3000);
+    EXPECT_EQ(found.cut_flips, 0);
+    EXPECT_LT(found.weight.greatest, 1e-7);
+}
+
 TEST_P(Backend, DrawsHelicitiesAndColoursAsTheHostDoes) {
     const hemera::Setup setup = setup_of("p p > t t~ j", machine().host());
     Machine cpu({.backend = "cpu", .threads = 1});
     const IntegrationGoal goal{1, 0.05, 300};
-    const ProcessIntegrator integrands(setup, Precision::full, cpu.dispatcher(), silent);
+    const ProcessIntegrator integrands(setup, Precision::full, cpu.dispatcher(), cpu.host(), silent);
     Integral integral = integrands.integrate(goal);
     UnweightedPoints unweighted(integrands.tallies(), integral, goal, fs::temp_directory_path(), cpu.dispatcher(),
                                 silent);
@@ -108,8 +120,8 @@ TEST_P(Backend, DrawsHelicitiesAndColoursAsTheHostDoes) {
 TEST_P(Backend, DecidesPointByPointAsTheCpuDoes) {
     const hemera::Setup setup = setup_of("u d~ > e+ ve g", machine().host());
     Machine narrow({.backend = "cpu", .threads = 1, .vector_width = 2});
-    const Comparison result = compare(setup, {narrow.dispatcher(), Precision::full},
-                                      {machine().dispatcher(), Precision::full}, 3000, {}, silent);
+    const Comparison result = compare(setup, {narrow.dispatcher(), narrow.host(), Precision::full},
+                                      {machine().dispatcher(), machine().host(), Precision::full}, 3000, {}, silent);
     EXPECT_GT(result.accepted, 100);
     EXPECT_LT(result.passing, result.points);
     EXPECT_EQ(result.cut_flips + result.unweighting_flips, 0);
