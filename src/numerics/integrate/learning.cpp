@@ -21,6 +21,8 @@ constexpr std::size_t most_stages = 14;
 constexpr double growth_per_stage = 1.7;
 /// Learning goes on while it has cost less than this share of the work that will follow it.
 constexpr double learning_share = 0.3;
+/// It may always cost this many operations, which is less than it takes to make an integrand's kernels.
+constexpr double least_work_per_integrand = 1.5e8;
 /// The cost of fitting the flow to one more hit, in the unit of Integrand::cost().
 constexpr double cost_of_fitting = 4e4;
 /// The first stage looks for this many hits in all, and every lesson for at least `fewest_hits`.
@@ -109,12 +111,13 @@ class School {
         for (const std::vector<Pupil*>& fellows : fellows_) scout(fellows);
         for (Pupil& pupil : pupils_)
             pupil.owed_hits = std::max(fewest_hits, hits_of_first_stage / static_cast<double>(pupils_.size()));
+        const double least_work = least_work_per_integrand * static_cast<double>(pupils_.size());
         double budget = 0;
         for (std::size_t stage = 0; !pupils_.empty() && stage < most_stages; ++stage) {
             const double before = spent_;
             teach_all();
             budget = stage == 0 ? spent_ - before : budget * growth_per_stage;
-            const double worth = std::min(learning_share * work_to_come(), most_operations);
+            const double worth = std::min(std::max(learning_share * work_to_come(), least_work), most_operations);
             reporter.progress("adapting", std::min(spent_ / worth, 1.0));
             if (mean_ == 0 || (stage + 1 >= fewest_stages && spent_ + budget / 2 > worth)) break;
             grant(budget);

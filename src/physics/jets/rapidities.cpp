@@ -117,8 +117,11 @@ Real Rapidities::add(const Object& object) {
     const Real log_transverse_mass = jet != nullptr && jet->mass_squared.is(0) ? jet->log_pt : log(transverse_mass);
     Real greatest = max(std::log(limits_.energy) - log_transverse_mass, narrowest_range);
     if (jet != nullptr) greatest = min(greatest, jet->greatest_rapidity);
+    // Even before any fit, a quark that continues a beam is drawn toward that beam.
+    constexpr double pull_of_beam = 1.2;
+    const Real shift = jet != nullptr ? pull_of_beam * jet->beam : 0;
     const LearnedPeak apart(flow_, {.centre = 0, .width = 1.4}, features(log_transverse_mass, jet),
-                            {-greatest, greatest});
+                            {-greatest - shift, greatest - shift});
     Neighbours neighbours;
     for (const auto& [rapidity, other] : placed_) {
         if (other == nullptr) continue;
@@ -128,15 +131,15 @@ Real Rapidities::add(const Object& object) {
     FlowTracer::Choice choice(flow_, Neighbours::strengths(), neighbours.options);
 
     const Real rapidity = flow_.settle([&] {
-        if (neighbours.peaks.empty()) return apart.sample();
+        if (neighbours.peaks.empty()) return shift + apart.sample();
         const Real option = choice.sample();
         const Real near_neighbour = neighbours.sample(option, flow_.uniform());
-        return select(option > 0, near_neighbour, apart.sample());
+        return select(option > 0, near_neighbour, shift + apart.sample());
     });
-    Reals densities{apart.density(rapidity)};
+    Reals densities{apart.density(rapidity - shift)};
     for (const Collinear& peak : neighbours.peaks) densities.push_back(peak.density(rapidity));
     density_ *= select(abs(rapidity) <= greatest, choice.mix(densities), 0);
-    apart.observe(rapidity, choice.share(0));
+    apart.observe(rapidity - shift, choice.share(0));
 
     const Real exp_rapidity = exp(clamp(rapidity, -greatest, greatest));
     placed_.push_back({rapidity, jet});

@@ -50,7 +50,7 @@ def is_learned(result):
         ("g g > g b b~", CUTS | {"ptb": 20, "drbb": 0.2, "drbj": 0.5}, {}),
         ("u u~ > w+ w- z g g", CUTS, {}),
         ("g u > z g u, z > b b~", {"ptj": 20, "mmjj": 30}, {}),
-        ("g u > t t~ g u", CUTS | {"formulas": ["y_first_jet > 0.5"]}, {}),
+        ("g u > t t~ g u", CUTS | {"formulas": ["y(j1) > 0.5"]}, {}),
         ("g g > t t~ g g", CUTS, {}),
     ],
 )
@@ -79,7 +79,7 @@ def test_resonances_and_separate_regions_are_left_to_the_diagrams(process, cuts)
 
 def test_both_samplers_share_a_run():
     processes = ["g u > z u", "g u > z g u"]
-    result = hemera("generate", "--events", 2000, "--accuracy", 0.003, process=processes, cuts=CUTS)
+    result = hemera("generate", processes[0], "--events", 2000, "--accuracy", 0.003, process=processes, cuts=CUTS)
     for process, part in zip(processes, result["subprocesses"], strict=True):
         assert_agree((part["sigma_pb"], part["error_pb"]), integrate(process, cuts=CUTS, **BY_DIAGRAMS))
 
@@ -161,7 +161,7 @@ def test_the_tails_of_distributions_agree_with_madevent(entry):
         ("p p > t t~ j j", CUTS, 0.08, 0.15),
         ("p p > j j j", CUTS, 0.15, 0.17),
         ("g u > e+ e- g g g u", Z_WINDOW, 0.01, 0.15),
-        ("g g > t t~ g g g", CUTS, 0.04, 0.4),
+        pytest.param("g g > t t~ g g g", CUTS, 0.04, 0.4, marks=pytest.mark.long),
     ],
 )
 def test_the_efficiency(process, cuts, efficiency, exact_efficiency):
