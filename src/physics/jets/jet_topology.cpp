@@ -28,7 +28,7 @@ class TopologyFinder {
     }
 
     std::optional<JetTopology> run() {
-        if (!has_one_wide_region()) return std::nullopt;
+        if (has_separate_regions()) return std::nullopt;
         JetTopology topology;
         LegSet leptons;
         for (const LegSet part : parts_of(state_.outgoing())) {
@@ -45,7 +45,8 @@ class TopologyFinder {
         }
         if (!leptons.empty()) topology.cores.push_back(core_of(leptons));
         if (!has_two_body_decays_ || topology.jets.size() < (topology.cores.empty() ? 3 : 2) ||
-            topology.cores.size() > most_cores || has_other_resonance())
+            topology.cores.size() > most_cores || has_other_resonance() ||
+            std::ranges::any_of(regions_, [&](const BoundedRegion& region) { return has_window(region); }))
             return std::nullopt;
         topology.least_pt_by_rank = least_pt_by_rank(topology.jets);
         return topology;
@@ -53,15 +54,24 @@ class TopologyFinder {
 
   private:
     /// Named cuts on ordered objects give several regions, but those touch each other.
-    bool has_one_wide_region() const {
+    bool has_separate_regions() const {
         const CutSettings& settings = cuts_.settings();
         const auto is_veto = [&](const auto& cut) { return settings.is_veto(cut.first); };
-        if (std::ranges::any_of(settings.values, is_veto) || (!settings.formulas.empty() && regions_.size() > 1))
-            return false;
-        return std::ranges::none_of(regions_, [&](const BoundedRegion& region) {
-            return std::ranges::any_of(state_.outgoing(),
-                                       [&](LegIndex leg) { return region.pt(LegSet::of(leg)).is_window(); });
-        });
+        return std::ranges::any_of(settings.values, is_veto) || (!settings.formulas.empty() && regions_.size() > 1);
+    }
+
+    /// Whether the pT or the mass of some legs has a narrow range. The masses within a core are sampled in theirs.
+    bool has_window(const BoundedRegion& region) const {
+        const std::uint32_t outgoing = state_.outgoing().bits();
+        for (std::uint32_t bits = outgoing; bits != 0; bits = (bits - 1) & outgoing) {
+            const LegSet legs = LegSet::from_bits(bits);
+            if (!region.has_bounds() && legs.size() != 2) continue;
+            if (region.pt(legs).is_window()) return true;
+            if (legs.is_single() || is_in_core(legs)) continue;
+            const double greatest = region.greatest_mass(legs, energy_.greatest);
+            if (ValueRange{region.least_mass(legs), greatest}.is_window()) return true;
+        }
+        return false;
     }
 
     /// The outermost written decays among these legs, and the single legs that are left.
