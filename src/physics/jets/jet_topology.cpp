@@ -46,7 +46,9 @@ class TopologyFinder {
         if (!leptons.empty()) topology.cores.push_back(core_of(leptons));
         if (!has_two_body_decays_ || topology.jets.size() < (topology.cores.empty() ? 3 : 2) ||
             topology.cores.size() > most_cores || has_other_resonance() ||
-            std::ranges::any_of(regions_, [&](const BoundedRegion& region) { return has_window(region); }))
+            std::ranges::any_of(regions_, [&](const BoundedRegion& region) {
+                return has_window(region) || has_heavy_pair(region, topology.jets);
+            }))
             return std::nullopt;
         topology.least_pt_by_rank = least_pt_by_rank(topology.jets);
         return topology;
@@ -72,6 +74,15 @@ class TopologyFinder {
             if (ValueRange{region.least_mass(legs), greatest}.is_window()) return true;
         }
         return false;
+    }
+
+    /// A large mass of two soft jets needs a long gap in rapidity or a high pT, and a flow cannot follow both.
+    bool has_heavy_pair(const BoundedRegion& region, LegSet jets) const {
+        constexpr double most_mass_over_pt = 15;
+        return std::ranges::any_of(pairs_among(jets), [&](const LegPair& pair) {
+            const LegSet legs = LegSet::of(pair.later).with(pair.earlier);
+            return region.least_mass(legs) > most_mass_over_pt * region.hardest_least_pt(legs);
+        });
     }
 
     /// The outermost written decays among these legs, and the single legs that are left.

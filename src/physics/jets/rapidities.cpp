@@ -103,6 +103,8 @@ Reals Rapidities::features(Real log_transverse_mass, const RankedJet* jet) const
     }
     all.insert(all.end(), {of_fermions, of_photons, along_beams});
     if (jet == nullptr) return all;
+    // A cut on the jets' distance sends a jet to the side on which the hardest one is not.
+    all.push_back(clamp(placed_[0].rapidity * 4, -1, 1));
     all.insert(all.end(), {beams, jet->is_fermion * (log_forward - log_backward), jet->is_fermion * of_fermions});
     all.insert(all.end(), {jet->is_photon * of_fermions, jet->is_fermion * of_photons,
                            jet->is_photon * (log_forward - log_backward)});

@@ -53,8 +53,8 @@ struct AzimuthPeak {
 
 /// The alternatives for a jet's azimuth.
 struct Azimuths {
-    enum Group : std::uint8_t { anywhere, near_last_jet, near_softer_jet, against_sum, along_sum, balancing };
-    static std::vector<double> strengths() { return {1, 0.2, 0.2, 0.5, 0.1, 1}; }
+    enum Group : std::uint8_t { anywhere, near_last_jet, near_softer_jet, against_sum, along_sum, balancing, kicking };
+    static std::vector<double> strengths() { return {1, 0.2, 0.2, 0.5, 0.1, 1, 0.1}; }
 
     /// `sum` is that of the jets below this rank, and `opposition` is how closely a jet opposes it.
     Azimuths(const std::vector<RankedJet>& jets, std::size_t rank, const Complex& sum, Real opposition) {
@@ -215,10 +215,11 @@ void TransversePlane::trace_hardest_jet(std::vector<RankedJet>& jets, Real mass_
     const LearnedFall size = pt_above(flow_, log_lowest, features, greatest_pt_);
     const SoftLength recoil(flow_, mass_of_cores / 2, features, greatest_pt_);
     const Azimuths azimuths(jets, rank, sum_, max(0.4, length_of(sum_) / (length_of(sum_) + mass_of_cores)));
-    // The balance only works if the sum of the softer jets is hard enough to be the hardest jet.
+    // The balance only works if the sum of the softer jets is hard enough to be the hardest jet. The same mapping
+    // serves where a cut asks for hard cores, which the hardest jet must kick.
     std::vector<FlowTracer::Option> options = azimuths.options;
     const Real can_balance = norm_of(sum_) / (norm_of(sum_) + square(jets[rank - 1].pt) + square(mass_of_cores / 2));
-    options.push_back({{{Azimuths::balancing, can_balance}}});
+    options.push_back({{{Azimuths::balancing, can_balance}, {Azimuths::kicking, 1 - can_balance}}});
     FlowTracer::Choice choice(flow_, Azimuths::strengths(), std::move(options));
     const std::size_t balancing = azimuths.options.size();
 

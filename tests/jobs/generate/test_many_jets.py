@@ -71,6 +71,7 @@ def test_cross_sections_agree_with_the_diagrams(process, cuts, settings):
         ("u u~ > z g g", CUTS | {"mmjj": 100, "mmjjmax": 70}),
         ("u u~ > z g g", CUTS | {"formulas": ["pt(j1) > 500 or pt(j1) < 40"]}),
         ("u u~ > z g g", CUTS | {"mmjj": 100, "mmjjmax": 101}),
+        ("u u~ > z g g", CUTS | {"mmjj": 1000}),
         ("u u~ > z g g", CUTS | {"ptj1min": 100, "ptj1max": 101}),
     ],
 )
