@@ -30,7 +30,7 @@ constexpr double hits_of_first_stage = 1500;
 constexpr double fewest_hits = 150;
 /// More hits than this in a lesson would hardly improve a flow.
 constexpr double most_hits = 2e4;
-constexpr double most_points = 4e6;
+constexpr double most_points_of_lesson = 4e6;
 /// One integrand of each flow first has this many lessons alone.
 constexpr int scouting_stages = 5;
 constexpr double hits_of_scout = 500;
@@ -202,7 +202,7 @@ class School {
         const double hits = std::exchange(pupil.owed_hits, 0);
         return {.integrand = pupil.integrand,
                 .hits = hits,
-                .most_points = std::min(2 * hits / pupil.acceptance.value, most_points),
+                .most_points = std::min(2 * hits / pupil.acceptance.value, most_points_of_lesson),
                 .state = pupil.sampler->state,
                 .points_in_flow = memory * pupil.points_in_flow,
                 .points_in_estimate = memory * pupil.variance_of_ratio.weight,
