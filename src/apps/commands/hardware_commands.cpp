@@ -97,9 +97,9 @@ Outcome run_compare(const Options& options, Ranks& ranks, Reporter& reporter) {
     Machine reference({.backend = options.reference_backend, .threads = options.machine.threads, .is_checked = false});
     const Precision reference_precision = parse_precision(options.reference_precision);
     const Setup setup(context.card, pdf_folders(), context.machine.host(), reporter);
-    const Comparison result =
-        compare(setup, {reference.dispatcher(), reference.host(), reference_precision}, {context.machine.dispatcher(), context.machine.host(), context.precision},
-                options.compared_points, options.output, reporter);
+    const Comparison result = compare(setup, {reference.dispatcher(), reference.host(), reference_precision},
+                                      {context.machine.dispatcher(), context.machine.host(), context.precision},
+                                      options.compared_points, options.output, reporter);
     return context.outcome(
         {{"reference", {{"backend", reference.backend()}, {"precision", name_of(reference_precision)}}},
          {"points", result.points},

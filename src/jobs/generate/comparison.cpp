@@ -141,7 +141,8 @@ Comparison compare(const Setup& setup, const ComparedSide& reference, const Comp
     if (table) file.emplace(*table).write(comparison_header);
     if (setup.card.regular_grid)
         throw InputError("{}: compare needs VEGAS. Remove this entry.", setup.card.place_of("integration.method"));
-    const ProcessIntegrator reference_integrands(setup, reference.precision, reference.dispatcher, reference.host, reporter);
+    const ProcessIntegrator reference_integrands(setup, reference.precision, reference.dispatcher, reference.host,
+                                                 reporter);
     const ProcessIntegrator tested_integrands(setup, tested.precision, tested.dispatcher, tested.host, reporter);
     const IntegrationGoal goal{.seed = setup.card.seed,
                                .accuracy = setup.card.accuracy.value_or(grid_accuracy),

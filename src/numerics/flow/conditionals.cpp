@@ -12,7 +12,9 @@ constexpr double scale_over_mean = 1.5;
 }  // namespace
 
 LearnedScale::LearnedScale(FlowTracer& flow, double initial, const Reals& features)
-    : linear_(flow, 0, features), root_(sqrt(1 + square(linear_.value()))), value_(initial * (linear_.value() + root_)) {}
+    : linear_(flow, 0, features),
+      root_(sqrt(1 + square(linear_.value()))),
+      value_(initial * (linear_.value() + root_)) {}
 
 // This is a step of Fisher scoring. Its limit keeps a poor start from overshooting.
 void LearnedScale::observe(Real size, Real share) const {
@@ -42,7 +44,8 @@ Real LearnedPeak::sample() const {
 Real LearnedPeak::density(Real x) const {
     const Real twice_squared_width = 2 * square(width_.value());
     const Real spread = twice_squared_width + square(x - centre_.value());
-    const Real inside = twice_squared_width * histogram_.density(unit_of(x)) / (spread * sqrt(spread) * integral_range_);
+    const Real inside =
+        twice_squared_width * histogram_.density(unit_of(x)) / (spread * sqrt(spread) * integral_range_);
     return select(x >= range_.least && x <= range_.greatest, inside, 0);
 }
 
@@ -65,7 +68,8 @@ Real LearnedFall::sample() const {
 
 Real LearnedFall::density(Real x) const {
     const Real ratio = scale_ / (scale_ + max(x, 0));
-    const Real inside = 2 * square(ratio) * ratio * histogram_.density(integral_to(x) / integral_) / (scale_ * integral_);
+    const Real inside =
+        2 * square(ratio) * ratio * histogram_.density(integral_to(x) / integral_) / (scale_ * integral_);
     return select(x >= 0 && x <= greatest_, inside, 0);
 }
 

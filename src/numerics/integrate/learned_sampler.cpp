@@ -3,7 +3,9 @@
 namespace hemera {
 
 LearnedState LearnedSampler::initial_state() const {
-    return {.flow = flow->shape.initial, .estimate = std::vector<double>(estimate ? 1 + estimate->slopes : 0), .roulette = {}};
+    return {.flow = flow->shape.initial,
+            .estimate = std::vector<double>(estimate ? 1 + estimate->slopes : 0),
+            .roulette = {}};
 }
 
 std::vector<double> LearnedSampler::table(const LearnedState& of_state) const {

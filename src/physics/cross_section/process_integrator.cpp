@@ -11,15 +11,16 @@
 
 namespace hemera {
 
-ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
-                                     Device& host, Reporter& reporter)
+ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher, Device& host,
+                                     Reporter& reporter)
     : ProcessIntegrator(setup, precision, dispatcher, reporter, best_parts(setup, dispatcher, host), "") {}
 
 ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
                                      Reporter& reporter, const Acceptance& acceptance, const std::string& name)
     : ProcessIntegrator(setup, precision, dispatcher, reporter, MakePart([&](std::size_t i) {
-        return std::make_unique<DiagramCrossSection>(setup, setup.classes[i], acceptance);
-    }), name) {}
+                            return std::make_unique<DiagramCrossSection>(setup, setup.classes[i], acceptance);
+                        }),
+                        name) {}
 
 ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Dispatcher& dispatcher,
                                      Reporter& reporter, const MakePart& make_part, std::string name)
@@ -34,7 +35,8 @@ ProcessIntegrator::ProcessIntegrator(const Setup& setup, Precision precision, Di
 }
 
 ProcessIntegrator::MakePart ProcessIntegrator::best_parts(const Setup& setup, Dispatcher& dispatcher, Device& host) {
-    return [&setup, &host, classes = find_jet_classes(setup, dispatcher, host)](std::size_t i) -> std::unique_ptr<CrossSection> {
+    return [&setup, &host,
+            classes = find_jet_classes(setup, dispatcher, host)](std::size_t i) -> std::unique_ptr<CrossSection> {
         if (classes[i].sampling) return std::make_unique<JetCrossSection>(setup, setup.classes[i], classes[i], host);
         return std::make_unique<DiagramCrossSection>(setup, setup.classes[i], Acceptance());
     };

@@ -79,7 +79,8 @@ class FeatureTracer {
         std::map<LegSet, Real> sums;
         for (const Denominator& line : denominators) {
             const LegSet rest = all_legs() - line.legs;
-            const LegSet legs = std::pair(line.legs.size(), line.legs) < std::pair(rest.size(), rest) ? line.legs : rest;
+            const LegSet legs =
+                std::pair(line.legs.size(), line.legs) < std::pair(rest.size(), rest) ? line.legs : rest;
             const Real offset = sum_of(momenta_, legs).mass_squared() - line.mass * line.mass;
             const Real size = line.width > 0 ? sqrt(square(offset) + std::pow(line.mass * line.width, 2))
                                              : max(abs(offset), kinematic_floor);
@@ -130,7 +131,8 @@ class FeatureTracer {
             for (const auto& quark : coloured.quarks) {
                 for (const auto& antiquark : coloured.antiquarks) {
                     const auto numerator = [&](const Momentum& a, const Momentum& b) {
-                        return square(pair_invariant(quark.momentum, a)) + square(pair_invariant(antiquark.momentum, b));
+                        return square(pair_invariant(quark.momentum, a)) +
+                               square(pair_invariant(antiquark.momentum, b));
                     };
                     add(numerator(first, second));
                     add(numerator(second, first));

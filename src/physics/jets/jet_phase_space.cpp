@@ -92,7 +92,7 @@ JetPhaseSpace::Point JetPhaseSpace::trace(FlowTracer& flow, const SweepTable& ta
         core_masses.push_back(decays.back().mass());
     }
     std::vector<RankedJet> jets = rank_jets(flow, table, cuts_, topology_, density);
-    TransversePlane plane(flow, energy_ / 2);
+    TransversePlane plane(flow, energy_ / 2, topology_.least_ht);
     const std::vector<Complex> of_cores = plane.trace(jets, core_masses);
     std::vector<CollisionObject> objects = objects_of(jets, core_masses, of_cores);
     const Rapidities rapidities =

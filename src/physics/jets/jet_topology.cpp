@@ -51,6 +51,9 @@ class TopologyFinder {
             }))
             return std::nullopt;
         topology.least_pt_by_rank = least_pt_by_rank(topology.jets);
+        if (topology.jets.contains(state_.of_kind('j'))) topology.least_ht = cuts_.settings().limit("htjmin");
+        if (topology.jets.contains(state_.of_kind('j') | state_.of_kind('b')))
+            topology.least_ht = std::max(topology.least_ht, cuts_.settings().limit("ihtmin"));
         return topology;
     }
 

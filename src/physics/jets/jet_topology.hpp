@@ -35,6 +35,8 @@ struct JetTopology {
     std::vector<Core> cores;
     /// A lower limit on the pT of the hardest jet, of the second hardest, and so on.
     std::vector<double> least_pt_by_rank;
+    /// A lower limit on the scalar sum of the jets' pT.
+    double least_ht = 0;
 
     bool operator==(const JetTopology&) const = default;
 };

@@ -121,6 +121,11 @@ Real log_lowest_pt(const std::vector<RankedJet>& jets, std::size_t rank) {
     return rank == 0 ? jets[0].log_least_pt : max(jets[rank].log_least_pt, jets[rank - 1].log_pt);
 }
 
+/// The greater of log_pt and log(pt), where pt need not be positive.
+Real raised_to(Real log_pt, Real pt) {
+    return pt.is(0) ? log_pt : max(log_pt, log(max(pt, kinematic_floor)));
+}
+
 /// The distribution of log(pT) above its lower limit.
 LearnedFall pt_above(FlowTracer& flow, Real log_lowest, const Reals& features, double greatest_pt) {
     constexpr double narrowest_range = 1e-3;
@@ -148,14 +153,22 @@ std::vector<Complex> TransversePlane::trace(std::vector<RankedJet>& jets, const 
     return share_recoil(jets, masses);
 }
 
-Reals TransversePlane::pt_features(const std::vector<RankedJet>& jets, std::size_t rank) const {
+Real TransversePlane::missing_ht(const std::vector<RankedJet>& jets, std::size_t rank) const {
+    Real missing = least_ht_;
+    for (std::size_t softer = 0; softer < rank && least_ht_ > 0; ++softer) missing -= jets[softer].pt;
+    return missing;
+}
+
+Reals TransversePlane::pt_features(const std::vector<RankedJet>& jets, std::size_t rank, Real log_lowest) const {
     Reals features{jets[rank].is_fermion, jets[rank].is_photon};
     if (rank + 1 < jets.size()) features.insert(features.end(), {jets.back().is_fermion, jets.back().is_photon});
     if (rank == 0) return features;
     const RankedJet& last = jets[rank - 1];
     features.insert(features.end(), {last.is_fermion, last.is_photon, last.log_pt});
-    if (!jets[rank].log_least_pt.is(last.log_least_pt.constant()) || !last.log_least_pt.is_constant())
-        features.push_back(log_lowest_pt(jets, rank));
+    const bool has_one_cut =
+        last.log_least_pt.is_constant() && jets[rank].log_least_pt.is(last.log_least_pt.constant());
+    if (!has_one_cut || least_ht_ > 0 || !jets.back().log_least_pt.is(last.log_least_pt.constant()))
+        features.push_back(log_lowest);
     if (rank > 1)
         features.insert(features.end(), {jets[rank - 2].log_pt, length_of(sum_) / (length_of(sum_) + last.pt)});
     return features;
@@ -163,7 +176,7 @@ Reals TransversePlane::pt_features(const std::vector<RankedJet>& jets, std::size
 
 void TransversePlane::trace_jet(std::vector<RankedJet>& jets, std::size_t rank) {
     const Real log_lowest = log_lowest_pt(jets, rank);
-    const LearnedFall size = pt_above(flow_, log_lowest, pt_features(jets, rank), greatest_pt_);
+    const LearnedFall size = pt_above(flow_, log_lowest, pt_features(jets, rank, log_lowest), greatest_pt_);
     const Azimuths azimuths(jets, rank, sum_, 0.5);
     FlowTracer::Choice choice(flow_, Azimuths::strengths(), azimuths.options);
 
@@ -184,8 +197,11 @@ void TransversePlane::trace_jet(std::vector<RankedJet>& jets, std::size_t rank) 
 // cos(phi) > -|S| / (2 |p|), with phi measured from S. So the azimuth is drawn within that range.
 void TransversePlane::trace_balanced_pair(std::vector<RankedJet>& jets) {
     const std::size_t rank = jets.size() - 2;
-    const Real log_lowest = log_lowest_pt(jets, rank);
-    const LearnedFall size = pt_above(flow_, log_lowest, pt_features(jets, rank), greatest_pt_);
+    // The hardest jet exceeds this one by at most |S|, so its cut and that on HT bound this one too.
+    const Real for_hardest = exp(jets.back().log_least_pt) - length_of(sum_);
+    const Real for_ht = (missing_ht(jets, rank) - length_of(sum_)) / 2;
+    const Real log_lowest = raised_to(log_lowest_pt(jets, rank), max(for_hardest, for_ht));
+    const LearnedFall size = pt_above(flow_, log_lowest, pt_features(jets, rank, log_lowest), greatest_pt_);
     RankedJet& jet = jets[rank];
     const Real excess = flow_.settle([&] { return size.sample(); });
     jet.log_pt = log_lowest + excess;
@@ -210,8 +226,8 @@ void TransversePlane::trace_balanced_pair(std::vector<RankedJet>& jets) {
 
 void TransversePlane::trace_hardest_jet(std::vector<RankedJet>& jets, Real mass_of_cores) {
     const std::size_t rank = jets.size() - 1;
-    const Real log_lowest = log_lowest_pt(jets, rank);
-    const Reals features = pt_features(jets, rank);
+    const Real log_lowest = raised_to(log_lowest_pt(jets, rank), missing_ht(jets, rank));
+    const Reals features = pt_features(jets, rank, log_lowest);
     const LearnedFall size = pt_above(flow_, log_lowest, features, greatest_pt_);
     const SoftLength recoil(flow_, mass_of_cores / 2, features, greatest_pt_);
     const Azimuths azimuths(jets, rank, sum_, max(0.4, length_of(sum_) / (length_of(sum_) + mass_of_cores)));

@@ -12,8 +12,9 @@ namespace hemera {
 /// as in a dijet event with a soft core. Without cores it always does. An object serves one trace.
 class TransversePlane {
   public:
-    /// `greatest_pt` is in GeV.
-    TransversePlane(FlowTracer& flow, double greatest_pt) : flow_(flow), greatest_pt_(greatest_pt) {}
+    /// The limits on any pT, and on the scalar sum of those of the jets, are in GeV.
+    TransversePlane(FlowTracer& flow, double greatest_pt, double least_ht)
+        : flow_(flow), greatest_pt_(greatest_pt), least_ht_(least_ht) {}
 
     /// Fills in the jets' transverse momenta, and gives those of the cores that have these masses.
     std::vector<Complex> trace(std::vector<RankedJet>& jets, const Reals& core_masses);
@@ -26,11 +27,14 @@ class TransversePlane {
     void trace_hardest_jet(std::vector<RankedJet>& jets, Real mass_of_cores);
     void trace_balanced_pair(std::vector<RankedJet>& jets);
     std::vector<Complex> share_recoil(const std::vector<RankedJet>& jets, const Reals& masses);
-    /// The features on which a jet's pT depends.
-    Reals pt_features(const std::vector<RankedJet>& jets, std::size_t rank) const;
+    /// The features on which a jet's pT above its lower limit depends.
+    Reals pt_features(const std::vector<RankedJet>& jets, std::size_t rank, Real log_lowest) const;
+    /// The part of the least HT that the jets from this rank on must still bring.
+    Real missing_ht(const std::vector<RankedJet>& jets, std::size_t rank) const;
 
     FlowTracer& flow_;
     double greatest_pt_;
+    double least_ht_;
     /// The sum of the jets' transverse momenta so far.
     Complex sum_{};
     Real density_ = 1;
