@@ -103,7 +103,7 @@ std::optional<ChainSpeed> ChainBenchmark::run() const {
 
 void ChainBenchmark::time_stages(const Bytes& description, ChainSpeed& speed) const {
     const std::unique_ptr<TrialTask> task = make_task(description);
-    for (auto part = integrands_.parts().begin(); Recipe & recipe : task->recipes()) {
+    for (auto part = integrands_.parts().begin(); Recipe& recipe : task->recipes()) {
         recipe.programs.push_back(machine_.dispatcher().load({(*part++)->trace_random_numbers()})[0]);
         ++recipe.columns;
         recipe.is_timed = true;

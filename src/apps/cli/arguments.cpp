@@ -118,10 +118,7 @@ void declare_fit(CLI::App& command, Options& options) {
         ->required();
     command.add_option("data", options.events, "The events to fit, as CSV, .npy or ROOT")->type_name("DATA");
     command.add_flag_callback(
-        "--minos",
-        [&options] {
-            options.overrides.push_back({"minos", "true", "--minos"});
-        },
+        "--minos", [&options] { options.overrides.push_back({"minos", "true", "--minos"}); },
         "Also compute asymmetric errors with MINOS");
     add_card_flag(command, options, {"--profile", "profile", text, "NAMES"},
                   "Compute the profile likelihood of these parameters, as in mean,sigma");

@@ -101,7 +101,7 @@ bool copy_all(const FileDescriptor& from, const FileDescriptor& to) {
 void inherit_permissions(const fs::path& old_file, const FileDescriptor& file) {
     constexpr const char* access_list = "system.posix_acl_access";
     constexpr auto unchanged = static_cast<uid_t>(-1);
-    struct stat old {};
+    struct stat old{};
     if (stat(old_file.c_str(), &old) != 0) return;
     const bool keeps_group =
         fchown(file.number(), old.st_uid, old.st_gid) == 0 || fchown(file.number(), unchanged, old.st_gid) == 0;
@@ -116,8 +116,8 @@ void inherit_permissions(const fs::path& old_file, const FileDescriptor& file) {
 }  // namespace
 
 bool is_standard_output(const fs::path& output) {
-    struct stat named {};
-    struct stat standard {};
+    struct stat named{};
+    struct stat standard{};
     return stat(output.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 && !S_ISCHR(named.st_mode) &&
            named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
 }
@@ -203,10 +203,10 @@ void PendingFile::commit(Durability durability) {
 
 void PendingFile::add_to_stream() {
     // The lock keeps two runs from appending to one file at once. It is freed when the descriptor is closed.
-    struct flock whole {};
+    struct flock whole{};
     whole.l_type = F_WRLCK;
     fcntl(stream_.number(), F_SETLKW, &whole);
-    struct stat before {};
+    struct stat before{};
     if (fstat(stream_.number(), &before) != 0) fail_to_write(output_);
     if (copy_all(file_, stream_)) return;
     // The copy has failed, so remove the part of it that was appended.

@@ -126,7 +126,7 @@ class School {
     }
 
   private:
-    double total(double WeightForecast::*part) const {
+    double total(double WeightForecast::* part) const {
         double sum = 0;
         for (const Pupil& pupil : pupils_) sum += pupil.forecast.*part;
         return sum;

@@ -22,9 +22,9 @@ struct ColouredParticles {
 /// The invariant |p . q|, kept away from zero.
 Real pair_invariant(const Momentum& p, const Momentum& q);
 
-/// Each quark is joined to an antiquark by a chain of gluons, which gives s(q, qbar) / (s(q, 1) s(1, 2) ... s(n,
-/// qbar)). Without quarks, the gluons form a ring. The work grows as 3^n and not as n!, since the sum goes by subsets
-/// of the gluons (Held and Karp, J. SIAM 10 (1962) 196).
+/// Each quark a is joined to an antiquark b by a chain of gluons, which gives s(a, b) / (s(a, 1) s(1, 2) ... s(n, b)).
+/// Without quarks, the gluons form a ring. The work grows as 3^n and not as n!, since the sum goes by subsets of the
+/// gluons (Held and Karp, J. SIAM 10 (1962) 196).
 Real antenna_sum(ColouredParticles particles);
 
 }  // namespace hemera

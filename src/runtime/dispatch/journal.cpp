@@ -53,7 +53,7 @@ Journal::~Journal() {
 void Journal::open_and_lock(double seconds_to_wait) {
     for (const Stopwatch clock;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
         file_.reset(std::fopen(path_.c_str(), "a+be"));
-        struct stat status {};
+        struct stat status{};
         if (!file_) {
             throw InputError("cannot write the journal '{}': {}. Choose a folder that exists and is writable.",
                              path_.string(), std::generic_category().message(errno));
