@@ -115,7 +115,8 @@ class LessonFit {
         for (std::size_t i = 0; i < points_.size(); ++i) {
             const double size = std::min(sizes_[i], limit);
             const double weight = size * std::pow(size, exponent);
-            if ((owed += std::min(weight, 1.0)) < 1) continue;
+            owed += std::min(weight, 1.0);
+            if (owed < 1) continue;
             owed -= 1;
             chosen.push_back(&points_[i]);
             weights.push_back(std::max(weight, 1.0));

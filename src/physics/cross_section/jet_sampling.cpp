@@ -64,12 +64,12 @@ JetSampling::JetSampling(const Setup& setup, const Subprocess& subprocess, const
       scratch_(columns_),
       flow_(std::make_shared<SharedFlow>(
           SharedFlow{.shape = {}, .lesson = {scratch_.estimated_size, scratch_.ratio, {}}})) {
-    jit::Kernel collision = jit::trace([&] { trace_collision(); });
+    const jit::Kernel collision = jit::trace([&] { trace_collision(); });
     operations_ = collision.operations;
     collision_ = dispatcher.load({collision})[0];
     const bool is_on_host = std::ranges::count(dispatcher.devices(), &host) > 0;
     flow_->replay = host.load_one(jit::trace([&] { trace_replay(); }));
-    flow_->initial_acceptance = measure_acceptance(is_on_host ? collision_ : host.load_one(std::move(collision)), host);
+    flow_->initial_acceptance = measure_acceptance(is_on_host ? collision_ : host.load_one(collision), host);
 }
 
 FlowTracer::Places JetSampling::places() const {

@@ -87,7 +87,7 @@ class ToyFlow {
     std::shared_ptr<const Program> replay_;
     std::vector<double> table_;
     Batch batch_;
-    std::mt19937_64 engine_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test is to be repeatable.
+    std::mt19937_64 engine_{1};  // NOLINT(bugprone-random-generator-seed): the test is to be repeatable.
 };
 
 /// Checks that the weights integrate to 1, and returns their relative variance.
@@ -124,8 +124,8 @@ TEST(Regression, FindsAPlaneAndKeepsWhatThePointsLeaveOpen) {
     const std::vector<double> b{5, 5, 7, 4, 6, 9};
     const std::vector<double> constant(a.size(), 2);
     const std::vector<double> earlier{0, 0, 0, 4};
-    std::vector<double> residuals;
-    for (std::size_t i = 0; i < a.size(); ++i) residuals.push_back(1 + 2 * a[i] - 3 * b[i]);
+    std::vector<double> residuals(a.size());
+    for (std::size_t i = 0; i < a.size(); ++i) residuals[i] = 1 + 2 * a[i] - 3 * b[i];
     const auto fitted = [&](double memory) {
         std::vector<double> coefficients = earlier;
         const std::vector<double> weights{1, 2, 1, 3, 1, 1};

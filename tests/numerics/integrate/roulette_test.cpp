@@ -13,7 +13,7 @@ TEST(Roulette, TheModelPredictsASimulation) {
     const WeightModel model{.mean = 3, .acceptance = 0.5, .variance_of_estimate = 0.8, .variance_of_ratio = 0.15};
     const Roulette roulette = model.roulette_at(5);
     const double ceiling = model.ceiling(roulette, 0.02);
-    std::mt19937_64 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test is to be repeatable.
+    std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): the test is to be repeatable.
     std::lognormal_distribution<double> estimates(std::log(6) - 0.4, std::sqrt(0.8));
     std::lognormal_distribution<double> ratios(-0.075, std::sqrt(0.15));
     constexpr int hits = 400000;
