@@ -245,10 +245,15 @@ class GenerationJob {
         if (goal_.events > settling.events) {
             description.samplers = integrands_->tallies().samplers();
             for (std::size_t& count : description.event_counts) count = 1 + count * (goal_.events / settling.events);
-        } else if (description.encoder.format == EventFormat::lheh5 && !weights_) {
-            // Binary events without further weights are made again about as fast as a journal could store them.
-            dispatcher_.keep_journal(nullptr);
         }
+        // Binary events without further weights are made again about as fast as a journal could store them, unless
+        // they need costly trials.
+        constexpr double operations_of_cheap_event = 1e6;
+        const bool is_cheap =
+            goal_.events == settling.events || mean_cost(integrands_->tallies().integrands(), result.integral) <
+                                                   operations_of_cheap_event * result.unweighting.efficiency;
+        if (description.encoder.format == EventFormat::lheh5 && !weights_ && is_cheap)
+            dispatcher_.keep_journal(nullptr);
         for (const NamedWeight& name : description.encoder.run.weights) result.weights.emplace_back(name.id, 0);
         reporter_.progress("compiling", 0);
         run_writing_stage(pack(description), points, file, result);

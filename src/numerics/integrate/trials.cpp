@@ -27,14 +27,11 @@ std::size_t points_for_roulette(const Integrands& integrands, double expected) {
 }  // namespace
 
 TrialPlan plan_trials(const Integrands& integrands, const Integral& integral, const IntegrationGoal& goal) {
-    double cost = 0;
-    for (std::size_t i = 0; i < integrands.size(); ++i) {
-        Sampler& sampler = integrands[i]->sampler();
-        for (const SamplerChannel channel : sampler.all_channels()) {
-            std::ranges::fill(sampler.strata(channel), 1);
-            cost += integral.shares[i][channel] * integrands[i]->cost();
-        }
+    for (Integrand* integrand : integrands) {
+        Sampler& sampler = integrand->sampler();
+        for (const SamplerChannel channel : sampler.all_channels()) std::ranges::fill(sampler.strata(channel), 1);
     }
+    const double cost = mean_cost(integrands, integral);
     const double expected =
         static_cast<double>(goal.events) * integral.weight_ceiling / std::abs(integral.total().value);
     // These items are longer than those of a pass, and give every integrand enough points to fill its vectors.

@@ -159,13 +159,7 @@ class Vegas {
         return std::max(needed - coming_trials_, 0.0);
     }
 
-    double mean_cost() const {
-        double cost = 0;
-        for (std::size_t i = 0; i < integrands_.size(); ++i) {
-            for (const double share : integral_.shares[i]) cost += share * integrands_[i]->cost();
-        }
-        return cost;
-    }
+    double mean_cost() const { return hemera::mean_cost(integrands_, integral_); }
 
     double first_points() const { return std::max(fewest_points_per_pass, first_points_per_channel * channels_); }
 
@@ -341,6 +335,14 @@ Estimate Integral::total() const {
     Estimate sum;
     for (const Estimate& part : parts) sum += part;
     return sum;
+}
+
+double mean_cost(const Integrands& integrands, const Integral& integral) {
+    double cost = 0;
+    for (std::size_t i = 0; i < integrands.size(); ++i) {
+        for (const double share : integral.shares[i]) cost += share * integrands[i]->cost();
+    }
+    return cost;
 }
 
 Integral integrate_with_vegas(const TalliedIntegrands& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,

@@ -50,6 +50,9 @@ struct Integral {
     double chi_square_per_degree() const { return chi_square / std::max(1.0, static_cast<double>(iterations) - 1); }
 };
 
+/// The mean of Integrand::cost() over points that are drawn with the integral's shares.
+double mean_cost(const Integrands& integrands, const Integral& integral);
+
 /// A part of the result is empty if none of its points had a weight. Throws FutileWork if the integral diverges.
 Integral integrate_with_vegas(const TalliedIntegrands& tallies, const IntegrationGoal& goal, Dispatcher& dispatcher,
                               Reporter& reporter);
