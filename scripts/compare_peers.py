@@ -74,8 +74,22 @@ def parse_options() -> argparse.Namespace:
     add("--seconds", type=float, default=0.5, help="of Hemera and pyamplicol in a round of amplitudes")
     add("--events", type=positive, metavar="N", help="Hemera's (default: 100000, and 500000 for p p > t t~ j)")
     add("--generators", nargs="+", choices=events.GENERATORS, default=events.GENERATORS, help="default: all")
-    add("--peer-events", type=positive, default=10_000, metavar="N", help="MadEvent's and Sherpa's (default: 10000)")
-    add("--peer-rounds", type=positive, default=1, metavar="N", help="MadEvent's and Sherpa's (default: 1)")
+    add(
+        "--peer-events",
+        "--madevent-events",
+        type=positive,
+        default=10_000,
+        metavar="N",
+        help="MadEvent's and Sherpa's (default: 10000)",
+    )
+    add(
+        "--peer-rounds",
+        "--madevent-rounds",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="MadEvent's and Sherpa's (default: 1)",
+    )
     add(
         "--sherpa-limit",
         type=positive,
