@@ -164,8 +164,7 @@ void EventWeights::load_amplitudes(Precision precision, Dispatcher& dispatcher) 
         const Subprocess& subprocess = classes_[index][0];
         const Skeleton skeleton(setup_.model, subprocess);
         std::set<int> powers;
-        for (const Closure& c : skeleton.closures)
-            powers.insert(skeleton.currents[c.current].strong_power + skeleton.currents[c.rest].strong_power);
+        for (const Closure& closure : skeleton.closures) powers.insert(skeleton.strong_power(closure));
         if (powers.size() == 1) amplitudes_[index].power = *powers.begin();
         const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
         for (std::size_t model = 0; model < models_.size() && (powers.size() > 1 || models_.size() > 1); ++model) {

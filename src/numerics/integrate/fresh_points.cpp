@@ -41,14 +41,12 @@ void FreshPoints::accept(const Trials& trials) {
     counts_.irregular += trials.irregular;
     const double ceiling = WeightSpectrum::lower_edge(settled_.plan.settings.reference_bin);
     for (std::string_view records = trials.records; !records.empty() && points_.size() < count_;) {
-        const auto read = [&](void* destination, std::size_t bytes) {
+        const auto read_bytes = [&](void* destination, std::size_t bytes) {
             std::memcpy(destination, records.data(), bytes);
             records.remove_prefix(bytes);
         };
-        Candidate candidate{};
-        read(&candidate, sizeof candidate);
-        std::vector<double> values(Candidate::values_of(*task_.integrands().at(candidate.integrand)));
-        read(values.data(), values.size() * sizeof(double));
+        std::vector<double> values;
+        const Candidate candidate = Candidate::read(read_bytes, task_.integrands(), values);
         counts_.overweight_points += std::abs(candidate.weight) > ceiling ? 1 : 0;
         points_.push_back(
             {candidate.integrand, candidate.weight_under(ceiling) * settled_.normalisation, std::move(values)});

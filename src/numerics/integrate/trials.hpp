@@ -36,6 +36,14 @@ struct Candidate {
     static std::size_t values_of(Integrand& integrand) {
         return integrand.recorded_columns() - integrand.sampler().columns();
     }
+    /// Reads one record. `read_bytes(destination, count)` gives the next bytes of the records.
+    static Candidate read(auto read_bytes, const Integrands& integrands, std::vector<double>& values) {
+        Candidate candidate{};
+        read_bytes(&candidate, sizeof candidate);
+        values.resize(values_of(*integrands.at(candidate.integrand)));
+        read_bytes(values.data(), values.size() * sizeof(double));
+        return candidate;
+    }
 };
 
 /// The result of one work item.

@@ -105,12 +105,11 @@ SettledUnweighting UnweightedPoints::settled() const {
 }
 
 UnweightedPoints::Point UnweightedPoints::read_point() {
+    const auto read_bytes = [&](void* destination, std::size_t count) { file_.read(destination, count); };
     Candidate record{};
     std::vector<double> values;
     do {
-        file_.read(&record, sizeof record);
-        values.resize(Candidate::values_of(*integrands_.at(record.integrand)));
-        file_.read(values.data(), values.size() * sizeof(double));
+        record = Candidate::read(read_bytes, integrands_, values);
     } while (record.reach < ceiling_bin_);
     return {record.integrand, record.weight_under(WeightSpectrum::lower_edge(ceiling_bin_)) * normalisation_,
             std::move(values)};

@@ -1,7 +1,6 @@
 #include "physics/amplitude/recursion.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace hemera {
@@ -78,14 +77,9 @@ BerendsGieleRecursion::BerendsGieleRecursion(const RecursionPlan& plan, const Ti
       options_(std::move(options)),
       kinematics_(aligned(std::move(momenta)), skeleton_.incoming),
       strong_ratio_(sqrt(alpha_s * parameter(skeleton_.model->alpha_s() > 0 ? 1 / skeleton_.model->alpha_s() : 0))),
-      least_strong_power_(std::numeric_limits<int>::max()),
+      least_strong_power_(skeleton_.least_strong_power()),
       tiles_(plan.currents.size()),
-      sum_routine_(add_weighted) {
-    for (const Closure& closure : skeleton_.closures) {
-        least_strong_power_ = std::min(least_strong_power_, skeleton_.currents[closure.current].strong_power +
-                                                                skeleton_.currents[closure.rest].strong_power);
-    }
-}
+      sum_routine_(add_weighted) {}
 
 Tile BerendsGieleRecursion::add_weighted(Tile total, const std::vector<WeightedTile>& terms) {
     for (const WeightedTile& term : terms) {

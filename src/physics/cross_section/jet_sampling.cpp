@@ -1,7 +1,6 @@
 #include "physics/cross_section/jet_sampling.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -24,15 +23,6 @@ struct Kinematics {
     bool operator==(const Kinematics&) const = default;
 };
 
-int least_strong_power(const Skeleton& skeleton) {
-    int least = std::numeric_limits<int>::max();
-    for (const Closure& closure : skeleton.closures) {
-        least = std::min(
-            least, skeleton.currents[closure.current].strong_power + skeleton.currents[closure.rest].strong_power);
-    }
-    return least;
-}
-
 /// Without a gluon or photon, as in vector-boson fusion, the jets are no radiation and follow the diagrams'
 /// propagators.
 bool radiates(const Model& model, const Subprocess& subprocess, LegSet jets) {
@@ -45,7 +35,7 @@ std::optional<Kinematics> examine(const Setup& setup, const Subprocess& subproce
     const Cuts cuts = setup.cuts_for(subprocess);
     const Skeleton skeleton(setup.model, subprocess);
     jet_class.denominators = denominators_of(skeleton, setup.width_rules());
-    jet_class.strong_power = least_strong_power(skeleton);
+    jet_class.strong_power = skeleton.least_strong_power();
     jet_class.is_interference = !skeleton.interferences.empty();
     std::optional<JetTopology> topology = jet_topology(cuts, setup.collider.energy, jet_class.denominators);
     if (!topology) return std::nullopt;

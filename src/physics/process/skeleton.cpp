@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <map>
 
 namespace hemera {
@@ -22,6 +23,12 @@ double Skeleton::width(const Current& current, Widths widths) const {
     if (widths == Widths::none) return 0;
     const bool is_external = std::ranges::any_of(legs, [&](int pdg) { return pdg == line.pdg || pdg == line.anti; });
     return is_t_channel(current.legs) || (widths == Widths::stable && is_external) ? 0 : line.width;
+}
+
+int Skeleton::least_strong_power() const {
+    int least = std::numeric_limits<int>::max();
+    for (const Closure& closure : closures) least = std::min(least, strong_power(closure));
+    return least;
 }
 
 std::uint64_t Skeleton::fingerprint() const {

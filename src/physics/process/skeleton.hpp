@@ -85,6 +85,12 @@ struct Skeleton {
     double width(const Current& current, Widths widths) const;
     /// The leg's allowed helicities, in the order of Polarisation::helicities().
     std::vector<int> helicities(LegIndex leg) const { return polarisations[leg].helicities(leg_particle(leg)); }
+    /// The power of g_s in each of the closure's diagrams.
+    int strong_power(const Closure& closure) const {
+        return currents[closure.current].strong_power + currents[closure.rest].strong_power;
+    }
+    /// The lowest power of g_s in any diagram.
+    int least_strong_power() const;
     /// A hash that is equal for subprocesses with the same amplitude and the same resonances.
     std::uint64_t fingerprint() const;
 

@@ -74,8 +74,7 @@ std::map<ShowerState, std::size_t> listed_states(const Model& model, const std::
         ShowerState state = shower_state(subprocess);
         const Skeleton skeleton(model, subprocess);
         for (const Closure& closure : skeleton.closures) {
-            state.strong_power =
-                skeleton.currents[closure.current].strong_power + skeleton.currents[closure.rest].strong_power;
+            state.strong_power = skeleton.strong_power(closure);
             states.try_emplace(state, subprocess.process);
         }
     }
