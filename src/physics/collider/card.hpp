@@ -43,6 +43,7 @@ enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
 constexpr std::array<const char*, 3> phase_space_names{"channels", "diagrams", "rambo"};
 
 struct Card;
+struct DecayChoice;
 
 /// Settings from another program's files that can only be translated once the subprocesses are known.
 class ProcessDefaults {
@@ -91,6 +92,8 @@ struct Card {
     PhaseSpaceChoice phase_space = PhaseSpaceChoice::best;
     double overweight = 0.005;
     WeightChoice weights;
+    /// The [decays] table, which is null if the events stay undecayed. physics/decays defines it.
+    std::shared_ptr<const DecayChoice> decays;
 
     /// The place of each key that the user gave, as "file:line" or as the flag that set it.
     std::map<std::string, std::string> places;
