@@ -24,6 +24,28 @@ struct Event {
         double mass = 0;
         /// The value 9 stands for an unknown helicity.
         int helicity = 9;
+        /// The scale at which a shower starts from an outgoing particle of a merged sample, and 0 in other samples.
+        /// The collision energy marks a particle that is not to be matched with a jet.
+        double shower_scale = 0;
+    };
+
+    /// A factor f(x, upper) / f(x, lower) in the weight of a merged event. The flavour is that in a proton.
+    struct PdfRatio {
+        int flavour;
+        double momentum_fraction;
+        double upper_scale;
+        double lower_scale;
+    };
+
+    /// The scales at which alpha_s and the PDFs were taken, if they are not all equal to `scale`.
+    struct Scales {
+        /// This is 0 if `scale` stands for all of them.
+        double renormalisation = 0;
+        /// These are for the partons from the first and from the second beam.
+        std::array<double, 2> factorisation{};
+        /// Each of these replaces the renormalisation scale in one power of alpha_s.
+        std::vector<double> emissions{};
+        std::vector<PdfRatio> pdf_ratios{};
     };
 
     int process = 1;
@@ -35,6 +57,7 @@ struct Event {
     std::int64_t number = 0;
     /// The further weights, in the order of RunRecord::weights.
     std::vector<double> weights{};
+    Scales scales{};
 };
 
 /// The external particles of one event, incoming ones first.

@@ -37,6 +37,22 @@ struct WeightChoice {
     std::vector<Point> points;
 };
 
+/// The [merging] table, which prepares events with several numbers of jets for MLM merging with a parton shower. The
+/// names are those of MadGraph's run card.
+struct MergingChoice {
+    /// Whether alpha_s and the PDFs are taken at the scales of the emissions. Without that only `xqcut` applies.
+    bool ickkw = true;
+    /// The least kT of a jet, in GeV. The value 0 is off.
+    double xqcut = 0;
+    /// Whether the cuts ptj and mmjj are set to `xqcut`.
+    bool auto_ptj_mjj = true;
+    /// The factor on an emission's kT in the argument of alpha_s.
+    double alpsfact = 1;
+    bool pdfwgt = true;
+    /// The heaviest quark whose emissions get their own alpha_s, if it is heavier than the jets.
+    int asrwgtflavor = 5;
+};
+
 /// The best sampling is by a learned flow for many jets, and otherwise by one channel for each diagram.
 enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
 /// Their names in a card, in the same order.
@@ -74,7 +90,11 @@ struct Card {
     std::optional<std::string> beams;
     std::optional<double> sqrt_s;
     std::optional<std::string> pdf;
+    /// The renormalisation scale. It is the factorisation scale too, unless `factorisation_scales` has one formula for
+    /// both beams or one for each.
     std::optional<UserFormula> scale;
+    std::vector<UserFormula> factorisation_scales;
+    std::optional<MergingChoice> merging;
     /// "running" takes alpha_s from the PDF set, "two_loops" runs it as MadEvent does, and "fixed" keeps the model's
     /// value.
     std::string alpha_s = "running";

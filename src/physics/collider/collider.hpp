@@ -33,8 +33,9 @@ struct Collider {
     std::optional<Pdf> pdf;
     /// The running of alpha_s. It is absent if the model's value holds at every scale.
     std::optional<StrongCoupling> alpha_s;
-    /// The formula of the renormalisation and factorisation scale.
+    /// The formulas of the renormalisation scale, and of each beam's factorisation scale.
     UserFormula scale;
+    std::array<UserFormula, 2> factorisation_scales;
 };
 
 }  // namespace hemera
