@@ -97,7 +97,7 @@ void EventWeights::add_pdfs(const std::vector<std::filesystem::path>& pdf_folder
     for (const std::string& given : setup_.card.weights.pdfs) {
         if (!setup_.collider.pdf) throw InputError("these beams have no PDF to vary. Remove weights.pdfs.");
         const std::string set = given.substr(0, given.find('/'));
-        const std::string error_type = pdf_error_type(set, pdf_folders);
+        const std::string error_type = pdf_set_info(set, pdf_folders).error_type;
         for (std::string member : pdf_members(given, pdf_folders)) {
             const Pdf& pdf = other_pdfs_.emplace_back(read_pdf(member, pdf_folders));
             const int number = to_integer(member.substr(set.size() + 1)).value_or(0);

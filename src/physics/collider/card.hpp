@@ -59,6 +59,7 @@ enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
 constexpr std::array<const char*, 3> phase_space_names{"channels", "diagrams", "rambo"};
 
 struct Card;
+class StoredWork;
 struct DecayChoice;
 
 /// Settings from another program's files that can only be translated once the subprocesses are known.
@@ -112,6 +113,11 @@ struct Card {
     PhaseSpaceChoice phase_space = PhaseSpaceChoice::best;
     double overweight = 0.005;
     WeightChoice weights;
+
+    /// Whether the run makes a gridpack in place of events, as MadGraph's run card can ask.
+    bool gridpack = false;
+    /// The costly steps of the set-up that a gridpack keeps. It is null in other runs.
+    std::shared_ptr<StoredWork> stored_work;
     /// The [decays] table, which is null if the events stay undecayed. physics/decays defines it.
     std::shared_ptr<const DecayChoice> decays;
 

@@ -296,16 +296,21 @@ fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
 }  // namespace
 
 std::vector<std::string> pdf_members(const std::string& name, std::vector<fs::path> folders) {
-    constexpr int max_members = 10000;
     if (name.find('/') != std::string::npos) return {name};
-    const int count = description_of(find_set(name, std::move(folders))).get("NumMembers", 1);
-    std::vector<std::string> members(std::clamp(count, 1, max_members));
+    std::vector<std::string> members(pdf_set_info(name, std::move(folders)).members);
     for (std::size_t i = 0; i < members.size(); ++i) members[i] = fmt::format("{}/{}", name, i);
     return members;
 }
 
-std::string pdf_error_type(const std::string& set, std::vector<fs::path> folders) {
-    return description_of(find_set(set, std::move(folders))).get("ErrorType", std::string("unknown"));
+PdfSetInfo pdf_set_info(const std::string& set, std::vector<fs::path> folders) {
+    constexpr int max_members = 10000;
+    const fs::path folder = find_set(set, std::move(folders));
+    const Metadata metadata = description_of(folder);
+    const double level = metadata.get("ErrorConfLevel", 0.0);
+    return {.folder = folder,
+            .members = static_cast<std::size_t>(std::clamp(metadata.get("NumMembers", 1), 1, max_members)),
+            .error_type = metadata.get("ErrorType", std::string("unknown")),
+            .confidence_level = level > 0 && level < 100 ? std::optional(level) : std::nullopt};
 }
 
 std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<fs::path> folders) {

@@ -37,8 +37,16 @@ PdfData read_pdf(const std::string& name, std::vector<std::filesystem::path> fol
 /// Lists members as "SET/MEMBER": all those of a set, or just the one that `name` names.
 std::vector<std::string> pdf_members(const std::string& name, std::vector<std::filesystem::path> folders);
 
-/// The set's ErrorType, such as "replicas" or "hessian", which says how its members give its uncertainty.
-std::string pdf_error_type(const std::string& set, std::vector<std::filesystem::path> folders);
+/// What is common to the members of a set.
+struct PdfSetInfo {
+    std::filesystem::path folder;
+    std::size_t members;
+    /// The ErrorType, such as "replicas" or "hessian+as", which says how the members give the set's uncertainty.
+    std::string error_type;
+    /// The ErrorConfLevel in percent, to which the eigenvectors of a Hessian set are scaled.
+    std::optional<double> confidence_level;
+};
+PdfSetInfo pdf_set_info(const std::string& set, std::vector<std::filesystem::path> folders);
 
 /// The name of the installed member that has this number in LHAPDF's index.
 std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<std::filesystem::path> folders);

@@ -62,6 +62,13 @@ Pdf::Pdf(PdfData data) : data_(std::move(data)), x_knots_(data_.x), q_knots_(dat
         }
     }
     bicubics_ = std::make_shared<const std::vector<double>>(std::move(table));
+
+    std::vector<double> offsets(2 * code_limit + 1, -1);
+    for (std::size_t flavour = 0; flavour < flavours; ++flavour) {
+        if (const int pdg = data_.flavours[flavour]; std::abs(pdg) < code_limit)
+            offsets[code_limit + pdg] = static_cast<double>(flavour * flavour_stride());
+    }
+    flavour_offsets_ = std::make_shared<const std::vector<double>>(std::move(offsets));
 }
 
 bool Pdf::has_flavour(int pdg) const {
@@ -137,15 +144,25 @@ Real Pdf::At::operator()(int pdg) {
     const PdfData& data = pdf_.data_;
     const auto flavour = static_cast<std::size_t>(std::ranges::find(data.flavours, pdg) - data.flavours.begin());
     const auto offset = static_cast<double>(flavour * pdf_.flavour_stride());
-    Real value = interpolate_(parameter(offset), cell_);
+    // A parameter of zero is folded, which would give the first flavour its own copy of the long extrapolation. So 1 is
+    // added here, and taken off inside.
+    return known_[pdg] = evaluate(parameter(offset), parameter(offset + 1));
+}
+
+Real Pdf::At::of_traced(Real pdg) {
+    const Real listed = look_up(pdf_.flavour_offsets_, clamp(pdg, -code_limit, code_limit) + code_limit);
+    const Real offset = max(listed, 0);
+    return select(listed < 0, 0, evaluate(offset, offset + 1));
+}
+
+Real Pdf::At::evaluate(Real flavour_offset, Real flavour_offset_plus_one) {
+    const PdfData& data = pdf_.data_;
+    Real value = interpolate_(flavour_offset, cell_);
     if (!data.freezes_outside) {
-        // A parameter of zero is folded, which would give the first flavour its own copy of this long routine. So 1 is
-        // added here, and taken off inside.
-        const Real beyond = extrapolate_.where(is_outside_grid_, parameter(offset + 1), x_, scale_squared_);
+        const Real beyond = extrapolate_.where(is_outside_grid_, flavour_offset_plus_one, x_, scale_squared_);
         value = select(is_outside_grid_, beyond, value);
     }
-    if (data.force_positive != 0) value = max(value, data.force_positive == 1 ? 0 : 1e-10);
-    return known_[pdg] = value;
+    return data.force_positive == 0 ? value : max(value, data.force_positive == 1 ? 0 : 1e-10);
 }
 
 }  // namespace hemera

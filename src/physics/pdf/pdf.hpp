@@ -27,6 +27,7 @@ class Pdf {
     bool has_flavour(int pdg) const;
     int lhapdf_id() const { return data_.lhapdf_id; }
     const StrongCoupling& alpha_s() const { return data_.alpha_s; }
+    const PdfData& data() const { return data_; }
 
     /// The densities of all flavours at one x and scale, which share the search for the cell. An instance serves one
     /// trace.
@@ -35,8 +36,13 @@ class Pdf {
         At(const Pdf& pdf, Real x, Real scale_squared);
         /// Returns x f(x, Q^2), or zero for a flavour that the set lacks.
         Real operator()(int pdg);
+        /// Does the same for a PDG code that differs from point to point, at the cost of a single flavour.
+        Real of_traced(Real pdg);
 
       private:
+        /// `flavour_offset` is where the flavour's table begins in bicubics_.
+        Real evaluate(Real flavour_offset, Real flavour_offset_plus_one);
+
         const Pdf& pdf_;
         Real x_;
         Real scale_squared_;
@@ -50,6 +56,8 @@ class Pdf {
 
   private:
     static constexpr std::size_t coefficients_per_cell = 16;
+    /// No parton has a PDG code as great as this in magnitude.
+    static constexpr int code_limit = 26;
 
     /// A point outside the grid is moved to the nearest edge.
     Cell locate(Real x, Real scale_squared) const;
@@ -65,6 +73,8 @@ class Pdf {
     /// The cells' polynomials, ordered by flavour, then by interval in Q^2, then by interval in x. For each power of
     /// q_fraction, a cell has a Cubic in x_fraction.
     jit::Table bicubics_;
+    /// For each PDG code from -code_limit to code_limit, the start of its table in bicubics_, or -1 if it has none.
+    jit::Table flavour_offsets_;
 };
 
 }  // namespace hemera

@@ -36,6 +36,10 @@ class StrongCoupling {
     /// Computes alpha_s at Q, in GeV. This is for use outside a trace.
     double at(double scale) const;
 
+    bool operator==(const StrongCoupling& other) const {
+        return knots_.values() == other.knots_.values() && *cubics_ == *other.cubics_;
+    }
+
   private:
     Knots knots_;
     /// One Cubic for each interval.

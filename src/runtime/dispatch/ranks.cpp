@@ -1,5 +1,6 @@
 #include "runtime/dispatch/ranks.hpp"
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -18,15 +19,28 @@ Network::Gathered Ranks::gather_on_node(const Bytes& value) const {
 }
 
 std::optional<Ranks::Message> Ranks::receive() {
-    std::optional<Network::Message> raw = network_ ? network_->receive() : std::nullopt;
-    if (!raw) return std::nullopt;
-    Message message{raw->from, unpack<MessageType>(raw->bytes), std::move(raw->bytes)};
-    if (message.type == MessageType::quit) dismissed_ = true;
-    if (message.type == MessageType::goodbye) ++goodbyes_;
-    if (message.type != MessageType::failure) return message;
-    const auto [status, text] = message.content<std::pair<int, std::string>>();
-    if (status == bad_input_status) throw InputError("{}", text);
-    throw std::runtime_error(text);
+    while (std::optional<Network::Message> raw = network_ ? network_->receive() : std::nullopt) {
+        Message message{raw->from, unpack<MessageType>(raw->bytes), std::move(raw->bytes)};
+        if (message.type == MessageType::failure) {
+            const auto [status, text] = message.content<std::pair<int, std::string>>();
+            if (status == bad_input_status) throw InputError("{}", text);
+            throw std::runtime_error(text);
+        }
+        Peer& peer = peers_[message.from];
+        if (message.type == MessageType::quit) dismissed_ = true;
+        if (message.type == MessageType::goodbye) peer.has_left = true;
+        if (message.type == MessageType::next_run) {
+            ++peer.runs_ended;
+            if (!is_leader()) send(0, MessageType::next_run);
+        }
+        if (peer.runs_ended >= runs_ended_) return message;
+    }
+    return std::nullopt;
+}
+
+bool Ranks::all_have_left() const {
+    return is_leader() ? std::all_of(peers_.begin() + 1, peers_.end(), [](const Peer& peer) { return peer.has_left; })
+                       : dismissed_;
 }
 
 void Ranks::send_quit() {
@@ -35,12 +49,17 @@ void Ranks::send_quit() {
 }
 
 void Ranks::dismiss_others(const std::function<void(const Message&)>& read) {
+    if (is_leader() && std::exchange(has_further_run_, false)) {
+        ++runs_ended_;
+        for (std::size_t rank = 1; rank < size(); ++rank) send(rank, MessageType::next_run);
+        return;
+    }
     const double deadline = 2 * age_.seconds() + 60;
     for (send_quit(); !all_have_left();) {
         throw_if_interrupted();
         if (is_leader() && age_.seconds() > deadline)
-            throw std::runtime_error(
-                fmt::format("{} rank(s) have stopped answering. Check their nodes.", size() - 1 - goodbyes_));
+            throw std::runtime_error(fmt::format("{} rank(s) have stopped answering. Check their nodes.",
+                                                 std::ranges::count(peers_, false, &Peer::has_left) - 1));
         if (const std::optional<Message> message = receive()) {
             read(*message);
         } else {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/support/bytes.hpp"
 #include "core/support/stopwatch.hpp"
@@ -35,6 +36,8 @@ enum class MessageType : std::uint8_t {
     failure,
     /// A rank tells the leader that it will send nothing more.
     goodbye,
+    /// The leader tells a rank that one run of the job is over and another follows. The rank answers with the same.
+    next_run,
 };
 
 /// The processes of a job, which MPI calls ranks, as one of them sees them. Rank 0 is the leader: it hands out the work
@@ -75,10 +78,14 @@ class Ranks {
     /// Returns whether the leader has announced the end of the job.
     bool is_dismissed() const { return dismissed_; }
 
+    /// Says whether another run follows the present one, as in a scan. Then dismiss_others() sends the other ranks on
+    /// to that run, and what they still send about the present one is dropped.
+    void expect_further_run(bool follows) { has_further_run_ = follows; }
     /// On the leader, this tells the other ranks to quit and waits for their goodbyes. Messages that arrive meanwhile
-    /// are passed to `read`. It throws if the wait takes a minute longer than the whole job has taken so far. On
-    /// another rank, it waits to be told to quit.
+    /// are passed to `read`. It gives up on ranks that stay silent. On another rank, it waits to be told to quit.
     void dismiss_others(const std::function<void(const Message&)>& read);
+    /// The ranks on which dismiss_others() has given up.
+    const std::vector<std::size_t>& lost_ranks() const { return lost_ranks_; }
     /// Ends this rank's part in a job in which it has not failed. On the leader, it throws if another rank has failed.
     void leave();
     /// Ends this rank's part in the job after an error, and returns the exit status for this process. Other ranks send
@@ -89,13 +96,22 @@ class Ranks {
                             std::chrono::milliseconds timeout = std::chrono::seconds(5));
 
   private:
-    bool all_have_left() const { return is_leader() ? goodbyes_ + 1 == size() : dismissed_; }
+    /// What the leader knows about another rank.
+    struct Peer {
+        std::size_t runs_ended = 0;
+        bool has_left = false;
+    };
+
+    bool all_have_left() const;
     void send_quit();
     void close();
 
     std::unique_ptr<Network> network_;
     bool dismissed_ = false;
-    std::size_t goodbyes_ = 0;
+    bool has_further_run_ = false;
+    std::size_t runs_ended_ = 0;
+    std::vector<Peer> peers_ = std::vector<Peer>(size());
+    std::vector<std::size_t> lost_ranks_;
     Stopwatch age_;
 };
 
