@@ -29,12 +29,15 @@ struct Event {
         double shower_scale = 0;
     };
 
-    /// A factor f(x, upper) / f(x, lower) in the weight of a merged event. The flavour is that in a proton.
+    /// A ratio of one PDF at two scales in the weight of a merged event. The beam's factorisation scale takes the place
+    /// of either scale if it is lower.
     struct PdfRatio {
+        std::size_t beam;
+        /// The PDG code to look up in a proton.
         int flavour;
         double momentum_fraction;
-        double upper_scale;
-        double lower_scale;
+        double numerator_scale;
+        double denominator_scale;
     };
 
     /// The scales at which alpha_s and the PDFs were taken, if they are not all equal to `scale`.
