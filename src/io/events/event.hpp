@@ -27,6 +27,8 @@ struct Event {
         /// The scale at which a shower starts from an outgoing particle of a merged sample, and 0 in other samples.
         /// The collision energy marks a particle that is not to be matched with a jet.
         double shower_scale = 0;
+        /// The proper lifetime times c, in millimetres.
+        double lifetime = 0;
     };
 
     /// A ratio of one PDF at two scales in the weight of a merged event. The beam's factorisation scale takes the place

@@ -47,6 +47,8 @@ struct RunRecord {
     std::vector<Process> processes;
     /// The further weights that each event has beside its own.
     std::vector<NamedWeight> weights{};
+    /// Whether the mean of the events' weights is the cross section. Otherwise they have some other constant factor.
+    bool has_weights_in_picobarn = true;
 
     /// Only these members are sent to other ranks, which need no more to format events.
     static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }

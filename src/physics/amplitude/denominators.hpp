@@ -28,6 +28,8 @@ struct Denominator {
     double width;
     /// The propagator vanishes where sqrt(p^2) is closer to `mass` than this.
     double veto;
+    /// See Particle::widening.
+    double widening = 1;
 
     static Denominator of(const Skeleton& skeleton, CurrentIndex current, const WidthRules& rules);
     auto operator<=>(const Denominator&) const = default;

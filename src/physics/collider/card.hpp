@@ -58,6 +58,11 @@ enum class PhaseSpaceChoice : std::uint8_t { best, diagrams, flat };
 /// Their names in a card, in the same order.
 constexpr std::array<const char*, 3> phase_space_names{"channels", "diagrams", "rambo"};
 
+/// The cross section is the mean or the sum of the events' weights, or else the weights' mean is 1.
+enum class EventNorm : std::uint8_t { average, sum, unity };
+/// Their names in a card, in the same order.
+constexpr std::array<const char*, 3> event_norm_names{"average", "sum", "unity"};
+
 struct Card;
 class StoredWork;
 struct DecayChoice;
@@ -87,6 +92,8 @@ struct Card {
 
     ModelChoice model;
     std::optional<Widths> widths;
+    /// Polarisations are defined in the rest frame of these legs, counted from 1. An empty list is the partonic frame.
+    std::vector<int> me_frame;
 
     std::optional<std::string> beams;
     std::optional<double> sqrt_s;
@@ -112,6 +119,11 @@ struct Card {
     std::size_t points_per_axis = 40;
     PhaseSpaceChoice phase_space = PhaseSpaceChoice::best;
     double overweight = 0.005;
+    /// Events are drawn more often by this factor, and their weights are divided by it.
+    std::optional<UserFormula> bias;
+    EventNorm event_norm = EventNorm::average;
+    /// Unstable particles get a random proper lifetime, which is written if it exceeds this many millimetres.
+    std::optional<double> time_of_flight;
     WeightChoice weights;
 
     /// Whether the run makes a gridpack in place of events, as MadGraph's run card can ask.

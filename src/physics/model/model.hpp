@@ -36,6 +36,8 @@ struct Particle {
     std::vector<double> charges;
     /// The model's custom propagator for this particle, or null if it has the usual one for its spin.
     const ModelDefinition::Propagator* propagator = nullptr;
+    /// `width` is this many times the true width. It exceeds 1 only where small_width_treatment has widened a peak.
+    double widening = 1;
 
     double electric_charge() const { return charges[0]; }
     bool is_fermion() const { return spin % 2 == 0; }

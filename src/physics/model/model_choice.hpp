@@ -47,6 +47,8 @@ struct ModelChoice {
     std::vector<std::pair<std::string, Value>> parameters{};
     /// Whether the restriction came from the end of the model's name.
     bool is_restricted_by_name = false;
+    /// A resonance whose width is less than this fraction of its mass is widened to it, and keeps its area.
+    double small_width_treatment = 0;
 };
 
 }  // namespace hemera

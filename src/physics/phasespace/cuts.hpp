@@ -27,10 +27,22 @@ struct CutSettings {
     double bwcutoff = 15;
     /// The heaviest quark that counts as a jet. The value 0 follows the model: 4, or 5 if the b quark is massless.
     int maxjetflavor = 0;
+    /// The cuts by PDG code, such as pt_min_pdg. Each has a value for some positive codes.
+    std::map<std::string, std::map<int, double>> by_pdg;
+    /// The codes for which mxx_min_pdg applies only to a particle with its antiparticle.
+    std::vector<int> mxx_only_part_antipart;
+    /// The particles that ktdurham and ptlund apply to.
+    std::vector<int> pdgs_for_merging_cut{1, 2, 3, 4, 5, 6, 21};
+    /// Whether ptgmin also isolates photons from charged leptons and from each other.
+    bool isoem = true;
+    /// Whether the beams are hadrons, to which ktdurham and ptlund measure a distance too. A Setup fills this in.
+    bool has_hadron_beams = true;
 
     static CutSettings madgraph_defaults();
     /// Every name that `values` can hold.
     static std::vector<std::string> names();
+    /// Every name that `by_pdg` can hold.
+    static std::vector<std::string> names_by_pdg();
 
     int heaviest_jet_flavour(const Model& model) const;
     /// The value of a key that is a minimum, unless it is off.
@@ -40,6 +52,8 @@ struct CutSettings {
     /// Whether the name is either end of a pair mass's veto window: a minimum above its maximum, which rejects the
     /// masses between the two.
     bool is_veto(const std::string& name) const;
+    /// The value of a key that shapes a cut, such as dparameter or r0gamma, or else its default.
+    double shape(const std::string& name) const;
     /// A named cut's value. It is 0 if the cut is off, or is a veto window, which bounds nothing.
     double limit(const std::string& name) const;
     /// The names of a minimum and of its maximum, in that order, if the two leave nothing between them.
@@ -56,6 +70,8 @@ class Cuts {
     const CutSettings& settings() const { return settings_; }
     const Model& model() const { return model_; }
     const FinalState& state() const { return state_; }
+    /// A text that is equal for subprocesses that these cuts, and any formula, cannot tell apart.
+    std::string signature() const;
 
     /// The legs that the cuts on single particles, distances and pair masses apply to. As in MadGraph, these cuts spare
     /// particles that are heavier than 20 GeV, and decay products unless cut_decays is set. All other cuts see them.
