@@ -30,7 +30,7 @@ struct Options {
     /// The language that `export` writes, and the name of the exported code.
     std::string language;
     std::string name = "amplitude";
-    /// The input file of `reweight`, `smear`, `weigh` and `fit`.
+    /// The input file of `reweight`, `decay`, `smear`, `weigh` and `fit`.
     std::string events;
     /// Columns in memory, which `weigh` and `fit` take in place of the file `events`.
     std::shared_ptr<const MemoryTable> arrays;
@@ -100,6 +100,7 @@ using Command = Outcome (*)(const Options& options, Ranks& ranks, Reporter& repo
 Outcome run_me(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_reweight(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_decay(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_export(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);

@@ -14,11 +14,6 @@ namespace hemera {
 
 /// Draws a helicity configuration by its exact |M|^2, and then a colour flow by its weight at leading colour. The
 /// kernel does both, and leaves two numbers for each point, which decode() turns into labels.
-///
-/// The kernel computes the amplitudes of all states once, with linear polarisations. It then draws the helicities of a
-/// few legs at a time, by |M|^2 summed over the states of the legs that are still open. That sum is the same in any
-/// basis, so only the legs that are being drawn need circular polarisations. Each step keeps only the amplitudes of the
-/// drawn helicities, so the steps shrink geometrically, and all cost little more than the plain |M|^2.
 class EventLabels {
   public:
     /// The first column is left to the sweep.

@@ -187,7 +187,8 @@ const Tile& BerendsGieleRecursion::all_states_of(CurrentIndex current) {
         return all;
     };
     ExternalRoutine& routine = external_routines_.try_emplace(kind, body).first->second;
-    return states = routine(p, parameter(particle.mass), leg.value() < 4 ? 1 : options_.state_unit);
+    const Real mass = options_.leg_masses.empty() ? parameter(particle.mass) : options_.leg_masses[leg];
+    return states = routine(p, mass, leg.value() < 4 ? 1 : options_.state_unit);
 }
 
 Tile BerendsGieleRecursion::external(CurrentIndex current, SpinState outer) {

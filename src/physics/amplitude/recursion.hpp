@@ -40,6 +40,8 @@ struct AmplitudeOptions {
     Real state_unit = 1;
     /// If this is set, it is called in place of LineKinematics::inverse_of().
     std::function<Complex(const Denominator&)> inverse_denominator{};
+    /// If this is not empty, it has each leg's mass, which takes the place of the model's in the leg's wavefunctions.
+    std::vector<Real> leg_masses{};
 };
 
 /// Traces the currents of a RecursionPlan when they are first needed. It computes one Tile at a time, which is a

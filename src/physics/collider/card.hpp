@@ -130,7 +130,7 @@ struct Card {
     bool gridpack = false;
     /// The costly steps of the set-up that a gridpack keeps. It is null in other runs.
     std::shared_ptr<StoredWork> stored_work;
-    /// The [decays] table, which is null if the events stay undecayed. physics/decays defines it.
+    /// The [decays] table, which is null if the events stay undecayed.
     std::shared_ptr<const DecayChoice> decays;
 
     /// The place of each key that the user gave, as "file:line" or as the flag that set it.

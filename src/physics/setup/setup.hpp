@@ -48,6 +48,9 @@ struct Setup {
     /// The subprocesses above threshold, grouped by amplitude. The members of a class also share their cuts and their
     /// number in the process list.
     std::vector<AmplitudeClass> classes;
+    /// For each class, the branching ratio of the decays that its events will get, which is a factor of its cross
+    /// section. The list is empty if the events stay undecayed.
+    std::vector<double> branching_ratios;
 
   private:
     void choose_cuts(Reporter& reporter);
