@@ -20,7 +20,16 @@ constexpr std::uint64_t split_mix(std::uint64_t x) {
 class ItemRandom {
   public:
     /// Each purpose has a sequence of its own. Add new ones at the end, since the values enter the seeds.
-    enum class Purpose : std::uint8_t { sharing_out, shuffling, labelling, smearing, weighing, toys, decaying };
+    enum class Purpose : std::uint8_t {
+        sharing_out,
+        shuffling,
+        labelling,
+        smearing,
+        weighing,
+        toys,
+        decaying,
+        lifetimes
+    };
 
     ItemRandom(std::uint64_t seed, Purpose purpose, std::uint64_t item)
         : engine_(split_mix(split_mix(split_mix(seed) + static_cast<std::uint64_t>(purpose)) + item)) {}
