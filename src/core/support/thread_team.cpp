@@ -1,6 +1,7 @@
 #include "core/support/thread_team.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -12,6 +13,8 @@ namespace hemera {
 
 struct ThreadTeam::Arena : tbb::task_arena {
     using task_arena::task_arena;
+
+    std::atomic<bool> is_busy = false;
 };
 
 ThreadTeam::ThreadTeam(std::size_t threads) {
@@ -22,16 +25,14 @@ ThreadTeam::ThreadTeam(std::size_t threads) {
 
 void ThreadTeam::for_ranges(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) const {
     if (count == 0) return;
-    if (!arena_ || count == 1) return work(0, count);
+    // A caller cannot enter a full arena, whose threads may all be waiting for a lock that the caller holds.
+    if (!arena_ || count == 1 || arena_->is_busy.exchange(true)) return work(0, count);
+    const std::unique_ptr<Arena, void (*)(Arena*)> release(arena_.get(), [](Arena* arena) { arena->is_busy = false; });
     const auto in_range = [&, check = InterruptScope::current()](const tbb::blocked_range<std::size_t>& range) {
         const InterruptScope scope(check);
         work(range.begin(), range.end());
     };
-    // Isolation keeps a waiting thread from taking up the work of another loop, which might need a lock that this
-    // thread holds.
-    arena_->execute([&] {
-        tbb::this_task_arena::isolate([&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), in_range); });
-    });
+    arena_->execute([&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), in_range); });
 }
 
 void ThreadTeam::for_each(std::size_t count, const std::function<void(std::size_t)>& work) const {

@@ -15,7 +15,8 @@ class ThreadTeam {
     explicit ThreadTeam(std::size_t threads = 0);
 
     /// Divides the indices below `count` into ranges, calls work(first, end) for each in parallel, and waits for all.
-    /// The calling thread takes part, and may safely hold a lock.
+    /// The calling thread takes part, and may safely hold a lock. While the team is busy with one loop, the caller of
+    /// another does it alone.
     void for_ranges(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) const;
     /// Calls work(i) in parallel for each i below `count`, and waits for all. It checks for an interrupt before each
     /// call.

@@ -9,6 +9,8 @@
 
 namespace hemera {
 
+std::vector<std::string> pdf_members(const std::string& name, std::vector<std::filesystem::path> folders);
+
 namespace {
 
 constexpr std::size_t max_named_weights = 2000;

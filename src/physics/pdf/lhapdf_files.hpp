@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,11 +32,19 @@ struct PdfData {
     StrongCoupling alpha_s;
 };
 
+/// The parts of a name "SET" or "SET/MEMBER".
+struct PdfName {
+    explicit PdfName(const std::string& name);
+
+    std::string set;
+    std::optional<int> member;
+};
+
 /// Reads the member "SET/MEMBER", or member 0 if the name is just "SET".
 PdfData read_pdf(const std::string& name, std::vector<std::filesystem::path> folders);
 
-/// Lists members as "SET/MEMBER": all those of a set, or just the one that `name` names.
-std::vector<std::string> pdf_members(const std::string& name, std::vector<std::filesystem::path> folders);
+/// Returns a function that reads a member of the set by its number. Several threads may call it at once.
+std::function<PdfData(int)> pdf_set_reader(const std::string& set, std::vector<std::filesystem::path> folders);
 
 /// What is common to the members of a set.
 struct PdfSetInfo {
