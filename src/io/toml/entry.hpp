@@ -35,6 +35,8 @@ class Entry {
     Entry() = default;
     /// Reads a TOML file. An empty path gives an empty table.
     static Entry of_file(const std::filesystem::path& path);
+    /// Reads TOML text that stands in the file `source`, as a card does in the header of an event file.
+    static Entry of_text(const std::string& text, const std::filesystem::path& source);
     static Entry of(const Override& given);
     /// Replaces or adds the value at its dotted key, and creates any tables that are missing on the way.
     void set(Entry value);

@@ -100,8 +100,12 @@ class TomlConverter {
 
 Entry Entry::of_file(const std::filesystem::path& path) {
     if (path.empty()) return TomlConverter{.source = "the settings", .has_lines = false}("", "", toml::table());
-    return TomlConverter{.source = path.string(), .has_lines = true, .folder = path.parent_path()}(
-        "", "", parse_toml(read_text(path, "card", 1), path.string()));
+    return of_text(read_text(path, "card", 1), path);
+}
+
+Entry Entry::of_text(const std::string& text, const std::filesystem::path& source) {
+    return TomlConverter{.source = source.string(), .has_lines = true, .folder = source.parent_path()}(
+        "", "", parse_toml(text, source.string()));
 }
 
 Entry Entry::of(const Override& given) {
