@@ -44,6 +44,7 @@ struct Options {
     std::optional<std::string> toy_events;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
+    std::optional<std::string> gridpack;
     std::optional<std::string> journal;
     bool restart = false;
     /// The number of phase-space points of `check`.
