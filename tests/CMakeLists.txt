@@ -67,6 +67,15 @@ endif()
 add_executable(print_pdf physics/pdf/print_pdf.cpp)
 target_link_libraries(print_pdf PRIVATE hemera_pdf hemera_cpu)
 
+find_library(PYTHIA_LIBRARY pythia8)
+find_path(PYTHIA_HEADERS Pythia8Plugins/JetMatching.h)
+if(PYTHIA_LIBRARY AND PYTHIA_HEADERS)
+  add_executable(merged_shower jobs/generate/merged_shower.cpp)
+  target_include_directories(merged_shower SYSTEM PRIVATE ${PYTHIA_HEADERS})
+  target_compile_options(merged_shower PRIVATE -O0)
+  target_link_libraries(merged_shower PRIVATE ${PYTHIA_LIBRARY} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+endif()
+
 add_executable(dispatch_benchmark EXCLUDE_FROM_ALL runtime/dispatch/dispatch_benchmark.cpp)
 target_link_libraries(dispatch_benchmark PRIVATE hemera_dispatch)
 

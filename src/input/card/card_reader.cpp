@@ -11,12 +11,18 @@ namespace hemera {
 
 namespace {
 
+UserFormula scale_in(const Entry& entry) {
+    if (!entry.is_text()) entry.between(1e-3, 1e9);
+    return entry.formula();
+}
+
 /// Holds one handler for each dotted key. A new key needs a field in Card, a handler here, and a line in card_text().
 class CardReader {
   public:
     explicit CardReader(Card& card) : card_(card) {
         add_run_keys();
         add_physics_keys();
+        add_merging_keys();
         add_cut_keys();
         add_weight_keys();
     }
@@ -25,7 +31,7 @@ class CardReader {
 
     void read(const std::string& key, const Entry& entry) {
         static const std::vector<std::string> sections{
-            "",     "define",      "model",       "model.parameters", "collider",
+            "",     "define",      "model",       "model.parameters", "collider",          "merging",
             "cuts", "integration", "unweighting", "weights",          "weights.parameters"};
         if (std::ranges::count(sections, key) == 0) {
             if (key.starts_with("cuts.") && !card_.cuts) {
@@ -83,12 +89,28 @@ class CardReader {
         handlers_["collider.beams"] = [this](const Entry& e) { card_.beams = e.choice({"pp", "ppbar", "ee"}); };
         handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };
         handlers_["collider.pdf"] = [this](const Entry& e) { card_.pdf = e.text(); };
-        handlers_["collider.scale"] = [this](const Entry& e) {
-            if (!e.is_text()) e.between(1e-3, 1e9);
-            card_.scale = e.formula();
+        handlers_["collider.scale"] = [this](const Entry& e) { card_.scale = scale_in(e); };
+        handlers_["collider.factorisation_scale"] = [this](const Entry& e) {
+            const std::vector<Entry> scales = e.elements();
+            if (scales.empty() || scales.size() > 2) e.fail("one scale, or a list of one for each beam");
+            card_.factorisation_scales.clear();
+            for (const Entry& scale : scales) card_.factorisation_scales.push_back(scale_in(scale));
         };
         handlers_["collider.alpha_s"] = [this](const Entry& e) {
             card_.alpha_s = e.choice({"running", "two_loops", "fixed"});
+        };
+    }
+
+    MergingChoice& merging() { return card_.merging ? *card_.merging : card_.merging.emplace(); }
+
+    void add_merging_keys() {
+        handlers_["merging.ickkw"] = [this](const Entry& e) { merging().ickkw = e.whole(0, 1) == 1; };
+        handlers_["merging.xqcut"] = [this](const Entry& e) { merging().xqcut = e.between(0, 1e7); };
+        handlers_["merging.auto_ptj_mjj"] = [this](const Entry& e) { merging().auto_ptj_mjj = e.flag(); };
+        handlers_["merging.alpsfact"] = [this](const Entry& e) { merging().alpsfact = e.between(1e-2, 1e2); };
+        handlers_["merging.pdfwgt"] = [this](const Entry& e) { merging().pdfwgt = e.flag(); };
+        handlers_["merging.asrwgtflavor"] = [this](const Entry& e) {
+            merging().asrwgtflavor = static_cast<int>(e.whole(0, 6));
         };
     }
 

@@ -1,5 +1,7 @@
 #include "input/card/card_writer.hpp"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
@@ -23,13 +25,23 @@ std::string process_entries(const Card& card) {
     return text;
 }
 
+std::string merging_entries(const MergingChoice& merging) {
+    return "\n[merging]\n" + line("ickkw", merging.ickkw ? 1 : 0) + line("xqcut", merging.xqcut) +
+           line("auto_ptj_mjj", merging.auto_ptj_mjj) + line("alpsfact", merging.alpsfact) +
+           line("pdfwgt", merging.pdfwgt) + line("asrwgtflavor", merging.asrwgtflavor);
+}
+
 std::string collider_and_cut_entries(const Card& card) {
     std::string text = "\n[collider]\n";
     if (card.beams) text += line("beams", *card.beams);
     if (card.sqrt_s) text += line("sqrt_s", *card.sqrt_s);
     if (card.pdf) text += line("pdf", *card.pdf);
     if (card.scale) text += line("scale", card.scale->text);
+    std::vector<std::string> scales(card.factorisation_scales.size());
+    std::ranges::transform(card.factorisation_scales, scales.begin(), &UserFormula::text);
+    if (!scales.empty()) text += line("factorisation_scale", scales);
     if (card.alpha_s != "running") text += line("alpha_s", card.alpha_s);
+    if (card.merging) text += merging_entries(*card.merging);
     if (!card.cuts) return text;
     text += "\n[cuts]\n";
     for (const auto& [name, value] : card.cuts->values) text += line(name, value);

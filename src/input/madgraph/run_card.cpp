@@ -15,16 +15,17 @@ namespace {
 constexpr std::string_view translated_keys =
     "nevents iseed lpp1 lpp2 ebeam1 ebeam2 polbeam1 polbeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale "
     "fixed_fac_scale fixed_fac_scale1 fixed_fac_scale2 scale dsqrt_q2fact1 dsqrt_q2fact2 dynamical_scale_choice "
+    "ickkw xqcut auto_ptj_mjj pdfwgt alpsfact asrwgtflavor ktscheme chcluster d "
     "scalefact bwcutoff cut_decays maxjetflavor use_syst systematics_program systematics_arguments";
 
 /// These keys are ignored. They steer MadGraph's own algorithms, or matter only together with a setting that is
 /// refused.
 constexpr std::string_view ignored_keys =
     "run_tag gridpack bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings "
-    "gseed mc_grouped_subproc d issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
+    "gseed mc_grouped_subproc issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
     "survey_splitting survey_nchannel_per_job refine_evt_by_job hel_recycling hel_filtering hel_splitamp hel_zeroamp "
-    "sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult ktscheme "
-    "alpsfact chcluster pdfwgt asrwgtflavor auto_ptj_mjj r0gamma xn epsgamma isoem dparameter pdgs_for_merging_cut "
+    "sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
+    "r0gamma xn epsgamma isoem dparameter pdgs_for_merging_cut "
     "bias_parameters ptonium etaonium mxx_only_part_antipart ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref "
     "sys_scalefact sys_alpsfact sys_matchscale sys_pdf sys_scalecorrelation";
 
@@ -32,18 +33,17 @@ constexpr std::string_view ignored_keys =
 /// negative, any negative number will do.
 const std::map<std::string, std::string_view, std::less<>>& refused_keys() {
     static const std::map<std::string, std::string_view, std::less<>> keys{
-        {"time_of_flight", "-1"},  {"xmtcentral", "0"},      {"small_width_treatment", "1e-6"},
-        {"nb_proton1", "1"},       {"nb_proton2", "1"},      {"nb_neutron1", "0"},
-        {"nb_neutron2", "0"},      {"mass_ion1", "-1"},      {"mass_ion2", "-1"},
-        {"bias_module", "none"},   {"ickkw", "0"},           {"xqcut", "0"},
-        {"custom_fcts", ""},       {"boost_event", "false"}, {"me_frame", "1,2"},
-        {"event_norm", "average"}, {"cutuse", "0"},          {"ptgmin", "0"},
-        {"ktdurham", "0"},         {"ptlund", "0"}};
+        {"time_of_flight", "-1"}, {"xmtcentral", "0"},       {"small_width_treatment", "1e-6"},
+        {"nb_proton1", "1"},      {"nb_proton2", "1"},       {"nb_neutron1", "0"},
+        {"nb_neutron2", "0"},     {"mass_ion1", "-1"},       {"mass_ion2", "-1"},
+        {"bias_module", "none"},  {"custom_fcts", ""},       {"boost_event", "false"},
+        {"me_frame", "1,2"},      {"event_norm", "average"}, {"cutuse", "0"},
+        {"ptgmin", "0"},          {"ktdurham", "0"},         {"ptlund", "0"}};
     return keys;
 }
 
 /// For these refused keys, any value below the listed one is accepted too.
-constexpr std::string_view keys_off_below = "xqcut ktdurham ptlund small_width_treatment";
+constexpr std::string_view keys_off_below = "ktdurham ptlund small_width_treatment";
 
 bool is_cut(std::string_view key) {
     static const std::vector<std::string> names = CutSettings::names();
@@ -271,8 +271,10 @@ void RunCard::apply_to(Card& card) const {
     if (has("ebeam1") || has("ebeam2")) card.sqrt_s.reset();
     if (has("pdlabel1") || has("pdlabel2")) card.pdf.reset();
     if (flag("fixed_ren_scale") || flag("fixed_fac_scale1") || flag("fixed_fac_scale2") ||
-        has("dynamical_scale_choice") || has("scalefact"))
+        has("dynamical_scale_choice") || has("scalefact")) {
         card.scale.reset();
+        card.factorisation_scales.clear();
+    }
     card.process_defaults = std::make_shared<const RunCard>(*this);
 }
 

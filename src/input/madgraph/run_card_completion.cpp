@@ -10,7 +10,7 @@
 #include "core/support/contracts.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
-#include "input/madgraph/run_card.hpp"
+#include "input/madgraph/run_card_scales.hpp"
 #include "physics/pdf/lhapdf_files.hpp"
 
 namespace hemera {
@@ -54,24 +54,6 @@ std::array<MadGraphBeam, 2> default_beams(const std::vector<Subprocess>& subproc
     return beams;
 }
 
-/// Whether MadGraph would switch on MLM merging (ickkw = 1). It does so if a subprocess of the highest multiplicity is
-/// the first one of the lowest multiplicity with additional jets.
-bool would_be_merged(const std::vector<Subprocess>& subprocesses) {
-    const auto size_of = [](const Subprocess& subprocess) { return subprocess.outgoing.size(); };
-    const Subprocess& smallest = *std::ranges::min_element(subprocesses, {}, size_of);
-    const std::size_t largest = size_of(*std::ranges::max_element(subprocesses, {}, size_of));
-    const auto particles_of = [](const Subprocess& subprocess) {
-        std::multiset<int> codes(subprocess.incoming.begin(), subprocess.incoming.end());
-        for (const Branch& branch : subprocess.outgoing) codes.insert(branch.pdg);
-        std::erase_if(codes, [](int pdg) { return std::abs(pdg) <= 5 || pdg == 21; });
-        return codes;
-    };
-    return largest > size_of(smallest) && std::ranges::any_of(subprocesses, [&](const Subprocess& subprocess) {
-               return size_of(subprocess) == largest &&
-                      std::ranges::includes(particles_of(smallest), particles_of(subprocess));
-           });
-}
-
 class RunCardCompletion {
   public:
     RunCardCompletion(const RunCard& run, Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
@@ -88,13 +70,12 @@ class RunCardCompletion {
         refuse_polarised_beams();
         warn_of_dropped_cut();
         if (subprocesses_[0].incoming.size() == 1) return complete_decay();
-        refuse_merging();
         const bool has_own_beams = card_.beams.has_value();
         if (!has_own_beams) choose_beams();
         if (!card_.sqrt_s && (!has_own_beams || run_.has("ebeam1") || run_.has("ebeam2"))) choose_energy();
         refuse_cuts_by_code(card_.sqrt_s.value_or(2 * MadGraphBeam().energy));
         if (has_pdf()) choose_pdf();
-        if (!card_.scale) choose_scale();
+        complete_scales_and_merging(run_, card_, model_, subprocesses_);
         choose_pdf_weights();
     }
 
@@ -144,18 +125,6 @@ class RunCardCompletion {
                 if (!bound || (key.ends_with("max_pdg") ? *bound >= 0 && *bound < reach : *bound > 0))
                     run_.refuse(key, "Leave it empty, and write the cut as a formula, as in pt(t2) > 100.");
             }
-        }
-    }
-
-    void refuse_merging() {
-        if (!would_be_merged(subprocesses_)) return;
-        if (!run_.has("ickkw") || !run_.has("xqcut"))
-            throw InputError(
-                "with several numbers of jets MadGraph would merge them, which is not supported. To add them as they "
-                "are, set ickkw and xqcut to 0.");
-        // Having chosen to merge, MadGraph also sets these two cuts to 0 by default.
-        for (const std::string key : {"drjj", "drjl"}) {
-            if (!card_.cuts || !card_.cuts->values.contains(key)) put("cuts." + key, key, "0");
         }
     }
 
@@ -235,59 +204,6 @@ class RunCardCompletion {
             "{}: no installed PDF set has the lhaid {}. Get it with 'lhapdf install', and add its parent folder to "
             "LHAPDF_DATA_PATH.",
             run_.place(key), id);
-    }
-
-    /// MadGraph fixes the scales in a model that has a massless coloured scalar. It marks such a model with the
-    /// limitation 'fix_scale' in models/import_ufo.py.
-    bool is_fixed_by_default() const {
-        return std::ranges::any_of(model_.definition().particles, [](const ModelDefinition::Particle& particle) {
-            return particle.spin == 1 && particle.colour != 1 && particle.mass == "0";
-        });
-    }
-
-    void require_one_scale(bool is_fixed) const {
-        for (const char* beam : {"1", "2"}) {
-            const std::string own = std::string("fixed_fac_scale") + beam;
-            const std::string value = std::string("dsqrt_q2fact") + beam;
-            const bool differs_in_kind = run_.flag(own, is_fixed_by_default()) != is_fixed;
-            if (!differs_in_kind && (!is_fixed || run_.number(value, z_mass) == run_.number("scale", z_mass))) continue;
-            using Keys = std::vector<std::string>;
-            const Keys keys = differs_in_kind ? Keys{"fixed_ren_scale", own} : Keys{value, "scale"};
-            run_.refuse(run_.has(keys[0]) ? keys[0] : keys[1],
-                        "The renormalisation and factorisation scales must be the same.");
-        }
-    }
-
-    /// The values of dynamical_scale_choice are those of Template/LO/SubProcesses/setscales.f. The default is -1, which
-    /// clusters the event, or 3 for an interference term.
-    void choose_scale() {
-        const bool is_fixed = run_.flag("fixed_ren_scale", is_fixed_by_default());
-        if (has_pdf()) require_one_scale(is_fixed);
-        if (is_fixed) return put("collider.scale", "scale", fmt::to_string(run_.number("scale", z_mass)));
-        const std::string key = "dynamical_scale_choice";
-        const bool has_interference = std::ranges::any_of(
-            card_.processes, [](const std::string& process) { return process.find("^2") != std::string::npos; });
-        const double choice = run_.number(key, has_interference ? 3 : -1);
-        const std::map<double, std::string> formulas{{-1, "HT/2"}, {1, "ET"}, {2, "HT"}, {3, "HT/2"}, {4, "sqrt_shat"}};
-        if (!formulas.contains(choice))
-            run_.refuse(key, "Choose 1 to 4, or give a formula with --set collider.scale=...");
-        if (choice == -1 && depends_on_scale())
-            reporter_.note(
-                "Warning: MadGraph's default scale, which comes from clustering, is replaced by HT/2. The cross "
-                "section "
-                "can then differ from MadGraph's by 20% or more: that of W production is 21% lower. Both programs "
-                "agree "
-                "if dynamical_scale_choice is set to 3.");
-        const double factor = run_.number("scalefact", 1);
-        put("collider.scale", key,
-            factor == 1 ? formulas.at(choice) : fmt::format("{}*{}", factor, formulas.at(choice)));
-    }
-
-    bool depends_on_scale() const {
-        const auto is_coloured = [&](int pdg) { return model_.particle(pdg).colour != 1; };
-        return has_pdf() || std::ranges::any_of(subprocesses_, [&](const Subprocess& subprocess) {
-                   return std::ranges::any_of(subprocess.legs(), is_coloured);
-               });
     }
 
     void choose_pdf_weights() {

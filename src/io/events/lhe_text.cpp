@@ -36,6 +36,18 @@ char* put_particle_line(char* at, const Event::Particle& p) {
     return at + 1;
 }
 
+/// Pythia reads the scale of the record's Nth particle, counted from 1, from the attribute pt_clust_N.
+void append_shower_scales(std::string& text, const Event& event) {
+    if (std::ranges::none_of(event.particles, [](const Event::Particle& p) { return p.shower_scale > 0; })) return;
+    text += "\n<scales";
+    for (std::size_t number = 1; const Event::Particle& particle : event.particles) {
+        if (particle.status == Event::outgoing)
+            fmt::format_to(std::back_inserter(text), R"( pt_clust_{}="{:.8g}")", number, particle.shower_scale);
+        ++number;
+    }
+    text += "></scales>";
+}
+
 }  // namespace
 
 std::string xml_escaped(std::string_view text) {
@@ -76,6 +88,7 @@ void append_lhe_events(std::string& text, const RunRecord& run, const std::vecto
     for (const Event& event : events) {
         append_up_to(put_event_line(line.data(), event));
         for (const Event::Particle& particle : event.particles) append_up_to(put_particle_line(line.data(), particle));
+        append_shower_scales(text, event);
         if (!run.weights.empty()) {
             text += "\n<rwgt>\n";
             further.append(text, event.weight, event.weights);

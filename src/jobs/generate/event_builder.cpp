@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "jobs/generate/event_history.hpp"
+#include "jobs/generate/event_scales.hpp"
 #include "physics/amplitude/crossing.hpp"
 #include "physics/amplitude/event_labels.hpp"
 #include "physics/phasespace/resonance_history.hpp"
@@ -93,17 +94,23 @@ class EventBuilder::Recorder {
         // The integrand has picked the incoming flavours. The subprocesses that have these are equally likely.
         const std::vector<Flavours>& members =
             flavours_.at(static_cast<std::size_t>(value_of(point, layout_.initial_state)))[swapped ? 1 : 0];
-        const Flavours& flavours = members.at(random.below(members.size()));
+        const RecordedScales scales(setup_.collider, layout_, point.values);
+        const std::optional<double> unit = scales.member_unit();
+        const Flavours& flavours =
+            members.at(unit ? static_cast<std::size_t>(*unit * static_cast<double>(members.size()))
+                            : random.below(members.size()));
 
         thread_local Scratch scratch;
         fill_legs(scratch, point, flavours, row);
+        scales.set_shower_scales(scratch.legs, objects_);
         history_.draw(scratch.momenta, random(), scratch.resonances);
         if (swapped) std::swap(scratch.legs[0], scratch.legs[1]);
         return {.process = flavours.process_number,
-                .scale = value_of(point, layout_.scale),
+                .scale = scales.of_record(),
                 .alpha_qed = alpha_qed_,
                 .alpha_s = value_of(point, layout_.alpha_s),
-                .particles = with_history(scratch.legs, scratch.resonances)};
+                .particles = with_history(scratch.legs, scratch.resonances),
+                .scales = scales.all(flavours.legs, objects_)};
     }
 
   private:
@@ -170,6 +177,7 @@ class EventBuilder::Recorder {
     const EventLabels& labels_;
     Crossing crossing_;
     ResonanceHistory history_;
+    std::vector<LegSet> objects_ = objects_of(integrand_.final_state());
     /// The subprocesses of each initial state, with the beams as they are and with them swapped.
     std::vector<std::array<std::vector<Flavours>, 2>> flavours_;
 };

@@ -14,6 +14,8 @@
 #include "io/events/event_writer.hpp"
 #include "jobs/generate/event_writing.hpp"
 #include "jobs/generate/grid_check.hpp"
+#include "jobs/generate/merging_settings.hpp"
+#include "physics/collider/scale_choice.hpp"
 #include "physics/cross_section/process_integrator.hpp"
 #include "physics/model/shower_tables.hpp"
 #include "physics/setup/warnings.hpp"
@@ -78,9 +80,15 @@ class GenerationJob {
                            card.regular_grid ? card.points_per_axis : 0, files_.grid.has_value());
     }
 
+    /// A pipe or a device has no place beside it for another file.
+    bool has_pythia_settings() const {
+        return goal_.events > 0 && is_for_merging(setup_.card) && !fs::is_other(files_.events);
+    }
+
     std::vector<fs::path> outputs() const {
         std::vector<fs::path> paths;
         if (goal_.events > 0) paths.push_back(files_.events);
+        if (has_pythia_settings()) paths.push_back(pythia_settings_file(files_.events));
         if (files_.save_grid) paths.push_back(*files_.save_grid);
         return paths;
     }
@@ -100,9 +108,13 @@ class GenerationJob {
         std::optional<PendingFile> grid_file;
         if (goal_.events > 0) events_file.emplace(files_.events);
         if (files_.save_grid) grid_file.emplace(*files_.save_grid);
+        std::optional<PendingFile> pythia_file;
+        if (has_pythia_settings())
+            pythia_file.emplace(pythia_settings_file(files_.events)).write(pythia_settings(setup_));
 
         describe_run();
-        warn_of_double_counting(setup_.card, setup_.model, setup_.subprocesses, reporter_);
+        if (!is_for_merging(setup_.card))
+            warn_of_double_counting(setup_.card, setup_.model, setup_.subprocesses, reporter_);
         if (events_file) slha_ = slha_for_showers();
         prepare();
         GenerateResult result = result_of(integrate());
@@ -112,6 +124,7 @@ class GenerationJob {
         if (events_file) write_events(*events_file, result);
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
+        if (pythia_file) pythia_file->commit();
         if (grid_file) grid_file->commit();
         return result;
     }
@@ -219,6 +232,7 @@ class GenerationJob {
             .processes = {}};
         for (const auto& [number, estimate] : by_process)
             run.processes.push_back({estimate.value, estimate.error(), number});
+        if (is_for_merging(setup_.card)) run.header.emplace_back("MGRunCard", merging_run_card(setup_));
         if (weights_) run.weights = weights_->names();
         return run;
     }

@@ -31,7 +31,7 @@ class KeptTracer {
         const Collider& collider = setup_.collider;
         const Cuts cuts = setup_.cuts_for(topology_.first_member());
         const Momenta momenta = columns_.momenta(topology_.legs.size()).read();
-        const EventScale scale = scale_of_event(collider, setup_.model, cuts.state(), momenta);
+        const EventScale scale = scale_of_event(collider.scale, setup_.model, cuts.state(), momenta);
         const Real scale_squared = square(select(scale.is_valid, scale.value, stand_in_scale));
         columns_.alpha_s.write(alpha_s_at(collider, setup_.model, scale_squared));
         PartonDensities densities(*collider.pdf, columns_.fractions.read(), scale_squared);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/support/error.hpp"
+#include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
 
@@ -85,7 +86,7 @@ Collider::Collider(Card& card, const Model& model, std::vector<Subprocess>& subp
     if (defaults) defaults->complete(card, model, subprocesses, pdf_folders, reporter);
     if (incoming.size() == 1) {
         require_one_initial_state(subprocesses, model);
-        for (const char* key : {"collider.beams", "collider.sqrt_s", "collider.pdf"}) {
+        for (const char* key : {"collider.beams", "collider.sqrt_s", "collider.pdf", "collider.factorisation_scale"}) {
             if (card.places.contains(key))
                 throw InputError("{}: a decay has no use for {}. Remove it.", card.place_of(key), key);
         }
@@ -93,6 +94,10 @@ Collider::Collider(Card& card, const Model& model, std::vector<Subprocess>& subp
         energy = {std::abs(model.particle(incoming[0]).mass), true};
         if (card.scale && card.alpha_s != "fixed") alpha_s = running_from_card(model);
         scale = card.scale.value_or(UserFormula{"sqrt_shat", ""});
+        factorisation_scales = {scale, scale};
+        if (needs_clustering(card, *this))
+            throw InputError("{}: a decay is not clustered or merged. Give the scale as a formula, and no [merging].",
+                             card.merging ? card.place_of("merging.xqcut") : scale.place);
         return;
     }
 
@@ -100,8 +105,15 @@ Collider::Collider(Card& card, const Model& model, std::vector<Subprocess>& subp
     if (!card.beams) card.beams = std::ranges::all_of(incoming, is_parton) ? "pp" : "ee";
     if (!card.sqrt_s)
         card.sqrt_s = std::map<std::string, double>{{"pp", 13000}, {"ppbar", 1960}, {"ee", 1000}}.at(*card.beams);
-    if (!card.scale) card.scale = {"HT/2", ""};
+    if (card.merging && !card.merging->ickkw && card.merging->xqcut == 0) card.merging.reset();
+    if (!card.scale) card.scale = {is_mlm(card) ? clustering_times(1) : "HT/2", ""};
     scale = *card.scale;
+    factorisation_scales = {scale, scale};
+    if (const std::vector<UserFormula>& own = card.factorisation_scales; !own.empty()) {
+        if (card.beams == "ee")
+            throw InputError("{}: point-like beams have no factorisation scale. Remove it.", own[0].place);
+        factorisation_scales = {own.front(), own.back()};
+    }
     energy = {*card.sqrt_s, card.beams == "ee"};
     if (energy.is_fixed) {
         at_place(card.place_of("collider.beams"), [&] {

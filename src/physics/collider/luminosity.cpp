@@ -2,13 +2,17 @@
 
 #include <limits>
 
+#include "core/support/error.hpp"
 #include "jit/ir/subroutine.hpp"
+#include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
 
-EventScale scale_of_event(const Collider& collider, const Model& model, const FinalState& state,
+EventScale scale_of_event(const UserFormula& formula, const Model& model, const FinalState& state,
                           const Momenta& laboratory) {
-    const Real scale = Observables(model, state, laboratory).number(collider.scale);
+    if (clustering_factor(formula))
+        throw InputError("{}: only generate has the scale from clustering. Give a number or a formula.", formula.place);
+    const Real scale = Observables(model, state, laboratory).number(formula);
     return {scale, scale > 0 && scale <= std::numeric_limits<double>::max()};
 }
 
@@ -21,7 +25,9 @@ Real alpha_s_at(const Collider& collider, const Model& model, Real scale_squared
     return collider.alpha_s ? alpha_s_at(*collider.alpha_s, scale_squared) : parameter(model.alpha_s());
 }
 
-PartonDensities::PartonDensities(const Pdf& pdf, std::array<Real, 2> momentum_fractions, Real scale_squared)
-    : sides_{Pdf::At(pdf, momentum_fractions[0], scale_squared), Pdf::At(pdf, momentum_fractions[1], scale_squared)} {}
+PartonDensities::PartonDensities(const Pdf& pdf, std::array<Real, 2> momentum_fractions,
+                                 std::array<Real, 2> scales_squared)
+    : sides_{Pdf::At(pdf, momentum_fractions[0], scales_squared[0]),
+             Pdf::At(pdf, momentum_fractions[1], scales_squared[1])} {}
 
 }  // namespace hemera

@@ -9,14 +9,14 @@
 namespace hemera {
 
 struct EventScale {
-    /// The renormalisation and factorisation scale, in GeV.
+    /// The scale in GeV.
     Real value;
     /// A user's formula may give a scale that is not positive and finite.
     Mask is_valid;
 };
 
-/// Evaluates the collider's scale for the momenta of all legs in the laboratory.
-EventScale scale_of_event(const Collider& collider, const Model& model, const FinalState& state,
+/// Evaluates a scale for the momenta of all legs in the laboratory. One from clustering is an InputError.
+EventScale scale_of_event(const UserFormula& formula, const Model& model, const FinalState& state,
                           const Momenta& laboratory);
 
 /// Traces alpha_s at a scale, given in GeV^2, as one subroutine call.
@@ -24,7 +24,7 @@ Real alpha_s_at(const StrongCoupling& running, Real scale_squared);
 /// Traces alpha_s with the collider's running. If alpha_s is fixed, the result is the model's value.
 Real alpha_s_at(const Collider& collider, const Model& model, Real scale_squared);
 
-/// The PDFs of both incoming partons at one scale. Each flavour is interpolated once. An object serves one trace.
+/// The PDFs of both incoming partons. Each flavour is interpolated once. An object serves one trace.
 class PartonDensities {
   public:
     /// x f(x, Q^2) of the two partons. Their product is the parton luminosity times x1 x2.
@@ -33,7 +33,9 @@ class PartonDensities {
         Real second;
     };
 
-    PartonDensities(const Pdf& pdf, std::array<Real, 2> momentum_fractions, Real scale_squared);
+    PartonDensities(const Pdf& pdf, std::array<Real, 2> momentum_fractions, Real scale_squared)
+        : PartonDensities(pdf, momentum_fractions, {scale_squared, scale_squared}) {}
+    PartonDensities(const Pdf& pdf, std::array<Real, 2> momentum_fractions, std::array<Real, 2> scales_squared);
 
     /// x f(x, Q^2) at the first (0) or second (1) momentum fraction. Flavours are as Collider::in_proton() gives them.
     Real of(std::size_t side, int flavour) { return sides_.at(side)(flavour); }

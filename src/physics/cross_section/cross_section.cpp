@@ -6,6 +6,8 @@
 
 #include "core/support/error.hpp"
 #include "physics/collider/luminosity.hpp"
+#include "physics/collider/scale_choice.hpp"
+#include "physics/cross_section/merged_pdfs.hpp"
 
 namespace hemera {
 
@@ -22,12 +24,25 @@ struct BeamAssignment {
 
 }  // namespace
 
-CrossSection::Columns::Columns(const Layout& sampler, std::size_t legs)
-    : Layout(sampler), momenta(columns(Momenta(legs))) {}
+CrossSection::Columns::Columns(const Layout& sampler, const Setup& setup, const FinalState& state)
+    : Layout(sampler), momenta(columns(Momenta(state.legs.size()))), scales(*this, setup, state) {}
 
 void CrossSection::Columns::write(const Setup& setup, const FinalState& state, const Collision& point,
                                   Real acceptance) const {
-    const EventScale event_scale = scale_of_event(setup.collider, setup.model, state, point.laboratory);
+    // The clustering's kernels replace the scales that are theirs.
+    const auto scale_of = [&](const UserFormula& formula) {
+        return clustering_factor(formula) ? EventScale{z_mass, Mask(true)}
+                                          : scale_of_event(formula, setup.model, state, point.laboratory);
+    };
+    EventScale event_scale = scale_of(setup.collider.scale);
+    if (!scales.factorisation.empty()) {
+        const std::array of_beams{scale_of(setup.collider.factorisation_scales[0]),
+                                  scale_of(setup.collider.factorisation_scales[1])};
+        event_scale.is_valid = event_scale.is_valid && of_beams[0].is_valid && of_beams[1].is_valid;
+        for (const std::size_t side : {0, 1})
+            scales.factorisation[side].write(
+                select(point.orientation < 0, of_beams[1 - side].value, of_beams[side].value));
+    }
     passes.write(select(point.passes && event_scale.is_valid, acceptance, 0));
     sample_columns.fault.write(select(point.passes && !event_scale.is_valid, 1, 0));
     sample_columns.weight.write(0);
@@ -80,17 +95,29 @@ jit::Kernel CrossSection::trace_random_numbers() const {
     });
 }
 
+std::array<Real, 2> CrossSection::squared_pdf_scales() const {
+    const ScaleColumns& scales = layout().scales;
+    const Reals first_emissions = scales.merged.read().first_emissions;
+    const auto of_side = [&](std::size_t side) {
+        const Real scale = (scales.factorisation.empty() ? layout().scale : scales.factorisation[side]).read();
+        return square(first_emissions.empty() ? scale : min(scale, first_emissions[side]));
+    };
+    return {of_side(0), of_side(1)};
+}
+
 Real CrossSection::trace_luminosity() const {
     const Collider& collider = setup_.collider;
+    const ColumnRange clustering_weight = layout().scales.clustering_weight;
+    const Real of_clustering = clustering_weight.empty() ? Real(1) : clustering_weight[0].read();
     if (!collider.pdf) {
         layout().initial_state.write(0);
-        return parameter(static_cast<double>(members_.size()));
+        return of_clustering * parameter(static_cast<double>(members_.size()));
     }
     const Momenta momenta = layout().momenta.read();
     const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.energy.greatest);
     const Real exp_rapidity = layout().exp_rapidity.read();
-    const Real scale_squared = square(layout().scale.read());
-    PartonDensities densities(*collider.pdf, {sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity}, scale_squared);
+    const std::array fractions{sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity};
+    PartonDensities densities(*collider.pdf, fractions, squared_pdf_scales());
 
     const auto assignment = [&](std::size_t state, bool swapped) {
         const std::vector<int>& partons = by_initial_state_[state][0]->incoming;
@@ -120,11 +147,13 @@ Real CrossSection::trace_luminosity() const {
         picked_luminosity = select(left > 0, luminosities[state], picked_luminosity);
     }
     layout().initial_state.write(picked);
-    return select(picked_luminosity < 0, -total, total);
+    return select(picked_luminosity < 0, -total, total) * of_clustering *
+           trace_pdf_ratios(collider, *this, picked, fractions);
 }
 
 void CrossSection::throw_fault() const {
-    const UserFormula& formula = setup_.collider.scale;
+    UserFormula formula = setup_.collider.scale;
+    for (const UserFormula& other : setup_.card.factorisation_scales) formula.text += "' or '" + other.text;
     throw FutileWork(
         "{}{}the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
         "bound it with max().",

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "physics/collider/collision.hpp"
+#include "physics/cross_section/scale_columns.hpp"
 #include "physics/phasespace/channels.hpp"
 #include "physics/setup/setup.hpp"
 
@@ -25,6 +26,7 @@ Real flux_of(const Collider& collider, const Momenta& partonic);
 
 /// The weights are in pb, or in GeV for a decay. Four steps compute them, each with its own kernels: the collision, the
 /// matrix element, the luminosity and the weight. Only the first step sees the points that fail the cuts.
+/// If the scales or the merging need it, a clustering follows the collision.
 /// The derived classes differ in how they sample collisions.
 class CrossSection : public Integrand {
   public:
@@ -32,7 +34,7 @@ class CrossSection : public Integrand {
 
     /// The columns that follow those of the sampler. An unweighted point keeps them all, to become an event.
     struct Columns : Layout {
-        Columns(const Layout& sampler, std::size_t legs);
+        Columns(const Layout& sampler, const Setup& setup, const FinalState& state);
 
         /// UnweightedPoints::Point::values holds these columns.
         ColumnRange recorded() const { return ColumnRange::through(passes, initial_state); }
@@ -45,11 +47,13 @@ class CrossSection : public Integrand {
         // CollisionSampler::Collision explains exp_rapidity, orientation and flavour_unit.
         Column exp_rapidity = column();
         Column orientation = column();
+        /// The renormalisation scale. It is the factorisation scale too, unless `scales` has those.
         Column scale = column();
         Column alpha_s = column();
         Column flavour_unit = column();
         /// The momenta of all legs in the partons' rest frame.
         MomentaColumns momenta;
+        ScaleColumns scales;
         /// The squared matrix element.
         Column me2 = column();
         /// The pair of incoming flavours that was picked, as members_with() takes it.
@@ -94,6 +98,8 @@ class CrossSection : public Integrand {
 
   private:
     virtual Reals random_numbers() const = 0;
+    /// The squares of the scales at which the PDFs of the two incoming partons are taken.
+    std::array<Real, 2> squared_pdf_scales() const;
 
     const Setup& setup_;
     const AmplitudeClass& members_;

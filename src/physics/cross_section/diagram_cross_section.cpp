@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "physics/cross_section/clustering_kernels.hpp"
 #include "physics/phasespace/multi_channel.hpp"
 #include "physics/phasespace/rambo.hpp"
 
@@ -37,13 +38,14 @@ DiagramCrossSection::DiagramCrossSection(const Setup& setup, const AmplitudeClas
                               setup.collider.energy, setup.widths(),
                               finest_scale(final_state(), setup.collider.energy))),
       collisions_(setup.collider, cuts(), phase_space_for(setup, channels_, cuts()), is_mirrored()),
-      columns_(collisions_.sampler().layout(), final_state().legs.size()) {}
+      columns_(collisions_.sampler().layout(), setup, final_state()) {}
 
 std::vector<jit::Kernel> DiagramCrossSection::trace_kernels(Precision precision) {
     MatrixElement::Kernels amplitude = trace_amplitude(precision, columns_);
     Layout scratch(amplitude.columns);
     const Column luminosity_column = scratch.column();
-    columns_with_scratch_ = scratch.size();
+    ClusteringKernels clustering = trace_clustering(setup(), *this, columns_);
+    columns_with_scratch_ = std::max(scratch.size(), clustering.columns);
 
     jit::Kernel collision = jit::trace([&] {
         const Collision point = collisions_.trace();
@@ -54,12 +56,14 @@ std::vector<jit::Kernel> DiagramCrossSection::trace_kernels(Precision precision)
     jit::Kernel weight = jit::trace([&] { trace_weight(luminosity_column.read()); });
     luminosity.condition = weight.condition = columns_.passes;
 
-    const std::size_t outside = collision.operations + luminosity.operations + weight.operations;
+    const std::size_t outside =
+        collision.operations + clustering.operations + luminosity.operations + weight.operations;
     operations_ = amplitude.operations + outside;
     cost_ = static_cast<double>(amplitude.operations) + relative_cost_outside_amplitude * static_cast<double>(outside);
 
-    std::vector<jit::Kernel> kernels = std::move(amplitude.kernels);
+    std::vector<jit::Kernel> kernels = std::move(clustering.kernels);
     kernels.insert(kernels.begin(), std::move(collision));
+    std::ranges::move(amplitude.kernels, std::back_inserter(kernels));
     kernels.push_back(std::move(luminosity));
     kernels.push_back(std::move(weight));
     return kernels;

@@ -1,7 +1,9 @@
 #include "physics/cross_section/jet_cross_section.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "physics/cross_section/clustering_kernels.hpp"
 #include "physics/jets/amplitude_features.hpp"
 
 namespace hemera {
@@ -22,10 +24,13 @@ JetCrossSection::JetCrossSection(const Setup& setup, const AmplitudeClass& membe
 
 std::vector<jit::Kernel> JetCrossSection::trace_kernels(Precision precision) {
     const ColumnRange lesson = sampling().flow().lesson.all();
-    MatrixElement::Kernels amplitude = trace_amplitude(precision, Layout(lesson.first().index() + lesson.size()));
-    columns_with_scratch_ = amplitude.columns;
+    const Layout in_use(lesson.first().index() + lesson.size());
+    MatrixElement::Kernels amplitude = trace_amplitude(precision, in_use);
+    ClusteringKernels clustering = trace_clustering(setup(), *this, in_use);
+    columns_with_scratch_ = std::max(amplitude.columns, clustering.columns);
 
-    std::vector<jit::Kernel> kernels;
+    std::vector<jit::Kernel> kernels = std::move(clustering.kernels);
+    place_of_luminosity_ = 1 + kernels.size();
     kernels.push_back(jit::trace([&] { sampling().scratch().luminosity.write(trace_luminosity()); }));
     if (amplitude.operations >= least_operations_for_estimate && !class_.is_interference) {
         kernels.push_back(jit::trace([&] { trace_roulette(); }));

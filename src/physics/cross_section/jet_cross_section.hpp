@@ -16,7 +16,7 @@ class JetCrossSection final : public CrossSection {
 
     std::vector<jit::Kernel> trace_kernels(Precision precision) override;
     void set_programs(Programs programs) override;
-    std::size_t place_of_luminosity() const override { return 1; }
+    std::size_t place_of_luminosity() const override { return place_of_luminosity_; }
     std::size_t operations() const override { return operations_; }
 
     Sampler& sampler() override { return sampler_; }
@@ -43,6 +43,7 @@ class JetCrossSection final : public CrossSection {
     /// The kernel of WeightEstimate::features, until it is loaded.
     std::optional<jit::Kernel> features_;
     std::size_t columns_with_scratch_ = 0;
+    std::size_t place_of_luminosity_ = 0;
     std::size_t operations_ = 0;
     Programs programs_;
 };

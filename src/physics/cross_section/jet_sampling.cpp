@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "numerics/integrate/tallies.hpp"
+#include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
 
@@ -37,7 +38,8 @@ std::optional<Kinematics> examine(const Setup& setup, const Subprocess& subproce
     jet_class.denominators = denominators_of(skeleton, setup.width_rules());
     jet_class.strong_power = skeleton.least_strong_power();
     jet_class.is_interference = !skeleton.interferences.empty();
-    std::optional<JetTopology> topology = jet_topology(cuts, setup.collider.energy, jet_class.denominators);
+    std::optional<JetTopology> topology =
+        jet_topology(cuts, setup.collider.energy, jet_class.denominators, xqcut_of(setup.card));
     if (!topology) return std::nullopt;
     return {{cuts.state().signature(), cuts.state().masses_of(cuts.state().outgoing()), std::move(*topology)}};
 }
@@ -50,7 +52,7 @@ JetSampling::JetSampling(const Setup& setup, const Subprocess& subprocess, const
       cuts_(setup.cuts_for(subprocess)),
       topology_(topology),
       phase_space_(cuts_, topology, setup.collider.energy),
-      columns_(sampler_.layout(), cuts_.state().legs.size()),
+      columns_(sampler_.layout(), setup, cuts_.state()),
       scratch_(columns_),
       flow_(std::make_shared<SharedFlow>(
           SharedFlow{.shape = {}, .lesson = {scratch_.estimated_size, scratch_.ratio, {}}})) {

@@ -92,11 +92,11 @@ JetPhaseSpace::Point JetPhaseSpace::trace(FlowTracer& flow, const SweepTable& ta
         core_masses.push_back(decays.back().mass());
     }
     std::vector<RankedJet> jets = rank_jets(flow, table, cuts_, topology_, density);
-    TransversePlane plane(flow, energy_ / 2, topology_.least_ht);
+    TransversePlane plane(flow, energy_ / 2, topology_);
     const std::vector<Complex> of_cores = plane.trace(jets, core_masses);
     std::vector<CollisionObject> objects = objects_of(jets, core_masses, of_cores);
-    const Rapidities rapidities =
-        draw_rapidities(flow, {energy_, least_distance_among(cuts_, topology_.jets)}, jets, objects);
+    const Rapidities rapidities = draw_rapidities(
+        flow, {energy_, least_distance_among(cuts_, topology_.jets), topology_.soft_pt > 0}, jets, objects);
     density *= plane.density() * rapidities.density();
 
     const Real s = rapidities.forward() * rapidities.backward();

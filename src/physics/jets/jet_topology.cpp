@@ -27,7 +27,7 @@ class TopologyFinder {
         }
     }
 
-    std::optional<JetTopology> run() {
+    std::optional<JetTopology> run(double xqcut) {
         if (has_separate_regions()) return std::nullopt;
         JetTopology topology;
         LegSet leptons;
@@ -37,8 +37,9 @@ class TopologyFinder {
                 topology.cores.push_back(core_of(part));
             } else if (leg.kind == 'l' || leg.kind == 'n') {
                 leptons |= part;
-            } else if (cuts_.least_pt(part.first()) > 0) {
+            } else if (cuts_.least_pt(part.first()) > 0 || (xqcut > 0 && (leg.kind == 'j' || leg.mass > 0))) {
                 topology.jets |= part;
+                if (cuts_.least_pt(part.first()) < xqcut && leg.kind != 'a') topology.soft_pt = xqcut;
             } else {
                 return std::nullopt;
             }
@@ -47,7 +48,7 @@ class TopologyFinder {
         if (!has_two_body_decays_ || topology.jets.size() < (topology.cores.empty() ? 3 : 2) ||
             topology.cores.size() > most_cores || has_other_resonance() ||
             std::ranges::any_of(regions_, [&](const BoundedRegion& region) {
-                return has_window(region) || has_heavy_pair(region, topology.jets);
+                return has_window(region) || has_heavy_pair(region, topology);
             }))
             return std::nullopt;
         topology.least_pt_by_rank = least_pt_by_rank(topology.jets);
@@ -80,11 +81,12 @@ class TopologyFinder {
     }
 
     /// A large mass of two soft jets needs a long gap in rapidity or a high pT, and a flow cannot follow both.
-    bool has_heavy_pair(const BoundedRegion& region, LegSet jets) const {
+    bool has_heavy_pair(const BoundedRegion& region, const JetTopology& topology) const {
         constexpr double most_mass_over_pt = 15;
-        return std::ranges::any_of(pairs_among(jets), [&](const LegPair& pair) {
+        return std::ranges::any_of(pairs_among(topology.jets), [&](const LegPair& pair) {
             const LegSet legs = LegSet::of(pair.later).with(pair.earlier);
-            return region.least_mass(legs) > most_mass_over_pt * region.hardest_least_pt(legs);
+            return region.least_mass(legs) >
+                   most_mass_over_pt * std::max(region.hardest_least_pt(legs), topology.soft_pt);
         });
     }
 
@@ -158,11 +160,12 @@ class TopologyFinder {
 
 }  // namespace
 
-std::optional<JetTopology> jet_topology(const Cuts& cuts, Energy energy, const std::vector<Denominator>& denominators) {
+std::optional<JetTopology> jet_topology(const Cuts& cuts, Energy energy, const std::vector<Denominator>& denominators,
+                                        double xqcut) {
     const FinalState& state = cuts.state();
     if (energy.is_fixed || state.incoming != 2 || state.legs[0].mass != 0 || state.legs[1].mass != 0)
         return std::nullopt;
-    return TopologyFinder(cuts, energy, denominators).run();
+    return TopologyFinder(cuts, energy, denominators).run(xqcut);
 }
 
 }  // namespace hemera

@@ -37,13 +37,16 @@ struct JetTopology {
     std::vector<double> least_pt_by_rank;
     /// A lower limit on the scalar sum of the jets' pT.
     double least_ht = 0;
+    /// If a cut on the clustering leaves only a few jets below some pT, this is that pT. Otherwise it is 0.
+    double soft_pt = 0;
 
     bool operator==(const JetTopology&) const = default;
 };
 
 /// Gives the topology of a hadron collision whose amplitude has these denominators. There is none where only the
 /// channels of the diagrams can follow the integrand: if a resonance that is no core can be on shell, or if the cuts
-/// leave separate regions or narrow windows.
-std::optional<JetTopology> jet_topology(const Cuts& cuts, Energy energy, const std::vector<Denominator>& denominators);
+/// leave separate regions or narrow windows. `xqcut` is the cut on the clustering, or 0.
+std::optional<JetTopology> jet_topology(const Cuts& cuts, Energy energy, const std::vector<Denominator>& denominators,
+                                        double xqcut);
 
 }  // namespace hemera

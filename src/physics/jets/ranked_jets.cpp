@@ -63,7 +63,8 @@ Reals draw_leg(FlowTracer& flow, const std::vector<Roles>& roles, const Reals& i
     return is_leg;
 }
 
-RankedJet jet_of(Reals is_leg, const std::vector<Roles>& roles, const Cuts& cuts, LegSet jets) {
+RankedJet jet_of(Reals is_leg, const std::vector<Roles>& roles, const Cuts& cuts, const JetTopology& topology) {
+    const LegSet jets = topology.jets;
     // A quantity that all legs share stays a constant.
     const auto of_leg = [&](const auto& quantity) {
         const double first = quantity(jets.first());
@@ -77,7 +78,8 @@ RankedJet jet_of(Reals is_leg, const std::vector<Roles>& roles, const Cuts& cuts
     }
     return {.is_leg = is_leg,
             .mass_squared = of_leg([&](LegIndex leg) { return std::pow(cuts.state().legs[leg].mass, 2); }),
-            .log_least_pt = of_leg([&](LegIndex leg) { return std::log(cuts.least_pt(leg)); }),
+            .log_least_pt =
+                of_leg([&](LegIndex leg) { return std::log(std::hypot(cuts.least_pt(leg), topology.soft_pt)); }),
             .greatest_rapidity = of_leg([&](LegIndex leg) {
                 return cuts.greatest_rapidity(leg) > 0 ? cuts.greatest_rapidity(leg) : any_rapidity;
             }),
@@ -105,8 +107,8 @@ std::vector<RankedJet> rank_jets(FlowTracer& flow, const SweepTable& table, cons
     for (const double least_pt : topology.least_pt_by_rank) {
         const Reals is_leg = jets.size() + 1 < roles.size() ? draw_leg(flow, roles, is_free, density) : is_free;
         for (std::size_t leg = 0; leg < roles.size(); ++leg) is_free[leg] -= is_leg[leg];
-        RankedJet& jet = jets.emplace_back(jet_of(is_leg, roles, cuts, topology.jets));
-        if (least_pt > 0) jet.log_least_pt = max(jet.log_least_pt, std::log(least_pt));
+        RankedJet& jet = jets.emplace_back(jet_of(is_leg, roles, cuts, topology));
+        if (least_pt > 0) jet.log_least_pt = max(jet.log_least_pt, std::log(std::hypot(least_pt, topology.soft_pt)));
     }
     std::ranges::reverse(jets);
     return jets;

@@ -15,6 +15,7 @@ struct RankedJet {
     /// For each leg of JetTopology::jets in turn, this is 1 if the jet is that leg, and else 0.
     Reals is_leg;
     Real mass_squared;
+    /// Here and in `log_pt`, the logarithm is that of sqrt(pT^2 + JetTopology::soft_pt^2).
     Real log_least_pt;
     Real greatest_rapidity;
     /// These two are 1 or 0.

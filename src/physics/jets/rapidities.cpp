@@ -117,7 +117,8 @@ Real Rapidities::add(const Object& object) {
     const RankedJet* const jet = object.jet;
     const Real transverse_mass = object.transverse_mass;
     const Real log_transverse_mass = jet != nullptr && jet->mass_squared.is(0) ? jet->log_pt : log(transverse_mass);
-    Real greatest = max(std::log(limits_.energy) - log_transverse_mass, narrowest_range);
+    const Real exact_log = limits_.has_soft_jets ? log(transverse_mass) : log_transverse_mass;
+    Real greatest = max(std::log(limits_.energy) - exact_log, narrowest_range);
     if (jet != nullptr) greatest = min(greatest, jet->greatest_rapidity);
     // Even before any fit, a quark that continues a beam is drawn toward that beam.
     constexpr double pull_of_beam = 1.2;

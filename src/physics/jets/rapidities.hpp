@@ -17,6 +17,8 @@ class Rapidities {
         double energy;
         /// The least distance Delta R of any two jets.
         double distance;
+        /// Whether JetTopology::soft_pt is positive, so that RankedJet::log_pt is not just log(pT).
+        bool has_soft_jets;
     };
 
     struct Object {

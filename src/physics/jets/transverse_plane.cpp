@@ -121,24 +121,31 @@ Real log_lowest_pt(const std::vector<RankedJet>& jets, std::size_t rank) {
     return rank == 0 ? jets[0].log_least_pt : max(jets[rank].log_least_pt, jets[rank - 1].log_pt);
 }
 
-/// The greater of log_pt and log(pt), where pt need not be positive.
-Real raised_to(Real log_pt, Real pt) {
-    return pt.is(0) ? log_pt : max(log_pt, log(max(pt, kinematic_floor)));
-}
-
 /// The distribution of log(pT) above its lower limit.
 LearnedFall pt_above(FlowTracer& flow, Real log_lowest, const Reals& features, double greatest_pt) {
     constexpr double narrowest_range = 1e-3;
     return {flow, 0.45, features, max(std::log(greatest_pt) - log_lowest, narrowest_range)};
 }
 
-void set_transverse_momentum(RankedJet& jet, const Complex& momentum) {
-    jet.pt = length_of(momentum);
-    jet.log_pt = log(jet.pt);
-    jet.direction = direction_of(momentum);
+}  // namespace
+
+Real TransversePlane::softened_log(Real pt) const {
+    return soft_pt_.is(0) ? log(pt) : log(area_at(pt)) / 2;
 }
 
-}  // namespace
+Real TransversePlane::pt_of(Real log_pt) const {
+    return soft_pt_.is(0) ? exp(log_pt) : sqrt(max(exp(2 * log_pt) - square(soft_pt_), kinematic_floor));
+}
+
+Real TransversePlane::raised_to(Real log_pt, Real pt) const {
+    return pt.is(0) ? log_pt : max(log_pt, softened_log(max(pt, kinematic_floor)));
+}
+
+void TransversePlane::set_transverse_momentum(RankedJet& jet, const Complex& momentum) const {
+    jet.pt = length_of(momentum);
+    jet.log_pt = softened_log(jet.pt);
+    jet.direction = direction_of(momentum);
+}
 
 std::vector<Complex> TransversePlane::trace(std::vector<RankedJet>& jets, const Reals& core_masses) {
     const std::size_t last_jets = core_masses.empty() ? 2 : 1;
@@ -183,12 +190,12 @@ void TransversePlane::trace_jet(std::vector<RankedJet>& jets, std::size_t rank) 
     RankedJet& jet = jets[rank];
     const Real excess = flow_.settle([&] { return size.sample(); });
     jet.log_pt = log_lowest + excess;
-    jet.pt = exp(jet.log_pt);
+    jet.pt = pt_of(jet.log_pt);
     jet.direction = flow_.settle([&] {
         const Real option = choice.sample();
         return azimuths.sample(option, turned_by(flow_.uniform()));
     });
-    density_ *= size.density(excess) / square(jet.pt) * choice.mix(azimuths.densities(jet.direction, 1));
+    density_ *= size.density(excess) / area_at(jet.pt) * choice.mix(azimuths.densities(jet.direction, 1));
     size.observe(excess, 1);
     sum_ += jet.pt * jet.direction;
 }
@@ -198,14 +205,14 @@ void TransversePlane::trace_jet(std::vector<RankedJet>& jets, std::size_t rank) 
 void TransversePlane::trace_balanced_pair(std::vector<RankedJet>& jets) {
     const std::size_t rank = jets.size() - 2;
     // The hardest jet exceeds this one by at most |S|, so its cut and that on HT bound this one too.
-    const Real for_hardest = exp(jets.back().log_least_pt) - length_of(sum_);
+    const Real for_hardest = pt_of(jets.back().log_least_pt) - length_of(sum_);
     const Real for_ht = (missing_ht(jets, rank) - length_of(sum_)) / 2;
     const Real log_lowest = raised_to(log_lowest_pt(jets, rank), max(for_hardest, for_ht));
     const LearnedFall size = pt_above(flow_, log_lowest, pt_features(jets, rank, log_lowest), greatest_pt_);
     RankedJet& jet = jets[rank];
     const Real excess = flow_.settle([&] { return size.sample(); });
     jet.log_pt = log_lowest + excess;
-    jet.pt = exp(jet.log_pt);
+    jet.pt = pt_of(jet.log_pt);
     size.observe(excess, 1);
 
     const Real least_cosine = max(-length_of(sum_) / (2 * jet.pt), -1);
@@ -218,7 +225,7 @@ void TransversePlane::trace_balanced_pair(std::vector<RankedJet>& jets) {
     const Real side = flow_.settle([&] { return select(flow_.uniform() < 0.5, -1, 1); });
     angle.observe(fraction, 1);
     jet.direction = direction_of(sum_) * turned_by(side * fraction * widest / whole_turn);
-    density_ *= size.density(excess) / square(jet.pt) * angle.density(fraction) / (2 * widest);
+    density_ *= size.density(excess) / area_at(jet.pt) * angle.density(fraction) / (2 * widest);
 
     set_transverse_momentum(jets.back(), -(sum_ + jet.pt * jet.direction));
     density_ = select(jets.back().log_pt >= jets.back().log_least_pt, density_, 0);
@@ -242,14 +249,14 @@ void TransversePlane::trace_hardest_jet(std::vector<RankedJet>& jets, Real mass_
     const Complex momentum = flow_.settle([&] {
         const Real option = choice.sample();
         const Complex uniform = turned_by(flow_.uniform());
-        const Complex free = exp(log_lowest + size.sample()) * azimuths.sample(option, uniform);
+        const Complex free = pt_of(log_lowest + size.sample()) * azimuths.sample(option, uniform);
         return either(equal(option, static_cast<double>(balancing)), recoil.sample() * uniform - sum_, free);
     });
     RankedJet& jet = jets[rank];
     set_transverse_momentum(jet, momentum);
     sum_ += momentum;
     const Real excess = jet.log_pt - log_lowest;
-    Reals densities = azimuths.densities(jet.direction, size.density(excess) / square(jet.pt));
+    Reals densities = azimuths.densities(jet.direction, size.density(excess) / area_at(jet.pt));
     densities.push_back(recoil.density(sum_));
     density_ *= select(excess >= 0, choice.mix(densities), 0);
     size.observe(excess, 1 - choice.share(balancing));

@@ -12,9 +12,9 @@ namespace hemera {
 /// as in a dijet event with a soft core. Without cores it always does. An object serves one trace.
 class TransversePlane {
   public:
-    /// The limits on any pT, and on the scalar sum of those of the jets, are in GeV.
-    TransversePlane(FlowTracer& flow, double greatest_pt, double least_ht)
-        : flow_(flow), greatest_pt_(greatest_pt), least_ht_(least_ht) {}
+    /// The limit on any pT is in GeV.
+    TransversePlane(FlowTracer& flow, double greatest_pt, const JetTopology& topology)
+        : flow_(flow), greatest_pt_(greatest_pt), least_ht_(topology.least_ht), soft_pt_(topology.soft_pt) {}
 
     /// Fills in the jets' transverse momenta, and gives those of the cores that have these masses.
     std::vector<Complex> trace(std::vector<RankedJet>& jets, const Reals& core_masses);
@@ -31,10 +31,19 @@ class TransversePlane {
     Reals pt_features(const std::vector<RankedJet>& jets, std::size_t rank, Real log_lowest) const;
     /// The part of the least HT that the jets from this rank on must still bring.
     Real missing_ht(const std::vector<RankedJet>& jets, std::size_t rank) const;
+    /// These convert between a pT and the logarithm of sqrt(pT^2 + soft_pt^2), in which it is sampled.
+    Real softened_log(Real pt) const;
+    Real pt_of(Real log_pt) const;
+    /// The area d^2 pT per unit of that logarithm and of azimuth.
+    Real area_at(Real pt) const { return square(pt) + square(soft_pt_); }
+    /// The greater of log_pt and the logarithm for pt, which need not be positive.
+    Real raised_to(Real log_pt, Real pt) const;
+    void set_transverse_momentum(RankedJet& jet, const Complex& momentum) const;
 
     FlowTracer& flow_;
     double greatest_pt_;
     double least_ht_;
+    Real soft_pt_;
     /// The sum of the jets' transverse momenta so far.
     Complex sum_{};
     Real density_ = 1;

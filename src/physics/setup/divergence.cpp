@@ -5,6 +5,7 @@
 
 #include "core/support/error.hpp"
 #include "physics/collider/collision.hpp"
+#include "physics/collider/scale_choice.hpp"
 #include "physics/phasespace/multi_channel.hpp"
 #include "physics/phasespace/singularities.hpp"
 
@@ -40,6 +41,21 @@ Real first_reached(const std::vector<Singularity>& singularities, const Momenta&
     return found;
 }
 
+/// Whether only jets are soft or collinear, next to a coloured line. The cut xqcut removes such a limit.
+bool is_jet_radiation(const Singularity& singularity, const Skeleton& rooted, const FinalState& state) {
+    const auto is_jet_or_heavy = [&](LegIndex leg) {
+        return (state.legs[leg].kind == 'j' && !state.legs[leg].from_decay) || state.legs[leg].mass > 0;
+    };
+    const auto is_massless_and_colourless = [&](const Current& current) {
+        const Particle& particle = rooted.model->particle(current.pdg);
+        return (current.legs == singularity.legs || current.legs == rooted.all_legs() - singularity.legs) &&
+               particle.colour == 1 && particle.mass == 0;
+    };
+    return singularity.decay_product == 0 &&
+           std::ranges::all_of(singularity.legs & state.outgoing(), is_jet_or_heavy) &&
+           std::ranges::none_of(rooted.currents, is_massless_and_colourless);
+}
+
 /// Shares the trial points equally among the channels, all in one stratum.
 Sweep trial_sweep(const Recipe& recipe, const Sampler& sampler) {
     constexpr std::size_t trials = 40000;
@@ -60,7 +76,10 @@ void refuse_divergence(const Setup& setup, const Subprocess& subprocess, Device&
     const Energy energy = setup.collider.energy;
     const Skeleton rooted(setup.model, subprocess, DiagramSplit::at_first_leg);
     const Cuts cuts = setup.cuts_for(subprocess);
-    const std::vector<Singularity> singularities = unprotected_singularities(rooted, cuts, energy, setup.widths());
+    std::vector<Singularity> singularities = unprotected_singularities(rooted, cuts, energy, setup.widths());
+    if (xqcut_of(setup.card) > 0)
+        std::erase_if(singularities,
+                      [&](const Singularity& one) { return is_jet_radiation(one, rooted, cuts.state()); });
     if (singularities.empty()) return;
 
     // The mappings follow each pole a hundred times closer than a point must come to count as singular.

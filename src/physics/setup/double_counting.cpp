@@ -95,8 +95,8 @@ void warn_of_double_counting(const Card& card, const Model& model, const std::ve
             if (const auto lower = listed.find(*state); lower != listed.end()) {
                 return reporter.note(fmt::format(
                     "Warning: '{}' already stands for events with any number of further jets, so adding '{}' counts "
-                    "those twice, in the cross section and after a shower. Hemera does not merge jet multiplicities: "
-                    "run each on its own.",
+                    "those twice, in the cross section and after a shower. Merge them with merging.xqcut or "
+                    "cuts.ktdurham, or run each on its own.",
                     excerpt(card.processes[lower->second]), excerpt(card.processes[process])));
             }
             if (is_new) std::ranges::move(before_emission(*state), std::back_inserter(open));

@@ -8,6 +8,7 @@
 
 #include "core/support/error.hpp"
 #include "physics/amplitude/tree_matrix_element.hpp"
+#include "physics/collider/scale_choice.hpp"
 #include "physics/phasespace/cut_regions.hpp"
 #include "physics/phasespace/singularities.hpp"
 #include "physics/setup/divergence.hpp"
@@ -51,6 +52,20 @@ std::optional<std::string> why_closed(const Cuts& cuts, Energy energy) {
     }
     if (regions_of(cuts, energy).empty()) return "the cuts on masses, pT and HT leave no phase space at this energy";
     return std::nullopt;
+}
+
+/// A cut on jets that is tighter than xqcut would leave holes in a merged sample. The rules are those of MadGraph's
+/// Template/LO/SubProcesses/setcuts.f.
+void adjust_to_merging(CutSettings& cuts, const MergingChoice& merging, Reporter& reporter) {
+    for (const std::string name : {"ptj", "mmjj", "drjj", "drjl"}) {
+        const double given = cuts.values.contains(name) ? cuts.values.at(name) : 0;
+        const double limit = name.starts_with("dr") ? 0 : merging.xqcut;
+        const double value = merging.auto_ptj_mjj ? limit : (given > limit ? 0 : given);
+        if (given < 0 || given == value) continue;
+        cuts.values[name] = value;
+        if (given > value)
+            reporter.note(fmt::format("With xqcut = {}, {} is {} and not {}.", merging.xqcut, name, value, given));
+    }
 }
 
 }  // namespace
@@ -164,6 +179,7 @@ void Setup::choose_cuts(Reporter& reporter) {
         };
         card.cuts->maxjetflavor = std::ranges::any_of(subprocesses, has_b) ? 5 : 4;
     }
+    if (xqcut_of(card) > 0) adjust_to_merging(*card.cuts, card.merging.value(), reporter);
     if (const auto names = cut_settings().contradiction()) {
         at_place(card.place_of("cuts." + names->second), [&] {
             throw InputError("the cuts {} and {} leave nothing between them. Change one; a negative maximum is off.",

@@ -93,8 +93,8 @@ def test_b_quarks_are_jets_only_if_the_beams_have_them():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("generate e+ e- > t t~; add process e+ e- > t t~ g", "merge"),
-        ("generate p p > z; add process p p > z j; launch; set ickkw 0", "xqcut"),
+        ("generate p p > z; add process p p > z j; launch; set ickkw 2", "ickkw"),
+        ("generate p p > z j; launch; set ktscheme 2", "ktscheme"),
         ("generate e+ e- > z h; output a; generate e+ e- > t t~; output b; launch a", "last output"),
         ("define q = p; define p = p b b~; generate p p > q q", "anew"),
         ("generate p p > t t~; launch; set xmtcentral 400", "xmtcentral"),
@@ -106,13 +106,13 @@ def test_what_madgraph_would_do_otherwise_is_refused(text, words):
 
 def test_the_default_scale_is_announced():
     Path("tops").write_text("generate g g > t t~\nlaunch\nset nevents 0\n")
-    assert "replaced by HT/2" in run("generate", "tops").stderr
+    assert "scale clustering" in run("generate", "tops").stderr
 
 
 @pytest.mark.parametrize(
     "line",
     [
-        "set ickkw 1",
+        "set ickkw 2",
         "set polbeam1 80",
         "set ebeam1 4000",
         "set lpp1 2",
@@ -120,7 +120,6 @@ def test_the_default_scale_is_announced():
         "madspin=ON",
         "set ptjj 3",
         "set pt_min_pdg {6: 100}",
-        "set fixed_ren_scale True",
         "set dynamical_scale_choice 0",
         "absent.dat",
     ],
