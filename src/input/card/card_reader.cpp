@@ -16,6 +16,12 @@ UserFormula scale_in(const Entry& entry) {
     return entry.formula();
 }
 
+std::vector<int> positive_integers(const Entry& list) {
+    std::vector<int> numbers;
+    for (const Entry& element : list.elements()) numbers.push_back(static_cast<int>(element.whole(1, 2e9)));
+    return numbers;
+}
+
 /// Holds one handler for each dotted key. A new key needs a field in Card, a handler here, and a line in card_text().
 class CardReader {
   public:
@@ -67,6 +73,14 @@ class CardReader {
             card_.phase_space =
                 static_cast<PhaseSpaceChoice>(std::ranges::find(names, e.choice(names)) - names.begin());
         };
+        handlers_["integration.bias"] = [this](const Entry& e) { card_.bias = e.formula(); };
+        handlers_["event_norm"] = [this](const Entry& e) {
+            const std::vector<std::string> names(event_norm_names.begin(), event_norm_names.end());
+            card_.event_norm = static_cast<EventNorm>(std::ranges::find(names, e.choice(names)) - names.begin());
+        };
+        handlers_["time_of_flight"] = [this](const Entry& e) {
+            card_.time_of_flight = e.number() < 0 ? std::nullopt : std::optional(e.number());
+        };
         handlers_["unweighting.overweight"] = [this](const Entry& e) { card_.overweight = e.between(0, 0.5); };
     }
 
@@ -86,6 +100,10 @@ class CardReader {
             const std::string name = e.text();
             card_.widths = at_place(e.place(), [&] { return parse_widths(name); });
         };
+        handlers_["model.small_width_treatment"] = [this](const Entry& e) {
+            card_.model.small_width_treatment = e.between(0, 0.1);
+        };
+        handlers_["model.me_frame"] = [this](const Entry& e) { card_.me_frame = positive_integers(e); };
         handlers_["collider.beams"] = [this](const Entry& e) { card_.beams = e.choice({"pp", "ppbar", "ee"}); };
         handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };
         handlers_["collider.pdf"] = [this](const Entry& e) { card_.pdf = e.text(); };
@@ -126,6 +144,28 @@ class CardReader {
             card_.cuts->maxjetflavor = static_cast<int>(e.whole(1, 5));
         };
         handlers_["cuts.formulas"] = [this](const Entry& e) { card_.cuts->formulas = e.formulas(); };
+        handlers_["cuts.isoem"] = [this](const Entry& e) { card_.cuts->isoem = e.flag(); };
+        handlers_["cuts.pdgs_for_merging_cut"] = [this](const Entry& e) {
+            card_.cuts->pdgs_for_merging_cut = positive_integers(e);
+        };
+        handlers_["cuts.mxx_only_part_antipart"] = [this](const Entry& e) {
+            card_.cuts->mxx_only_part_antipart = positive_integers(e);
+        };
+        for (const std::string& name : CutSettings::names_by_pdg()) {
+            handlers_["cuts." + name] = [this, name](const Entry& e) {
+                if (!e.is_table()) e.fail("a table with a value for each PDG code, such as { 6 = 200.0 }");
+                card_.cuts->by_pdg.erase(name);
+                for (const Entry& member : e.members()) read_cut_by_pdg(name, member.name(), member);
+            };
+        }
+    }
+
+    void read_cut_by_pdg(const std::string& name, const std::string& code, const Entry& value) {
+        const int pdg = to_integer(code).value_or(0);
+        if (pdg <= 0)
+            throw InputError("{}: '{}' in {} is no positive PDG code. A code such as 6 covers the antiparticle too.",
+                             value.place(), excerpt(code), name);
+        card_.cuts->by_pdg[name][pdg] = value.number();
     }
 
     void add_weight_keys() {
@@ -165,6 +205,8 @@ class CardReader {
             read_parameter_point(entry);
         } else if (table == "weights.parameters." + table_name && is_identifier(table_name)) {
             amend_parameter_point(table_name, name, entry);
+        } else if (table == "cuts." + table_name && std::ranges::count(CutSettings::names_by_pdg(), table_name) > 0) {
+            read_cut_by_pdg(table_name, name, entry);
         } else if (key == "model.parameters." + name) {
             card_.model.set(name, parameter_value(entry));
         } else {

@@ -31,6 +31,18 @@ std::string merging_entries(const MergingChoice& merging) {
            line("pdfwgt", merging.pdfwgt) + line("asrwgtflavor", merging.asrwgtflavor);
 }
 
+/// The keys of the cuts that are no single numbers. Those of cuts that are off are left out.
+std::string further_cut_entries(const CutSettings& cuts) {
+    std::string text;
+    for (const auto& [name, by_code] : cuts.by_pdg) {
+        for (const auto& [code, value] : by_code) text += line(fmt::format("{}.{}", name, code), value);
+    }
+    if (!cuts.mxx_only_part_antipart.empty()) text += line("mxx_only_part_antipart", cuts.mxx_only_part_antipart);
+    if (cuts.minimum("ktdurham") || cuts.minimum("ptlund"))
+        text += line("pdgs_for_merging_cut", cuts.pdgs_for_merging_cut);
+    return cuts.minimum("ptgmin") ? text + line("isoem", cuts.isoem) : text;
+}
+
 std::string collider_and_cut_entries(const Card& card) {
     std::string text = "\n[collider]\n";
     if (card.beams) text += line("beams", *card.beams);
@@ -45,6 +57,7 @@ std::string collider_and_cut_entries(const Card& card) {
     if (!card.cuts) return text;
     text += "\n[cuts]\n";
     for (const auto& [name, value] : card.cuts->values) text += line(name, value);
+    text += further_cut_entries(*card.cuts);
     text += line("bwcutoff", card.cuts->bwcutoff) + line("cut_decays", card.cuts->cut_decays);
     if (card.cuts->maxjetflavor != 0) text += line("maxjetflavor", card.cuts->maxjetflavor);
     std::vector<std::string> formulas;
@@ -74,6 +87,9 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     if (parts == CardParts::all) {
         text += line("events", card.events) + line("seed", card.seed);
         if (card.accuracy) text += line("accuracy", *card.accuracy);
+        if (card.event_norm != EventNorm::average)
+            text += line("event_norm", event_norm_names[static_cast<std::size_t>(card.event_norm)]);
+        if (card.time_of_flight) text += line("time_of_flight", *card.time_of_flight);
     }
     text += process_entries(card) + "\n[model]\n" + line("name", card.model.name);
     if (card.model.restriction) text += line("restrict", *card.model.restriction);
@@ -81,10 +97,14 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     if (model.definition().digest != 0)
         text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
     if (card.widths) text += line("widths", name_of(*card.widths));
+    if (std::ranges::any_of(model.particles(), [](const auto& entry) { return entry.second.widening != 1; }))
+        text += line("small_width_treatment", card.model.small_width_treatment);
+    if (!card.me_frame.empty()) text += line("me_frame", card.me_frame);
     text += "\n[model.parameters]\n";
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);
     text += collider_and_cut_entries(card);
     text += "\n[integration]\n" + line("phase_space", phase_space_names[static_cast<std::size_t>(card.phase_space)]);
+    if (card.bias) text += line("bias", card.bias->text);
     if (parts != CardParts::all) return text;
     return text + "\n[unweighting]\n" + line("overweight", card.overweight) + weight_entries(card.weights);
 }

@@ -15,6 +15,17 @@ namespace {
 
 using OnConflict = MadGraphRun::OnConflict;
 
+/// These options of ReweightInterface.do_change steer MadGraph's own work. Events of leading order are reweighted in
+/// the same way in every mode, and Hemera always sums over helicities.
+bool has_no_effect_on_weights(CommandWords words) {
+    if (words.size() < 3 || lower_case(words[0]) != "change") return lower_case(words[0]) == "done";
+    const std::string option = lower_case(words[1]);
+    const std::string value = lower_case(words[2]);
+    if (option == "mode") return is_among(value, "lo nlo lo+nlo nlo_tree");
+    if (option == "output") return value == "default";
+    return is_among(option, "rwgt_dir helicity keep_ordering use_eventid multicore allow_missing_finalstate");
+}
+
 /// Each `launch` starts a parameter point, which is named by --rwgt_name or else rwgt_1, rwgt_2 and so on. This follows
 /// ReweightInterface.do_launch in madgraph/interface/reweight_interface.py.
 void read_reweight_card(Card& card, std::string_view text, const std::string& source) {
@@ -33,8 +44,7 @@ void read_reweight_card(Card& card, std::string_view text, const std::string& so
             } else if (lower_case(words[0]) == "set" && !points.empty()) {
                 points.back().values.push_back(
                     parameter_in(without_equals_sign(CommandWords(words).subspan(1)), command.place));
-            } else if (!command.text.starts_with("change rwgt_dir") &&
-                       lower_case(command.text) != "change helicity false") {
+            } else if (!has_no_effect_on_weights(words)) {
                 throw InputError("'{}' is not supported in a reweight card. Use 'launch' and 'set' alone.",
                                  excerpt(command.text));
             }
@@ -73,6 +83,11 @@ void read_banner(MadGraphRun& run, std::string_view text, const std::string& sou
 }  // namespace
 
 void MadGraphRun::read_file(const std::filesystem::path& path, OnConflict on_conflict) {
+    if (is_among(lower_case(path.extension().string()), ".f .f90 .inc"))
+        throw InputError(
+            "{}: Hemera runs no Fortran. Leave the file out, and write its cut or scale as a formula, as in --set "
+            "'cuts.formulas=pt(j1) > 100' or --set collider.scale=HT/4.",
+            path.string());
     const std::string text = read_madgraph_text(path, 16);
     const auto has_line = [&](std::string_view first_word) {
         return std::ranges::any_of(lines_of(text), [&](std::string_view line) {

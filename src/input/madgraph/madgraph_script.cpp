@@ -1,10 +1,12 @@
 #include "input/madgraph/madgraph_script.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "input/madgraph/madgraph_definitions.hpp"
+#include "input/madgraph/madgraph_parameters.hpp"
 #include "physics/model/inputs.hpp"
 
 namespace hemera {
@@ -31,6 +33,17 @@ class ScriptReader {
         return std::move(runs_);
     }
 
+    /// Takes the commands as the answers after a `launch` of that run.
+    MadGraphRun amend(MadGraphRun launched, const std::vector<MadGraphCommand>& commands) && {
+        current_ = std::move(launched);
+        if (!current_.run_card) current_.run_card.emplace();
+        for (const MadGraphCommand& command : commands) {
+            place_ = command.place;
+            if (!is_among(lower_case(command.text), "done 0")) at_place(place_, [&] { answer(split(command.text)); });
+        }
+        return std::move(current_);
+    }
+
   private:
     void run(CommandWords words) {
         const std::string verb = lower_case(words[0]);
@@ -45,8 +58,10 @@ class ScriptReader {
         if (verb == "launch") return launch(words.subspan(1));
         if (is_among(verb, "display help history open done exit quit 0")) return;
         if (verb == "set" && !is_launching_) return set_option(without_equals_sign(words.subspan(1)));
-        if (verb == "set" && is_among(object, "nb_core run_mode automatic_html_opening stdout_level")) return;
         if (is_launching_) return answer(words);
+        if (verb == "compute_widths")
+            return reporter_.note(fmt::format(
+                "Warning: {}: as in MadGraph, compute_widths changes a run only if it follows 'launch'.", place_));
         throw InputError(
             "the command '{}' is not supported. Use import model, define, generate, add, output, launch and set.",
             excerpt(joined_words(words)));
@@ -105,6 +120,7 @@ class ScriptReader {
         current_.run_card.emplace();
         current_.fills_missing_parameters = false;
         is_reweighted_.reset();
+        has_computed_widths_ = false;
     }
 
     /// Gives the command file's folder if it holds the named file or model, and otherwise the current folder.
@@ -188,8 +204,10 @@ class ScriptReader {
         const std::string text = joined_words(words);
         if (lower_case(words[0]) == "set") return set_for_run(without_equals_sign(words.subspan(1)));
         if (lower_case(words[0]) == "update" && words.size() > 1) return update(lower_case(words[1]));
-        if (lower_case(words[0]) == "compute_widths")
-            throw InputError("write 'set width 6 auto' for each particle, in place of compute_widths.");
+        if (lower_case(words[0]) == "compute_widths") {
+            has_computed_widths_ = true;
+            return make_widths_automatic(current_.card.model, words.subspan(1), place_, reporter_);
+        }
         if (const std::vector<std::string_view> sides = split(text, "= ");
             sides.size() == 2 && is_among(sides[0], "shower detector analysis madspin reweight madanalysis")) {
             if (is_among(sides[0], "reweight")) is_reweighted_ = !is_among(sides[1], "off");
@@ -230,6 +248,8 @@ class ScriptReader {
     /// Handles a `set` after `launch`, which names a setting of the run card or a parameter (AskforEditCard.do_set).
     void set_for_run(CommandWords words) {
         const std::string line = lower_case(joined_words(words));
+        if (!words.empty() && is_among(lower_case(words[0]), "nb_core run_mode automatic_html_opening stdout_level"))
+            return;
         if (line == "run_card default") {
             current_.run_card = RunCard();
             return;
@@ -244,6 +264,11 @@ class ScriptReader {
         if (is_of_run) throw InputError("the setting '{}' is not supported. Remove it.", excerpt(joined_words(rest)));
         auto [name, value] = parameter_in(words, place_);
         if (lower_case(value.word) == "default") take_default(name, value);
+        if (std::exchange(has_computed_widths_, false))
+            reporter_.note(
+                fmt::format("Warning: {}: the widths of the compute_widths above follow this parameter too. MadGraph "
+                            "keeps them as they were.",
+                            place_));
         current_.card.model.set(name, value);
     }
 
@@ -269,6 +294,8 @@ class ScriptReader {
     std::string output_;
     /// The state of the switch `reweight`, if the file has set it.
     std::optional<bool> is_reweighted_;
+    /// Whether compute_widths was the last change of a parameter.
+    bool has_computed_widths_ = false;
     /// Whether the lines now answer the questions of a `launch`.
     bool is_launching_ = false;
     /// Whether the present process has been launched at least once.
@@ -288,6 +315,26 @@ bool resembles_script(std::string_view text) {
 std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source,
                                      const std::filesystem::path& folder, Reporter& reporter) {
     return ScriptReader(folder, reporter).read(commands_in(text, source), source);
+}
+
+bool holds_changes(const std::filesystem::path& path) {
+    if (path.filename().string().ends_with("customizecards.dat")) return true;
+    // A pipe can be read only once.
+    if (std::error_code unknown; !std::filesystem::is_regular_file(path, unknown)) return false;
+    const std::string text = read_madgraph_text(path, 16);
+    std::size_t changes = 0;
+    for (const std::string_view line : lines_of(text)) {
+        const std::vector<std::string_view> words = split(line.substr(0, line.find('#')));
+        if (words.empty()) continue;
+        if (!is_among(lower_case(words[0]), "set compute_widths update done")) return false;
+        ++changes;
+    }
+    return changes > 0;
+}
+
+void read_changes(MadGraphRun& run, const std::filesystem::path& path, Reporter& reporter) {
+    const std::vector<MadGraphCommand> commands = commands_in(read_madgraph_text(path, 16), path.string());
+    run = ScriptReader(path.parent_path(), reporter).amend(std::move(run), commands);
 }
 
 }  // namespace hemera

@@ -13,4 +13,10 @@ bool resembles_script(std::string_view text);
 std::vector<MadGraphRun> read_script(std::string_view text, const std::string& source,
                                      const std::filesystem::path& folder, Reporter& reporter);
 
+/// Whether a file holds only lines that may follow a `launch`, such as `set`. CMS calls it a customizecards file.
+bool holds_changes(const std::filesystem::path& path);
+
+/// Applies the lines of such a file to a run.
+void read_changes(MadGraphRun& run, const std::filesystem::path& path, Reporter& reporter);
+
 }  // namespace hemera

@@ -18,6 +18,17 @@ constexpr std::string_view translated_keys =
     "ickkw xqcut auto_ptj_mjj pdfwgt alpsfact asrwgtflavor ktscheme chcluster d "
     "scalefact bwcutoff cut_decays maxjetflavor use_syst systematics_program systematics_arguments";
 
+/// These keys are translated in run_card_options.cpp, as are the cuts by PDG code.
+constexpr std::string_view option_keys =
+    "isoem pdgs_for_merging_cut mxx_only_part_antipart bias_module bias_parameters custom_fcts event_norm "
+    "time_of_flight me_frame small_width_treatment";
+
+/// These keys ask for weights at next-to-leading order. MadGraph ignores them at leading order, where cards that were
+/// copied from such a run still have them.
+constexpr std::string_view keys_of_nlo_weights =
+    "reweight_pdf pdf_set_min pdf_set_max reweight_scale rw_rscale rw_fscale rw_rscale_down rw_rscale_up "
+    "rw_fscale_down rw_fscale_up store_rwgt_info";
+
 /// These keys are ignored. They steer MadGraph's own algorithms, or matter only together with a setting that is
 /// refused.
 constexpr std::string_view ignored_keys =
@@ -25,29 +36,25 @@ constexpr std::string_view ignored_keys =
     "gseed mc_grouped_subproc issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
     "survey_splitting survey_nchannel_per_job refine_evt_by_job hel_recycling hel_filtering hel_splitamp hel_zeroamp "
     "sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
-    "r0gamma xn epsgamma isoem dparameter pdgs_for_merging_cut "
-    "bias_parameters ptonium etaonium mxx_only_part_antipart ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref "
+    "ptonium etaonium ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref "
     "sys_scalefact sys_alpsfact sys_matchscale sys_pdf sys_scalecorrelation";
 
 /// Lists the keys of unsupported features, each with the value that switches its feature off. Where that value is
 /// negative, any negative number will do.
 const std::map<std::string, std::string_view, std::less<>>& refused_keys() {
     static const std::map<std::string, std::string_view, std::less<>> keys{
-        {"time_of_flight", "-1"}, {"xmtcentral", "0"},       {"small_width_treatment", "1e-6"},
-        {"nb_proton1", "1"},      {"nb_proton2", "1"},       {"nb_neutron1", "0"},
-        {"nb_neutron2", "0"},     {"mass_ion1", "-1"},       {"mass_ion2", "-1"},
-        {"bias_module", "none"},  {"custom_fcts", ""},       {"boost_event", "false"},
-        {"me_frame", "1,2"},      {"event_norm", "average"}, {"cutuse", "0"},
-        {"ptgmin", "0"},          {"ktdurham", "0"},         {"ptlund", "0"}};
+        {"xmtcentral", "0"},  {"nb_proton1", "1"}, {"nb_proton2", "1"}, {"nb_neutron1", "0"},
+        {"nb_neutron2", "0"}, {"mass_ion1", "-1"}, {"mass_ion2", "-1"}, {"boost_event", "false"}};
     return keys;
 }
-
-/// For these refused keys, any value below the listed one is accepted too.
-constexpr std::string_view keys_off_below = "ktdurham ptlund small_width_treatment";
 
 bool is_cut(std::string_view key) {
     static const std::vector<std::string> names = CutSettings::names();
     return std::ranges::count(names, key) > 0;
+}
+
+bool is_cut_by_code(std::string_view key) {
+    return std::ranges::count(CutSettings::names_by_pdg(), key) > 0;
 }
 
 /// Gives a value in lower case, without quotes, brackets or spaces. The spellings of True and False that
@@ -102,8 +109,8 @@ std::optional<std::pair<std::string_view, std::string_view>> setting_in(std::str
 }  // namespace
 
 bool RunCard::has_key(std::string_view key) {
-    return is_cut(key) || refused_keys().contains(key) || is_among(key, translated_keys) ||
-           is_among(key, keys_by_pdg_code) || is_among(key, ignored_keys);
+    return is_cut(key) || refused_keys().contains(key) || is_among(key, translated_keys) || is_cut_by_code(key) ||
+           is_among(key, option_keys) || is_among(key, keys_of_nlo_weights) || is_among(key, ignored_keys);
 }
 
 bool RunCard::resembles(std::string_view text) {
@@ -125,6 +132,10 @@ void RunCard::read(std::string_view text, const std::string& source) {
         if (!setting || (!has_started && setting->second.empty())) continue;
         has_started = true;
         const std::string key = lower_case(setting->second);
+        if (key.empty() && lower_case(setting->first).starts_with("set ")) {
+            warnings_.push_back(fmt::format("{}: as in MadGraph, a 'set' line in a run card has no effect.", place));
+            continue;
+        }
         if (key.empty())
             throw InputError("{}: cannot read '{}'. Write 'value = key', with comments after '!'.", place,
                              excerpt(line));
@@ -132,9 +143,10 @@ void RunCard::read(std::string_view text, const std::string& source) {
             throw InputError(
                 "{}: the setting '{}' is not supported. Use a run card of leading order, or remove the line.", place,
                 excerpt(key));
-        const auto [known, is_new] = written.try_emplace(key, Setting{std::string(setting->first), place});
-        if (!is_new && !mean_the_same(known->second.value, setting->first))
-            throw InputError("{}: {} was already set at {}. Keep one of the two.", place, key, known->second.place);
+        if (written.contains(key) && !mean_the_same(written[key].value, setting->first))
+            warnings_.push_back(fmt::format("{}: {} was already set at {}. As in MadGraph, the later value holds.",
+                                            place, key, written[key].place));
+        written[key] = {std::string(setting->first), place};
         assign(key, setting->first, place);
     }
 }
@@ -146,10 +158,12 @@ void RunCard::assign(const std::string& key, std::string_view value, const std::
 
 /// Like RunCard.remove_all_cut in madgraph/various/banner.py, this sets lower limits to 0 and upper limits to -1.
 void RunCard::remove_cuts(const std::string& place) {
-    for (const std::string& name : CutSettings::names())
+    for (const std::string& name : CutSettings::names()) {
+        if (is_among(name, "dparameter r0gamma xn epsgamma")) continue;
         assign(name, name.ends_with("max") || (name.starts_with("eta") && name.size() == 4) ? "-1" : "0", place);
-    for (const char* key : {"cut_decays", "cutuse", "ptgmin", "xqcut", "ktdurham", "ptlund"}) assign(key, "0", place);
-    for (const std::string_view key : split(keys_by_pdg_code)) assign(std::string(key), "{}", place);
+    }
+    for (const char* key : {"cut_decays", "xqcut"}) assign(key, "0", place);
+    for (const std::string& key : CutSettings::names_by_pdg()) assign(key, "{}", place);
 }
 
 bool RunCard::set(std::string_view given_key, std::string_view value, const std::string& place) {
@@ -174,7 +188,8 @@ bool RunCard::set(std::string_view given_key, std::string_view value, const std:
         assign_all("scale dsqrt_q2fact1 dsqrt_q2fact2", value);
     } else if (is_among(key, "no_parton_cut nocut no_cut")) {
         remove_cuts(place);
-    } else if (is_among(key, keys_by_pdg_code) && has(key) && !value.starts_with('{') && value != "default") {
+    } else if ((is_cut_by_code(key) || is_among(key, "mxx_only_part_antipart bias_parameters")) && has(key) &&
+               !value.starts_with('{') && value != "default") {
         // Without braces, an entry joins the earlier ones.
         assign(key, fmt::format("{}, {}", text(key), value), place);
     } else if (has_key(key)) {
@@ -219,12 +234,11 @@ void RunCard::refuse_unsupported() const {
         if (!has(key)) continue;
         if (const std::optional<double> wanted = to_number(off)) {
             const double value = number(key, 0);
-            if (value == *wanted || (*wanted < 0 && value < 0) || (value < *wanted && is_among(key, keys_off_below)))
-                continue;
+            if (value == *wanted || (*wanted < 0 && value < 0)) continue;
         } else if (word(key, "") == off) {
             continue;
         }
-        refuse(key, off.empty() ? "Leave it empty." : fmt::format("Set it to {}.", off));
+        refuse(key, fmt::format("Set it to {}.", off));
     }
 }
 
@@ -233,7 +247,10 @@ void RunCard::translate_cuts(Card& card) const {
         if (has(key) && (is_cut(key) || is_among(key, "bwcutoff maxjetflavor")))
             translate(key, card, "cuts." + key, fmt::to_string(number(key, 0)));
     }
-    if (has("cut_decays")) translate("cut_decays", card, "cuts.cut_decays", flag("cut_decays") ? "true" : "false");
+    for (const std::string key : {"cut_decays", "isoem"}) {
+        if (has(key)) translate(key, card, "cuts." + key, flag(key) ? "true" : "false");
+    }
+    translate_cuts_by_code(card);
     card.jets_follow_beams = true;
 }
 
@@ -257,6 +274,7 @@ void RunCard::translate_scale_weights(Card& card) const {
 void RunCard::apply_to(Card& card) const {
     refuse_unsupported();
     translate_cuts(card);
+    translate_event_options(card);
     if (has("nevents")) translate("nevents", card, "events", fmt::to_string(number("nevents", 0)));
     // With iseed = 0 MadGraph chooses the seed itself, so the card keeps its own.
     if (number("iseed", 0) != 0) translate("iseed", card, "seed", fmt::to_string(std::abs(number("iseed", 0))));

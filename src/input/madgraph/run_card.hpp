@@ -12,10 +12,6 @@ namespace hemera {
 /// The settings of a run card. A setting that is not given takes the default that MadGraph has for the process.
 class RunCard : public ProcessDefaults {
   public:
-    /// The cuts by PDG code are accepted only with values that remove no events.
-    static constexpr std::string_view keys_by_pdg_code =
-        "pt_min_pdg pt_max_pdg e_min_pdg e_max_pdg eta_min_pdg eta_max_pdg mxx_min_pdg";
-
     static bool has_key(std::string_view key);
     /// Whether a text has lines of the form "value = key".
     static bool resembles(std::string_view text);
@@ -29,6 +25,7 @@ class RunCard : public ProcessDefaults {
     void amend_by(RunCard later) {
         later.given_.merge(given_);
         given_ = std::move(later.given_);
+        warnings_.insert(warnings_.end(), later.warnings_.begin(), later.warnings_.end());
     }
 
     /// Translates the settings that do not depend on the process, such as the cuts. If the run card sets the beams, the
@@ -40,6 +37,9 @@ class RunCard : public ProcessDefaults {
     bool is_unpolarised(std::size_t beam) const override {
         return number(fmt::format("polbeam{}", beam + 1), 100) == 0;
     }
+
+    /// Describes the lines of the card's file that have no effect.
+    const std::vector<std::string>& warnings() const { return warnings_; }
 
     /// Whether the key was given a value other than "default".
     bool has(const std::string& key) const;
@@ -68,9 +68,13 @@ class RunCard : public ProcessDefaults {
     void remove_cuts(const std::string& place);
     void refuse_unsupported() const;
     void translate_cuts(Card& card) const;
+    void translate_cuts_by_code(Card& card) const;
+    void translate_bias(Card& card) const;
+    void translate_event_options(Card& card) const;
     void translate_scale_weights(Card& card) const;
 
     std::map<std::string, Setting> given_;
+    std::vector<std::string> warnings_;
 };
 
 /// The options of madgraph/various/systematics.py, such as "--mur", each with its values.

@@ -69,17 +69,19 @@ class RunCardCompletion {
     void complete() {
         refuse_polarised_beams();
         warn_of_dropped_cut();
+        choose_merging_particles();
         if (subprocesses_[0].incoming.size() == 1) return complete_decay();
         const bool has_own_beams = card_.beams.has_value();
         if (!has_own_beams) choose_beams();
         if (!card_.sqrt_s && (!has_own_beams || run_.has("ebeam1") || run_.has("ebeam2"))) choose_energy();
-        refuse_cuts_by_code(card_.sqrt_s.value_or(2 * MadGraphBeam().energy));
         if (has_pdf()) choose_pdf();
         complete_scales_and_merging(run_, card_, model_, subprocesses_);
         choose_pdf_weights();
     }
 
   private:
+    static constexpr double usual_lhaid = 230000;
+
     bool has_pdf() const { return card_.beams != "ee"; }
 
     /// Sets one of Hemera's dotted keys. Its errors name the place of the run card's `key`.
@@ -89,7 +91,6 @@ class RunCardCompletion {
 
     /// As in Template/LO/SubProcesses/setcuts.f, a decay takes alpha_s at the parent's mass unless the scale is fixed.
     void complete_decay() {
-        refuse_cuts_by_code(std::abs(model_.particle(subprocesses_[0].incoming[0]).mass));
         if (card_.scale) return;
         put("collider.scale", "scale",
             run_.flag("fixed_ren_scale") ? fmt::to_string(run_.number("scale", z_mass)) : "sqrt_shat");
@@ -112,19 +113,12 @@ class RunCardCompletion {
             "without mmnlmax, and then gives another cross section.");
     }
 
-    /// A cut by PDG code is accepted only if no particle can fail it at the given collision energy.
-    void refuse_cuts_by_code(double energy) const {
-        constexpr double boundless_rapidity = 20;
-        for (const std::string_view name : split(RunCard::keys_by_pdg_code)) {
-            const std::string key(name);
-            const std::string entries = run_.word(key, "");
-            const double reach = key.starts_with("eta") ? boundless_rapidity : energy;
-            for (const std::string_view entry : split(entries, ",")) {
-                const std::vector<std::string_view> sides = split(entry, ":");
-                const std::optional<double> bound = sides.size() == 2 ? to_number(sides[1]) : std::nullopt;
-                if (!bound || (key.ends_with("max_pdg") ? *bound >= 0 && *bound < reach : *bound > 0))
-                    run_.refuse(key, "Leave it empty, and write the cut as a formula, as in pt(t2) > 100.");
-            }
+    /// By default the merging cuts apply to all coloured particles of the model.
+    void choose_merging_particles() {
+        if (!card_.cuts || card_.places.contains("cuts.pdgs_for_merging_cut")) return;
+        card_.cuts->pdgs_for_merging_cut.clear();
+        for (const auto& [pdg, particle] : model_.particles()) {
+            if (pdg > 0 && particle.colour != 1) card_.cuts->pdgs_for_merging_cut.push_back(pdg);
         }
     }
 
@@ -181,7 +175,6 @@ class RunCardCompletion {
     /// nn23lo1, MadGraph runs alpha_s at two loops (Template/LO/Source/PDF/pdfwrap.f).
     void choose_pdf() {
         constexpr double cteq6l1 = 10042;
-        constexpr double usual_id = 230000;
         const std::string label = run_.word("pdlabel1", "nn23lo1");
         if (label == "nn23lo1" && card_.pdf.value_or(Card::default_pdf) == Card::default_pdf &&
             !card_.places.contains("collider.alpha_s"))
@@ -191,18 +184,34 @@ class RunCardCompletion {
         if (run_.word("pdlabel2", "nn23lo1") != label)
             run_.refuse(run_.has("pdlabel2") ? "pdlabel2" : key, "Give both beams the same PDF.");
         if (!is_among(label, "nn23lo1 lhapdf cteq6l1")) run_.refuse(key, "Use nn23lo1, or lhapdf with its lhaid.");
-        if (label != "lhapdf" && run_.number("lhaid", usual_id) != usual_id)
+        if (label != "lhapdf" && lhaid() != usual_lhaid)
             reporter_.note(
                 fmt::format("{}: as in MadGraph, lhaid has no effect unless pdlabel is lhapdf.", run_.place("lhaid")));
-        if (label != "nn23lo1")
-            card_.pdf = installed_pdf(label == "lhapdf" ? run_.number("lhaid", usual_id) : cteq6l1, key);
+        if (label != "nn23lo1") card_.pdf = installed_pdf(label == "lhapdf" ? lhaid() : cteq6l1, key);
+    }
+
+    /// CMS's cards leave the choice to its scripts, which take the NNPDF3.1 set at NNLO for five or for four flavours
+    /// (cms-sw/genproductions, MetaData/pdflist_5f_run3.dat and pdflist_4f_run3.dat).
+    double lhaid() const {
+        constexpr double five_flavours = 325300;
+        constexpr double four_flavours = 325500;
+        if (run_.word("lhaid", "") != "$default_pdf_sets") return run_.number("lhaid", usual_lhaid);
+        const auto has_b = [](const Subprocess& subprocess) {
+            return std::abs(subprocess.incoming[0]) == 5 || std::abs(subprocess.incoming[1]) == 5;
+        };
+        const double id = model_.heaviest_light_quark() == 5 || std::ranges::any_of(subprocesses_, has_b)
+                              ? five_flavours
+                              : four_flavours;
+        reporter_.note(fmt::format("{}: $DEFAULT_PDF_SETS stands for the lhaid {}, as in CMS's scripts for Run 3.",
+                                   run_.place("lhaid"), id));
+        return id;
     }
 
     std::string installed_pdf(double id, const std::string& key) const {
         if (const auto name = pdf_with_id(static_cast<int>(std::clamp(id, 0.0, 1e9)), pdf_folders_)) return *name;
         throw InputError(
             "{}: no installed PDF set has the lhaid {}. Get it with 'lhapdf install', and add its parent folder to "
-            "LHAPDF_DATA_PATH.",
+            "LHAPDF_DATA_PATH. Or choose another with --set collider.pdf=NAME.",
             run_.place(key), id);
     }
 

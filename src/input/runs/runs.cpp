@@ -2,6 +2,7 @@
 
 #include "core/support/error.hpp"
 #include "input/card/card_reader.hpp"
+#include "input/madgraph/madgraph_parameters.hpp"
 #include "input/madgraph/madgraph_script.hpp"
 
 namespace hemera {
@@ -36,14 +37,34 @@ std::vector<MadGraphRun> read_main(const std::string& main, std::vector<std::fil
     return {run};
 }
 
+/// Files of changes are read after the cards that they change, wherever they stand.
+void read_further(MadGraphRun& run, const std::vector<std::filesystem::path>& paths, Reporter& reporter) {
+    std::vector<std::filesystem::path> changes;
+    for (const std::filesystem::path& path : paths) {
+        if (path.filename().string().ends_with("extramodels.dat")) {
+            reporter.note(
+                fmt::format("{}: no model is fetched. Models are sought along HEMERA_MODEL_PATH.", path.string()));
+        } else if (holds_changes(path)) {
+            changes.push_back(path);
+        } else {
+            run.read_file(path, MadGraphRun::OnConflict::keep_earlier);
+        }
+    }
+    for (const std::filesystem::path& path : changes) read_changes(run, path, reporter);
+    if (run.run_card) drop_dependent_parameters(run.card, reporter);
+}
+
 }  // namespace
 
 std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
     std::vector<Card> cards;
     std::vector<std::filesystem::path> further = sources.further;
     for (MadGraphRun& run : read_main(sources.main, further, reporter)) {
-        for (const std::filesystem::path& path : further) run.read_file(path, MadGraphRun::OnConflict::keep_earlier);
-        if (run.run_card) run.run_card->apply_to(run.card);
+        read_further(run, further, reporter);
+        if (run.run_card) {
+            for (const std::string& warning : run.run_card->warnings()) reporter.note("Warning: " + warning);
+            run.run_card->apply_to(run.card);
+        }
         for (const Override& given : sources.overrides) read_into(run.card, given.key, Entry::of(given));
         if (run.card.processes.empty())
             throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.",

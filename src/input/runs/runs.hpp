@@ -10,7 +10,7 @@ namespace hemera {
 struct CardSources {
     /// The main argument is a process string, or the path of a TOML card or of MadGraph's command file or banner.
     std::string main;
-    /// The further files are MadGraph's run cards, parameter cards or reweight cards.
+    /// The further files are MadGraph's run cards, parameter cards, reweight cards, or files of `set` lines.
     std::vector<std::filesystem::path> further{};
     std::vector<Override> overrides{};
 };

@@ -54,8 +54,11 @@ struct RunRecord {
     static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }
 };
 
-/// The value of IDWTUP in the Les Houches accord.
-constexpr int weights_average_to_cross_section = -4;
+/// The value of IDWTUP in the Les Houches accord. With -4 the weights' mean is the cross section, and with -3 a reader
+/// takes that from the header.
+inline int weighting_strategy(const RunRecord& run) {
+    return run.has_weights_in_picobarn ? -4 : -3;
+}
 
 /// These functions write Les Houches event files of version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);

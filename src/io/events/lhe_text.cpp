@@ -31,7 +31,8 @@ char* put_particle_line(char* at, const Event::Particle& p) {
     for (const int colour : p.colours) at = put_integer(at, colour, 3);
     for (const double value : {p.momentum.x, p.momentum.y, p.momentum.z, p.momentum.e, p.mass})
         at = put_exact(at, value + 0.0);
-    at = put_integer(std::ranges::copy(std::string_view(" 0."), at).out, p.helicity);
+    at = p.lifetime == 0 ? std::ranges::copy(std::string_view(" 0."), at).out : put_scientific(at, p.lifetime, 8);
+    at = put_integer(at, p.helicity);
     *at = '.';
     return at + 1;
 }
@@ -72,8 +73,8 @@ std::string lhe_opening(const RunRecord& run) {
     if (!run.weights.empty())
         text += "<initrwgt>\n" + LheWeights(run.weights, {run.lhapdf_id}).declarations() + "</initrwgt>\n";
     text += fmt::format("</header>\n<init>\n{} {} {:.10e} {:.10e} 0 0 {} {} {} {}\n", run.beams[0], run.beams[1],
-                        run.energies[0], run.energies[1], run.lhapdf_id, run.lhapdf_id,
-                        weights_average_to_cross_section, run.processes.size());
+                        run.energies[0], run.energies[1], run.lhapdf_id, run.lhapdf_id, weighting_strategy(run),
+                        run.processes.size());
     for (std::size_t i = 0; i < run.processes.size(); ++i) {
         text += fmt::format("{:.10e} {:.10e} {:.10e} {}\n", run.processes[i].cross_section, run.processes[i].error,
                             run.greatest_weight, run.processes[i].number);

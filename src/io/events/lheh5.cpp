@@ -58,7 +58,7 @@ std::vector<std::string> particle_columns() {
 
 auto row_of(const Event::Particle& p) {
     return doubles(p.pdg, p.status, p.mothers[0], p.mothers[1], p.colours[0], p.colours[1], p.momentum.x + 0.0,
-                   p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, 0, p.helicity);
+                   p.momentum.y + 0.0, p.momentum.z + 0.0, p.momentum.e, p.mass, p.lifetime, p.helicity);
 }
 
 void append_memory(Bytes& block, std::span<const std::byte> memory) {
@@ -107,9 +107,8 @@ void Lheh5Writer::begin(const RunRecord& run) {
 }
 
 void Lheh5Writer::add_init(const RunRecord& run) {
-    file_->add_numbers("init",
-                       doubles(run.beams[0], run.beams[1], run.energies[0], run.energies[1], 0, 0, run.lhapdf_id,
-                               run.lhapdf_id, weights_average_to_cross_section, run.processes.size()));
+    file_->add_numbers("init", doubles(run.beams[0], run.beams[1], run.energies[0], run.energies[1], 0, 0,
+                                       run.lhapdf_id, run.lhapdf_id, weighting_strategy(run), run.processes.size()));
     file_->add_list_attribute("init", "properties",
                               {"beamA", "beamB", "energyA", "energyB", "PDFgroupA", "PDFgroupB", "PDFsetA", "PDFsetB",
                                "weightingStrategy", "numProcesses"});

@@ -13,6 +13,8 @@
 #include "physics/amplitude/crossing.hpp"
 #include "physics/amplitude/event_labels.hpp"
 #include "physics/phasespace/resonance_history.hpp"
+#include "physics/setup/bias.hpp"
+#include "physics/setup/polarisation_frame.hpp"
 
 namespace hemera {
 
@@ -49,12 +51,15 @@ struct EventBuilder::LabelKernel {
     std::optional<EventLabels> labels{};
     Recipe recipe{};
     bool is_on_host = true;
+    /// The legs in whose rest frame the helicities are defined. A subprocess that has any is no crossing of another.
+    LegSet frame{};
 
     void trace(const Setup& setup) {
-        labels.emplace(
-            setup.model, prototype,
-            AmplitudeOptions{
-                .widths = setup.width_rules(), .has_beams_along_z = !has_crossings, .has_crossed_legs = has_crossings});
+        frame = polarisation_frame(setup.card, setup.model, prototype);
+        labels.emplace(setup.model, prototype,
+                       AmplitudeOptions{.widths = setup.width_rules(),
+                                        .has_beams_along_z = !has_crossings && frame.empty(),
+                                        .has_crossed_legs = has_crossings});
         const EventLabels::Columns& columns = labels->layout();
         recipe = {
             .columns = columns.size(), .given = columns.inputs().size(), .programs = {}, .kept = columns.results()};
@@ -82,7 +87,7 @@ class EventBuilder::Recorder {
     void add_to(Sweep& sweep, const UnweightedPoints::Point& point, ItemRandom& random) const {
         sweep.add_run(1, {value_of(point, layout_.alpha_s)});
         for (const auto [leg, is_crossed] : crossing_.legs) {
-            for (const double component : momentum_of(point, leg).components())
+            for (const double component : in_frame_of_helicities(point, leg).components())
                 sweep.given.push_back(is_crossed ? -component : component);
         }
         for (std::size_t i = 0; i < labels_.layout().random.size(); ++i) sweep.given.push_back(random());
@@ -111,6 +116,19 @@ class EventBuilder::Recorder {
                 .alpha_s = value_of(point, layout_.alpha_s),
                 .particles = with_history(scratch.legs, scratch.resonances),
                 .scales = scales.all(flavours.legs, objects_)};
+    }
+
+    double bias_at(const UnweightedPoints::Point& point) const {
+        if (!setup_.card.bias) return 1;
+        const FinalState& state = integrand_.final_state();
+        Momenta momenta;
+        for (const LegIndex leg : LegIndex::below(state.legs.size())) {
+            FourVector<double> p = momentum_of(point, leg);
+            if (setup_.collider.pdf)
+                p = in_laboratory(p, value_of(point, layout_.exp_rapidity), value_of(point, layout_.orientation));
+            momenta.push_back({p.e, p.x, p.y, p.z});
+        }
+        return bias_of(setup_, state, momenta).constant();
     }
 
   private:
@@ -144,6 +162,13 @@ class EventBuilder::Recorder {
     FourVector<double> momentum_of(const UnweightedPoints::Point& point, LegIndex leg) const {
         const std::size_t first = layout_.recorded().offset_of(layout_.momenta[4 * leg.value()]);
         return FourVector<double>::from(std::span(point.values).subspan(first));
+    }
+
+    FourVector<double> in_frame_of_helicities(const UnweightedPoints::Point& point, LegIndex leg) const {
+        if (kernel_.frame.empty()) return momentum_of(point, leg);
+        FourVector<double> system;
+        for (const LegIndex part : kernel_.frame) system += momentum_of(point, part);
+        return momentum_of(point, leg).boosted(system.reversed(), 1 / std::sqrt(system.mass_squared()));
     }
 
     void fill_legs(Scratch& scratch, const UnweightedPoints::Point& point, const Flavours& flavours,
@@ -267,8 +292,9 @@ std::vector<Event> EventBuilder::Work::events(const std::vector<Sweep>& done, do
         const Sweep& sweep = (place.is_on_host ? on_host_ : done)[place.sweep];
         const std::size_t width = sweep.recipe->kept.size();
         const std::span row = std::span(sweep.rows).subspan(place.row * width, width);
-        events.push_back(builder_.recorders_[point.integrand]->record(point, row, random_));
-        events.back().weight = point.weight * total;
+        const Recorder& recorder = *builder_.recorders_[point.integrand];
+        events.push_back(recorder.record(point, row, random_));
+        events.back().weight = point.weight * total / recorder.bias_at(point);
     }
     return events;
 }

@@ -44,6 +44,8 @@ class EventWritingTask::ItemRounds : public Rounds {
             }
         }
         Bytes result = pack(events_.size(), sums, counts_);
+        const std::uint64_t seed = task_.run_.settled.plan.settings.seed;
+        task_.run_.options.apply(events_, ItemRandom(seed, ItemRandom::Purpose::lifetimes, item_.number));
         task_.run_.encoder.append(result, events_, item_.events_before + 1);
         return result;
     }

@@ -10,6 +10,7 @@
 
 #include "io/events/event_writer.hpp"
 #include "jobs/generate/event_builder.hpp"
+#include "jobs/generate/event_options.hpp"
 #include "jobs/generate/event_weights.hpp"
 #include "numerics/integrate/fresh_points.hpp"
 
@@ -53,9 +54,10 @@ class EventWritingTask : public Task {
         SettledUnweighting settled;
         /// This is TalliedIntegrands::samplers(), or empty if no item asks for fresh points.
         Bytes samplers;
+        EventOptions options{};
 
         static auto fields(auto& self) {
-            return std::tie(self.event_counts, self.total, self.encoder, self.settled, self.samplers);
+            return std::tie(self.event_counts, self.total, self.encoder, self.settled, self.samplers, self.options);
         }
     };
 

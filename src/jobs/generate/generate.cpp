@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -63,6 +64,9 @@ class GenerationJob {
     }
 
     void serve() { prepare(); }
+
+    /// A run with a bias reports this integral in place of its own.
+    void set_unbiased(Integral integral) { unbiased_ = std::move(integral); }
 
     GenerateResult lead() {
         GenerateResult result;
@@ -126,6 +130,14 @@ class GenerationJob {
         if (events_file) events_file->finish();
         if (pythia_file) pythia_file->commit();
         if (grid_file) grid_file->commit();
+        return as_reported(std::move(result));
+    }
+
+    GenerateResult as_reported(GenerateResult result) const {
+        if (!unbiased_) return result;
+        const Integral biased = std::exchange(result.integral, *unbiased_);
+        result.integral.evaluations += biased.evaluations;
+        result.integral.irregular += biased.irregular;
         return result;
     }
 
@@ -251,11 +263,14 @@ class GenerationJob {
         UnweightedPoints points(integrands_->tallies(), result.integral, settling, scratch_folder_for(files_.events),
                                 dispatcher_, reporter_);
         result.unweighting = points.summary();
+        RunRecord record = run_record(as_reported(result));
+        const EventOptions options = EventOptions::settle(setup_.card, setup_.model, record);
         EventWritingTask::Description description{.event_counts = points.counts(),
                                                   .total = std::abs(result.integral.total().value),
-                                                  .encoder = file.begin(run_record(result)),
+                                                  .encoder = file.begin(record),
                                                   .settled = points.settled(),
-                                                  .samplers = {}};
+                                                  .samplers = {},
+                                                  .options = options};
         if (goal_.events > settling.events) {
             description.samplers = integrands_->tallies().samplers();
             for (std::size_t& count : description.event_counts) count = 1 + count * (goal_.events / settling.events);
@@ -309,7 +324,20 @@ class GenerationJob {
     std::optional<ProcessIntegrator> integrands_;
     std::optional<EventWeights> weights_;
     std::string slha_;
+    std::optional<Integral> unbiased_;
 };
+
+/// Integrates a card without its bias, which gives the cross section.
+std::optional<GenerateResult> integrate_unbiased(Card card, const GenerateFiles& files, Precision precision,
+                                                 Machine& machine, Reporter& reporter) {
+    card.accuracy = goal_of(card).accuracy;
+    card.bias.reset();
+    card.events = 0;
+    card.weights = {};
+    GenerateFiles own{};
+    own.pdf_folders = files.pdf_folders;
+    return generate(card, own, precision, machine, reporter);
+}
 
 }  // namespace
 
@@ -325,7 +353,14 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
                              files.events.string());
     }
     if (card.events == 0 && !card.weights.empty()) reporter.note("Without events, there are no further weights.");
+    std::optional<GenerateResult> unbiased;
+    if (card.bias) {
+        reporter.note("The cross section is integrated without the bias.");
+        unbiased = integrate_unbiased(card, files, precision, machine, reporter);
+        if (card.events == 0 && !files.save_grid) return unbiased;
+    }
     GenerationJob job(card, files, precision, machine, reporter);
+    if (unbiased) job.set_unbiased(unbiased->integral);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.serve();
     return std::nullopt;

@@ -43,7 +43,9 @@ void warn_of_divergence(const Hypothesis& hypothesis, Reporter& reporter) {
     const CutSettings& cuts = hypothesis.points[0].setup->cut_settings();
     const auto found =
         std::ranges::find_if(hypothesis.topologies(), [](const Topology& t) { return !t.radiated.empty(); });
-    if (found == hypothesis.topologies().end() || !cuts.values.empty() || !cuts.formulas.empty()) return;
+    if (found == hypothesis.topologies().end() || !cuts.values.empty() || !cuts.by_pdg.empty() ||
+        !cuts.formulas.empty())
+        return;
     reporter.note(
         fmt::format("Warning: '{}' diverges where {} runs along a beam, as a recoil or a loss allows. Give it loose "
                     "cuts, such as cuts = {{ ptj = 10 }}.",

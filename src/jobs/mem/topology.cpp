@@ -222,7 +222,7 @@ std::vector<Topology> find_topologies(const Setup& setup, const Detector& detect
             for (const std::vector<DetectionMode>& of_leg : own) topology.legs.push_back({of_leg[0]});
             find_peaks(topology, setup, member, visibility.narrow);
             std::string key = detector_signature(member, setup.model, detector, visibility.roles) +
-                              setup.cuts_for(member).state().signature();
+                              setup.cuts_for(member).signature();
             for (const Peak& peak : topology.peaks) {
                 for (const Particle* pole : peak.poles)
                     key += fmt::format(" {}:{}:{}", peak.legs.bits(), pole->pdg, peak.is_optional);

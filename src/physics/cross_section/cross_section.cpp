@@ -1,6 +1,7 @@
 #include "physics/cross_section/cross_section.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numeric>
 
@@ -8,6 +9,7 @@
 #include "physics/collider/luminosity.hpp"
 #include "physics/collider/scale_choice.hpp"
 #include "physics/cross_section/merged_pdfs.hpp"
+#include "physics/setup/bias.hpp"
 
 namespace hemera {
 
@@ -43,8 +45,10 @@ void CrossSection::Columns::write(const Setup& setup, const FinalState& state, c
             scales.factorisation[side].write(
                 select(point.orientation < 0, of_beams[1 - side].value, of_beams[side].value));
     }
-    passes.write(select(point.passes && event_scale.is_valid, acceptance, 0));
-    sample_columns.fault.write(select(point.passes && !event_scale.is_valid, 1, 0));
+    const Real bias = bias_of(setup, state, point.laboratory);
+    const Mask is_valid = event_scale.is_valid && bias > 0 && bias < std::numeric_limits<double>::max();
+    passes.write(select(point.passes && is_valid, acceptance * bias, 0));
+    sample_columns.fault.write(select(point.passes && !is_valid, 1, 0));
     sample_columns.weight.write(0);
     sample_columns.redone.write(0);
     exp_rapidity.write(point.exp_rapidity);
@@ -154,6 +158,8 @@ Real CrossSection::trace_luminosity() const {
 void CrossSection::throw_fault() const {
     UserFormula formula = setup_.collider.scale;
     for (const UserFormula& other : setup_.card.factorisation_scales) formula.text += "' or '" + other.text;
+    if (const std::optional<UserFormula>& bias = setup_.card.bias)
+        formula = {formula.text + "' or the bias '" + bias->text, bias->place};
     throw FutileWork(
         "{}{}the scale '{}' is zero, negative or not finite in an event that passes the cuts. It must be positive: "
         "bound it with max().",

@@ -12,13 +12,14 @@ namespace hemera {
 namespace {
 
 /// The smallest squared mass, in GeV^2, down to which the mappings follow a massless pole. It is a small part of s, or
-/// the mass of a light particle.
-double finest_scale(const FinalState& state, Energy energy) {
+/// the mass of a light particle, or the scale of a tiny cut.
+double finest_scale(const Cuts& cuts, Energy energy) {
     const double s = energy.greatest * energy.greatest;
     double finest = 1e-8 * s;
-    for (const FinalState::Leg& leg : state.legs) {
-        if (leg.mass > 0) finest = std::min(finest, leg.mass * leg.mass);
-    }
+    const auto resolve = [&](double scale) { finest = scale > 0 ? std::min(finest, scale * scale) : finest; };
+    for (const FinalState::Leg& leg : cuts.state().legs) resolve(leg.mass);
+    for (const LegIndex leg : cuts.state().outgoing()) resolve(cuts.least_pt(leg));
+    for (const auto [a, b] : pairs_among(cuts.state().outgoing())) resolve(cuts.least_mass(LegSet::of(a).with(b)));
     return std::max(finest, 1e-14 * s);
 }
 
@@ -35,8 +36,7 @@ DiagramCrossSection::DiagramCrossSection(const Setup& setup, const AmplitudeClas
     : CrossSection(setup, members),
       acceptance_(std::move(acceptance)),
       channels_(find_channels(Skeleton(setup.model, members[0], DiagramSplit::at_first_leg), cuts(),
-                              setup.collider.energy, setup.widths(),
-                              finest_scale(final_state(), setup.collider.energy))),
+                              setup.collider.energy, setup.widths(), finest_scale(cuts(), setup.collider.energy))),
       collisions_(setup.collider, cuts(), phase_space_for(setup, channels_, cuts()), is_mirrored()),
       columns_(collisions_.sampler().layout(), setup, final_state()) {}
 

@@ -77,10 +77,11 @@ void JetCrossSection::trace_roulette() {
     learned_.estimate = WeightEstimate{.slopes = values.size(), .features = nullptr};
 
     const Real estimate = exp(logarithm) * pow(layout().alpha_s.read(), class_.strong_power);
-    const Real size = estimate * abs(scratch.luminosity.read()) * scratch.volume.read();
+    const Real bias = setup().card.bias ? layout().passes.read() : 1;
+    const Real size = estimate * abs(scratch.luminosity.read()) * scratch.volume.read() * bias;
     const Real probability = clamp(size * table[first_entry + LearnedSampler::inverse_threshold],
                                    table[first_entry + LearnedSampler::least_probability], 1);
-    layout().passes.write(select(scratch.roulette_unit.read() < probability, 1 / probability, 0));
+    layout().passes.write(select(scratch.roulette_unit.read() < probability, bias / probability, 0));
     scratch.estimate.write(estimate);
     scratch.estimated_size.write(size);
 }
@@ -90,7 +91,7 @@ void JetCrossSection::trace_weight() const {
     const Real weight = layout().me2.read() * scratch.luminosity.read() * scratch.volume.read();
     sample_columns.weight.write(weight * layout().passes.read());
     if (learned_.estimate) return scratch.ratio.write(abs(layout().me2.read()) / scratch.estimate.read());
-    scratch.estimated_size.write(abs(weight));
+    scratch.estimated_size.write(abs(weight) * layout().passes.read());
     scratch.ratio.write(1);
 }
 

@@ -41,7 +41,7 @@ std::optional<Kinematics> examine(const Setup& setup, const Subprocess& subproce
     std::optional<JetTopology> topology =
         jet_topology(cuts, setup.collider.energy, jet_class.denominators, xqcut_of(setup.card));
     if (!topology) return std::nullopt;
-    return {{cuts.state().signature(), cuts.state().masses_of(cuts.state().outgoing()), std::move(*topology)}};
+    return {{cuts.signature(), cuts.state().masses_of(cuts.state().outgoing()), std::move(*topology)}};
 }
 
 }  // namespace

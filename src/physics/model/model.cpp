@@ -33,6 +33,13 @@ struct EvaluatedCoupling {
     std::string fault;
 };
 
+void widen(Particle& particle, double least_fraction_of_mass) {
+    const double least = least_fraction_of_mass * std::abs(particle.mass);
+    if (particle.width == 0 || particle.width >= least) return;
+    particle.widening = least / particle.width;
+    particle.width = least;
+}
+
 }  // namespace
 
 Model::Model(const ModelChoice& choice, Reporter& reporter, const WidthCalculator& calculator)
@@ -52,6 +59,7 @@ Model::Model(const ModelChoice& choice, Reporter& reporter, const WidthCalculato
         automatic.push_back(index);
     }
     compute_widths(std::move(automatic), calculator, reporter);
+    for (auto& [pdg, particle] : particles_) widen(particle, choice.small_width_treatment);
 }
 
 void Model::build() {

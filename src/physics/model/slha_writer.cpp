@@ -21,8 +21,8 @@ SlhaEntries slha_entries(const Model& model, const ShowerTables& tables) {
         blocks["decay"][{pdg}] = fmt::format("{} # not in the model", table.width);
     for (const auto& [pdg, known] : model.particles()) {
         if (pdg < 0) continue;
-        const double width =
-            known.width == 0 && tables.decays.contains(pdg) ? tables.decays.at(pdg).width : known.width;
+        const double width = known.width == 0 && tables.decays.contains(pdg) ? tables.decays.at(pdg).width
+                                                                             : known.width / known.widening;
         blocks["mass"][{pdg}] = fmt::format("{} # {} (not an input)", known.mass, excerpt(known.name));
         blocks["decay"][{pdg}] = fmt::format("{} # {} (not an input)", width, excerpt(known.name));
     }

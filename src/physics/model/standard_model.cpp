@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -190,8 +191,9 @@ void add_fermion_vertices(Definition& model) {
     }
 }
 
-/// Gives the inputs in which a restriction differs from "default". The result is empty for an unknown restriction.
-std::optional<std::map<std::string, double>> changes_by(const std::string& restriction) {
+/// Gives the inputs in which a restriction differs from "default". Names that are joined by '_' combine. The result is
+/// empty for an unknown restriction.
+std::optional<std::map<std::string, double>> changes_by(std::string_view restriction) {
     using Changes = std::map<std::string, double>;
     const Changes no_b{{"MB", 0}, {"ymb", 0}};
     const Changes no_tau{{"MTA", 0}, {"ymtau", 0}};
@@ -204,20 +206,29 @@ std::optional<std::map<std::string, double>> changes_by(const std::string& restr
         {"c_mass", {{{"MC", 1.55}, {"ymc", 1.55}}}},
         {"lepton_masses", {{{"Me", 5.11e-4}, {"yme", 5.11e-4}, {"MM", 0.10566}, {"ymm", 0.10566}, {"WTau", 2.27e-12}}}},
         {"ckm", {mixing}},
+        // This is CMS's restriction of that name (cms-sw/genproductions), which also gives the tau its width.
+        {"ckm_no_b_mass", {mixing, no_b, {{"WTau", 2.27e-12}}}},
         {"zeromass_ckm", {no_b, no_tau, mixing}}};
-    if (!known.contains(restriction)) return std::nullopt;
-    Changes all;
-    for (Changes part : known.at(restriction)) all.merge(part);
-    return all;
+    // In reverse order, a name comes before a shorter one that it starts with.
+    for (const auto& [name, parts] : std::views::reverse(known)) {
+        std::optional<Changes> all;
+        if (restriction == name) all.emplace();
+        if (restriction.starts_with(name + "_")) all = changes_by(restriction.substr(name.size() + 1));
+        if (!all) continue;
+        for (Changes part : parts) all->merge(part);
+        return all;
+    }
+    return std::nullopt;
 }
 
 /// By default e, mu and c are massless, the tau is stable, and quarks do not mix.
 void apply_restriction(Definition& model, const std::string& restriction) {
-    std::optional<std::map<std::string, double>> values = changes_by(restriction);
+    constexpr std::size_t longest_name = 100;
+    auto values = restriction.size() <= longest_name ? changes_by(restriction) : std::nullopt;
     if (!values) {
         throw InputError(
             "the built-in model has no restriction '{}'. Choose from: full, no_b_mass, no_tau_mass, no_masses, c_mass, "
-            "lepton_masses, ckm, zeromass_ckm.",
+            "lepton_masses, ckm, zeromass_ckm. Names can be joined, as in ckm_no_b_mass.",
             excerpt(restriction));
     }
     values->insert({{"MT", 173}, {"ymt", 173}, {"ymb", 4.7}, {"WT", 1.4915}});

@@ -9,7 +9,9 @@
 #include <fmt/format.h>
 
 #include "core/support/error.hpp"
+#include "physics/phasespace/cuts_by_pdg.hpp"
 #include "physics/phasespace/formula_bounds.hpp"
+#include "physics/phasespace/named_cuts.hpp"
 
 namespace hemera {
 
@@ -23,7 +25,8 @@ class NamedBounds {
         : cuts_(cuts), state_(cuts.state()), formulas_(formulas) {}
 
     BoundCases all() const {
-        return of_vetoes() && of_single_legs() && of_ordered_objects() && of_sums() && of_scalar_sums();
+        return of_vetoes() && of_single_legs() && of_pdg_codes() && of_ordered_objects() && of_sums() &&
+               of_scalar_sums();
     }
 
   private:
@@ -33,6 +36,7 @@ class NamedBounds {
     ValueRange range(const std::string& least, const std::string& greatest = "") const {
         const std::map<std::string, double>& values = cuts_.settings().values;
         ValueRange limits;
+        if (is_alternative(cuts_.settings(), least)) return limits;
         if (values.contains(least)) limits.least = values.at(least);
         if (values.contains(greatest) && values.at(greatest) >= 0) limits.greatest = values.at(greatest);
         return limits;
@@ -64,6 +68,20 @@ class NamedBounds {
             if (const double energy = range("e" + kind).least; energy > particle.mass)
                 bounds =
                     bounds && formulas_.of_energy(energy + std::sqrt(energy * energy - particle.mass * particle.mass));
+        }
+        return bounds;
+    }
+
+    BoundCases of_pdg_codes() const {
+        BoundCases bounds;
+        for (const LegIndex leg : state_.outgoing()) {
+            const std::optional<double> least = cut_by_pdg(cuts_, "pt_min_pdg", leg);
+            const std::optional<double> greatest = cut_by_pdg(cuts_, "pt_max_pdg", leg);
+            if (least || greatest)
+                bounds = bounds && FormulaBounds::of_legs(Quantity::pt, LegSet::of(leg),
+                                                          {least.value_or(0), greatest.value_or(ValueRange::infinity)});
+            if (const std::optional<double> energy = cut_by_pdg(cuts_, "e_min_pdg", leg))
+                bounds = bounds && formulas_.of_energy(*energy);
         }
         return bounds;
     }

@@ -7,7 +7,10 @@
 
 #include <fmt/format.h>
 
+#include "physics/phasespace/cuts_by_pdg.hpp"
+#include "physics/phasespace/merging_cuts.hpp"
 #include "physics/phasespace/named_cuts.hpp"
+#include "physics/phasespace/photon_isolation.hpp"
 
 namespace hemera {
 
@@ -33,7 +36,14 @@ std::vector<std::string> CutSettings::names() {
         if (!keys.minimum.empty()) names.push_back(keys.minimum);
         if (!keys.maximum.empty()) names.push_back(keys.maximum);
     }
+    for (const CutShape& shape : cut_shapes()) names.push_back(shape.name);
     return names;
+}
+
+double CutSettings::shape(const std::string& name) const {
+    const auto known = std::ranges::find(cut_shapes(), name, &CutShape::name);
+    HEMERA_EXPECT(known != cut_shapes().end());
+    return values.contains(name) ? values.at(name) : known->usual;
 }
 
 int CutSettings::heaviest_jet_flavour(const Model& model) const {
@@ -61,7 +71,7 @@ bool CutSettings::is_veto(const std::string& name) const {
 
 double CutSettings::limit(const std::string& name) const {
     const std::optional<double> value = minimum(name);
-    return value && !is_veto(name) ? *value : 0;
+    return value && !is_veto(name) && !is_alternative(*this, name) ? *value : 0;
 }
 
 std::optional<std::pair<std::string, std::string>> CutSettings::contradiction() const {
@@ -80,6 +90,18 @@ Cuts::Cuts(const CutSettings& settings, const Model& model, FinalState state)
         const FinalState::Leg& particle = state_.legs[leg];
         if ((settings.cut_decays || !particle.from_decay) && particle.mass <= uncut_mass) subject_legs_.insert(leg);
     }
+}
+
+std::string Cuts::signature() const {
+    std::string text = state_.signature();
+    if (settings_.minimum("ktdurham") || settings_.minimum("ptlund"))
+        text += fmt::format(" merging:{}", merging_legs(*this).bits());
+    for (const LegIndex leg : state_.outgoing()) {
+        const int pdg = state_.legs[leg].pdg;
+        const auto names_it = [&](const auto& cut) { return cut.second.contains(std::abs(pdg)); };
+        if (std::ranges::any_of(settings_.by_pdg, names_it)) text += fmt::format(" {}={}", leg.value(), pdg);
+    }
+    return text;
 }
 
 LegSet Cuts::heavy_legs() const {
@@ -141,15 +163,18 @@ double Cuts::least_pt(LegIndex leg) const {
     // particle that is alone of its kind.
     const double softest = settings_.limit(fmt::format("pt{}{}min", kind, count));
     const double alone = count > 1 ? 0 : settings_.limit(kind == 'n' ? "misset" : fmt::format("xpt{}", kind));
-    return std::max({particle_limit("pt", leg), softest, alone});
+    const double isolated = kind == 'a' ? settings_.limit("ptgmin") : 0;
+    return std::max({particle_limit("pt", leg), softest, alone, isolated, least_pt_from_merging(*this, leg),
+                     cut_by_pdg(*this, "pt_min_pdg", leg).value_or(0)});
 }
 
 double Cuts::least_energy(LegIndex leg) const {
-    return std::max(least_pt(leg), particle_limit("e", leg));
+    return std::max({least_pt(leg), particle_limit("e", leg), least_energy_from_merging(*this, leg),
+                     cut_by_pdg(*this, "e_min_pdg", leg).value_or(0)});
 }
 
 // This uses m^2 = sum m_i^2 + sum 2 p_i.p_j, where 2 p_i.p_j is at least 2 m_i m_j, at least 2 pT_i pT_j (1 - cos dR)
-// for dR up to pi, and at least what a cut on the pair's mass asks for.
+// for dR up to pi, and at least what the other cuts on the pair ask for.
 double Cuts::least_mass_from_pairs(LegSet legs) const {
     double squared = 0;
     for (const LegIndex a : legs) {
@@ -158,8 +183,10 @@ double Cuts::least_mass_from_pairs(LegSet legs) const {
         for (const LegIndex b : (legs & LegSet::below(a))) {
             const double other = state_.legs[b].mass;
             const double opening = 1 - std::cos(std::min(least_delta_r(a, b), std::numbers::pi));
+            const double of_pair = std::max(pair_mass_limit(a, b), least_mass_by_pdg(*this, a, b));
             squared += std::max({2 * mass * other, 2 * least_pt(a) * least_pt(b) * opening,
-                                 std::pow(pair_mass_limit(a, b), 2) - mass * mass - other * other});
+                                 of_pair * of_pair - mass * mass - other * other,
+                                 least_product_from_merging(*this, a, b), least_product_from_isolation(*this, a, b)});
         }
     }
     return std::sqrt(squared);

@@ -14,9 +14,16 @@
 
 #include <fmt/format.h>
 
+#include "physics/phasespace/cuts_by_pdg.hpp"
+#include "physics/phasespace/merging_cuts.hpp"
+#include "physics/phasespace/photon_isolation.hpp"
+
 namespace hemera {
 
 namespace {
+
+/// Cuts such as ptj4min exist for this many of the hardest particles.
+constexpr std::size_t most_ranked = 4;
 
 /// An event, as a named cut sees it. The letters of the kinds are those of FinalState::Leg::kind.
 struct CutInput {
@@ -132,7 +139,6 @@ NamedCut cut_on_ht_of_hardest(std::size_t n) {
 
 /// Adds the cuts that come in families, with one member for each kind, pair of kinds, or place in the order of pT.
 std::vector<NamedCut> with_families(std::vector<NamedCut> table) {
-    constexpr std::size_t most_ranked = 4;
     for (const char kind : {'j', 'b', 'a', 'l'}) add_cuts_on_particles(kind, table);
     for (const char* label : {"jj", "bb", "ll", "aa", "bj", "aj", "jl", "ab", "bl", "al"})
         add_cuts_on_pairs(label, table);
@@ -204,6 +210,20 @@ const std::vector<NamedCut>& named_cuts() {
              const Reals y = rapidities_of_hardest_jets(event);
              return y.empty() ? Reals() : Reals{min(abs(y[0]), abs(y[1]))};
          }},
+
+        // The pT of each photon. It also asks for has_isolated_photons().
+        {.keys = {"ptgmin"},
+         .values = [](const CutInput& event) {
+             Reals values;
+             for (const LegIndex leg : event.legs('a')) values.push_back(transverse_momentum(event.momenta[leg]));
+             return values;
+         }},
+
+        // The merging scales of CKKW-L.
+        {.keys = {"ktdurham"},
+         .values = [](const CutInput& event) { return durham_distances(event.cuts, event.momenta); }},
+        {.keys = {"ptlund"},
+         .values = [](const CutInput& event) { return lund_distances(event.cuts, event.momenta); }},
     });
     // clang-format on
     return table;
@@ -232,7 +252,30 @@ Mask passes_cut(const NamedCut& cut, const CutInput& event) {
     return passes;
 }
 
+/// With cutuse, it is enough that one of the four hardest jets passes the cut on its place in the order of pT.
+Mask passes_an_alternative(const CutInput& event) {
+    const std::size_t jets = event.legs('j').size();
+    Mask passes(jets == 0);
+    for (std::size_t n = 1; n <= std::min(jets, most_ranked); ++n)
+        passes = passes || passes_cut(cut_on_nth_hardest('j', n), event);
+    return passes;
+}
+
 }  // namespace
+
+const std::vector<CutShape>& cut_shapes() {
+    static const std::vector<CutShape> shapes{{"dparameter", "ktdurham", 0.4},
+                                              {"r0gamma", "ptgmin", 0.4},
+                                              {"xn", "ptgmin", 1},
+                                              {"epsgamma", "ptgmin", 1},
+                                              {"cutuse", "cutuse", 0}};
+    return shapes;
+}
+
+bool is_alternative(const CutSettings& settings, const std::string& name) {
+    constexpr std::string_view pattern = "ptj1min";
+    return name.size() == pattern.size() && name.starts_with("ptj") && settings.minimum("cutuse");
+}
 
 const std::vector<CutKeys>& named_cut_keys() {
     static const std::vector<CutKeys> keys = [] {
@@ -245,14 +288,16 @@ const std::vector<CutKeys>& named_cut_keys() {
 
 Mask passes_named_cuts(const Cuts& cuts, const Momenta& momenta) {
     const CutInput event{cuts, momenta};
-    Mask passes = has_opposite_jets(event);
-    for (const NamedCut& cut : named_cuts()) passes = passes && passes_cut(cut, event);
-    return passes;
+    Mask passes = has_opposite_jets(event) && has_isolated_photons(cuts, momenta) && passes_cuts_by_pdg(cuts, momenta);
+    for (const NamedCut& cut : named_cuts()) {
+        if (!is_alternative(cuts.settings(), cut.keys.minimum)) passes = passes && passes_cut(cut, event);
+    }
+    return cuts.settings().minimum("cutuse") ? passes && passes_an_alternative(event) : passes;
 }
 
 std::optional<std::string> minimum_on_missing_objects(const CutSettings& settings, const FinalState& state) {
     for (const NamedCut& cut : named_cuts()) {
-        if (cut.can_pass_minimum && settings.limit(cut.keys.minimum) > 0 && !cut.can_pass_minimum(state))
+        if (cut.can_pass_minimum && settings.minimum(cut.keys.minimum) && !cut.can_pass_minimum(state))
             return cut.keys.minimum;
     }
     return std::nullopt;

@@ -21,6 +21,19 @@ struct CutKeys {
 /// The keys of all named cuts.
 const std::vector<CutKeys>& named_cut_keys();
 
+/// A key that shapes a cut, and has no effect while that is off.
+struct CutShape {
+    std::string name;
+    /// The key that switches the cut on.
+    std::string cut;
+    /// MadGraph's default.
+    double usual;
+};
+const std::vector<CutShape>& cut_shapes();
+
+/// Whether cutuse makes this key one of several alternatives, of which an event need meet only one.
+bool is_alternative(const CutSettings& settings, const std::string& name);
+
 /// Whether an event passes the named cuts. `momenta` are those of all legs, in the laboratory frame.
 Mask passes_named_cuts(const Cuts& cuts, const Momenta& momenta);
 

@@ -6,6 +6,8 @@
 
 #include <fmt/ranges.h>
 
+#include "physics/phasespace/photon_isolation.hpp"
+
 namespace hemera {
 
 namespace {
@@ -106,7 +108,8 @@ class SingularityFinder {
             look_for_forward_scattering(legs);
             return false;
         } else if (state_.outgoing().contains(legs)) {
-            is_unprotected = cuts_.least_mass(legs) == 0 && !(legs == state_.outgoing() && energy_.is_fixed);
+            is_unprotected = cuts_.least_mass(legs) == 0 && !isolation_separates(cuts_, legs) &&
+                             !(legs == state_.outgoing() && energy_.is_fixed);
         } else {
             // Legs that are soft or along a beam together have no mass.
             is_unprotected = has_no_limit(light, &Cuts::least_pt) && cuts_.least_mass(light) == 0;
@@ -210,12 +213,14 @@ std::vector<Singularity> unprotected_singularities(const Skeleton& rooted, const
 }
 
 const Particle* pole_without_width(const Skeleton& rooted, const Cuts& cuts, Energy energy, Widths widths) {
+    // The rounding error of a squared mass grows with the partons' energy, which PDFs keep far below the greatest.
+    const double least_pole_width = (energy.is_fixed ? 1e-13 : 1e-15) * energy.greatest * energy.greatest;
     for (const Current& current : rooted.currents) {
         const bool is_line = current.kind == Current::Kind::propagator || current.kind == Current::Kind::resonance;
         if (!is_line || rooted.is_t_channel(current.legs)) continue;
         const Particle& particle = rooted.model->particle(current.pdg);
         const double mass = std::abs(particle.mass);
-        if (mass * rooted.width(current, widths) > 1e-13 * energy.greatest * energy.greatest) continue;
+        if (mass * rooted.width(current, widths) > least_pole_width) continue;
         if (current.kind == Current::Kind::resonance) return &particle;
         if (current.legs == cuts.state().outgoing() && energy.is_fixed) continue;
         if (mass > cuts.least_mass(current.legs) * (1 + 1e-12) &&

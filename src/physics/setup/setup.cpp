@@ -11,7 +11,10 @@
 #include "physics/collider/scale_choice.hpp"
 #include "physics/phasespace/cut_regions.hpp"
 #include "physics/phasespace/singularities.hpp"
+#include "physics/setup/bias.hpp"
+#include "physics/setup/cut_choice.hpp"
 #include "physics/setup/divergence.hpp"
+#include "physics/setup/polarisation_frame.hpp"
 #include "physics/setup/total_width.hpp"
 #include "physics/setup/warnings.hpp"
 
@@ -83,7 +86,8 @@ std::vector<Subprocess> subprocesses_of(const Card& card, const Model& model) {
 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Device& device, Reporter& reporter)
     : Setup(std::move(given), pdf_folders, reporter) {
-    if (cut_settings().values.empty() && cut_settings().formulas.empty()) reporter.note("Cuts: none");
+    if (listed_cuts(cut_settings()).empty()) reporter.note("Cuts: none");
+    check_bias(*this);
     refuse_divergences(device);
     warn_of_stale_widths(reporter);
 }
@@ -97,7 +101,7 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     warn_of_surprises(card, model, subprocesses, reporter);
     choose_cuts(reporter);
     classes = group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
-        return std::to_string(subprocess.process) + cuts_for(subprocess).state().signature() +
+        return std::to_string(subprocess.process) + cuts_for(subprocess).signature() +
                (distinction ? distinction(subprocess) : "");
     });
     at_place(card.place_of("process"), [&] {
@@ -132,12 +136,13 @@ void Setup::warn_of_stale_widths(Reporter& reporter) const {
     for (const int pdg : decayed) {
         const Particle& parent = model.particle(pdg);
         try {
-            const double sum = parent.width > 0 ? width_to_pairs(model, parent) / parent.width : 0;
+            const double width = parent.width / parent.widening;
+            const double sum = width > 0 ? width_to_pairs(model, parent) / width : 0;
             if (sum > greatest_sum)
                 reporter.note(
                     fmt::format("Warning: with its width of {:.4g} GeV, the branching ratios of {} add up to {:.3g} or "
                                 "more. If that is not meant, set the width to \"auto\".",
-                                parent.width, parent.name, sum));
+                                width, parent.name, sum));
         } catch (const InputError&) {
             reporter.note(fmt::format("The width of {} is not checked, since it has a decay that is not supported.",
                                       parent.name));
@@ -155,8 +160,11 @@ std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subproces
 
 std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subprocess, Beams beams,
                                                      const Model& other) const {
-    const AmplitudeOptions options{.widths = width_rules(), .has_beams_along_z = beams == Beams::along_z};
-    return std::make_unique<TreeMatrixElement>(other, subprocess, options);
+    const LegSet frame = polarisation_frame(card, model, subprocess);
+    const AmplitudeOptions options{.widths = width_rules(),
+                                   .has_beams_along_z = beams == Beams::along_z && frame.empty()};
+    std::unique_ptr<MatrixElement> tree = std::make_unique<TreeMatrixElement>(other, subprocess, options);
+    return frame.empty() ? std::move(tree) : in_rest_frame_of(frame, std::move(tree));
 }
 
 WidthRules Setup::width_rules() const {
@@ -180,15 +188,15 @@ void Setup::choose_cuts(Reporter& reporter) {
         card.cuts->maxjetflavor = std::ranges::any_of(subprocesses, has_b) ? 5 : 4;
     }
     if (xqcut_of(card) > 0) adjust_to_merging(*card.cuts, card.merging.value(), reporter);
+    card.cuts->has_hadron_beams = collider.pdf.has_value();
+    settle_shaped_cuts(card, reporter);
     if (const auto names = cut_settings().contradiction()) {
         at_place(card.place_of("cuts." + names->second), [&] {
             throw InputError("the cuts {} and {} leave nothing between them. Change one; a negative maximum is off.",
                              names->first, names->second);
         });
     }
-    std::vector<std::string> listed;
-    for (const auto& [name, value] : cut_settings().values) listed.push_back(fmt::format("{} = {}", name, value));
-    for (const UserFormula& formula : cut_settings().formulas) listed.push_back(formula.text);
+    const std::vector<std::string> listed = listed_cuts(cut_settings());
     if (listed.empty()) return;
     reporter.note(fmt::format("Cuts{}: {}", by_default ? " (MadGraph's defaults)" : "", fmt::join(listed, ", ")));
 }
@@ -221,7 +229,7 @@ void Setup::choose_widths(Reporter& reporter) {
     } else if (const Particle* narrow = first_pole(Widths::madevent)) {
         throw InputError(
             "the cross section diverges: {} can be on shell, and its width of {} GeV is too small to "
-            "integrate over. Give it a larger width, or leave it undecayed.",
+            "integrate over. Give it a larger width or small_width_treatment, or leave it undecayed.",
             narrow->name, narrow->width);
     } else if (card.widths) {
         throw InputError(

@@ -119,7 +119,9 @@ def test_the_default_scale_is_announced():
         "shower=Pythia8",
         "madspin=ON",
         "set ptjj 3",
-        "set pt_min_pdg {6: 100}",
+        "set pt_min_pdg {top: 100}",
+        "set bias_module mass_bias",
+        "set custom_fcts cuts.f",
         "set dynamical_scale_choice 0",
         "absent.dat",
     ],
@@ -130,7 +132,7 @@ def test_no_setting_is_dropped(line):
 
 
 @pytest.mark.parametrize(
-    ("line", "words"), [("1 = new_option", "new_option"), ("20 GeV = ptl", "no number"), ("30 = ptj", "already")]
+    ("line", "words"), [("1 = new_option", "new_option"), ("20 GeV = ptl", "no number")]
 )
 def test_faults_in_a_run_card_are_located(line, words):
     Path("run_card.dat").write_text(RUN_CARD + line)

@@ -157,8 +157,6 @@ def test_the_energy_has_a_default_for_each_process(process, settings, sqrt_s):
         ("z e- > h e-", "lpp 0; ebeam 120", "unequal mass"),
         ("ve e- > ve e-", "", "ebeam1 = 1000 and ebeam2 = 500"),
         ("ve e- > ve e-", "ebeam 500; polbeam1 100", "polbeam1"),
-        ("g g > t t~", "pt_max_pdg {6: 1000}", "pt_max_pdg"),
-        ("g g > t t~", "pt_min_pdg 6:100; pt_min_pdg 25:0", "pt_min_pdg"),
     ],
 )
 def test_a_default_that_is_not_supported_is_named(process, settings, words):
