@@ -37,7 +37,34 @@ std::string parts_table(const GenerateResult& result) {
     return text + row(rest, fmt::format("in {} smaller ones", parts.size() - most_rows));
 }
 
-void add_weights(const std::vector<std::pair<std::string, double>>& means, Json& json, std::string& text) {
+std::string in_percent(double central, double plus, double minus) {
+    return fmt::format("{:.6g} +{:.3g}% -{:.3g}%", central, 100 * plus / std::abs(central),
+                       100 * minus / std::abs(central));
+}
+
+void add_uncertainties(const WeightSummary& weights, Json& json, std::string& text) {
+    if (weights.scale_envelope) {
+        const auto [central, low, high] = *weights.scale_envelope;
+        json["scale_envelope"] = {{"central", central}, {"low", low}, {"high", high}};
+        text += fmt::format("Scale envelope: {}\n", in_percent(central, high - central, central - low));
+    }
+    for (const auto& [set, error_type, uncertainty] : weights.pdf_errors) {
+        const auto& [central, of_fit, of_parameters, total] = uncertainty;
+        json["pdf_errors"][set] = {{"error_type", error_type},
+                                   {"central", central},
+                                   {"plus", total.plus},
+                                   {"minus", total.minus},
+                                   {"fit_plus", of_fit.plus},
+                                   {"fit_minus", of_fit.minus},
+                                   {"parameters_plus", of_parameters.plus},
+                                   {"parameters_minus", of_parameters.minus}};
+        text += fmt::format("PDF error of {} ({}, at 68% CL): {}\n", set, error_type,
+                            in_percent(central, total.plus, total.minus));
+    }
+}
+
+void add_weights(const WeightSummary& weights, Json& json, std::string& text) {
+    const auto& means = weights.means;
     constexpr std::size_t most_rows = 20;
     if (!means.empty()) text += "Means of the further weights:\n";
     for (std::size_t row = 0; const auto& [name, mean] : means) {
@@ -45,6 +72,7 @@ void add_weights(const std::vector<std::pair<std::string, double>>& means, Json&
         if (row++ < most_rows) text += fmt::format("  {:12.6g}  {}\n", mean, name);
     }
     if (means.size() > most_rows) text += fmt::format("  and {} more\n", means.size() - most_rows);
+    add_uncertainties(weights, json, text);
 }
 
 std::pair<Json, std::string> summary_of(const GenerateResult& result, const GenerateFiles& files, Context& context,
@@ -141,7 +169,7 @@ Outcome run_reweight(const Options& options, Ranks& ranks, Reporter& reporter) {
     Json json{{"events", result->events}, {"output", files.output.string()}, {"mean_weight", result->mean}};
     std::string text = fmt::format("Events: {} in {}, with a mean weight of {:.6g}\n", result->events,
                                    files.output.string(), result->mean);
-    add_weights(result->means, json, text);
+    add_weights(result->weights, json, text);
     return context.outcome(json, text);
 }
 

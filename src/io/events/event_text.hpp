@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/events/event.hpp"
+#include "io/streams/word_deflate.hpp"
 
 namespace hemera {
 
@@ -62,7 +63,8 @@ inline int weighting_strategy(const RunRecord& run) {
 
 /// These functions write Les Houches event files of version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);
-void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events);
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
+                       std::vector<KnownRepeat>* repeats = nullptr);
 std::string lhe_closing();
 /// Escapes the text of an XML element. A '>' stays as it is where XML allows that, so that a process string remains
 /// readable.

@@ -82,8 +82,9 @@ std::string lhe_opening(const RunRecord& run) {
     return text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version);
 }
 
-void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events) {
-    const LheWeights further(run.weights, {run.lhapdf_id});
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
+                       std::vector<KnownRepeat>* repeats) {
+    LheWeights further(run.weights, {run.lhapdf_id});
     std::array<char, 13 * room_for_number> line{};
     const auto append_up_to = [&](const char* end) { text.append(line.data(), end - line.data()); };
     for (const Event& event : events) {
@@ -92,7 +93,7 @@ void append_lhe_events(std::string& text, const RunRecord& run, const std::vecto
         append_shower_scales(text, event);
         if (!run.weights.empty()) {
             text += "\n<rwgt>\n";
-            further.append(text, event.weight, event.weights);
+            further.append(text, event.weight, event.weights, repeats);
             text += "</rwgt>";
         }
         text += "\n</event>\n";

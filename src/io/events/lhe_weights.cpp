@@ -1,7 +1,7 @@
 #include "io/events/lhe_weights.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -14,6 +14,7 @@ namespace {
 
 /// Pythia renames the ids 1001 to 1009 to scale factors of its own choice, so the numbers start above those.
 constexpr int last_reserved_id = 2000;
+constexpr std::string_view closing_tag = " </wgt>\n";
 
 std::string in_attribute(std::string_view text) {
     std::string result = xml_escaped(text);
@@ -81,7 +82,11 @@ void LheWeights::declare(const std::string& id, std::optional<std::size_t> index
                          const std::string& description) {
     declarations_ +=
         fmt::format("<weight id=\"{}\"{}> {} </weight>\n", in_attribute(id), attributes, in_attribute(description));
-    entries_.push_back({fmt::format("<wgt id=\"{}\">", in_attribute(id)), index});
+    const auto [first, is_first] = originals_.try_emplace(index, entries_.size());
+    entries_.push_back({.tags = fmt::format("{}<wgt id=\"{}\">", entries_.empty() ? "" : closing_tag, in_attribute(id)),
+                        .index = index,
+                        .original = is_first ? std::nullopt : std::optional(first->second)});
+    room_.append(entries_.back().tags.size() + room_for_number, ' ');
 }
 
 void LheWeights::enter_group(const std::string& attributes) {
@@ -91,11 +96,51 @@ void LheWeights::enter_group(const std::string& attributes) {
     open_group_ = attributes;
 }
 
-void LheWeights::append(std::string& text, double own_weight, const std::vector<double>& weights) const {
-    std::array<char, room_for_number> number{};
-    for (const auto& [opening_tag, index] : entries_) {
-        const char* const end = put_scientific(number.data(), index ? weights[*index] : own_weight, 8);
-        text.append(opening_tag).append(number.data(), end - number.data()).append(" </wgt>\n");
+void LheWeights::append(std::string& text, double own_weight, const std::vector<double>& weights,
+                        std::vector<KnownRepeat>* repeats) {
+    constexpr std::size_t longest_number = 17;
+    if (entries_.empty()) return;
+    std::swap(places_, earlier_places_);
+    places_.resize(entries_.size());
+    char* const room = room_.data();
+    const std::size_t offset = text.size();
+    char* at = room;
+    for (Place* place = places_.data(); const auto& [tags, index, original] : entries_) {
+        char* const number = std::ranges::copy(tags, at).out;
+        if (original) {
+            std::memmove(number, room + (places_[*original].start - offset), longest_number);
+            at = number + places_[*original].length;
+        } else {
+            at = put_scientific(number, index ? weights[*index] : own_weight, 8);
+        }
+        *place++ = {offset + static_cast<std::size_t>(number - room), static_cast<std::size_t>(at - number)};
+    }
+    text.append(room, at).append(closing_tag);
+    if (repeats != nullptr && !earlier_places_.empty()) list_repeats(text, *repeats);
+}
+
+/// The tags are those of the event before. So is the space that starts a number, and mostly the exponent that ends it.
+void LheWeights::list_repeats(std::string_view text, std::vector<KnownRepeat>& repeats) const {
+    constexpr std::size_t exponent_length = 4;
+    if (places_[0].start - earlier_places_[0].start > KnownRepeat::farthest) return;
+    const auto add = [&](std::size_t start, std::size_t end, std::size_t distance) {
+        if (distance > KnownRepeat::farthest) return;
+        repeats.push_back({static_cast<std::uint32_t>(start),
+                           static_cast<std::uint16_t>(std::min(end - start, KnownRepeat::longest)),
+                           static_cast<std::uint16_t>(distance)});
+    };
+    bool follows_new_number = false;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+        const auto [number, length] = places_[i];
+        const std::size_t distance = number - earlier_places_[i].start;
+        const std::size_t tags = number - entries_[i].tags.size();
+        const char* const exponent = &text[tags - (follows_new_number ? exponent_length : 0)];
+        const bool has_same_exponent =
+            follows_new_number && std::memcmp(exponent, exponent - distance, exponent_length) == 0;
+        add(tags - (has_same_exponent ? exponent_length : 0), number + 1, distance);
+        const std::optional<std::size_t>& original = entries_[i].original;
+        if (original) add(number + 1, number + length, number - places_[*original].start);
+        follows_new_number = !original && length > exponent_length;
     }
 }
 

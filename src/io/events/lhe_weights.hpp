@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "io/events/event_text.hpp"
@@ -29,16 +30,27 @@ class LheWeights {
 
     /// The contents of <initrwgt>.
     const std::string& declarations() const { return declarations_; }
-    /// Adds the contents of an event's <rwgt>. `weights` are in the order of the names.
-    void append(std::string& text, double own_weight, const std::vector<double>& weights) const;
+    /// Adds the contents of an event's <rwgt>. `weights` are in the order of the names. If `repeats` is given, all
+    /// calls must append to the same text, and it gets what this event repeats of itself and of the one before.
+    void append(std::string& text, double own_weight, const std::vector<double>& weights,
+                std::vector<KnownRepeat>* repeats = nullptr);
 
   private:
     struct Entry {
-        std::string opening_tag;
+        /// The text since the last number: the closing tag of the entry before, if any, and this one's opening tag.
+        std::string tags;
         /// The weight's index among the names. It is absent for the event's own weight.
         std::optional<std::size_t> index;
+        /// The place of an earlier entry with the same weight.
+        std::optional<std::size_t> original;
+    };
+    /// Where an entry's number lies in the text. Its tags come just before it.
+    struct Place {
+        std::size_t start = 0;
+        std::size_t length = 0;
     };
 
+    void list_repeats(std::string_view text, std::vector<KnownRepeat>& repeats) const;
     void declare_scales(const std::vector<NamedWeight>& names, const WeightedFile& file);
     void declare_pdfs(const std::vector<NamedWeight>& names);
     void declare_by_name(const std::vector<NamedWeight>& names);
@@ -53,6 +65,13 @@ class LheWeights {
     std::string open_group_;
     std::string declarations_;
     std::vector<Entry> entries_;
+    /// The place of the first entry with each index.
+    std::map<std::optional<std::size_t>, std::size_t> originals_;
+    /// An event's text is put together here. It has room for the longest.
+    std::string room_;
+    /// The places of the entries in the last event, and in the one before.
+    std::vector<Place> places_;
+    std::vector<Place> earlier_places_;
 };
 
 }  // namespace hemera

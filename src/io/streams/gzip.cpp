@@ -6,7 +6,6 @@
 
 #include "core/support/bytes.hpp"
 #include "core/support/text.hpp"
-#include "io/streams/word_deflate.hpp"
 
 namespace hemera {
 
@@ -24,11 +23,11 @@ std::string gzip_member(std::string_view text) {
     return packed;
 }
 
-std::string gzip_member_of_numbers(std::string_view text) {
+std::string gzip_member_of_numbers(std::string_view text, std::span<const KnownRepeat> known) {
     // This header names the method DEFLATE, and no file name, time or operating system.
     std::string packed("\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10);
-    packed.reserve(text.size() / 2);
-    append_word_deflate(packed, text);
+    packed.reserve(text.size() / (known.empty() ? 2 : 6));
+    append_word_deflate(packed, text, known);
     put(packed, std::pair(libdeflate_crc32(0, text.data(), text.size()), static_cast<std::uint32_t>(text.size())));
     return packed;
 }

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include "io/streams/word_deflate.hpp"
+
 namespace hemera {
 
 bool has_gzip_name(const std::filesystem::path& path);
@@ -13,6 +15,6 @@ bool has_gzip_name(const std::filesystem::path& path);
 std::string gzip_member(std::string_view text);
 
 /// Does the same several times as fast for text that is mostly numbers. It shrinks other text less.
-std::string gzip_member_of_numbers(std::string_view text);
+std::string gzip_member_of_numbers(std::string_view text, std::span<const KnownRepeat> known = {});
 
 }  // namespace hemera

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <queue>
 #include <span>
 #include <utility>
@@ -24,9 +25,6 @@ constexpr std::size_t end_of_block = 256;
 constexpr std::size_t first_length_symbol = 257;
 constexpr std::size_t literal_and_length_symbols = 286;
 constexpr std::size_t distance_symbols = 30;
-constexpr std::size_t farthest_repeat = 32768;
-/// The format allows one more, but gives that length a symbol of its own.
-constexpr std::size_t longest_repeat = 257;
 /// Four codes of this length fit into one word of the BitWriter.
 constexpr unsigned longest_code = 14;
 /// The Huffman codes are fitted to this much of the start of the text.
@@ -67,41 +65,75 @@ const char* next_separator(const char* at, const char* limit) {
 }
 
 std::size_t common_length(const char* one, const char* other) {
-    for (std::size_t length = 0; length < longest_repeat; length += 8) {
+    for (std::size_t length = 0; length < KnownRepeat::longest; length += 8) {
         const std::uint64_t difference = eight_bytes_at(one + length) ^ eight_bytes_at(other + length);
-        if (difference != 0) return std::min(length + std::countr_zero(difference) / 8, longest_repeat);
+        if (difference != 0) return std::min(length + std::countr_zero(difference) / 8, KnownRepeat::longest);
     }
-    return longest_repeat;
+    return KnownRepeat::longest;
 }
 
-/// Splits the text into literals and repeats, and gives them to the sink in order. A repeat starts at a separator, and
-/// refers to the last separator that was followed by the same seven bytes.
-template <class Sink>
-Sink with_repeats_of(std::string_view text, Sink sink) {
-    constexpr int hash_bits = 12;
-    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    std::array<std::uint32_t, 1 << hash_bits> last_seen{};
-    const char* const start = text.data();
-    // No repeat starts near the end, so that whole words can be compared without reading past it.
-    const char* const limit = start + text.size() - std::min(text.size(), longest_repeat + 8);
-    const char* done = start;
-    for (const char* at = std::min(start + 1, limit); (at = next_separator(at, limit)) < limit;) {
-        const std::uint64_t bytes = eight_bytes_at(at);
-        std::uint32_t& seen = last_seen[(bytes * golden_ratio) >> (64 - hash_bits)];
-        const char* const earlier = start + std::exchange(seen, static_cast<std::uint32_t>(at - start));
-        const auto distance = static_cast<std::size_t>(at - earlier);
-        if (eight_bytes_at(earlier) != bytes || distance > farthest_repeat) {
-            ++at;
-            continue;
+/// Splits a text into literals and repeats, and gives them to a sink in order.
+class RepeatFinder {
+  public:
+    explicit RepeatFinder(std::string_view text)
+        : start_(text.data()),
+          end_(start_ + text.size()),
+          limit_(end_ - std::min(text.size(), KnownRepeat::longest + 8)) {}
+
+    template <class Sink>
+    Sink split(std::span<const KnownRepeat> known, Sink sink) {
+        constexpr std::ptrdiff_t longest_unsearched = 24;
+        const char* done = start_;
+        for (const KnownRepeat& repeat : known) {
+            if (repeat.start + repeat.length > end_ - start_) break;
+            const char* const at = start_ + repeat.start;
+            if (at - done > longest_unsearched) {
+                search(done, at, sink);
+            } else if (at > done) {
+                sink.add_literals({done, at});
+            }
+            sink.add_repeat(RangeSymbol::of_length(repeat.length), RangeSymbol::of_distance(repeat.distance));
+            done = at + repeat.length;
         }
-        const std::size_t length = common_length(at, earlier);
-        sink.add_literals({done, at});
-        sink.add_repeat(RangeSymbol::of_length(length), RangeSymbol::of_distance(distance));
-        done = at += length;
+        search(done, end_, sink);
+        return sink;
     }
-    sink.add_literals({done, start + text.size()});
-    return sink;
-}
+
+  private:
+    static constexpr int hash_bits = 12;
+
+    /// A repeat that is searched for starts at a separator, and refers to the last separator that was followed by the
+    /// same seven bytes.
+    template <class Sink>
+    void search(const char* done, const char* end, Sink& shared_sink) {
+        constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+        Sink sink = std::move(shared_sink);
+        const char* const start = start_;
+        const char* const limit = end == end_ ? limit_ : std::min(limit_, end - 8);
+        for (const char* at = std::min(done + 1, limit); (at = next_separator(at, limit)) < limit;) {
+            const std::uint64_t bytes = eight_bytes_at(at);
+            std::uint32_t& seen = last_seen_[(bytes * golden_ratio) >> (64 - hash_bits)];
+            const char* const earlier = start + std::exchange(seen, static_cast<std::uint32_t>(at - start));
+            const auto distance = static_cast<std::size_t>(at - earlier);
+            if (eight_bytes_at(earlier) != bytes || distance > KnownRepeat::farthest) {
+                ++at;
+                continue;
+            }
+            const std::size_t length = std::min(common_length(at, earlier), static_cast<std::size_t>(end - at));
+            sink.add_literals({done, at});
+            sink.add_repeat(RangeSymbol::of_length(length), RangeSymbol::of_distance(distance));
+            done = at += length;
+        }
+        sink.add_literals({done, end});
+        shared_sink = std::move(sink);
+    }
+
+    const char* start_;
+    const char* end_;
+    /// No repeat is looked for near the end, so that whole words can be compared without reading past it.
+    const char* limit_;
+    std::array<std::uint32_t, 1 << hash_bits> last_seen_{};
+};
 
 /// Every count starts above 0, so that a symbol that the sample lacks still gets a code.
 struct SymbolCounts {
@@ -250,20 +282,25 @@ struct BlockWriter {
 
 }  // namespace
 
-void append_word_deflate(std::string& packed, std::string_view text) {
+void append_word_deflate(std::string& packed, std::string_view text, std::span<const KnownRepeat> known) {
     HEMERA_EXPECT(text.size() <= UINT32_MAX);
-    const SymbolCounts counts = with_repeats_of(text.substr(0, sampled_bytes), SymbolCounts());
+    // The text before the first known repeat is not typical of the rest, so the sample reaches well beyond it.
+    const std::size_t sample = sampled_bytes + (known.empty() ? 0 : 8 * std::size_t{known[0].start});
+    const SymbolCounts counts = RepeatFinder(text.substr(0, sample)).split(known, SymbolCounts());
     const std::vector<HuffmanCode> literals_and_lengths = huffman_codes(counts.literals_and_lengths);
     const std::vector<HuffmanCode> distances = huffman_codes(counts.distances);
 
     // No byte takes more than two, and the header takes under 200. Fresh memory would cost a page fault every 4 kB.
-    thread_local std::string room;
-    room.resize(std::max(room.size(), 2 * text.size() + 256));
-    BlockWriter block{literals_and_lengths, distances, BitWriter(room.data())};
+    // The room is not cleared, so that its unused end takes no memory.
+    thread_local std::unique_ptr<char[]> room;  // NOLINT(modernize-avoid-c-arrays)
+    thread_local std::size_t room_size = 0;
+    if (const std::size_t needed = 2 * text.size() + 256; needed > room_size)
+        room = std::make_unique_for_overwrite<char[]>(room_size = 2 * needed);  // NOLINT(modernize-avoid-c-arrays)
+    BlockWriter block{literals_and_lengths, distances, BitWriter(room.get())};
     block.add_header();
-    block = with_repeats_of(text, block);
+    block = RepeatFinder(text).split(known, block);
     block.add_end();
-    packed.append(room.data(), block.out.end());
+    packed.append(room.get(), block.out.end());
 }
 
 }  // namespace hemera

@@ -33,10 +33,12 @@ class EventWritingTask::ItemRounds : public Rounds {
     Bytes result() override {
         std::vector<double> sums(task_.run_.encoder.run.weights.size());
         if (work_) {
+            sums.push_back(0);
             std::vector<std::vector<double>> ratios = work_->ratios();
             for (std::size_t i = 0; i < events_.size(); ++i) {
                 Event& event = events_[i];
                 event.weights = std::move(ratios[i]);
+                sums.back() += event.weight;
                 for (std::size_t k = 0; k < event.weights.size(); ++k) {
                     event.weights[k] *= event.weight;
                     sums[k] += event.weights[k];

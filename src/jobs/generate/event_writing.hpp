@@ -34,8 +34,8 @@ class EventWritingTask : public Task {
             return std::tie(self.number, self.events_before, self.points, self.fresh_points);
         }
     };
-    /// A result is the number of events, the sum of each further weight over them, the counts of any trials, and then
-    /// the encoder's block.
+    /// A result is the number of events, the sum over them of each further weight and then of their own, the counts of
+    /// any trials, and then the encoder's block. Without further weights there are no sums.
     struct Result {
         /// The block stays in `packed`, which must outlive the result.
         explicit Result(std::string_view packed);
@@ -65,7 +65,9 @@ class EventWritingTask : public Task {
     EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
                      const TalliedIntegrands& tallies, Description description);
 
-    bool uses_devices() const override { return trials_ || weights_ != nullptr || builder_->uses_devices(); }
+    bool uses_devices() const override {
+        return trials_ || (weights_ != nullptr && weights_->needs_amplitudes()) || builder_->uses_devices();
+    }
     std::unique_ptr<Rounds> begin(const Bytes& item) const override;
 
   private:

@@ -275,15 +275,17 @@ class GenerationJob {
             description.samplers = integrands_->tallies().samplers();
             for (std::size_t& count : description.event_counts) count = 1 + count * (goal_.events / settling.events);
         }
-        // Binary events without further weights are made again about as fast as a journal could store them, unless
-        // they need costly trials.
+        // Binary events, and those that are mostly PDF weights, are made again about as fast as a journal could store
+        // them, unless they need costly trials or amplitudes.
+        constexpr std::size_t many_weights = 30;
+        const bool is_mostly_writing = weights_
+                                           ? weights_->names().size() >= many_weights && !weights_->needs_amplitudes()
+                                           : description.encoder.format == EventFormat::lheh5;
         constexpr double operations_of_cheap_event = 1e6;
         const bool is_cheap =
             goal_.events == settling.events || mean_cost(integrands_->tallies().integrands(), result.integral) <
                                                    operations_of_cheap_event * result.unweighting.efficiency;
-        if (description.encoder.format == EventFormat::lheh5 && !weights_ && is_cheap)
-            dispatcher_.keep_journal(nullptr);
-        for (const NamedWeight& name : description.encoder.run.weights) result.weights.emplace_back(name.id, 0);
+        if (is_mostly_writing && is_cheap) dispatcher_.keep_journal(nullptr);
         reporter_.progress("compiling", 0);
         run_writing_stage(pack(description), points, file, result);
     }
@@ -301,10 +303,11 @@ class GenerationJob {
         };
         const auto events = static_cast<double>(goal_.events);
         double written = 0;
+        std::vector<double> means(weights_ ? weights_->names().size() + 1 : 0);
         const auto take = [&](const Bytes& packed) {
             const EventWritingTask::Result done(packed);
             file.write(done.block);
-            for (std::size_t i = 0; i < done.sums.size(); ++i) result.weights[i].second += done.sums[i] / events;
+            for (std::size_t i = 0; i < done.sums.size(); ++i) means[i] += done.sums[i] / events;
             result.integral.evaluations += done.counts.trials;
             result.integral.irregular += done.counts.irregular;
             result.unweighting.overweight_points += done.counts.overweight_points;
@@ -312,6 +315,7 @@ class GenerationJob {
             return true;
         };
         dispatcher_.run({.task = writing_task, .description = std::move(description), .next = next, .take = take});
+        if (weights_) result.weights = weights_->summary(means.back(), means);
     }
 
     Setup setup_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "jobs/generate/weight_summary.hpp"
 #include "numerics/integrate/unweighting.hpp"
 #include "physics/amplitude/precision.hpp"
 #include "physics/collider/card.hpp"
@@ -34,8 +35,7 @@ struct GenerateResult {
     Integral integral;
     std::size_t events = 0;
     UnweightedPoints::Summary unweighting{};
-    /// The name of each further weight, and its mean over the events.
-    std::vector<std::pair<std::string, double>> weights{};
+    WeightSummary weights{};
     std::uint64_t seed = 0;
     /// The text of the card, with every default filled in.
     std::string card{};

@@ -24,6 +24,7 @@ class ReweightingTask : public Task {
   public:
     explicit ReweightingTask(const EventWeights& weights) : weights_(weights) {}
 
+    bool uses_devices() const override { return weights_.needs_amplitudes(); }
     std::unique_ptr<Rounds> begin(const Bytes& item) const override {
         return std::make_unique<ItemRounds>(
             EventWeights::Work(weights_, unpack<std::vector<EventWeights::Point>>(item)));
@@ -82,9 +83,8 @@ class ReweightedFile {
           weights_(weights),
           copy_(files.events, files.output, weights.names(), lhapdf_id),
           lines_(files.events),
-          events_(read_lhe(lines_)) {
-        for (const NamedWeight& name : weights.names()) sums_.means.emplace_back(name.id, 0);
-    }
+          events_(read_lhe(lines_)),
+          sums_(weights.names().size()) {}
 
     /// Reads the points of the next work item. There are none at the end of the file.
     std::vector<EventWeights::Point> read_item() {
@@ -110,21 +110,20 @@ class ReweightedFile {
                     "was made with.",
                     lines_.place(event.line));
             new_weights[i] *= event.weight;
-            sums_.means[i].second += new_weights[i];
+            sums_[i] += new_weights[i];
         }
         copy_.copy_event(event.line, event.weight, new_weights);
-        sums_.mean += event.weight;
-        ++sums_.events;
+        own_sum_ += event.weight;
+        ++written_;
     }
 
     ReweightResult finish() {
-        if (sums_.events == 0)
+        if (written_ == 0)
             throw InputError("{}: the file holds no event. Is it the right one?", files_.events.string());
         copy_.finish();
-        ReweightResult result = sums_;
-        result.mean /= static_cast<double>(result.events);
-        for (auto& [name, mean] : result.means) mean /= static_cast<double>(result.events);
-        return result;
+        const auto events = static_cast<double>(written_);
+        for (double& sum : sums_) sum /= events;
+        return {written_, own_sum_ / events, weights_.summary(own_sum_ / events, sums_)};
     }
 
   private:
@@ -147,8 +146,10 @@ class ReweightedFile {
     bool is_at_end_ = false;
     /// The events that have been read but not yet written, in the order of the file.
     std::deque<WaitingEvent> waiting_;
-    /// The sums of the weights, which finish() turns into means.
-    ReweightResult sums_;
+    std::size_t written_ = 0;
+    /// The sums of the events' own weights, and of each new weight.
+    double own_sum_ = 0;
+    std::vector<double> sums_;
 };
 
 }  // namespace

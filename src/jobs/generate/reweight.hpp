@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "jobs/generate/weight_summary.hpp"
 #include "physics/amplitude/precision.hpp"
 #include "physics/collider/card.hpp"
 #include "runtime/dispatch/dispatcher.hpp"
@@ -24,8 +25,7 @@ struct ReweightResult {
     std::size_t events = 0;
     /// The mean of the events' own weights.
     double mean = 0;
-    /// The name and the mean of each new weight.
-    std::vector<std::pair<std::string, double>> means;
+    WeightSummary weights;
 };
 
 /// Copies an LHE file, and adds the weights that the card's [weights] table asks for. Every MPI rank must call this,

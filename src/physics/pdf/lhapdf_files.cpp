@@ -5,7 +5,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <map>
-#include <span>
+#include <memory>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -15,13 +16,13 @@
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
+#include "physics/pdf/lhapdf_grid.hpp"
 
 namespace hemera {
 
 namespace {
 
 namespace fs = std::filesystem;
-using Lines = std::vector<std::string_view>;
 
 /// The YAML keys that describe a PDF. A later text overrides an earlier one, as a member's header does the .info file.
 class Metadata {
@@ -37,7 +38,10 @@ class Metadata {
         }
         try {
             for (const auto& entry : YAML::Load(text)) {
-                entries_.insert_or_assign(entry.first.as<std::string>(), YAML::Clone(entry.second));
+                // Assigning to a node would also change the copies of this object, which share it.
+                const auto key = entry.first.as<std::string>();
+                entries_.erase(key);
+                entries_.emplace(key, YAML::Clone(entry.second));
             }
         } catch (const YAML::Exception& error) {
             throw InputError("{}:{}: {}. Install the PDF set again.", source.string(), error.mark.line + 1, error.msg);
@@ -64,46 +68,6 @@ class Metadata {
   private:
     std::map<std::string, YAML::Node> entries_;
 };
-
-/// Whether the values are positive, finite and never falling. A knot may be repeated.
-bool are_knots(const std::vector<double>& values) {
-    return !values.empty() && values[0] > 0 && std::ranges::is_sorted(values) &&
-           std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-}
-
-/// The places of the knots that bound an interval of some length. So a repeated knot is kept twice inside the grid, and
-/// once at its edge.
-std::vector<std::size_t> bounding_knots(const std::vector<double>& knots) {
-    std::vector<std::size_t> places;
-    for (std::size_t i = 0; i < knots.size(); ++i) {
-        if ((i > 0 && knots[i - 1] < knots[i]) || (i + 1 < knots.size() && knots[i] < knots[i + 1]))
-            places.push_back(i);
-    }
-    return places;
-}
-
-std::vector<double> picked(const std::vector<double>& values, const std::vector<std::size_t>& places) {
-    std::vector<double> kept;
-    kept.reserve(places.size());
-    for (const std::size_t place : places) kept.push_back(values[place]);
-    return kept;
-}
-
-void keep_bounding_knots(PdfData& data) {
-    const std::vector<std::size_t> in_x = bounding_knots(data.x);
-    const std::vector<std::size_t> in_q = bounding_knots(data.q_squared);
-    const std::size_t flavours = data.flavours.size();
-    std::vector<double> values;
-    for (const std::size_t q : in_q) {
-        for (const std::size_t i : in_x) {
-            const auto row = std::span(data.values).subspan((q * data.x.size() + i) * flavours, flavours);
-            values.insert(values.end(), row.begin(), row.end());
-        }
-    }
-    data.values = std::move(values);
-    data.x = picked(data.x, in_x);
-    data.q_squared = picked(data.q_squared, in_q);
-}
 
 StrongCoupling strong_coupling_of(const Metadata& metadata) {
     const std::string type =
@@ -153,89 +117,6 @@ StrongCoupling strong_coupling_of(const Metadata& metadata) {
     }
     return StrongCoupling::analytic(lambdas, loops, thresholds);
 }
-
-bool is_separator(std::string_view line) {
-    return trimmed(line) == "---";
-}
-
-/// Reads the subgrids that follow a member's header. Each has a line of x knots, one of Q knots and one of flavours,
-/// and then a line of values for each pair of knots.
-class GridReader {
-  public:
-    GridReader(const Lines& lines, std::size_t first, const fs::path& path)
-        : lines_(lines), next_(first), path_(path) {}
-
-    void read_into(PdfData& data) {
-        do {
-            read_subgrid(data);
-        } while (skip_empty_lines());
-        keep_bounding_knots(data);
-        if (data.x.empty() || data.q_squared.empty()) fail("the grid needs two different knots in x and in Q");
-    }
-
-  private:
-    [[noreturn]] void fail(std::string_view cause) const {
-        throw InputError("{}:{}: {}. Install the PDF set again.", path_.string(), next_, cause);
-    }
-
-    bool skip_empty_lines() {
-        while (next_ < lines_.size() && (trimmed(lines_[next_]).empty() || trimmed(lines_[next_])[0] == '#')) ++next_;
-        return next_ < lines_.size();
-    }
-
-    std::string_view line() {
-        if (!skip_empty_lines()) fail("the grid ends too early");
-        return lines_[next_++];
-    }
-
-    std::vector<double> numbers() {
-        std::vector<double> values;
-        for (const std::string_view word : split(line())) {
-            const std::optional<double> value = to_number(word);
-            if (!value) fail("expected a number, but found '" + excerpt(word) + "'");
-            values.push_back(*value);
-        }
-        return values;
-    }
-
-    void read_subgrid(PdfData& data) {
-        const bool is_first = data.x.empty();
-        const std::vector<double> x = numbers();
-        if (!are_knots(x) || !(is_first || x == data.x))
-            fail("the x knots must rise, and be the same in every subgrid");
-        const std::vector<double> scales = numbers();
-        if (!are_knots(scales) || !(is_first || scales[0] * scales[0] == data.q_squared.back())) {
-            fail("the Q knots must rise, from where the last subgrid ended");
-        }
-        std::vector<int> flavours;
-        for (const double code : numbers()) {
-            if (std::abs(code) > 1e8) fail("a flavour is no PDG code");
-            flavours.push_back(code == 0 ? 21 : static_cast<int>(code));
-        }
-        if (!is_first && flavours != data.flavours) fail("the flavours differ between subgrids");
-        if (x.size() * scales.size() > lines_.size() - next_) fail("the grid ends too early for these knots");
-
-        std::vector<std::vector<double>> rows;
-        while (rows.size() < x.size() * scales.size()) {
-            if (rows.emplace_back(numbers()).size() != flavours.size())
-                fail(fmt::format("expected {} values", flavours.size()));
-        }
-        if (skip_empty_lines() && !is_separator(line())) fail("expected '---' after the subgrid");
-        for (std::size_t q = 0; q < scales.size(); ++q) {
-            data.q_squared.push_back(scales[q] * scales[q]);
-            for (std::size_t i = 0; i < x.size(); ++i) {
-                const std::vector<double>& row = rows[i * scales.size() + q];
-                data.values.insert(data.values.end(), row.begin(), row.end());
-            }
-        }
-        data.x = x;
-        data.flavours = std::move(flavours);
-    }
-
-    const Lines& lines_;
-    std::size_t next_;
-    const fs::path& path_;
-};
 
 std::vector<fs::path> with_lhapdf_path(std::vector<fs::path> folders) {
     if (const char* variable = std::getenv("LHAPDF_DATA_PATH")) {
@@ -293,14 +174,24 @@ fs::path find_set(const std::string& set, std::vector<fs::path> folders) {
         excerpt(set), fmt::join(searched, " or "), suggestion(set, installed));
 }
 
-}  // namespace
-
-std::vector<std::string> pdf_members(const std::string& name, std::vector<fs::path> folders) {
-    if (name.find('/') != std::string::npos) return {name};
-    std::vector<std::string> members(pdf_set_info(name, std::move(folders)).members);
-    for (std::size_t i = 0; i < members.size(); ++i) members[i] = fmt::format("{}/{}", name, i);
-    return members;
+/// A member's data without its grid.
+PdfData settings_of(const Metadata& metadata, int lhapdf_id) {
+    const auto choice = [&](const std::string& key, const std::vector<std::string>& supported) {
+        std::string value = lower_case(metadata.get(key, supported[0]));
+        if (std::ranges::count(supported, value) > 0) return value;
+        throw InputError("{} '{}' is not supported, only {}. Use another set.", key, excerpt(value),
+                         fmt::join(supported, " or "));
+    };
+    choice("Format", {"lhagrid1"});
+    choice("Interpolator", {"logcubic"});
+    choice("Particle", {"2212"});
+    return {.lhapdf_id = lhapdf_id,
+            .force_positive = metadata.get("ForcePositive", 0),
+            .freezes_outside = choice("Extrapolator", {"continuation", "nearest"}) == "nearest",
+            .alpha_s = strong_coupling_of(metadata)};
 }
+
+}  // namespace
 
 PdfSetInfo pdf_set_info(const std::string& set, std::vector<fs::path> folders) {
     constexpr int max_members = 10000;
@@ -330,46 +221,39 @@ std::optional<std::string> pdf_with_id(int lhapdf_id, std::vector<fs::path> fold
     return std::nullopt;
 }
 
-PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
-    const std::size_t slash = name.find('/');
-    const std::string set = name.substr(0, slash);
-    const int member = slash == std::string::npos ? 0 : to_integer(name.substr(slash + 1)).value_or(-1);
-    if (member < 0) {
+PdfName::PdfName(const std::string& name) : set(name.substr(0, name.find('/'))) {
+    if (set.size() == name.size()) return;
+    member = to_integer(name.substr(set.size() + 1));
+    if (member.value_or(-1) < 0) {
         throw InputError(
             "cannot read the PDF name '{}'. Write SET or SET/MEMBER, and put its folder in LHAPDF_DATA_PATH.",
             excerpt(name));
     }
+}
+
+std::function<PdfData(int)> pdf_set_reader(const std::string& set, std::vector<fs::path> folders) {
     const fs::path folder = find_set(set, folders);
+    const std::string info = folder / (set + ".info");
+    const Metadata common = description_of(folder);
     const std::map<int, std::string> index = set_index(with_lhapdf_path(std::move(folders)));
-    const fs::path info = folder / (set + ".info");
-    const fs::path grid = folder / fmt::format("{}_{:04}.dat", set, member);
+    const std::optional<int> first = at_place(info, [&] { return first_id(set, common, index); });
+    return [=, yaml_in_use = std::make_shared<std::mutex>()](int member) {
+        const fs::path path = folder / fmt::format("{}_{:04}.dat", set, member);
+        MemberFile file(path);
+        PdfData data = [&] {
+            const std::scoped_lock lock(*yaml_in_use);
+            Metadata metadata = common;
+            metadata.add(file.header(), path);
+            return at_place(info, [&] { return settings_of(metadata, first ? *first + member : 0); });
+        }();
+        file.read_grid_into(data);
+        return data;
+    };
+}
 
-    Metadata metadata = description_of(folder);
-    const std::string text = read_text(grid, "PDF member", 256);
-    const Lines lines = lines_of(text);
-    const auto header_end = std::ranges::find_if(lines, is_separator);
-    if (header_end == lines.end())
-        throw InputError("{}: no '---' ends the header. Install the PDF set again.", grid.string());
-    metadata.add(fmt::format("{}", fmt::join(lines.begin(), header_end, "\n")), grid);
-
-    PdfData data = at_place(info.string(), [&] {
-        const auto choice = [&](const std::string& key, const std::vector<std::string>& supported) {
-            std::string value = lower_case(metadata.get(key, supported[0]));
-            if (std::ranges::count(supported, value) > 0) return value;
-            throw InputError("{} '{}' is not supported, only {}. Use another set.", key, excerpt(value),
-                             fmt::join(supported, " or "));
-        };
-        choice("Format", {"lhagrid1"});
-        choice("Interpolator", {"logcubic"});
-        choice("Particle", {"2212"});
-        const std::optional<int> first = first_id(set, metadata, index);
-        return PdfData{.lhapdf_id = first ? *first + member : 0,
-                       .force_positive = metadata.get("ForcePositive", 0),
-                       .freezes_outside = choice("Extrapolator", {"continuation", "nearest"}) == "nearest",
-                       .alpha_s = strong_coupling_of(metadata)};
-    });
-    GridReader(lines, static_cast<std::size_t>(header_end - lines.begin()) + 1, grid).read_into(data);
-    return data;
+PdfData read_pdf(const std::string& name, std::vector<fs::path> folders) {
+    const auto [set, member] = PdfName(name);
+    return pdf_set_reader(set, std::move(folders))(member.value_or(0));
 }
 
 }  // namespace hemera

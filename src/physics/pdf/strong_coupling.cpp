@@ -7,9 +7,6 @@
 #include <numbers>
 #include <utility>
 
-#include "jit/ir/interpreter.hpp"
-#include "jit/ir/layout.hpp"
-
 namespace hemera {
 
 namespace {
@@ -132,13 +129,13 @@ StrongCoupling StrongCoupling::analytic(const std::map<int, double>& lambdas, in
 }
 
 double StrongCoupling::at(double scale) const {
-    Layout layout;
-    const Column scale_squared = layout.column();
-    const Column alpha_s = layout.column();
-    Batch batch(layout.size(), 1);
-    batch[scale_squared][0] = scale * scale;
-    jit::interpret(jit::trace([&] { alpha_s.write((*this)(scale_squared.read())); }), batch);
-    return batch[alpha_s][0];
+    const std::vector<double>& knots = knots_.values();
+    const double inside = std::clamp(scale * scale, knots.front(), knots.back());
+    const auto end = std::upper_bound(knots.begin() + 1, knots.end() - 1, inside);
+    const double t = std::log(inside / end[-1]) / std::log(end[0] / end[-1]);
+    const double* const c = &(*cubics_)[4 * (end - 1 - knots.begin())];
+    const double value = c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+    return scale * scale < inside ? value * std::pow(std::max(scale * scale / inside, 1e-30), power_below_) : value;
 }
 
 Real StrongCoupling::operator()(Real scale_squared) const {

@@ -26,7 +26,11 @@ int main(int argc, char** argv) try {
         const Real scale_squared = square(scale.read());
         Pdf::At density_of(pdf, x.read(), scale_squared);
         alpha_s.write(pdf.alpha_s()(scale_squared));
-        for (std::size_t i = 0; i < flavours.size(); ++i) densities[i].write(density_of(std::stoi(flavours[i])));
+        // The flavours take turns between the two ways of looking one up.
+        for (std::size_t i = 0; i < flavours.size(); ++i) {
+            const int pdg = std::stoi(flavours[i]);
+            densities[i].write(i % 2 == 0 ? density_of(pdg) : density_of.of_traced(parameter(pdg)));
+        }
     }));
 
     std::vector<double> numbers;
