@@ -1,3 +1,7 @@
+import os
+import signal
+from pathlib import Path
+
 import pytest
 
 from support import HEMERA
@@ -17,6 +21,23 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HEMERA_CACHE", str(HEMERA.parent.parent / "test-cache"))
     monkeypatch.setenv("POCL_CACHE_DIR", str(HEMERA.parent.parent / "test-cache/pocl"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.fixture(autouse=True)
+def time_limit(request):
+    """A test that hangs fails, and the programs that it has started are ended."""
+    minutes = 180 if request.node.get_closest_marker("long") else 10
+
+    def give_up(*_):
+        for children in Path("/proc/self/task").glob("*/children"):
+            for child in children.read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+        pytest.fail(f"the test has not ended after {minutes} minutes")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(60 * minutes)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture

@@ -26,6 +26,9 @@ void declare_generate(CLI::App& command, Options& options) {
              "to compress LHE or HepMC3 (default events.lhe.gz)");
     add_file(command, "--save-grid", options.save_grid, "Save the adapted integration grid, for use with --grid");
     add_file(command, "--grid", options.grid, "Generate events from a saved grid, without integrating again");
+    add_file(command, "--gridpack", options.gridpack,
+             "Make a gridpack, whose scripts write events on other machines. It is a folder, or an archive if the name "
+             "ends in .tar.gz or .tar.xz. Events are then written only with -o");
     command
         .add_option("--hypothesis", options.hypothesis,
                     "Generate the process of this hypothesis, with its cuts. The card must be one for 'hemera weigh'")

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include "apps/cli/arguments.hpp"
@@ -64,6 +65,12 @@ int run_on_all_ranks(const Request& request) {
         if (!json.empty()) fmt::print(summary, "{}", request.options.json ? json + "\n" : text);
         if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
         if (!failure.empty()) throw std::runtime_error(failure);
+        ranks.dismiss_others([](const Ranks::Message&) {});
+        if (!ranks.lost_ranks().empty())
+            console.note(
+                fmt::format("Warning: rank(s) {} stopped answering, and the others did their work. The results are "
+                            "complete, but MPI now reports an abort.",
+                            fmt::join(ranks.lost_ranks(), ", ")));
         ranks.leave();
         return 0;
     } catch (const std::exception&) {

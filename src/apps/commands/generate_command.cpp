@@ -9,6 +9,7 @@
 #include "core/support/files.hpp"
 #include "input/runs/runs.hpp"
 #include "jobs/generate/generate.hpp"
+#include "jobs/generate/gridpack.hpp"
 #include "jobs/generate/reweight.hpp"
 
 namespace hemera::commands {
@@ -109,7 +110,8 @@ std::pair<Json, std::string> summary_of(const GenerateResult& result, const Gene
 std::filesystem::path numbered(const std::filesystem::path& path, std::size_t number) {
     if (is_stream(path)) return path;
     std::string name = path.filename();
-    const std::size_t dot = name.rfind('.', name.ends_with(".gz") ? name.size() - 4 : std::string::npos);
+    const bool has_two_endings = name.ends_with(".gz") || path.stem().extension() == ".tar";
+    const std::size_t dot = name.rfind('.', has_two_endings ? name.rfind('.') - 1 : std::string::npos);
     return path.parent_path() / name.insert(std::min(dot, name.size()), fmt::format("_{}", number));
 }
 
@@ -131,26 +133,63 @@ GenerateFiles files_of(const Options& options, std::optional<std::size_t> number
     return files;
 }
 
+/// A run card's `gridpack = True` makes a gridpack beside the events, unless the command line says which events to
+/// make.
+std::optional<std::filesystem::path> gridpack_to_make(const Options& options, const Card& card, Reporter& reporter) {
+    if (options.gridpack) {
+        const std::filesystem::path given = *options.gridpack;
+        return given.has_filename() ? given : given.parent_path();
+    }
+    if (!card.gridpack) return std::nullopt;
+    if (!options.output && !options.save_grid && std::ranges::count(options.overrides, "events", &Override::key) == 0)
+        return "gridpack.tar.gz";
+    reporter.note("The command line overrides gridpack = True. To make a gridpack, add --gridpack gridpack.tar.gz.");
+    return std::nullopt;
+}
+
+std::optional<OpenedGridpack> gridpack_to_run(const Options& options, Reporter& reporter) {
+    const std::string& path = options.card_or_process;
+    if (is_archive_name(path))
+        throw InputError("{}: this is an archive. Unpack it with tar -xf, and name its folder.", path);
+    if (!is_gridpack(path)) return std::nullopt;
+    if (options.grid || options.gridpack || !options.further_cards.empty())
+        throw InputError("{}: a gridpack has its cards and its grid. Give no others, and no --gridpack.", path);
+    return OpenedGridpack(path, options.overrides, reporter);
+}
+
 }  // namespace
 
 Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
-    const std::vector<PlannedRun> runs = runs_of(cards_of(options, reporter));
+    const std::optional<OpenedGridpack> source = gridpack_to_run(options, reporter);
+    const std::vector<PlannedRun> runs = runs_of(source ? std::vector{source->card} : cards_of(options, reporter));
     const bool is_single = runs.size() == 1 && runs[0].scanned.empty();
-    if (runs.size() > 1 && ranks.size() > 1)
-        throw InputError("This is {} runs, and an MPI job makes one. Start a job for each, or leave out mpirun.",
-                         runs.size());
     Json all;
     std::string all_text;
     for (std::size_t number = 0; const auto& [card, scanned] : runs) {
-        const GenerateFiles files = files_of(options, is_single ? std::nullopt : std::optional(++number));
+        // A rank is dismissed before the last run if the leader has failed.
+        if (ranks.is_dismissed()) break;
+        ranks.expect_further_run(++number < runs.size());
+        GenerateFiles files = files_of(options, is_single ? std::nullopt : std::optional(number));
+        if (source) {
+            files.grid = source->grid;
+            files.pdf_folders.insert(files.pdf_folders.begin(), source->pdf_folder);
+        }
+        std::optional<std::filesystem::path> gridpack = gridpack_to_make(options, card, reporter);
+        if (gridpack && !is_single) gridpack = numbered(*gridpack, number);
         std::string title = fmt::format("Run {} of {}", number, runs.size());
         for (const auto& [name, value] : scanned) title += fmt::format(", {} = {}", name, value);
         if (!is_single) reporter.note(title);
         const std::optional<GenerateResult> result =
-            generate(card, files, context.precision, context.machine, reporter);
+            gridpack ? make_gridpack(*gridpack, card, options.output || !options.gridpack, files, context.precision,
+                                     context.machine, reporter)
+                     : generate(card, files, context.precision, context.machine, reporter);
         if (!result) continue;
         auto [json, text] = summary_of(*result, files, context, reporter);
+        if (gridpack) {
+            json["gridpack"] = gridpack->string();
+            text += fmt::format("Gridpack: {}\n", gridpack->string());
+        }
         json["parameters"] = std::map(scanned.begin(), scanned.end());
         if (is_single) json.erase("parameters");
         (is_single ? all : all["runs"].emplace_back()) = std::move(json);

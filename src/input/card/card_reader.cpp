@@ -169,10 +169,18 @@ class CardReader {
     }
 
     void add_weight_keys() {
-        handlers_["weights.scales"] = [this](const Entry& e) {
+        const auto factors_of = [](const Entry& e) {
             std::vector<double> factors;
             for (const Entry& factor : e.elements()) factors.push_back(factor.between(1e-3, 1e3));
-            card_.weights.renormalisation = card_.weights.factorisation = factors;
+            return factors;
+        };
+        handlers_["weights.scales"] = [=, this](const Entry& e) {
+            card_.weights.renormalisation = factors_of(e);
+            if (!card_.places.contains("weights.factorisation")) card_.weights.factorisation = factors_of(e);
+        };
+        handlers_["weights.factorisation"] = [=, this](const Entry& e) {
+            card_.weights.factorisation = factors_of(e);
+            if (card_.weights.renormalisation.empty()) card_.weights.renormalisation = {1};
         };
         handlers_["weights.pdfs"] = [this](const Entry& e) { card_.weights.pdfs = e.texts(); };
     }

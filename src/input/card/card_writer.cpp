@@ -69,7 +69,7 @@ std::string collider_and_cut_entries(const Card& card) {
 std::string weight_entries(const WeightChoice& weights) {
     if (weights.empty()) return "";
     std::string text = "\n[weights]\n" + line("scales", weights.renormalisation);
-    if (weights.factorisation != weights.renormalisation) text += "# " + line("factorisation", weights.factorisation);
+    if (weights.factorisation != weights.renormalisation) text += line("factorisation", weights.factorisation);
     if (!weights.pdfs.empty()) text += line("pdfs", weights.pdfs);
     for (const auto& [name, values] : weights.points) {
         text += fmt::format("\n[weights.parameters.{}]\n", as_toml(name));
@@ -80,7 +80,16 @@ std::string weight_entries(const WeightChoice& weights) {
     return text;
 }
 
+/// The events of a gridpack do not tell where it lies.
+std::string folder_named(const Card& card, const std::string& model) {
+    return card.stored_work && model.starts_with('/') ? model_in_gridpack(model) : model;
+}
+
 }  // namespace
+
+std::string model_in_gridpack(const std::filesystem::path& folder) {
+    return "models" / folder.filename();
+}
 
 std::string card_text(const Card& card, const Model& model, CardParts parts) {
     std::string text = line("version", card_format_version);
@@ -91,9 +100,11 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
             text += line("event_norm", event_norm_names[static_cast<std::size_t>(card.event_norm)]);
         if (card.time_of_flight) text += line("time_of_flight", *card.time_of_flight);
     }
-    text += process_entries(card) + "\n[model]\n" + line("name", card.model.name);
+    text += process_entries(card) + "\n[model]\n" + line("name", folder_named(card, card.model.name));
     if (card.model.restriction) text += line("restrict", *card.model.restriction);
-    if (!card.model.additions.empty()) text += line("add", card.model.additions);
+    std::vector<std::string> additions = card.model.additions;
+    for (std::string& folder : additions) folder = folder_named(card, folder);
+    if (!additions.empty()) text += line("add", additions);
     if (model.definition().digest != 0)
         text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
     if (card.widths) text += line("widths", name_of(*card.widths));

@@ -13,7 +13,7 @@ namespace {
 
 /// These keys have a counterpart in Hemera's cards. So have the cuts, whose names are the same in both programs.
 constexpr std::string_view translated_keys =
-    "nevents iseed lpp1 lpp2 ebeam1 ebeam2 polbeam1 polbeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale "
+    "nevents iseed gridpack lpp1 lpp2 ebeam1 ebeam2 polbeam1 polbeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale "
     "fixed_fac_scale fixed_fac_scale1 fixed_fac_scale2 scale dsqrt_q2fact1 dsqrt_q2fact2 dynamical_scale_choice "
     "ickkw xqcut auto_ptj_mjj pdfwgt alpsfact asrwgtflavor ktscheme chcluster d "
     "scalefact bwcutoff cut_decays maxjetflavor use_syst systematics_program systematics_arguments";
@@ -32,7 +32,7 @@ constexpr std::string_view keys_of_nlo_weights =
 /// These keys are ignored. They steer MadGraph's own algorithms, or matter only together with a setting that is
 /// refused.
 constexpr std::string_view ignored_keys =
-    "run_tag gridpack bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings "
+    "run_tag bypass_check python_seed keep_log nhel clusinfo lhe_version frame_id gridrun fixed_couplings "
     "gseed mc_grouped_subproc issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
     "survey_splitting survey_nchannel_per_job refine_evt_by_job hel_recycling hel_filtering hel_splitamp hel_zeroamp "
     "sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
@@ -278,6 +278,7 @@ void RunCard::apply_to(Card& card) const {
     if (has("nevents")) translate("nevents", card, "events", fmt::to_string(number("nevents", 0)));
     // With iseed = 0 MadGraph chooses the seed itself, so the card keeps its own.
     if (number("iseed", 0) != 0) translate("iseed", card, "seed", fmt::to_string(std::abs(number("iseed", 0))));
+    card.gridpack = flag("gridpack");
     if (!card.widths) card.widths = Widths::madevent;
     // RunCardLO.create_default_for_process switches the systematics off for a decay.
     const auto is_decay = [](const std::string& process) {

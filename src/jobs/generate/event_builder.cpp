@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/support/stored_work.hpp"
 #include "jobs/generate/event_history.hpp"
 #include "jobs/generate/event_scales.hpp"
 #include "physics/amplitude/crossing.hpp"
@@ -39,6 +40,12 @@ ResonanceHistory history_of(const Setup& setup, const CrossSection& integrand) {
              .contact_mass = setup.collider.energy.greatest}};
 }
 
+std::vector<Crossing> recall_crossings(const Setup& setup, std::span<const AmplitudeClass* const> classes) {
+    const auto find = [&] { return find_crossings(classes, setup.model, setup.width_rules()); };
+    if (!setup.card.stored_work) return find();
+    return unpack<std::vector<Crossing>>(setup.card.stored_work->recall("crossings", [&] { return pack(find()); }));
+}
+
 }  // namespace
 
 /// The kernel that draws the helicities and colour flows of a prototype and of its crossings.
@@ -56,10 +63,14 @@ struct EventBuilder::LabelKernel {
 
     void trace(const Setup& setup) {
         frame = polarisation_frame(setup.card, setup.model, prototype);
-        labels.emplace(setup.model, prototype,
-                       AmplitudeOptions{.widths = setup.width_rules(),
-                                        .has_beams_along_z = !has_crossings && frame.empty(),
-                                        .has_crossed_legs = has_crossings});
+        const AmplitudeOptions options{.widths = setup.width_rules(),
+                                       .has_beams_along_z = !has_crossings && frame.empty(),
+                                       .has_crossed_legs = has_crossings};
+        const auto make = [&] { return EventLabels(setup.model, prototype, options); };
+        StoredWork* const stored = setup.card.stored_work.get();
+        const std::string step =
+            fmt::format("labels of {} in process {}", prototype.name(setup.model), prototype.process);
+        labels = stored != nullptr ? EventLabels(stored->recall(step, [&] { return make().bytes(); })) : make();
         const EventLabels::Columns& columns = labels->layout();
         recipe = {
             .columns = columns.size(), .given = columns.inputs().size(), .programs = {}, .kept = columns.results()};
@@ -211,26 +222,32 @@ EventBuilder::EventBuilder(const Setup& setup, const std::vector<std::unique_ptr
                            const std::vector<std::size_t>& event_counts, Device& host, const Dispatcher& dispatcher)
     : host_(host), recorders_(integrands.size()) {
     HEMERA_EXPECT(event_counts.size() == integrands.size());
-    std::vector<std::size_t> with_events;
+    // A gridpack's jobs share their stored kernels, so there the prototypes are chosen among all classes.
+    const StoredWork* const stored = setup.card.stored_work.get();
+    std::vector<std::size_t> places;
     std::vector<const AmplitudeClass*> classes;
     for (std::size_t i = 0; i < integrands.size(); ++i) {
-        if (event_counts[i] == 0) continue;
-        with_events.push_back(i);
+        if (event_counts[i] == 0 && stored == nullptr) continue;
+        places.push_back(i);
         classes.push_back(&integrands[i]->members());
     }
-    const std::vector<Crossing> crossings = find_crossings(classes, setup.model, setup.width_rules());
+    const std::vector<Crossing> crossings = recall_crossings(setup, classes);
     std::map<std::size_t, LabelKernel*> by_prototype;
     for (std::size_t i = 0; i < classes.size(); ++i) {
-        LabelKernel*& kernel = by_prototype[crossings[i].prototype];
+        if (stored != nullptr && !stored->is_being_filled && event_counts[places[i]] == 0) continue;
+        const std::size_t prototype = crossings[i].prototype;
+        LabelKernel*& kernel = by_prototype[prototype];
         if (kernel == nullptr)
-            kernel = kernels_.emplace_back(std::make_unique<LabelKernel>(kernels_.size(), classes[i]->front())).get();
-        kernel->has_crossings = crossings[i].prototype != i;
-        kernel->events += event_counts[with_events[i]];
+            kernel = kernels_.emplace_back(std::make_unique<LabelKernel>(kernels_.size(), classes[prototype]->front()))
+                         .get();
+        kernel->has_crossings = std::ranges::count(crossings, prototype, &Crossing::prototype) > 1;
+        kernel->events += event_counts[places[i]];
     }
     dispatcher.team().for_each(kernels_.size(), [&](std::size_t i) { kernels_[i]->trace(setup); });
     dispatcher.team().for_each(classes.size(), [&](std::size_t i) {
-        recorders_[with_events[i]] = std::make_unique<Recorder>(setup, *integrands[with_events[i]],
-                                                                *by_prototype.at(crossings[i].prototype), crossings[i]);
+        if (event_counts[places[i]] == 0) return;
+        recorders_[places[i]] = std::make_unique<Recorder>(setup, *integrands[places[i]],
+                                                           *by_prototype.at(crossings[i].prototype), crossings[i]);
     });
     load_kernels(dispatcher);
 }

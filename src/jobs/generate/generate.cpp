@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include "core/support/error.hpp"
+#include "core/support/stored_work.hpp"
 #include "input/card/card_writer.hpp"
 #include "io/events/event_writer.hpp"
 #include "jobs/generate/event_writing.hpp"
@@ -99,7 +100,7 @@ class GenerationJob {
 
     /// Loads the kernels and defines the tasks. On any rank but 0, it then works for the leader until the job is over.
     void prepare() {
-        if (!setup_.card.weights.empty() && goal_.events > 0)
+        if (!setup_.card.weights.empty() && goal_.events + files_.planned_events > 0)
             weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
         integrands_.emplace(setup_, precision_, dispatcher_, host_, reporter_);
         dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
@@ -117,8 +118,10 @@ class GenerationJob {
             pythia_file.emplace(pythia_settings_file(files_.events)).write(pythia_settings(setup_));
 
         describe_run();
-        if (!is_for_merging(setup_.card))
-            warn_of_double_counting(setup_.card, setup_.model, setup_.subprocesses, reporter_);
+        if (!is_for_merging(setup_.card)) {
+            check_once(setup_.card.stored_work.get(), "double counting",
+                       [&] { warn_of_double_counting(setup_.card, setup_.model, setup_.subprocesses, reporter_); });
+        }
         if (events_file) slha_ = slha_for_showers();
         prepare();
         GenerateResult result = result_of(integrate());
@@ -203,7 +206,9 @@ class GenerationJob {
     Integral integrate() {
         std::optional<SavedGrid> saved;
         if (files_.grid) saved = usable_grid(*files_.grid, setup_, *integrands_, goal_, dispatcher_, reporter_);
-        if (!saved) return integrands_->integrate(goal_);
+        IntegrationGoal planned = goal_;
+        planned.events = std::max(goal_.events, files_.planned_events);
+        if (!saved) return integrands_->integrate(planned);
         if (saved->has_samplers && saved->seed == goal_.seed && goal_.events > 0) {
             reporter_.note(
                 "The grid was made with this same seed. If that run wrote events, these repeat them: give another "
@@ -356,7 +361,8 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
             throw InputError("the events and the grid would both be '{}'. Give them different names.",
                              files.events.string());
     }
-    if (card.events == 0 && !card.weights.empty()) reporter.note("Without events, there are no further weights.");
+    if (card.events + files.planned_events == 0 && !card.weights.empty())
+        reporter.note("Without events, there are no further weights.");
     std::optional<GenerateResult> unbiased;
     if (card.bias) {
         reporter.note("The cross section is integrated without the bias.");

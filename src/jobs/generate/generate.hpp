@@ -25,6 +25,8 @@ struct GenerateFiles {
     std::optional<std::filesystem::path> save_grid{};
     std::vector<std::filesystem::path> pdf_folders{};
     JournalChoice journal{};
+    /// The number of events that later runs will make from the saved grid. More justify a longer adaptation.
+    std::size_t planned_events = 0;
 };
 
 struct GenerateResult {

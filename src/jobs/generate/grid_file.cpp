@@ -39,6 +39,18 @@ void require_unchanged(const json& saved) {
             "its checksum does not fit, so it was changed after it was saved");
 }
 
+/// A model with a digest is the same wherever its files lie.
+std::string without_model_paths(const std::string& card) {
+    if (card.find("\n# Digest of the model's files") == std::string::npos) return card;
+    std::string kept;
+    for (const std::string_view line : lines_of(card)) {
+        const bool is_path =
+            line.starts_with("add = [") || (line.starts_with("name = ") && line.find('/') != std::string_view::npos);
+        if (!is_path) kept.append(line).append("\n");
+    }
+    return kept;
+}
+
 void require_same_card(const std::string& saved, const std::string& card) {
     if (saved == card) return;
     const auto [then, now] = first_different_lines(saved, card);
@@ -113,7 +125,7 @@ std::optional<SavedGrid> restore(const json& saved, const std::string& card, con
     // The cards of version 1 left a neutrino beam's helicity open and averaged over it, which gives another integral.
     if (is_first_version && saved.at("card") != card && saved.at("card") == without_handedness(card))
         return std::nullopt;
-    require_same_card(saved.at("card"), card);
+    require_same_card(without_model_paths(saved.at("card")), without_model_paths(card));
     if (is_first_version && channels == ChannelsSinceVersion1::changed) return std::nullopt;
     require(saved.at("amplitudes").size() == integrands.size(), "its amplitudes do not fit the process");
     SavedGrid grid{.integral = {.parts = {},

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "physics/amplitude/denominators.hpp"
@@ -20,12 +21,16 @@ struct Crossing {
         /// Whether the leg is incoming in one of the two and outgoing in the other. The prototype then takes its
         /// momentum with a minus sign, and has the opposite helicity and colour.
         bool is_crossed;
+
+        static auto fields(auto& self) { return std::tie(self.own, self.is_crossed); }
     };
 
     /// The place of the prototype among the classes. It is the first class that has this amplitude.
     std::size_t prototype;
     /// There is one entry for each leg of the prototype.
     std::vector<Leg> legs;
+
+    static auto fields(auto& self) { return std::tie(self.prototype, self.legs); }
 };
 
 /// Gives the crossing of each class. A class that is its own prototype keeps its legs as they are.

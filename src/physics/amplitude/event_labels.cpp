@@ -4,6 +4,7 @@
 #include <iterator>
 #include <optional>
 
+#include "jit/ir/kernel_bytes.hpp"
 #include "physics/amplitude/helicity_draw.hpp"
 #include "physics/amplitude/spin_symmetry.hpp"
 
@@ -71,6 +72,24 @@ EventLabels::EventLabels(const Model& model, const Subprocess& subprocess, const
         columns_.flow.write(
             tools.choice.draw(flow_weights(flows, drawn.amplitudes), columns_.random[steps.size() + 1].read()));
     });
+}
+
+EventLabels::EventLabels(std::string_view bytes) {
+    std::vector<std::array<int, 3>> flows;
+    std::size_t random_numbers = 0;
+    Bytes kernel;
+    auto members = std::tie(legs_, flows, random_numbers, kernel);
+    get(bytes, members);
+    for (const auto [helicity, colour, anticolour] : flows) flows_.push_back({helicity, colour, anticolour});
+    columns_ = Columns(legs_.size(), random_numbers);
+    kernel_ = jit::kernel_from(kernel);
+}
+
+Bytes EventLabels::bytes() const {
+    std::vector<std::array<int, 3>> flows;
+    flows.reserve(flows_.size());
+    for (const auto [helicity, colour, anticolour] : flows_) flows.push_back({helicity, colour, anticolour});
+    return pack(legs_, flows, columns_.random.size(), jit::kernel_bytes(kernel_));
 }
 
 void EventLabels::decode(std::span<const double> results, std::span<LegLabel> labels) const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/support/bytes.hpp"
 #include "jit/ir/layout.hpp"
 #include "physics/amplitude/leading_flows.hpp"
 #include "physics/amplitude/recursion.hpp"
@@ -35,6 +36,9 @@ class EventLabels {
     };
 
     EventLabels(const Model& model, const Subprocess& subprocess, const AmplitudeOptions& options);
+    /// Restores an object from bytes(), which it gives as long as it has its kernel.
+    explicit EventLabels(std::string_view bytes);
+    Bytes bytes() const;
 
     const Columns& layout() const { return columns_; }
     /// Hands over the kernel, which can be done only once.
@@ -47,6 +51,8 @@ class EventLabels {
     struct Leg {
         LegIndex index;
         std::vector<int> helicities;
+
+        static auto fields(auto& self) { return std::tie(self.index, self.helicities); }
     };
 
     /// The legs in the order in which they are drawn. A configuration's number has one digit for each, the first leg's

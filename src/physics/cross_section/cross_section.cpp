@@ -10,6 +10,7 @@
 #include "physics/collider/scale_choice.hpp"
 #include "physics/cross_section/merged_pdfs.hpp"
 #include "physics/setup/bias.hpp"
+#include "physics/setup/stored_steps.hpp"
 
 namespace hemera {
 
@@ -88,8 +89,12 @@ MatrixElement::Kernels CrossSection::trace_amplitude(Precision precision, const 
                                    .redone = sample_columns.redone,
                                    .in_use = Layout(in_use.size()),
                                    .wanted = layout().passes};
-    return setup_.matrix_element(members_[0], Setup::Beams::along_z)
-        ->kernels(columns, precision, inline_limit_among(setup_.classes.size()));
+    const std::string step = fmt::format("amplitude of {} in process {}, in {} precision",
+                                         members_[0].name(setup_.model), members_[0].process, name_of(precision));
+    return recall_kernels(setup_.card, step, [&] {
+        return setup_.matrix_element(members_[0], Setup::Beams::along_z)
+            ->kernels(columns, precision, inline_limit_among(setup_.classes.size()));
+    });
 }
 
 jit::Kernel CrossSection::trace_random_numbers() const {

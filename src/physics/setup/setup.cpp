@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/support/error.hpp"
+#include "core/support/stored_work.hpp"
 #include "physics/amplitude/tree_matrix_element.hpp"
 #include "physics/collider/scale_choice.hpp"
 #include "physics/phasespace/cut_regions.hpp"
@@ -15,6 +16,7 @@
 #include "physics/setup/cut_choice.hpp"
 #include "physics/setup/divergence.hpp"
 #include "physics/setup/polarisation_frame.hpp"
+#include "physics/setup/stored_steps.hpp"
 #include "physics/setup/total_width.hpp"
 #include "physics/setup/warnings.hpp"
 
@@ -88,25 +90,30 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     : Setup(std::move(given), pdf_folders, reporter) {
     if (listed_cuts(cut_settings()).empty()) reporter.note("Cuts: none");
     check_bias(*this);
-    refuse_divergences(device);
-    warn_of_stale_widths(reporter);
+    check_once(card.stored_work.get(), "divergences and widths", [&] {
+        refuse_divergences(device);
+        warn_of_stale_widths(reporter);
+    });
 }
 
 Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter,
              const std::function<std::string(const Subprocess&)>& distinction)
     : card(std::move(given)),
       model(model_of(card, reporter)),
-      subprocesses(subprocesses_of(card, model)),
+      subprocesses(recall_subprocesses(card, "subprocesses", [&] { return subprocesses_of(card, model); })),
       collider(card, model, subprocesses, pdf_folders, reporter) {
-    warn_of_surprises(card, model, subprocesses, reporter);
+    check_once(card.stored_work.get(), "surprises", [&] { warn_of_surprises(card, model, subprocesses, reporter); });
     choose_cuts(reporter);
-    classes = group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
-        return std::to_string(subprocess.process) + cuts_for(subprocess).signature() +
-               (distinction ? distinction(subprocess) : "");
+    classes = recall_classes(card, "classes", [&] {
+        return group_by_amplitude(subprocesses, model, [&](const Subprocess& subprocess) {
+            return std::to_string(subprocess.process) + cuts_for(subprocess).signature() +
+                   (distinction ? distinction(subprocess) : "");
+        });
     });
     at_place(card.place_of("process"), [&] {
         drop_closed_classes(reporter);
-        choose_widths(reporter);
+        // A gridpack's card has its widths.
+        check_once(card.stored_work.get(), "poles", [&] { choose_widths(reporter); });
     });
     warn_of_inexact_running(reporter);
 }

@@ -121,6 +121,8 @@ void Dispatcher::define(const std::string& task, MakeTask make) {
 bool Dispatcher::lead(std::string identity) {
     identity_ = std::move(identity);
     clock_ = {};
+    // In a later run of the job, each rank must first say again that it is ready.
+    for (RankState& state : rank_states_) state = {.items_done = state.items_done};
     if (!ranks_.is_leader()) serve();
     return ranks_.is_leader();
 }
@@ -139,6 +141,7 @@ void Dispatcher::serve() {
                 continue;
             }
             pool_.switch_to(nullptr);
+            if (message->type == MessageType::next_run) return;
             if (message->type != MessageType::stage) continue;
             const auto [number, name, description] = message->content<StageMessage>();
             stage_number_ = number;

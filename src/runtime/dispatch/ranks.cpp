@@ -12,7 +12,10 @@ namespace hemera {
 
 namespace {
 constexpr std::chrono::milliseconds pause_between_polls{1};
-}
+/// At the end, the leader waits for the others as long as the job has taken, but within these limits in seconds.
+constexpr double least_patience = 20;
+constexpr double most_patience = 120;
+}  // namespace
 
 Network::Gathered Ranks::gather_on_node(const Bytes& value) const {
     return network_ ? network_->gather_on_node(value) : Network::Gathered{{value}, 0};
@@ -54,12 +57,12 @@ void Ranks::dismiss_others(const std::function<void(const Message&)>& read) {
         for (std::size_t rank = 1; rank < size(); ++rank) send(rank, MessageType::next_run);
         return;
     }
-    const double deadline = 2 * age_.seconds() + 60;
-    for (send_quit(); !all_have_left();) {
+    const double deadline = age_.seconds() + std::clamp(age_.seconds(), least_patience, most_patience);
+    for (send_quit(); !all_have_left() && lost_ranks_.empty();) {
         throw_if_interrupted();
-        if (is_leader() && age_.seconds() > deadline)
-            throw std::runtime_error(fmt::format("{} rank(s) have stopped answering. Check their nodes.",
-                                                 std::ranges::count(peers_, false, &Peer::has_left) - 1));
+        for (std::size_t rank = 1; is_leader() && age_.seconds() > deadline && rank < size(); ++rank) {
+            if (!peers_[rank].has_left) lost_ranks_.push_back(rank);
+        }
         if (const std::optional<Message> message = receive()) {
             read(*message);
         } else {
@@ -75,7 +78,8 @@ void Ranks::close() {
 
 void Ranks::leave() {
     dismiss_others([](const Message&) {});
-    close();
+    // MPI cannot be closed without all ranks.
+    lost_ranks_.empty() ? close() : network_->abort(0);
 }
 
 int Ranks::leave_after_failure(int status, const std::string& message,

@@ -24,7 +24,7 @@ def lhapdf(monkeypatch):
 
 def subgrid_text(x, scales, shape, number_format):
     def row(at, scale):
-        return (1.01 - at) ** (3 + shape[0]) * at ** (0.1 * shape[1] - 0.3) * np.log(scale) + 0.1 * shape[2]
+        return (1.01 - at) ** (3 + shape[0]) * at ** (0.1 * shape[1] - 0.3) * np.log(scale) + 15 * shape[2]
 
     rows = [" ".join(format(value, number_format) for value in row(at, scale)) for at in x for scale in scales]
     return [" ".join(map(str, x)), " ".join(map(str, scales)), " ".join(map(str, FLAVOURS)), *rows, "---"]
@@ -58,7 +58,7 @@ def weight_by_lhapdf(pdf, event):
 def test_each_members_weight_is_lhapdfs(lhapdf, force_positive):
     name = f"members{force_positive}"
     write_set(name, 22, ForcePositive=force_positive)
-    settings = {"weights__pdfs": [name], "collider__scale": "HT/3"}
+    settings = {"weights__pdfs": [name], "collider__scale": "HT/2.2"}
     hemera("generate", "p p > z j", "--events", 400, "--accuracy", 0.05, "-o", "events.lhe", **settings)
     own, named = read_weights("events.lhe")
     events = read_events("events.lhe")

@@ -52,3 +52,29 @@ def test_an_error_on_any_rank_ends_the_job_with_its_message(first, others, words
     done = mpirun((1, JOB + first), (2, JOB + others))
     assert (done.returncode, done.stdout, words in done.stderr) == (2, "", True), done.stderr
     assert not Path("events.lhe.gz").exists()
+
+
+SCAN = ("generate", "g g > t t~", "--events", 3000, "--accuracy", 0.001, "--statistics", "--set")
+
+
+def test_a_scan_gives_the_files_of_one_rank():
+    job = (*SCAN, 'model.parameters.MT="scan:[150,160,170]"')
+    hemera(*job, "-o", "alone.lhe")
+    runs = result_on(3, *job, "-o", "shared.lhe")["runs"]
+    for number in (1, 2, 3):
+        assert Path(f"shared_{number}.lhe").read_bytes() == Path(f"alone_{number}.lhe").read_bytes()
+    after_first, after_last = (sum(run["statistics"]["items_by_rank"][1:]) for run in (runs[0], runs[2]))
+    assert after_last > after_first
+
+
+def test_several_launches_give_the_results_of_one_rank():
+    Path("two.mg5").write_text("generate e+ e- > mu+ mu-\noutput\nlaunch\nlaunch\nset ebeam1 40\nset ebeam2 40\n")
+    job = ("generate", "two.mg5", "--events", 0)
+    alone, shared = ([run["sigma_pb"] for run in result["runs"]] for result in (hemera(*job), result_on(2, *job)))
+    assert alone == shared and alone[0] != alone[1]
+
+
+def test_an_error_in_a_scan_ends_all_ranks_and_keeps_the_earlier_runs():
+    done = mpirun((3, (*SCAN, 'model.parameters.MT="scan:[150,9000,170]"')))
+    assert (done.returncode, done.stderr.count("below the threshold")) == (2, 1), done.stderr
+    assert os.listdir() == ["events_1.lhe.gz"]
