@@ -1,4 +1,4 @@
-"""Times MadEvent on an entry of tests/data/cross_sections.json or jet_tails.json."""
+"""Times MadEvent on an entry of tests/data/cross_sections.json or jet_tails.json, or on a merged sample."""
 
 import os
 import re
@@ -8,10 +8,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from peers import merging
 from peers.results import Sample
 from peers.running import CACHE, ROOT, children_seconds, output_of
 
 LHAPDF_ID = 247000
+PDF = "NNPDF23_lo_as_0130_qed"
 
 # MadEvent compiles in every run, even in a used folder, and always through make.
 # A recent libgfortran refuses one of its formats without -std=legacy.
@@ -24,13 +26,8 @@ exit $status
 """
 
 
-def run_card(entry: dict[str, Any], events: int) -> dict[str, object]:
+def run_card(entry: dict[str, Any]) -> dict[str, object]:
     return {
-        "nevents": events,
-        "iseed": 1,
-        "use_syst": False,
-        "pdlabel": "lhapdf",
-        "lhaid": LHAPDF_ID,
         "bwcutoff": entry["bwcutoff"],
         **dict.fromkeys(("ebeam1", "ebeam2"), entry["sqrt_s"] / 2),
         **dict.fromkeys(("fixed_ren_scale", "fixed_fac_scale"), True),
@@ -52,23 +49,33 @@ def run(madgraph: Path, folder: Path, lines: list[str], environment: dict[str, s
     return output_of(madgraph, "run", "script", folder=folder, environment=environment)
 
 
-def generated(madgraph: Path, entry: dict[str, Any]) -> Path:
-    folder: Path = CACHE / "madevent" / entry["name"]
+def generated(madgraph: Path, folder: Path, commands: list[str]) -> Path:
     if not (folder / "out/bin/generate_events").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        run(madgraph, folder, [f"generate {entry['process']}", "output madevent out -f -nojpeg"])
+        run(madgraph, folder, [*commands, "output madevent out -f -nojpeg"])
     return folder
 
 
 def sample(madgraph: Path, entry: dict[str, Any], events: int) -> Sample:
-    folder = generated(madgraph, entry)
+    folder = generated(madgraph, CACHE / "madevent" / entry["name"], [f"generate {entry['process']}"])
+    return timed_launch(madgraph, folder, run_card(entry), events)
+
+
+def merged_sample(madgraph: Path, jets: int, events: int) -> Sample:
+    folder = CACHE / "madevent" / f"merged_{jets}"
+    generated(madgraph, folder, [merging.model_for_madevent(madgraph, folder), *merging.commands(jets)])
+    return timed_launch(madgraph, folder, merging.SETTINGS, events)
+
+
+def timed_launch(madgraph: Path, folder: Path, settings: dict[str, object], events: int) -> Sample:
+    common = {"nevents": events, "iseed": 1, "use_syst": False, "pdlabel": "lhapdf", "lhaid": LHAPDF_ID}
     launch = ["launch out", "done", "set no_parton_cut"]
-    launch += [f"set run_card {key} {value}" for key, value in run_card(entry, events).items()]
+    launch += [f"set run_card {key} {value}" for key, value in (common | settings).items()]
     with tempfile.TemporaryDirectory() as tools:
         make, log = Path(tools) / "make", Path(tools) / "times"
         make.write_text(TIMED_MAKE.format(make=shlex.quote(str(shutil.which("make"))), log=shlex.quote(str(log))))
         make.chmod(0o755)
-        environment = {"PATH": f"{tools}:{os.environ['PATH']}", "LHAPDF_DATA_PATH": str(pdf_folder(entry["pdf"]))}
+        environment = {"PATH": f"{tools}:{os.environ['PATH']}", "LHAPDF_DATA_PATH": str(pdf_folder(PDF))}
         start = children_seconds()
         printed = run(madgraph, folder, [*launch, "done"], environment)
         seconds = children_seconds() - start

@@ -1,5 +1,5 @@
-// The scales that an event's clustering gives it: those of its hard core, and those of its emissions for MLM merging
-// (Alwall et al., arXiv:0706.2569). The rules are those of MadGraph's Template/LO/SubProcesses/reweight.f.
+// The scales that an event's clustering gives it: those of its hard core, and those of its emissions for MLM merging.
+// The rules are those of MadGraph's Template/LO/SubProcesses/reweight.f.
 #pragma once
 
 #include "physics/clustering/clustering.hpp"

@@ -1,4 +1,4 @@
-// Clusters an event with the kT measure of MadEvent (Alwall, de Visscher and Maltoni, arXiv:0810.5350), whose rules are
+// Clusters an event with the kT measure of MadEvent, whose rules are
 // in Template/LO/SubProcesses/cluster.f. Each step merges the closest pair that a diagram allows.
 #pragma once
 
