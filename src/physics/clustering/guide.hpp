@@ -30,7 +30,7 @@ struct Guide {
 struct GuideSettings {
     /// A resonance is on shell within this many widths of its mass.
     double bwcutoff;
-    /// A diagram with a parton that is less virtual than this, in GeV, is unlikely to pass, and so is drawn less often.
+    /// A diagram that is unlikely to pass this cut, in GeV, is drawn less often.
     double xqcut;
 };
 

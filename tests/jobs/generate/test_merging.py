@@ -173,3 +173,16 @@ def test_pythia_reads_the_merging_from_the_header():
     hemera("generate", commands("e+ ve", 1, "xqcut 20"), "--events", 500, "-o", "events.lhe")
     from_header = shower("events.lhe", "JetMatching:setMad = on", "JetMatching:qCut = 500")
     np.testing.assert_array_equal(from_header, shower("events.lhe", "JetMatching:qCut = 20"))
+
+
+@needs_pythia
+@pytest.mark.parametrize("cut", ["ktdurham", "ptlund"])
+def test_pythia_merges_by_ckkwl(cut):
+    """Merging moves events between the multiplicities, and keeps the inclusive cross section up to higher orders."""
+    events = 4000
+    card = commands("e+ ve", 2, f"no_parton_cut; ickkw 0; {cut} 30; fixed_scale 80.4")
+    hemera("generate", card, "--events", events, "-o", "events.lhe")
+    accepted = shower("events.lhe")
+    assert set(accepted[:, 0]) == {0, 1, 2}
+    assert accepted[:, 1].sum() / events == pytest.approx(cross_sections("events.lhe")[0], rel=0.12)
+    assert_smooth(accepted[:, 2], accepted[:, 1], 30, 0.35)
