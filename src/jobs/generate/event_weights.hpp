@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <limits>
 
 #include "io/events/event_text.hpp"
 #include "jobs/generate/weight_summary.hpp"
@@ -27,9 +28,11 @@ class EventWeights {
         double scale;
         /// This is 1 or -1.
         int power = 1;
+        /// The scale of an emission, which takes the place of the varied Q if it is lower.
+        double emission_scale = std::numeric_limits<double>::infinity();
 
         static auto fields(auto& self) {
-            return std::tie(self.flavour, self.momentum_fraction, self.scale, self.power);
+            return std::tie(self.flavour, self.momentum_fraction, self.scale, self.power, self.emission_scale);
         }
     };
 
@@ -39,7 +42,7 @@ class EventWeights {
         std::size_t amplitude;
         std::vector<PdfFactor> pdf_factors;
         double renormalisation_scale;
-        /// Each of these replaces the renormalisation scale in one power of alpha_s, and is varied with it.
+        /// Each of these replaces the renormalisation scale in one power of alpha_s, and is not varied.
         std::vector<double> emission_scales;
         /// The components of the legs' momenta in the partons' rest frame. It is empty if no amplitude is needed.
         std::vector<double> momenta;

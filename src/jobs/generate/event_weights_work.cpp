@@ -31,8 +31,8 @@ EventWeights::Point EventWeights::locate(const Event& event, std::array<double, 
                                      has_one_scale ? event.scale : scales.factorisation[beam]});
     }
     for (const auto& [beam, flavour, fraction, numerator, denominator] : scales.pdf_ratios) {
-        point.pdf_factors.push_back({flavour, fraction, std::min(numerator, scales.factorisation.at(beam)), 1});
-        point.pdf_factors.push_back({flavour, fraction, std::min(denominator, scales.factorisation.at(beam)), -1});
+        point.pdf_factors.push_back({flavour, fraction, scales.factorisation.at(beam), 1, numerator});
+        point.pdf_factors.push_back({flavour, fraction, scales.factorisation.at(beam), -1, denominator});
     }
     if (amplitudes_[amplitude].recipes.empty()) return point;
     const std::vector<FourVector<double>> momenta = in_order_of(*subprocess, external.pdgs, external.momenta);
@@ -51,7 +51,7 @@ void EventWeights::compute_luminosities(const Point& point, std::vector<double>&
     for (double* own = products.data(); const auto& [members, scale_factor] : luminosities_) {
         densities.resize(members->size());
         for (const PdfFactor& factor : point.pdf_factors) {
-            const double scale = factor.scale * scale_factor;
+            const double scale = std::min(factor.scale * scale_factor, factor.emission_scale);
             members->evaluate(factor.flavour, factor.momentum_fraction, scale * scale, densities);
             if (factor.power < 0) {
                 for (double& density : densities) density = density != 0 ? 1 / density : 0;
@@ -109,8 +109,7 @@ void EventWeights::Work::compute_hard_parts(std::size_t point, std::vector<doubl
         if (running == nullptr) continue;
         const double alpha_s = running->at(points_[point].renormalisation_scale * scale_factor);
         parts[setting] *= std::pow(alpha_s, power.value_or(0));
-        for (const double scale : points_[point].emission_scales)
-            parts[setting] *= running->at(scale * scale_factor) / alpha_s;
+        for (const double scale : points_[point].emission_scales) parts[setting] *= running->at(scale) / alpha_s;
     }
 }
 

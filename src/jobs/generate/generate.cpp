@@ -194,8 +194,11 @@ class GenerationJob {
     void describe_run() {
         const Card& card = setup_.card;
         if (card.beams && card.sqrt_s) {
+            std::string scales = setup_.collider.scale.text;
+            for (const UserFormula& scale : card.factorisation_scales) scales += ", factorisation scale " + scale.text;
+            if (is_mlm(card)) scales += fmt::format(", MLM merging with xqcut {}", xqcut_of(card));
             reporter_.note(fmt::format("Beams: {} at {} GeV{}, scale {}", *card.beams, *card.sqrt_s,
-                                       card.pdf ? ", PDF " + *card.pdf : "", setup_.collider.scale.text));
+                                       card.pdf ? ", PDF " + *card.pdf : "", scales));
         }
         reporter_.note(
             fmt::format("Process: {} in the model {}, widths {}; {} subprocess(es), {} distinct amplitude(s)",
@@ -276,6 +279,8 @@ class GenerationJob {
                                                   .settled = points.settled(),
                                                   .samplers = {},
                                                   .options = options};
+        if (is_mlm(setup_.card) && description.encoder.format != EventFormat::lhe)
+            reporter_.note("Warning: only an LHE file holds the jets' scales, which Pythia needs to merge the events.");
         if (goal_.events > settling.events) {
             description.samplers = integrands_->tallies().samplers();
             for (std::size_t& count : description.event_counts) count = 1 + count * (goal_.events / settling.events);

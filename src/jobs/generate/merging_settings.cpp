@@ -1,8 +1,10 @@
 #include "jobs/generate/merging_settings.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "physics/collider/scale_choice.hpp"
 
@@ -10,20 +12,83 @@ namespace hemera {
 
 namespace {
 
-/// The greatest number of jets that QCD radiates. Each needs a power of g_s, which the quarks of vector-boson fusion
-/// lack.
-std::size_t most_radiated_jets(const Setup& setup) {
-    std::size_t most = 0;
-    for (const AmplitudeClass& members : setup.classes) {
-        const Cuts cuts = setup.cuts_for(members[0]);
-        const auto jets = static_cast<std::size_t>(std::ranges::count_if(
-            cuts.state().legs, [](const FinalState::Leg& leg) { return leg.kind == 'j' && !leg.from_decay; }));
-        if (jets <= most) continue;
-        const Skeleton skeleton(setup.model, members[0]);
-        for (const Closure& closure : skeleton.closures)
-            most = std::max(most, std::min(jets, static_cast<std::size_t>(skeleton.strong_power(closure))));
+constexpr const char* on_further_files =
+    "! If other files add more jets to this sample, give the greatest number of all.\n";
+
+bool is_light_jet(const Branch& branch, const Setup& setup) {
+    constexpr int gluon = 21;
+    return branch.pdg == gluon || std::abs(branch.pdg) <= setup.cut_settings().heaviest_jet_flavour(setup.model);
+}
+
+std::size_t light_jets_of(const Subprocess& subprocess, const Setup& setup) {
+    return std::ranges::count_if(subprocess.outgoing,
+                                 [&](const Branch& branch) { return is_light_jet(branch, setup); });
+}
+
+struct JetCounts {
+    /// The greatest number of jets that QCD radiates.
+    std::size_t radiated = 0;
+    /// The number of further jets in that subprocess. They lack a power of g_s, as in vector-boson fusion.
+    std::size_t in_core = 0;
+};
+
+JetCounts count_jets(const Setup& setup) {
+    const AmplitudeClass& largest = *std::ranges::max_element(
+        setup.classes, {}, [&](const AmplitudeClass& members) { return light_jets_of(members[0], setup); });
+    const std::size_t jets = light_jets_of(largest[0], setup);
+    const Skeleton skeleton(setup.model, largest[0]);
+    std::size_t radiated = 0;
+    for (const Closure& closure : skeleton.closures)
+        radiated = std::max(radiated, std::min(jets, static_cast<std::size_t>(skeleton.strong_power(closure))));
+    return {radiated, jets - radiated};
+}
+
+/// The outgoing particles that are no light jets, as Pythia's Merging:Process lists them. With `uses_containers`, a
+/// name may stand for several flavours.
+std::string hard_particles(const Subprocess& subprocess, const Setup& setup, bool uses_containers) {
+    std::multiset<std::string> own;
+    std::set<std::string> containers;
+    for (const Branch& branch : subprocess.outgoing) {
+        const int code = std::abs(branch.pdg);
+        if (is_light_jet(branch, setup)) continue;
+        if (uses_containers && code >= 11 && code <= 16) {
+            containers.insert(code % 2 == 0 ? "NEUTRINOS," : "LEPTONS,");
+        } else {
+            own.insert(uses_containers && code == 24 ? "W" : fmt::format("{{x,{}}}", branch.pdg));
+        }
     }
-    return most;
+    // Pythia needs the particles in braces before all others.
+    return fmt::format("{}{}", fmt::join(std::views::reverse(own), ""), fmt::join(containers, ""));
+}
+
+/// There is no result if the subprocesses have no hard particles in common.
+std::optional<std::string> common_hard_particles(const Setup& setup) {
+    for (const bool uses_containers : {false, true}) {
+        std::set<std::string> found;
+        for (const Subprocess& subprocess : setup.subprocesses)
+            found.insert(hard_particles(subprocess, setup, uses_containers));
+        if (found.size() == 1) return *found.begin();
+    }
+    return std::nullopt;
+}
+
+/// The lines that tell Pythia the hard process, and how many jets are added to it. Dijets are the core of pure jets.
+std::string hard_process_settings(const Setup& setup) {
+    const std::optional<std::string> particles = common_hard_particles(setup);
+    JetCounts jets = count_jets(setup);
+    if (particles == "" && jets.in_core == 0 && jets.radiated >= 2) jets = {jets.radiated - 2, 2};
+    const std::string beams = setup.collider.pdf ? "pp"
+                                                 : setup.model.particle(setup.collider.beams[0]).name +
+                                                       setup.model.particle(setup.collider.beams[1]).name;
+    std::string text =
+        "! A guess needs the hook amcnlo_unitarised_interface, of Pythia8Plugins/aMCatNLOHooks.h.\n"
+        "Merging:Process = guess\n";
+    if (particles) text = fmt::format("Merging:Process = {}>{}{}\n", beams, *particles, std::string(jets.in_core, 'j'));
+    const bool has_decays = std::ranges::any_of(setup.subprocesses, [](const Subprocess& subprocess) {
+        return subprocess.legs().size() > 2 + subprocess.outgoing.size();
+    });
+    if (has_decays || setup.card.decays) text += "Merging:mayRemoveDecayProducts = on\n";
+    return text + fmt::format("{}Merging:nJetMax = {}\n", on_further_files, jets.radiated);
 }
 
 double dparameter_of(const CutSettings& cuts) {
@@ -47,11 +112,11 @@ JetMatching:etaJetMax = 1000.0
 JetMatching:doShowerKt = off
 JetMatching:qCut = {}
 JetMatching:nQmatch = {}
-! If other files add more jets to this sample, give the greatest number of all.
-JetMatching:nJetMax = {}
+{}JetMatching:nJetMax = {}
 )",
                        margin * std::max(xqcut_of(setup.card), setup.cut_settings().limit("ptj")),
-                       setup.cut_settings().heaviest_jet_flavour(setup.model), most_radiated_jets(setup));
+                       setup.cut_settings().heaviest_jet_flavour(setup.model), on_further_files,
+                       count_jets(setup).radiated);
 }
 
 std::string ckkwl_settings(const Setup& setup) {
@@ -60,17 +125,14 @@ std::string ckkwl_settings(const Setup& setup) {
         cuts.minimum("ktdurham")
             ? fmt::format("Merging:doKTMerging = on\nMerging:ktType = 1\nMerging:Dparameter = {}", dparameter_of(cuts))
             : "Merging:doPTLundMerging = on";
-    return fmt::format(R"(! CKKW-L merging. Multiply each event's weight by its merging weight.
+    return fmt::format(R"(! CKKW-L merging. Pythia's event weights include the merging weight.
 Beams:frameType = 4
 {}
 Merging:TMS = {}
-Merging:Process = guess
 Merging:nQuarksMerge = {}
-! If other files add more jets to this sample, give the greatest number of all.
-Merging:nJetMax = {}
-)",
+{})",
                        measure, cuts.minimum("ktdurham").value_or(cuts.limit("ptlund")),
-                       cuts.heaviest_jet_flavour(setup.model), most_radiated_jets(setup));
+                       cuts.heaviest_jet_flavour(setup.model), hard_process_settings(setup));
 }
 
 }  // namespace

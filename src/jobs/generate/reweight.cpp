@@ -6,6 +6,7 @@
 
 #include "core/support/error.hpp"
 #include "core/support/interrupt.hpp"
+#include "core/support/text.hpp"
 #include "input/card/card_writer.hpp"
 #include "io/events/event_reader.hpp"
 #include "io/events/lhe_copy.hpp"
@@ -71,6 +72,20 @@ void complete_from_header(Card& card, const LheHeader& header, const ReweightFil
     throw InputError(
         "{}: the events' PDF has the number {}, which no installed set has. Install it, or name it in collider.pdf.",
         files.events.string(), header.lhapdf_id);
+}
+
+/// An event's record has one scale, although its weight may hold several.
+void warn_of_lost_scales(const Card& card, const LheHeader& header, Reporter& reporter) {
+    if (card.weights.pdfs.empty() && card.weights.renormalisation.empty()) return;
+    const std::string run_card = header.element("MGRunCard");
+    const bool is_merged = std::ranges::any_of(lines_of(run_card), [](std::string_view line) {
+        const std::vector<std::string_view> words = split(line, " \t=!");
+        return words.size() > 1 && words[1] == "ickkw" && words[0] != "0";
+    });
+    if (!is_merged && header.element("hemeracard").find("factorisation_scale") == std::string::npos) return;
+    reporter.note(
+        "Warning: these events are merged, or have separate scales, but their scale and PDF weights are computed at "
+        "SCALUP alone. For exact ones, ask for the weights when the events are generated.");
 }
 
 /// The leader's side of reweighting. It reads the events into work items, and copies them to the output with the
@@ -164,6 +179,7 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
     LineReader first(files.events);
     const LheHeader header(first);
     complete_from_header(card, header, files, reporter);
+    warn_of_lost_scales(card, header, reporter);
     const Setup setup(std::move(card), files.pdf_folders, reporter);
     const EventWeights weights(setup, files.pdf_folders, precision, dispatcher, reporter);
     dispatcher.define(reweighting_task, [&](const Bytes&) { return std::make_unique<ReweightingTask>(weights); });

@@ -73,6 +73,17 @@ void adjust_to_merging(CutSettings& cuts, const MergingChoice& merging, Reporter
     }
 }
 
+void note_least_clustered_scale(const Setup& setup, Reporter& reporter) {
+    const auto can_be_too_soft = [&](const AmplitudeClass& members) {
+        const Cuts cuts = setup.cuts_for(members[0]);
+        return cuts.least_mass(cuts.state().outgoing()) < least_clustered_scale;
+    };
+    if (setup.collider.pdf && has_clustered_scale(setup.collider) &&
+        std::ranges::any_of(setup.classes, can_be_too_soft))
+        reporter.note(fmt::format("As in MadEvent, events whose clustered scale is below {} GeV are cut.",
+                                  least_clustered_scale));
+}
+
 }  // namespace
 
 Model model_of(const Card& card, Reporter& reporter) {
@@ -92,6 +103,7 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
     check_bias(*this);
     check_once(card.stored_work.get(), "divergences and widths", [&] {
         refuse_divergences(device);
+        note_least_clustered_scale(*this, reporter);
         warn_of_stale_widths(reporter);
     });
 }

@@ -180,9 +180,29 @@ def test_pythia_reads_the_merging_from_the_header():
 def test_pythia_merges_by_ckkwl(cut):
     """Merging moves events between the multiplicities, and keeps the inclusive cross section up to higher orders."""
     events = 4000
-    card = commands("e+ ve", 2, f"no_parton_cut; ickkw 0; {cut} 30; fixed_scale 80.4")
+    card = commands("e+ ve", 2, f"no_parton_cut; ickkw 0; xqcut 0; {cut} 30; fixed_scale 80.4")
     hemera("generate", card, "--events", events, "-o", "events.lhe")
     accepted = shower("events.lhe")
     assert set(accepted[:, 0]) == {0, 1, 2}
     assert accepted[:, 1].sum() / events == pytest.approx(cross_sections("events.lhe")[0], rel=0.12)
     assert_smooth(accepted[:, 2], accepted[:, 1], 30, 0.35)
+
+
+@needs_pythia
+@pytest.mark.parametrize(
+    ("core", "named"),
+    [("t t~", "pp>{x,6}{x,-6}"), ("l+ vl", "pp>LEPTONS,NEUTRINOS,"), ("j j", "pp>jj"), ("z a", "pp>{x,23}{x,22}")],
+)
+def test_pythia_finds_the_hard_process_of_ckkwl(core, named):
+    card = commands(core, 1, "ickkw 0; xqcut 0; ktdurham 40; ptj 0; fixed_scale 100")
+    hemera("generate", card, "--events", 300, "--accuracy", 0.02, "-o", "events.lhe")
+    assert f"Merging:Process = {named}\n" in Path("events.cmnd").read_text()
+    accepted = shower("events.lhe")
+    assert set(accepted[:, 0]) == {0, 1}
+    assert len(accepted) > 100
+
+
+def test_weights_for_a_merged_file_come_with_a_warning():
+    hemera("generate", "p p > z j", "--events", 10, "-o", "events.lhe", merging__xqcut=20)
+    done = run("reweight", "p p > z j", "events.lhe", "-o", "more.lhe", weights__scales=[2])
+    assert (done.returncode, "SCALUP alone" in done.stderr) == (0, True)
