@@ -84,10 +84,10 @@ std::string hard_process_settings(const Setup& setup) {
         "! A guess needs the hook amcnlo_unitarised_interface, of Pythia8Plugins/aMCatNLOHooks.h.\n"
         "Merging:Process = guess\n";
     if (particles) text = fmt::format("Merging:Process = {}>{}{}\n", beams, *particles, std::string(jets.in_core, 'j'));
-    const bool has_decays = std::ranges::any_of(setup.subprocesses, [](const Subprocess& subprocess) {
-        return subprocess.legs().size() > 2 + subprocess.outgoing.size();
-    });
-    if (has_decays || setup.card.decays) text += "Merging:mayRemoveDecayProducts = on\n";
+    // Pythia decays resonances before it merges, and must then look past their products.
+    const auto is_unstable = [&](const Branch& branch) { return setup.model.particle(branch.pdg).width > 0; };
+    const auto has_resonance = [&](const Subprocess& one) { return std::ranges::any_of(one.outgoing, is_unstable); };
+    if (std::ranges::any_of(setup.subprocesses, has_resonance)) text += "Merging:mayRemoveDecayProducts = on\n";
     return text + fmt::format("{}Merging:nJetMax = {}\n", on_further_files, jets.radiated);
 }
 

@@ -131,9 +131,7 @@ def test_no_setting_is_dropped(line):
     assert_refused(run("generate", "dijets.mg5"), line.split()[1] if " " in line else line)
 
 
-@pytest.mark.parametrize(
-    ("line", "words"), [("1 = new_option", "new_option"), ("20 GeV = ptl", "no number")]
-)
+@pytest.mark.parametrize(("line", "words"), [("1 = new_option", "new_option"), ("20 GeV = ptl", "no number")])
 def test_faults_in_a_run_card_are_located(line, words):
     Path("run_card.dat").write_text(RUN_CARD + line)
     assert_refused(run("generate", "g g > g g", "run_card.dat"), "run_card.dat:18", words)

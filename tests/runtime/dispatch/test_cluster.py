@@ -108,7 +108,11 @@ def test_a_cancelled_batch_job_resumes(slurm, launcher):
     slurm.run("node1", "sbatch", "--wait", "job.sh")
     result = json.loads(Path("job.out").read_text())
     statistics = result["statistics"]
-    assert (result["ranks"], statistics["items_from_journal"] > 0, min(statistics["items_by_rank"]) > 0) == (3, True, True)
+    assert (result["ranks"], statistics["items_from_journal"] > 0, min(statistics["items_by_rank"]) > 0) == (
+        3,
+        True,
+        True,
+    )
     assert_events_are_those_of_one_rank()
 
 
