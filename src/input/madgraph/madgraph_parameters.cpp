@@ -19,13 +19,14 @@ bool is_named(const ModelDefinition::Particle& particle, const std::string& word
            std::abs(static_cast<double>(to_integer(word).value_or(0))) == std::abs(particle.pdg);
 }
 
-/// Whether the name stands for the mass or the width of some particle, as "MW" and "mass 24" do.
+/// Whether the name stands for the mass or the width of a particle, as "MW" and "mass 24" do. A PDG code need not be in
+/// the model.
 bool is_mass_or_width(const ModelDefinition& model, const std::string& name) {
     const std::string lower = lower_case(name);
+    const std::vector<std::string_view> words = split(lower);
+    if (words.size() == 2) return is_among(words[0], "mass decay") && to_integer(words[1]);
     return std::ranges::any_of(model.particles, [&](const ModelDefinition::Particle& particle) {
-        return lower == fmt::format("mass {}", std::abs(particle.pdg)) ||
-               lower == fmt::format("decay {}", std::abs(particle.pdg)) || lower == lower_case(particle.mass) ||
-               lower == lower_case(particle.width);
+        return lower == lower_case(particle.mass) || lower == lower_case(particle.width);
     });
 }
 

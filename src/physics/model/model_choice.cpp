@@ -34,14 +34,38 @@ std::optional<fs::path> find_model_folder(const std::string& name, const fs::pat
         excerpt(name));
 }
 
+/// Gives the card of a name that joins several restrictions by '_'. It has each value in which one of them differs from
+/// the restriction "default". `depth` counts the restrictions so far.
+std::optional<ParamCard> combined_restriction(const fs::path& folder, const std::string& name, int depth = 1) {
+    constexpr int most_parts = 8;
+    const auto path_of = [&](const std::string& part) { return folder / ("restrict_" + part + ".dat"); };
+    const auto exists = [&](const std::string& part) {
+        std::error_code unknown;
+        return fs::is_regular_file(path_of(part), unknown);
+    };
+    if (exists(name)) return ParamCard::read(path_of(name));
+    if (!exists("default") || depth == most_parts) return std::nullopt;
+    for (std::size_t end = name.find('_'); end != std::string::npos; end = name.find('_', end + 1)) {
+        if (!exists(name.substr(0, end))) continue;
+        std::optional<ParamCard> card = combined_restriction(folder, name.substr(end + 1), depth + 1);
+        if (!card) continue;
+        ParamCard usual = ParamCard::read(path_of("default"));
+        for (const auto& [key, entry] : ParamCard::read(path_of(name.substr(0, end))).entries) {
+            if (to_number(entry.value) != to_number(usual.entries[key].value)) card->entries[key].value = entry.value;
+        }
+        return card;
+    }
+    return std::nullopt;
+}
+
 /// Applies restrict_NAME.dat, and then any card of default values that goes with it. Without a name, the restriction
 /// "default" applies if the model has it.
 void restrict_ufo(ModelDefinition& model, const fs::path& folder, const std::optional<std::string>& name) {
     if (name == "full") return;
     const std::string ending = name.value_or("default") + ".dat";
     std::error_code unknown;
-    if (fs::is_regular_file(folder / ("restrict_" + ending), unknown)) {
-        restrict_by(model, ParamCard::read(folder / ("restrict_" + ending)));
+    if (const std::optional<ParamCard> card = combined_restriction(folder, name.value_or("default"))) {
+        restrict_by(model, *card);
         for (const char* start : {"param_", "paramcard_"}) {
             const fs::path defaults = folder / (start + ending);
             if (fs::is_regular_file(defaults, unknown)) take_defaults(model, ParamCard::read(defaults));

@@ -1,6 +1,7 @@
 #include "physics/phasespace/cuts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <ranges>
@@ -62,8 +63,13 @@ std::optional<double> CutSettings::maximum(const std::string& name) const {
 }
 
 bool CutSettings::is_veto(const std::string& name) const {
-    return std::ranges::any_of(named_cut_keys(), [&](const CutKeys& keys) {
-        if (!keys.can_veto || (name != keys.minimum && name != keys.maximum)) return false;
+    static const std::vector<CutKeys> of_pair_masses = [] {
+        std::vector<CutKeys> keys = named_cut_keys();
+        std::erase_if(keys, [](const CutKeys& cut) { return !cut.can_veto; });
+        return keys;
+    }();
+    return std::ranges::any_of(of_pair_masses, [&](const CutKeys& keys) {
+        if (name != keys.minimum && name != keys.maximum) return false;
         const std::optional<double> greatest = maximum(keys.maximum);
         return greatest && *greatest < minimum(keys.minimum).value_or(0);
     });
@@ -177,14 +183,16 @@ double Cuts::least_energy(LegIndex leg) const {
 // for dR up to pi, and at least what the other cuts on the pair ask for.
 double Cuts::least_mass_from_pairs(LegSet legs) const {
     double squared = 0;
+    std::array<double, max_legs> pt{};
     for (const LegIndex a : legs) {
+        pt.at(a.value()) = least_pt(a);
         const double mass = state_.legs[a].mass;
         squared += mass * mass;
         for (const LegIndex b : (legs & LegSet::below(a))) {
             const double other = state_.legs[b].mass;
             const double opening = 1 - std::cos(std::min(least_delta_r(a, b), std::numbers::pi));
             const double of_pair = std::max(pair_mass_limit(a, b), least_mass_by_pdg(*this, a, b));
-            squared += std::max({2 * mass * other, 2 * least_pt(a) * least_pt(b) * opening,
+            squared += std::max({2 * mass * other, 2 * pt.at(a.value()) * pt.at(b.value()) * opening,
                                  of_pair * of_pair - mass * mass - other * other,
                                  least_product_from_merging(*this, a, b), least_product_from_isolation(*this, a, b)});
         }

@@ -16,7 +16,7 @@ std::array<LegSet, 2> neighbours_of(const Cuts& cuts, LegIndex photon) {
 }
 
 /// The allowed pT grows with the distance, so it is enough to test it at the distance of each neighbour.
-Mask is_isolated_from(const Momenta& neighbours, const Momentum& photon, const CutSettings& settings) {
+Mask is_isolated_from(const Momenta& neighbours, const Momentum& photon, const CutSettings& settings, bool is_smooth) {
     const double radius = settings.shape("r0gamma");
     const double exponent = std::abs(settings.shape("xn"));
     Reals distances;
@@ -31,7 +31,8 @@ Mask is_isolated_from(const Momenta& neighbours, const Momentum& photon, const C
         const Real opening = max(square(sin(distance / 2) * parameter(1 / std::sin(radius / 2))), 1e-100);
         const Real allowed =
             parameter(settings.shape("epsgamma")) * transverse_momentum(photon) * pow(opening, parameter(exponent));
-        passes = passes && (distance > parameter(radius) || inside <= allowed);
+        const Mask is_soft = is_smooth || exponent == 0 ? inside <= allowed : Mask(false);
+        passes = passes && (distance > parameter(radius) || is_soft);
     }
     return passes;
 }
@@ -45,8 +46,10 @@ Mask has_isolated_photons(const Cuts& cuts, const Momenta& momenta) {
     Momenta partonic;
     for (const Momentum& p : momenta) partonic.push_back(in_partonic_frame(p, total));
     for (const LegIndex photon : cuts.state().of_kind('a')) {
-        for (const LegSet neighbours : neighbours_of(cuts, photon))
-            passes = passes && is_isolated_from(momenta_among(partonic, neighbours), partonic[photon], cuts.settings());
+        const auto [hadronic, electromagnetic] = neighbours_of(cuts, photon);
+        passes = passes &&
+                 is_isolated_from(momenta_among(partonic, hadronic), partonic[photon], cuts.settings(), true) &&
+                 is_isolated_from(momenta_among(partonic, electromagnetic), partonic[photon], cuts.settings(), false);
     }
     return passes;
 }
@@ -70,7 +73,8 @@ double least_product_from_isolation(const Cuts& cuts, LegIndex a, LegIndex b) {
     const double of_photon = cuts.least_pt(legs[a].kind == 'a' ? a : b);
     const double of_other = cuts.least_pt(legs[a].kind == 'a' ? b : a);
     const double allowed = settings.shape("epsgamma") * of_photon;
-    const double part_of_cone = of_other < allowed ? std::pow(of_other / allowed, 1 / exponent) : 1;
+    const bool has_jet = legs[a].kind == 'j' || legs[b].kind == 'j';
+    const double part_of_cone = has_jet && of_other < allowed ? std::pow(of_other / allowed, 1 / exponent) : 1;
     return 2 * of_photon * of_other * (1 - std::cos(settings.shape("r0gamma"))) * part_of_cone;
 }
 

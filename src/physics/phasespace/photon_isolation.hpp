@@ -3,8 +3,9 @@
 //
 //     epsgamma pT(photon) ((1 - cos r) / (1 - cos r0gamma))^xn.
 //
-// With isoem the same holds, separately, for charged leptons and other photons. Distances use the pseudorapidity in the
-// partonic frame, as in MadGraph.
+// With isoem, no charged lepton or other photon may lie within r0gamma at all, unless xn is 0. That is what MadEvent
+// 3.5.7 does, since it compares the nearest of them with the limit at r = 0. Distances use the pseudorapidity in the
+// partonic frame.
 #pragma once
 
 #include "physics/phasespace/cuts.hpp"

@@ -109,7 +109,7 @@ class SingularityFinder {
             return false;
         } else if (state_.outgoing().contains(legs)) {
             is_unprotected = cuts_.least_mass(legs) == 0 && !isolation_separates(cuts_, legs) &&
-                             !(legs == state_.outgoing() && energy_.is_fixed);
+                             !leaves_only_soft_fermion(legs) && !(legs == state_.outgoing() && energy_.is_fixed);
         } else {
             // Legs that are soft or along a beam together have no mass.
             is_unprotected = has_no_limit(light, &Cuts::least_pt) && cuts_.least_mass(light) == 0;
@@ -129,6 +129,16 @@ class SingularityFinder {
         const bool is_resolved = energy_.is_fixed || is_pair_of_equal_mass(rooted_.all_legs() - legs);
         if (is_elastic && is_resolved && has_no_limit(legs & state_.outgoing(), &Cuts::least_pt))
             found_.insert(Singularity{.legs = legs});
+    }
+
+    /// Whether the cuts keep a pair apart and one of the two hard, and the other is a fermion, whose soft limit is
+    /// finite.
+    bool leaves_only_soft_fermion(LegSet legs) const {
+        if (legs.size() != 2) return false;
+        return std::ranges::any_of(fermions_among(legs), [&](LegIndex fermion) {
+            const LegIndex other = legs.without(fermion).first();
+            return cuts_.least_delta_r(fermion, other) > 0 && cuts_.least_pt(other) > 0;
+        });
     }
 
     bool has_no_limit(LegSet legs, double (Cuts::*least)(LegIndex) const) const {

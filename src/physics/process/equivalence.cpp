@@ -5,6 +5,7 @@
 
 #include "core/support/error.hpp"
 #include "core/support/interrupt.hpp"
+#include "core/support/text.hpp"
 #include "physics/process/skeleton.hpp"
 
 namespace hemera {
@@ -50,6 +51,9 @@ std::vector<Subprocess> expand_processes(const std::vector<std::string>& process
             "{} processes are listed, and the limit is {}. Join them with multiparticles, or make several runs.",
             processes.size(), max_listed_processes);
     }
+    // A mistake in the last process shows before the work on the others.
+    for (const std::string& process : processes)
+        at_place("in the process '" + excerpt(process) + "'", [&] { parse_process(process, model, names); });
     std::vector<Subprocess> all;
     std::multimap<std::string, Subprocess> seen;
     for (std::size_t i = 0; i < processes.size(); ++i) {

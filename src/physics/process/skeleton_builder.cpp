@@ -35,6 +35,8 @@ struct Usage {
 struct StepCurrent {
     CurrentIndex current;
     Usage usage;
+    /// Model::leg_key() of the current's particle.
+    std::uint64_t key;
 };
 
 /// A unit is a particle of one step: an external leg, or the resonance of a later decay. It is given by its currents,
@@ -62,7 +64,9 @@ class StepBuilder {
             for (const CurrentIndex current : units[i]) {
                 if (skeleton.particle(current).is_fermion()) fermions_ |= unit_bit(i);
                 entries_[unit_bit(i)].push_back(
-                    {current, {.strong_power = skeleton.currents[current].strong_power, .orders = no_orders()}});
+                    {current,
+                     {.strong_power = skeleton.currents[current].strong_power, .orders = no_orders()},
+                     Model::leg_key(skeleton.currents[current].pdg)});
             }
         }
     }
@@ -233,7 +237,8 @@ class StepBuilder {
         });
         if (entry == entries.end()) {
             current.strong_power = usage.strong_power;
-            entry = entries.insert(entries.end(), {CurrentIndex(skeleton_.currents.size()), usage});
+            entry = entries.insert(entries.end(),
+                                   {CurrentIndex(skeleton_.currents.size()), usage, Model::leg_key(current.pdg)});
             skeleton_.currents.push_back(std::move(current));
         }
         skeleton_.currents[entry->current].fusions.push_back(std::move(fusion));
@@ -256,7 +261,7 @@ class StepBuilder {
                 if (block != units && !entries_[block].empty() && usable(block)) {
                     for (const StepCurrent& entry : entries_[block]) {
                         inputs.push_back(&entry);
-                        self(self, left ^ block, key + Model::leg_key(skeleton_.currents[entry.current].pdg));
+                        self(self, left ^ block, key + entry.key);
                         inputs.pop_back();
                     }
                 }
@@ -266,17 +271,20 @@ class StepBuilder {
         extend(extend, units, 0);
     }
 
-    void join(const OpenVertex& open, std::vector<const StepCurrent*> inputs, int legs_to_come, const Visit& visit) {
+    void join(const OpenVertex& open, const std::vector<const StepCurrent*>& given, int legs_to_come,
+              const Visit& visit) {
         const Vertex& vertex = *open.vertex;
         Usage usage{.strong_power = vertex.strong_power,
                     .weighted_order = rules_.weighted_order ? vertex.weighted_order : 0};
         for (const auto& [order, limit] : rules_.orders)
             usage.orders.push_back(order < vertex.orders.size() ? vertex.orders[order] : vertex.weighted_order);
-        for (const StepCurrent* input : inputs) usage.add(input->usage);
+        for (const StepCurrent* input : given) usage.add(input->usage);
         if (!within_limits(usage, legs_to_come)) return;
 
         // A Feynman rule is symmetric in identical particles, so one assignment of the inputs to the slots is enough.
+        std::vector<const StepCurrent*> inputs = given;
         Fusion fusion{&vertex, open.open_slot, {}};
+        fusion.inputs.reserve(inputs.size());
         LegSet legs;
         for (std::size_t slot = 0; slot < vertex.particles.size(); ++slot) {
             if (slot == open.open_slot) continue;

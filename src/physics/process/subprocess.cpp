@@ -181,6 +181,36 @@ std::vector<Subprocess> with_diagrams(std::vector<Subprocess> candidates, const 
     return candidates;
 }
 
+/// Raises the limit on WEIGHTED until some of the candidates have a diagram, and gives those.
+std::vector<Subprocess> first_with_diagrams(const std::vector<Subprocess>& candidates, DiagramRules rules,
+                                            const Model& model) {
+    for (int next_limit = 0; next_limit != DiagramRules::no_limit;) {
+        rules.weighted_order = std::exchange(next_limit, DiagramRules::no_limit);
+        std::vector<Subprocess> found = with_diagrams(candidates, rules, model, next_limit);
+        if (!found.empty()) return found;
+    }
+    return {};
+}
+
+/// Keeps the candidates that have a diagram of the lowest order WEIGHTED among them all. Most candidates have none when
+/// quarks mix. So a sample gives an upper bound on that order, and all candidates are tried only once, at that bound.
+std::vector<Subprocess> of_lowest_order(const std::vector<Subprocess>& candidates, DiagramRules rules,
+                                        const Model& model) {
+    constexpr std::size_t stride = 37;
+    std::vector<Subprocess> sample;
+    for (std::size_t i = 0; i < candidates.size(); i += stride) sample.push_back(candidates[i]);
+    sample = first_with_diagrams(sample, rules, model);
+    if (sample.empty()) return first_with_diagrams(candidates, rules, model);
+    const int bound = sample[0].rules->weighted_order.value();
+    int unused = DiagramRules::no_limit;
+    rules.weighted_order = bound;
+    std::vector<Subprocess> found = with_diagrams(candidates, rules, model, unused);
+    rules.weighted_order = bound - 1;
+    const std::vector<Subprocess> lower =
+        bound > 0 ? with_diagrams(found, rules, model, unused) : std::vector<Subprocess>();
+    return lower.empty() ? found : first_with_diagrams(lower, rules, model);
+}
+
 /// For each decay that is written after a step, this maps a parent's PDG code to the ways in which it may decay.
 using DecayOffers = std::vector<std::map<int, std::vector<Branch>>>;
 
@@ -318,15 +348,11 @@ std::vector<Subprocess> candidates_of(const ProcessSyntax& step, const Model& mo
 
 std::vector<Subprocess> expand_step(const ProcessSyntax& step, const Model& model, bool default_limit) {
     const std::vector<Subprocess> candidates = candidates_of(step, model);
-    DiagramRules rules = step.rules;
-    int next_limit = default_limit && !rules.has_written_order ? 0 : DiagramRules::no_limit;
-    // The default limit on WEIGHTED rises until some subprocess has a diagram.
-    do {
-        if (next_limit != DiagramRules::no_limit)
-            rules.weighted_order = std::exchange(next_limit, DiagramRules::no_limit);
-        std::vector<Subprocess> found = with_diagrams(candidates, rules, model, next_limit);
-        if (!found.empty()) return found;
-    } while (!rules.has_written_order && next_limit != DiagramRules::no_limit);
+    const bool seeks_limit = default_limit && !step.rules.has_written_order;
+    int next_limit = DiagramRules::no_limit;
+    std::vector<Subprocess> found = seeks_limit ? of_lowest_order(candidates, step.rules, model)
+                                                : with_diagrams(candidates, step.rules, model, next_limit);
+    if (!found.empty()) return found;
     if (with_diagrams(candidates, {}, model, next_limit).empty()) {
         throw InputError(
             "no diagram for '{}': no vertices of the model '{}' join these particles at tree level. "

@@ -219,18 +219,27 @@ ProcessSyntax parse_chain(std::string_view& rest, const Model& model, const Part
         rest.remove_prefix(1);
         return true;
     };
-    const auto step = [&] {
+    const auto text_of_step = [&] {
         std::size_t end = rest.find_first_of(",(){");
         while (end != std::string_view::npos && rest[end] == '{') end = rest.find_first_of(",(){", rest.find('}', end));
         const std::string_view text = rest.substr(0, end);
         rest.remove_prefix(text.size());
-        return StepParser(text, model, names).parse();
+        return std::string(text);
     };
-    ProcessSyntax process = step();
+    const auto step = [&](const std::string& text) { return StepParser(text, model, names).parse(); };
+    // As in MadGraph, the parentheses around a single decay have no meaning, so its rules may follow them.
+    const auto in_parentheses = [&] {
+        const std::string_view start = rest;
+        const std::string inside = text_of_step();
+        if (accept(')')) return step(inside + " " + text_of_step());
+        rest = start;
+        ProcessSyntax chain = parse_chain(rest, model, names, depth + 1);
+        if (!accept(')')) throw InputError("a '(' is not closed.");
+        return chain;
+    };
+    ProcessSyntax process = step(text_of_step());
     while (accept(',')) {
-        const bool nested = accept('(');
-        process.decays.push_back(nested ? parse_chain(rest, model, names, depth + 1) : step());
-        if (nested && !accept(')')) throw InputError("a '(' is not closed.");
+        process.decays.push_back(accept('(') ? in_parentheses() : step(text_of_step()));
         if (std::ranges::any_of(process.decays.back().rules.conditions, &OrderCondition::is_squared))
             throw InputError("a squared order cannot stand in a decay after a comma. Give orders of its amplitude.");
         if (process.decays.back().incoming[0].polarisation.is_set())

@@ -47,6 +47,7 @@ def card_of(*files, **settings):
     ("process", "settings", "madevent"),
     [
         ("u g > a u g", "pta 30; ptgmin 30; r0gamma 1.0", (1914.2, 7.2)),
+        ("u u~ > e+ e- a", "ptgmin 15; dral 0; r0gamma 0.7; xn 2; epsgamma 3; mmll 50", (0.6495, 0.0042)),
         (W_AND_JETS, "drjj 0.1; ktdurham 40", (43.534, 0.17)),
         ("e+ e- > u u~ g", "ebeam 45.6; no_parton_cut; ktdurham 8", (2910, 15.7)),
         (W_AND_JETS, "ptj 0; drjj 0; ptlund 40", (35.72, 0.21)),
@@ -93,6 +94,19 @@ def test_a_cut_by_code_tells_flavours_apart_that_share_an_amplitude():
 def test_a_cone_without_smooth_isolation_leaves_the_divergence():
     assert_refused(run("generate", "e+ e- > u u~ a", cuts={"ptgmin": 20, "mmjj": 20, "xn": 0}), "diverges")
     assert integrate("e+ e- > u u~ a", "--accuracy", 0.02, cuts={"ptgmin": 20, "mmjj": 20})[0] > 0
+
+
+def test_a_soft_lepton_that_is_kept_from_a_photon_is_finite():
+    settings = {"collider__sqrt_s": 13000, "collider__scale": 80}
+    free, cut = ({"pta": 10, "etaa": 5, "etal": 5, "dral": 0.1, "ptl": ptl} for ptl in (0, 0.1))
+    found = [integrate("u d~ > mu+ vm a", "--accuracy", 0.005, cuts=cuts, **settings) for cuts in (free, cut)]
+    assert_agree(*found, relative=0.005)
+
+
+def test_the_rules_of_a_decay_may_follow_its_parentheses():
+    outside, inside = (f"e+ e- > z h, {decay}" for decay in ("(h > b b~ ta+ ta-) / z", "h > b b~ ta+ ta- / z"))
+    settings = {"cuts": {"cut_decays": True, "mmll": 10, "mmbb": 20}}
+    assert integrate(outside, "--accuracy", 0.05, **settings) == integrate(inside, "--accuracy", 0.05, **settings)
 
 
 def test_tiny_cuts_are_resolved():
@@ -193,7 +207,7 @@ def test_a_later_line_of_a_run_card_holds():
     assert "run.dat:2: as in MadGraph" in done.stderr and "run.dat:3: ptj was already set at run.dat:1" in done.stderr
 
 
-@pytest.mark.parametrize("setting", ["mass 24 79", "MW 79", "param_card mass 4 1.5"])
+@pytest.mark.parametrize("setting", ["mass 24 79", "MW 79", "param_card mass 4 1.5", "mass 1000039 1e5"])
 def test_a_dependent_mass_keeps_the_models_value(setting):
     done = run("generate", commands("e+ e- > w+ w-", setting), "--events", 0, "--json")
     assert "commands.mg5:4" in done.stderr and "no effect" in done.stderr

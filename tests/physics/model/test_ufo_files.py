@@ -104,6 +104,15 @@ def test_restrictions_fix_and_tie_parameters_and_say_so(model):
     assert_refused(run(*ME, f"{model}-loose"), "tight")
 
 
+def test_restrictions_combine_their_differences_from_the_default(model):
+    changes = {"default": {}, "weak_y": {"cy": 0.5}, "strong": {"cq": 2}, "both": {"cy": 0.5, "cq": 2}}
+    for name, values in changes.items():
+        (model / f"restrict_{name}.dat").write_text(restriction(model, **values))
+    both = ratio(f"{model}-both")
+    assert ratio(f"{model}-weak_y_strong") == ratio(f"{model}-strong_weak_y") == both != ratio(f"{model}-strong")
+    assert_refused(run(*ME, f"{model}-strong_weak"), "no restriction")
+
+
 def test_one_model_does_not_change_the_next(model):
     (model / "restrict_tight.dat").write_text(restriction(model, cy=0.5))
     launch = "generate s0 > e+ e-\nlaunch\nset nevents 0\ndone\n"
