@@ -9,7 +9,7 @@ bad input raises ``ValueError``, and any other failure raises ``RuntimeError``. 
 
 from hemera import _engine
 from hemera._integral import Integral, integrate
-from hemera._jobs import fit, generate, report, smear, weigh
+from hemera._jobs import decay, fit, generate, report, smear, weigh
 from hemera._likelihood import Likelihood
 from hemera._process import Breakdown, Process
 from hemera._result import Result
@@ -22,6 +22,7 @@ __all__ = [
     "Likelihood",
     "Process",
     "Result",
+    "decay",
     "fit",
     "generate",
     "integrate",

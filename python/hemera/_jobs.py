@@ -1,4 +1,4 @@
-"""The commands generate, smear, weigh, fit and report as Python functions."""
+"""The commands generate, decay, smear, weigh, fit and report as Python functions."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from hemera._listener import Listener, Progress
 from hemera._result import Result
 from hemera._tables import Column, source_of
 
-SCRATCH_NAMES = {"generate": "events.lhe", "smear": "smeared.csv", "weigh": "weights.csv"}
+SCRATCH_NAMES = {"generate": "events.lhe", "decay": "decayed.lhe", "smear": "smeared.csv", "weigh": "weights.csv"}
 
 
 def run(
@@ -96,6 +96,51 @@ def generate(
     """
     given = card_and_entries(card, entries, merges_tables=True)
     return run("generate", given, ("", None), output, hardware(backend, threads, precision), progress, restart)
+
+
+def decay(
+    card: Card = None,
+    events: FilePath | None = None,
+    *,
+    output: FilePath | None = None,
+    restart: bool = False,
+    threads: int | None = None,
+    progress: Progress = None,
+    **entries: Any,
+) -> Result:
+    """Decays the particles in an LHE file, with spin correlations and widths.
+
+    The process and the model are those in the file's header, unless the card gives them.
+
+    Args:
+        card: The path of a MadSpin card or of a TOML card with a table ``[decays]``, or such a card as a dictionary. It
+            may be left out if the keywords give all entries.
+        events: The path of an LHE file from any generator, or a result of :func:`generate`.
+        output: The LHE file to write, which is compressed if its name ends in .gz. By default it is a temporary file
+            that lasts as long as the result.
+        restart: Whether to discard the journal of an earlier run with the same output. By default, a run that was
+            stopped resumes from its journal.
+        threads: The number of CPU threads. By default there is one for each core that the process may use.
+        progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
+            fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
+            notebook.
+        **entries: Entries that override those of the card. A dictionary amends the card's table of that name.
+
+    Returns:
+        The fields of ``hemera decay --json``, such as the number of ``events``, the ``branching_ratio`` and the cross
+        section ``sigma_pb`` of the decayed events.
+
+    Raises:
+        TypeError: An argument has the wrong type.
+        ValueError: The card or the event file is invalid, or the output cannot be created.
+        RuntimeError: Anything else has failed, such as the writing of the output.
+
+    Example:
+        >>> pairs = hemera.generate("p p > w+ w-", events=1000)
+        >>> result = hemera.decay(events=pairs, decays={"chains": ["w+ > l+ vl", "w- > j j"]})
+    """
+    given = card_and_entries(card, entries, merges_tables=True)
+    return run("decay", given, (text("events", events), None), output, hardware("cpu", threads), progress, restart)
 
 
 def smear(

@@ -44,6 +44,17 @@ void declare_reweight(CLI::App& command, Options& options) {
     add_madgraph_cards(command, options);
 }
 
+void declare_decay(CLI::App& command, Options& options) {
+    command.add_option("card", options.card_or_process, "A MadSpin card, or a TOML card with a table [decays]")
+        ->type_name("CARD")
+        ->required();
+    command.add_option("events", options.events, "An LHE file from any generator")->type_name("EVENTS")->required();
+    add_physics_options(command, options);
+    add_file(command, "-o,--output", options.output, "LHE file to write (default decayed.lhe.gz)");
+    add_statistics_flag(command, options);
+    add_journal_options(command, options);
+}
+
 void declare_export(CLI::App& command, Options& options) {
     add_process_options(command, options);
     command.add_option("--language", options.language, "Language of the source code: c, cuda or opencl (default c)")
@@ -232,6 +243,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"reweight", "Add weights for other scales, PDFs or parameters to an LHE file",
      "hemera reweight \"p p > t t~\" events.lhe.gz --set 'weights.scales=[0.5,1,2]'", declare_reweight,
      commands::run_reweight},
+    {"decay", "Decay the particles in an LHE file, with spin correlations and widths",
+     "hemera decay madspin_card.dat events.lhe.gz -o decayed.lhe.gz", declare_decay, commands::run_decay},
     {"export", "Write the amplitudes as standalone C, CUDA or OpenCL", "hemera export \"g g > t t~ g\" -o ttg",
      declare_export, commands::run_export},
     {"weigh", "Weigh observed events by the matrix element method",

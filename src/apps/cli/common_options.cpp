@@ -94,7 +94,9 @@ void add_madgraph_cards(CLI::App& command, Options& options) {
     const auto keep = [&options](const std::vector<std::string>& paths) {
         options.further_cards.insert(options.further_cards.end(), paths.begin(), paths.end());
     };
-    command.add_option_function<std::vector<std::string>>("cards", keep, "MadGraph run, parameter or reweight cards")
+    command
+        .add_option_function<std::vector<std::string>>("cards", keep,
+                                                       "MadGraph run, parameter, reweight or MadSpin cards")
         ->type_name("FILES");
     command.add_option_function<std::vector<std::string>>("--run-card", keep, "Take settings from a MadGraph run card")
         ->type_name("FILE")

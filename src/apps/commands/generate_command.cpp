@@ -91,6 +91,7 @@ std::pair<Json, std::string> summary_of(const GenerateResult& result, const Gene
     if (result.events > 0) {
         const UnweightedPoints::Summary& summary = result.unweighting;
         json["output"] = files.events.string();
+        if (result.decay_overweights.events > 0) json["overweight_decays"] = result.decay_overweights.events;
         text += fmt::format("Events: {} in {}  (efficiency {:.2g}%; {} overweight, carrying an excess of {:.2f}%)\n",
                             result.events, files.events.string(), 100 * summary.efficiency, summary.overweight_points,
                             100 * summary.excess);

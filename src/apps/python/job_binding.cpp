@@ -166,7 +166,7 @@ nb::tuple integrate(const std::string& formula, const std::vector<std::tuple<std
 constexpr const char* run_doc = R"(Runs a command.
 
 Args:
-    command: "generate", "smear", "weigh" or "fit".
+    command: "generate", "decay", "smear", "weigh" or "fit".
     card: The path of a card, a process, or "".
     entries: Pairs of a key and a value in TOML, which override the card.
     file: The path of the events or data, or "".
@@ -220,6 +220,7 @@ void bind_jobs(nb::module_& module) {
            const GivenColumns& columns, const std::string& output, const HardwareChoice& hardware, bool restart,
            nb::handle listener) {
             const std::map<std::string, commands::Command> known{{"generate", commands::run_generate},
+                                                                 {"decay", commands::run_decay},
                                                                  {"smear", commands::run_smear},
                                                                  {"weigh", commands::run_weigh},
                                                                  {"fit", commands::run_fit}};

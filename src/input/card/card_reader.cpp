@@ -6,6 +6,7 @@
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "input/card/decay_card.hpp"
 
 namespace hemera {
 
@@ -39,6 +40,7 @@ class CardReader {
         static const std::vector<std::string> sections{
             "",     "define",      "model",       "model.parameters", "collider",          "merging",
             "cuts", "integration", "unweighting", "weights",          "weights.parameters"};
+        if (key == "decays" || key.starts_with("decays.")) return read_decay_entry(card_, key, entry);
         if (std::ranges::count(sections, key) == 0) {
             if (key.starts_with("cuts.") && !card_.cuts) {
                 card_.cuts.emplace();
@@ -219,6 +221,7 @@ class CardReader {
             card_.model.set(name, parameter_value(entry));
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());
+            known.emplace_back("decays");
             for (const auto& [other, unused] : handlers_) {
                 // The most likely mistake is a correct name in the wrong table.
                 if (other.substr(other.rfind('.') + 1) == lower_case(name))

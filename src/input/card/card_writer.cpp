@@ -5,6 +5,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "input/card/decay_card.hpp"
+
 namespace hemera {
 
 namespace {
@@ -85,6 +87,15 @@ std::string folder_named(const Card& card, const std::string& model) {
     return card.stored_work && model.starts_with('/') ? model_in_gridpack(model) : model;
 }
 
+std::string decay_entries(const Card& card) {
+    DecayChoice choice = *card.decays;
+    if (choice.model) {
+        choice.model->name = folder_named(card, choice.model->name);
+        for (std::string& folder : choice.model->additions) folder = folder_named(card, folder);
+    }
+    return decay_table_text(choice);
+}
+
 }  // namespace
 
 std::string model_in_gridpack(const std::filesystem::path& folder) {
@@ -114,6 +125,7 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     text += "\n[model.parameters]\n";
     for (const ModelDefinition::Input& input : model.inputs()) text += line(input.name, input.value);
     text += collider_and_cut_entries(card);
+    if (card.decays) text += decay_entries(card);
     text += "\n[integration]\n" + line("phase_space", phase_space_names[static_cast<std::size_t>(card.phase_space)]);
     if (card.bias) text += line("bias", card.bias->text);
     if (parts != CardParts::all) return text;

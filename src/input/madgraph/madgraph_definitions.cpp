@@ -68,6 +68,14 @@ void MadGraphDefinitions::require_unused_by_others(const std::string& name) cons
     }
 }
 
+void MadGraphDefinitions::define(CommandWords given) {
+    std::string text;
+    for (const char letter : joined_words(given)) text += letter == '/' ? std::string(" / ") : std::string(1, letter);
+    const std::vector<std::string_view> words = split(text, " =|");
+    if (words.size() < 2) throw InputError("write a name and its particles, as in 'define l = e+ e-'.");
+    define(lower_case(words[0]), CommandWords(words).subspan(1));
+}
+
 void MadGraphDefinitions::define(const std::string& name, CommandWords members) {
     constexpr std::size_t max_length = 100000;
     std::string text;

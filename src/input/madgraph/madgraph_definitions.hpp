@@ -22,8 +22,9 @@ class MadGraphDefinitions {
     /// The definitions with which the processes so far are to be read.
     const std::map<std::string, std::string>& for_card() const { return in_card_; }
 
-    /// Defines a multiparticle. Any multiparticles among its members are expanded with their present definitions.
-    void define(const std::string& name, CommandWords members);
+    /// Takes the words after `define`. As in MadGraph, the signs =, | and / need no spaces around them, and the = may
+    /// be left out.
+    void define(CommandWords given);
     /// Records the names that a process uses. It is an InputError if one was redefined after an earlier process used
     /// it.
     void use_in_process(CommandWords words);
@@ -34,6 +35,8 @@ class MadGraphDefinitions {
     void follow_model(const ModelChoice& model, Reporter& reporter);
 
   private:
+    /// Any multiparticles among the members are expanded with their present definitions.
+    void define(const std::string& name, CommandWords members);
     /// Gives the user's latest definition of the name, or null if there is none.
     const std::string* latest(const std::string& name) const;
     void require_unused_by_others(const std::string& name) const;

@@ -70,14 +70,13 @@ void read_banner(MadGraphRun& run, std::string_view text, const std::string& sou
     if (!settings || !parameters)
         throw InputError("{}: this banner has no whole <{}>. Is the file complete?", source,
                          settings ? "slha" : "MGRunCard");
-    if (banner_section(text, "madspin"))
-        throw InputError("{}: the decays of <madspin> are not supported. Remove it, and write them into the process.",
-                         source);
     read_run_card(run, *settings, source, on_conflict);
     const bool replaces = on_conflict == OnConflict::replace;
     if (replaces || !run.card.model.param_card) read_param_card(run.card, *parameters, source, on_conflict);
     const std::optional<std::string> points = banner_section(text, "reweight_card");
     if (points && (replaces || run.card.weights.points.empty())) read_reweight_card(run.card, *points, source);
+    const std::optional<std::string> decays = banner_section(text, "madspin");
+    if (decays && (replaces || !run.card.decays)) read_madspin_card(run.card, *decays, source);
 }
 
 }  // namespace
@@ -96,6 +95,8 @@ void MadGraphRun::read_file(const std::filesystem::path& path, OnConflict on_con
     };
     if (banner_section(text, "MG5ProcCard") || banner_section(text, "MGRunCard")) {
         read_banner(*this, text, path.string(), on_conflict);
+    } else if (resembles_madspin_card(text)) {
+        read_madspin_card(card, text, path);
     } else if (has_line("block") || has_line("decay")) {
         read_param_card(card, text, path.string(), on_conflict);
     } else if (has_line("launch")) {

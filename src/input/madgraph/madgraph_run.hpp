@@ -2,6 +2,7 @@
 // that MadGraph also puts at the head of an event file.
 #pragma once
 
+#include "input/madgraph/madspin_card.hpp"
 #include "input/madgraph/run_card.hpp"
 
 namespace hemera {
@@ -11,8 +12,8 @@ struct MadGraphRun {
     /// Says whether the settings so far win over those of a file, or are discarded for them.
     enum class OnConflict : std::uint8_t { keep_earlier, replace };
 
-    /// Reads a run card, a parameter card, a reweight card or a banner that holds them. The content tells which it is,
-    /// as in CommonRunCmd.detect_card_type of madgraph/interface/common_run_interface.py.
+    /// Reads a run card, a parameter card, a reweight card, a MadSpin card or a banner that holds them. The content
+    /// tells which it is, as in CommonRunCmd.detect_card_type of madgraph/interface/common_run_interface.py.
     void read_file(const std::filesystem::path& path, OnConflict on_conflict);
     /// Gives the model's defaults to the inputs that the parameter card lacks, like AskforEditCard.update_missing in
     /// madgraph/interface/common_run_interface.py.
@@ -22,6 +23,7 @@ struct MadGraphRun {
     std::optional<RunCard> run_card;
     /// Whether the command `update missing` has asked for fill_missing_parameters().
     bool fills_missing_parameters = false;
+    MadSpinAnswers madspin{};
 };
 
 /// Reads a file and turns its no-break spaces into plain ones. They come with lines that were copied from a web page.

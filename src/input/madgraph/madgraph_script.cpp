@@ -51,7 +51,7 @@ class ScriptReader {
         if (is_launching_ && is_among(verb, "import define generate add output launch exit quit")) finish_run();
         if (verb == "import") return import_model(model_in(words.subspan(1)));
         if (verb == "add" && object == "model") return add_model(model_in(words.subspan(1)));
-        if (verb == "define") return define(words.subspan(1));
+        if (verb == "define") return definitions_.define(words.subspan(1));
         if (verb == "generate") return start_process(words.subspan(1));
         if (verb == "add" && object == "process") return add_process(words.subspan(2));
         if (verb == "output") return output(words.subspan(1));
@@ -65,16 +65,6 @@ class ScriptReader {
         throw InputError(
             "the command '{}' is not supported. Use import model, define, generate, add, output, launch and set.",
             excerpt(joined_words(words)));
-    }
-
-    /// As in MadGraphCmd.do_define, the signs =, | and / need no spaces around them, and the = may be left out.
-    void define(CommandWords given) {
-        std::string text;
-        for (const char letter : joined_words(given))
-            text += letter == '/' ? std::string(" / ") : std::string(1, letter);
-        const std::vector<std::string_view> words = split(text, " =|");
-        if (words.size() < 2) throw InputError("write a name and its particles, as in 'define l = e+ e-'.");
-        definitions_.define(lower_case(words[0]), CommandWords(words).subspan(1));
     }
 
     /// Finds the model's name in the words after `import` or `add`. They may also hold the word "model" and options.
@@ -117,6 +107,8 @@ class ScriptReader {
         current_.card.model.param_card.reset();
         current_.card.model.parameters.clear();
         current_.card.weights = {};
+        current_.card.decays.reset();
+        current_.madspin = {};
         current_.run_card.emplace();
         current_.fills_missing_parameters = false;
         is_reweighted_.reset();
@@ -202,6 +194,7 @@ class ScriptReader {
     /// madgraph/interface/common_run_interface.py).
     void answer(CommandWords words) {
         const std::string text = joined_words(words);
+        if (current_.madspin.take(words, place_)) return;
         if (lower_case(words[0]) == "set") return set_for_run(without_equals_sign(words.subspan(1)));
         if (lower_case(words[0]) == "update" && words.size() > 1) return update(lower_case(words[1]));
         if (lower_case(words[0]) == "compute_widths") {
@@ -209,14 +202,12 @@ class ScriptReader {
             return make_widths_automatic(current_.card.model, words.subspan(1), place_, reporter_);
         }
         if (const std::vector<std::string_view> sides = split(text, "= ");
-            sides.size() == 2 && is_among(sides[0], "shower detector analysis madspin reweight madanalysis")) {
+            sides.size() == 2 && is_among(sides[0], "shower detector analysis reweight madanalysis")) {
             if (is_among(sides[0], "reweight")) is_reweighted_ = !is_among(sides[1], "off");
             if (is_among(sides[1], "off") || is_among(sides[0], "reweight")) return;
             if (is_among(sides[0], "analysis madanalysis"))
                 return reporter_.note(fmt::format("{}: no analysis is run.", place_));
-            throw InputError(
-                "'{}' is not supported: Hemera stops at the partons. Set it to OFF, and write decays into the process.",
-                excerpt(text));
+            throw InputError("'{}' is not supported: Hemera stops at the partons. Set it to OFF.", excerpt(text));
         }
         std::error_code unknown;
         if (!std::filesystem::is_regular_file(base_for(text) / text, unknown))

@@ -28,6 +28,8 @@ std::vector<MadGraphRun> read_main(const std::string& main, std::vector<std::fil
             return read_script(*commands, main, folder, reporter);
         }
         if (resembles_script(text)) return read_script(text, main, folder, reporter);
+        if (resembles_madspin_card(text))
+            throw InputError("{}: a MadSpin card has no process. Give that, or a command file, before it.", main);
         if (RunCard::resembles(text))
             throw InputError("{}: a run card has no process. Give that, or a command file, before it.", main);
     }
@@ -65,6 +67,7 @@ std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
             for (const std::string& warning : run.run_card->warnings()) reporter.note("Warning: " + warning);
             run.run_card->apply_to(run.card);
         }
+        run.madspin.apply_to(run.card, reporter);
         for (const Override& given : sources.overrides) read_into(run.card, given.key, Entry::of(given));
         if (run.card.processes.empty())
             throw InputError("{}: there is no process. Add a line such as process = \"p p > t t~\" at the top.",

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "io/events/event_text.hpp"
+#include "io/events/lhe_edit.hpp"
 #include "io/events/lhe_weights.hpp"
 #include "io/events/number_text.hpp"
 
@@ -98,6 +99,11 @@ void append_lhe_events(std::string& text, const RunRecord& run, const std::vecto
         }
         text += "\n</event>\n";
     }
+}
+
+void append_lhe_particle(std::string& text, const Event::Particle& particle) {
+    std::array<char, 13 * room_for_number> line{};
+    text.append(line.data(), put_particle_line(line.data(), particle));
 }
 
 std::string lhe_closing() {

@@ -31,6 +31,7 @@ class EventWritingTask::ItemRounds : public Rounds {
     }
 
     Bytes result() override {
+        const DecayOverweights decay_overweights = decay();
         std::vector<double> sums(task_.run_.encoder.run.weights.size());
         if (work_) {
             sums.push_back(0);
@@ -45,7 +46,7 @@ class EventWritingTask::ItemRounds : public Rounds {
                 }
             }
         }
-        Bytes result = pack(events_.size(), sums, counts_);
+        Bytes result = pack(events_.size(), sums, counts_, decay_overweights);
         const std::uint64_t seed = task_.run_.settled.plan.settings.seed;
         task_.run_.options.apply(events_, ItemRandom(seed, ItemRandom::Purpose::lifetimes, item_.number));
         task_.run_.encoder.append(result, events_, item_.events_before + 1);
@@ -70,6 +71,12 @@ class EventWritingTask::ItemRounds : public Rounds {
         work_.emplace(*task_.weights_, std::move(points));
     }
 
+    /// The further weights are those of the production, and have been located by now.
+    DecayOverweights decay() {
+        if (task_.decays_ == nullptr) return {};
+        return task_.decays_->decay(events_, item_.points, task_.run_.settled.plan.settings.seed, item_.number);
+    }
+
     const EventWritingTask& task_;
     Item item_;
     std::optional<FreshPoints> fresh_;
@@ -80,8 +87,9 @@ class EventWritingTask::ItemRounds : public Rounds {
 };
 
 EventWritingTask::EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
-                                   const TalliedIntegrands& tallies, Description description)
-    : builder_(std::move(builder)), weights_(weights), run_(std::move(description)) {
+                                   std::unique_ptr<const GeneratedDecays> decays, const TalliedIntegrands& tallies,
+                                   Description description)
+    : builder_(std::move(builder)), weights_(weights), decays_(std::move(decays)), run_(std::move(description)) {
     if (!run_.samplers.empty()) trials_.emplace(tallies, pack(run_.settled.plan) + run_.samplers);
 }
 
@@ -89,6 +97,7 @@ EventWritingTask::Result::Result(std::string_view packed) : block(packed) {
     get(block, events);
     get(block, sums);
     get(block, counts);
+    get(block, decay_overweights);
 }
 
 std::unique_ptr<Rounds> EventWritingTask::begin(const Bytes& item) const {

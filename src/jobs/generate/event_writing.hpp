@@ -12,11 +12,12 @@
 #include "jobs/generate/event_builder.hpp"
 #include "jobs/generate/event_options.hpp"
 #include "jobs/generate/event_weights.hpp"
+#include "jobs/generate/generated_decays.hpp"
 #include "numerics/integrate/fresh_points.hpp"
 
 namespace hemera {
 
-/// Builds the events of a work item, computes their further weights, and encodes them.
+/// Builds the events of a work item, computes their further weights, decays them, and encodes them.
 class EventWritingTask : public Task {
   public:
     /// An item either brings its points, or asks for that many fresh ones.
@@ -35,7 +36,7 @@ class EventWritingTask : public Task {
         }
     };
     /// A result is the number of events, the sum over them of each further weight and then of their own, the counts of
-    /// any trials, and then the encoder's block. Without further weights there are no sums.
+    /// any trials and decays, and then the encoder's block. Without further weights there are no sums.
     struct Result {
         /// The block stays in `packed`, which must outlive the result.
         explicit Result(std::string_view packed);
@@ -43,6 +44,7 @@ class EventWritingTask : public Task {
         std::size_t events = 0;
         std::vector<double> sums;
         FreshCounts counts;
+        DecayOverweights decay_overweights;
         std::string_view block;
     };
     struct Description {
@@ -61,9 +63,10 @@ class EventWritingTask : public Task {
         }
     };
 
-    /// `weights` is null if the card asks for no further weights.
+    /// `weights` is null if the card asks for no further weights, and `decays` if it asks for none.
     EventWritingTask(std::unique_ptr<const EventBuilder> builder, const EventWeights* weights,
-                     const TalliedIntegrands& tallies, Description description);
+                     std::unique_ptr<const GeneratedDecays> decays, const TalliedIntegrands& tallies,
+                     Description description);
 
     bool uses_devices() const override {
         return trials_ || (weights_ != nullptr && weights_->needs_amplitudes()) || builder_->uses_devices();
@@ -75,6 +78,7 @@ class EventWritingTask : public Task {
 
     std::unique_ptr<const EventBuilder> builder_;
     const EventWeights* weights_;
+    std::unique_ptr<const GeneratedDecays> decays_;
     Description run_;
     std::optional<TrialTask> trials_;
 };

@@ -54,6 +54,7 @@ class GenerationJob {
     GenerationJob(const Card& card, const GenerateFiles& files, Precision precision, Machine& machine,
                   Reporter& reporter)
         : setup_(card, files.pdf_folders, machine.host(), reporter),
+          decays_(settle_decays(setup_, machine.host(), reporter)),
           goal_(goal_of(card)),
           files_(files),
           precision_(precision),
@@ -232,6 +233,7 @@ class GenerationJob {
                 outgoing.insert(legs.begin() + std::ssize(member.incoming), legs.end());
             }
         }
+        if (decays_) return decays_->slha_for_showers(outgoing, reporter_);
         return setup_.model.slha(shower_tables(setup_.model, setup_.card.model, outgoing, reporter_));
     }
 
@@ -261,8 +263,11 @@ class GenerationJob {
         auto description = unpack<EventWritingTask::Description>(packed);
         auto builder = std::make_unique<const EventBuilder>(setup_, integrands_->parts(), description.event_counts,
                                                             host_, dispatcher_);
+        auto decays = decays_ ? std::make_unique<const GeneratedDecays>(setup_, *decays_, description.event_counts,
+                                                                        description.encoder.run, host_)
+                              : nullptr;
         return std::make_unique<EventWritingTask>(std::move(builder), weights_ ? &*weights_ : nullptr,
-                                                  integrands_->tallies(), std::move(description));
+                                                  std::move(decays), integrands_->tallies(), std::move(description));
     }
 
     void write_events(EventWriter& file, GenerateResult& result) {
@@ -272,7 +277,8 @@ class GenerationJob {
                                 dispatcher_, reporter_);
         result.unweighting = points.summary();
         RunRecord record = run_record(as_reported(result));
-        const EventOptions options = EventOptions::settle(setup_.card, setup_.model, record);
+        const EventOptions options =
+            EventOptions::settle(setup_.card, decays_ ? decays_->model() : setup_.model, record);
         EventWritingTask::Description description{.event_counts = points.counts(),
                                                   .total = std::abs(result.integral.total().value),
                                                   .encoder = file.begin(record),
@@ -298,6 +304,7 @@ class GenerationJob {
         if (is_mostly_writing && is_cheap) dispatcher_.keep_journal(nullptr);
         reporter_.progress("compiling", 0);
         run_writing_stage(pack(description), points, file, result);
+        report_overweights(result.decay_overweights, goal_.events, reporter_);
     }
 
     void run_writing_stage(Bytes description, UnweightedPoints& points, EventWriter& file, GenerateResult& result) {
@@ -318,6 +325,7 @@ class GenerationJob {
             const EventWritingTask::Result done(packed);
             file.write(done.block);
             for (std::size_t i = 0; i < done.sums.size(); ++i) means[i] += done.sums[i] / events;
+            result.decay_overweights += done.decay_overweights;
             result.integral.evaluations += done.counts.trials;
             result.integral.irregular += done.counts.irregular;
             result.unweighting.overweight_points += done.counts.overweight_points;
@@ -329,6 +337,8 @@ class GenerationJob {
     }
 
     Setup setup_;
+    /// It is null if the events stay undecayed.
+    std::unique_ptr<const DecayCatalogue> decays_;
     IntegrationGoal goal_;
     const GenerateFiles& files_;
     Precision precision_;

@@ -11,6 +11,7 @@
 #include "numerics/integrate/unweighting.hpp"
 #include "physics/amplitude/precision.hpp"
 #include "physics/collider/card.hpp"
+#include "physics/decays/decay_overweights.hpp"
 #include "physics/process/diagram.hpp"
 #include "runtime/dispatch/journalled_run.hpp"
 #include "runtime/machine/machine.hpp"
@@ -38,6 +39,7 @@ struct GenerateResult {
     std::size_t events = 0;
     UnweightedPoints::Summary unweighting{};
     WeightSummary weights{};
+    DecayOverweights decay_overweights{};
     std::uint64_t seed = 0;
     /// The text of the card, with every default filled in.
     std::string card{};

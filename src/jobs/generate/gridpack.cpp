@@ -134,7 +134,7 @@ std::optional<GenerateResult> make_gridpack(const fs::path& destination, Card ca
     if (!result) return result;
 
     reporter.progress("packing", 0);
-    write_file(folder / in_gridpack::card, copy_models(card.model, result->card, folder));
+    write_file(folder / in_gridpack::card, copy_models(card, result->card, folder));
     if (card.model.param_card) write_file(folder / in_gridpack::param_card, *card.model.param_card->text);
     copy_pdfs(card_of_gridpack(folder), files.pdf_folders, folder);
     store_work_of_trial(folder, precision, machine.dispatcher().threads());

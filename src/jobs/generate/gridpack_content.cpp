@@ -11,6 +11,7 @@
 #include "core/support/system.hpp"
 #include "core/support/text.hpp"
 #include "input/card/card_writer.hpp"
+#include "physics/collider/decay_choice.hpp"
 #include "physics/pdf/lhapdf_files.hpp"
 
 namespace hemera {
@@ -96,9 +97,12 @@ void copy_program(const fs::path& pack) {
     fs::create_directories(pack / in_gridpack::pdfs);
 }
 
-std::string copy_models(const ModelChoice& model, std::string card_text, const fs::path& pack) {
-    std::set<std::string> folders(model.additions.begin(), model.additions.end());
-    if (fs::path(model.name).is_absolute()) folders.insert(model.name);
+std::string copy_models(const Card& card, std::string card_text, const fs::path& pack) {
+    std::set<std::string> folders;
+    for (const ModelChoice& model : {card.model, card.decays ? card.decays->model.value_or(card.model) : card.model}) {
+        folders.insert(model.additions.begin(), model.additions.end());
+        if (fs::path(model.name).is_absolute()) folders.insert(model.name);
+    }
     for (const std::string& folder : folders) {
         const std::string inside = model_in_gridpack(folder);
         if (fs::exists(pack / inside))

@@ -25,7 +25,7 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// Copies the program, with all its libraries but those of the C library.
 void copy_program(const std::filesystem::path& pack);
 /// Copies the model's UFO folders, and returns the card's text with their new paths.
-std::string copy_models(const ModelChoice& model, std::string card_text, const std::filesystem::path& pack);
+std::string copy_models(const Card& card, std::string card_text, const std::filesystem::path& pack);
 /// Copies the members that the card uses, and lists their sets' LHAPDF IDs.
 void copy_pdfs(const Card& card, const std::vector<std::filesystem::path>& pdf_folders,
                const std::filesystem::path& pack);

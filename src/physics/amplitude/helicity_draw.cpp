@@ -105,46 +105,7 @@ class HelicityStep {
     Subroutine<std::vector<Complex>(const Reals&, const ColourTiles&)> pick_{picked};
 };
 
-}  // namespace
-
-std::vector<LegSet> steps_of_draw(const Tiling& tiling, LegSet undrawn) {
-    constexpr std::size_t most_states = 4;
-    HEMERA_EXPECT(tiling.outer_legs().contains(undrawn));
-    std::vector<LegSet> steps{tiling.inner_legs()};
-    for (const LegIndex leg : tiling.outer_legs() - undrawn) {
-        if (steps.size() == 1 || tiling.state_count(steps.back().with(leg)) > most_states) steps.emplace_back();
-        steps.back().insert(leg);
-    }
-    return steps;
-}
-
-DrawnHelicities draw_helicities(DrawTools& tools, BerendsGieleRecursion& recursion, const std::vector<LegSet>& steps,
-                                std::optional<LegIndex> negative_leg, ColumnRange random) {
-    auto step = std::make_unique<HelicityStep>(tools, steps[0], negative_leg);
-    LegSet undrawn = tools.tiling.outer_legs();
-    for (const LegSet legs : steps) undrawn -= legs;
-    for (const SpinState slow : tools.tiling.states_of(undrawn)) {
-        for (const SpinState fast : tools.tiling.states_of(tools.tiling.outer_legs() - undrawn)) {
-            throw_if_interrupted();
-            step->add(recursion.amplitudes(slow | fast));
-        }
-    }
-    Real number = 0;
-    double digit_value = 1;
-    for (std::size_t i = 0;; ++i) {
-        const Real drawn = step->draw(random[i].read());
-        number += digit_value * drawn;
-        digit_value *= static_cast<double>(step->states());
-        const Reals is_drawn = tools.choice.indicators(drawn, step->states());
-        if (i + 1 == steps.size()) return {number, step->keep(is_drawn, 0, step->open_states())};
-        // The next step's legs are the first of the open ones, so their states run fastest.
-        auto next = std::make_unique<HelicityStep>(tools, steps[i + 1], negative_leg);
-        for (std::size_t first = 0; first < step->open_states(); first += next->states())
-            next->add(step->keep(is_drawn, first, next->states()));
-        step = std::move(next);
-    }
-}
-
+/// Turns the amplitudes of all states of these legs from linear polarisations into helicities, and keeps their norm.
 Tile with_helicities(Tile tile, LegSet legs, const Tiling& tiling, const HelicityBasis& basis) {
     const std::vector<SpinState> states = tiling.states_of(legs);
     for (const LegIndex leg : legs) {
@@ -159,6 +120,58 @@ Tile with_helicities(Tile tile, LegSet legs, const Tiling& tiling, const Helicit
     for (std::size_t i = 0; i < states.size(); ++i)
         tile[i] = Real(std::sqrt(basis.missing_factor(states[i], legs))) * tile[i];
     return tile;
+}
+
+}  // namespace
+
+std::vector<LegSet> steps_of_draw(const Tiling& tiling) {
+    constexpr std::size_t most_states = 4;
+    std::vector<LegSet> steps{tiling.inner_legs()};
+    for (const LegIndex leg : tiling.outer_legs()) {
+        if (steps.size() == 1 || tiling.state_count(steps.back().with(leg)) > most_states) steps.emplace_back();
+        steps.back().insert(leg);
+    }
+    return steps;
+}
+
+DrawnHelicities draw_helicities(DrawTools& tools, BerendsGieleRecursion& recursion, const std::vector<LegSet>& steps,
+                                std::optional<LegIndex> negative_leg, ColumnRange random) {
+    auto step = std::make_unique<HelicityStep>(tools, steps[0], negative_leg);
+    for (const SpinState outer : tools.tiling.states_of(tools.tiling.outer_legs())) {
+        throw_if_interrupted();
+        step->add(recursion.amplitudes(outer));
+    }
+    Real number = 0;
+    double digit_value = 1;
+    for (std::size_t i = 0;; ++i) {
+        const Real drawn = step->draw(random[i].read());
+        number += digit_value * drawn;
+        digit_value *= static_cast<double>(step->states());
+        const Reals is_drawn = tools.choice.indicators(drawn, step->states());
+        if (i + 1 == steps.size()) return {number, step->keep(is_drawn, 0, 1)};
+        // The next step's legs are the first of the open ones, so their states run fastest.
+        auto next = std::make_unique<HelicityStep>(tools, steps[i + 1], negative_leg);
+        for (std::size_t first = 0; first < step->open_states(); first += next->states())
+            next->add(step->keep(is_drawn, first, next->states()));
+        step = std::move(next);
+    }
+}
+
+ColourTiles helicity_amplitudes(BerendsGieleRecursion& recursion, const Tiling& tiling, const HelicityBasis& basis) {
+    const LegSet legs = tiling.inner_legs() | tiling.outer_legs();
+    const std::vector<SpinState> inner = tiling.states_of(tiling.inner_legs());
+    ColourTiles all;
+    for (const SpinState outer : tiling.states_of(tiling.outer_legs())) {
+        throw_if_interrupted();
+        const ColourTiles tiles = recursion.amplitudes(outer);
+        all.resize(tiles.size(), Tile(tiling.state_count(legs)));
+        for (std::size_t element = 0; element < all.size(); ++element) {
+            for (std::size_t i = 0; i < inner.size(); ++i)
+                all[element][tiling.place_of(outer | inner[i], legs)] = tiles[element][i];
+        }
+    }
+    for (Tile& tile : all) tile = with_helicities(std::move(tile), legs, tiling, basis);
+    return all;
 }
 
 }  // namespace hemera

@@ -41,14 +41,13 @@ struct DrawTools {
     TracedChoice choice{};
 };
 
-/// The legs of each step of the draw. The first are the inner legs, whose states the recursion computes together. The
-/// legs `undrawn` must be outer ones, and are in no step.
-std::vector<LegSet> steps_of_draw(const Tiling& tiling, LegSet undrawn = {});
+/// The legs of each step of the draw. The first are the inner legs, whose states the recursion computes together.
+std::vector<LegSet> steps_of_draw(const Tiling& tiling);
 
 struct DrawnHelicities {
     /// It has one digit for each leg of each step, which is the leg's state. The first leg's digit is the lowest.
     Real number;
-    /// The amplitudes of the drawn helicities, up to a common factor. A tile has every state of the undrawn legs.
+    /// The amplitudes of the drawn helicities, up to a common factor, in tiles of one state.
     ColourTiles amplitudes;
 };
 
@@ -56,7 +55,8 @@ struct DrawnHelicities {
 DrawnHelicities draw_helicities(DrawTools& tools, BerendsGieleRecursion& recursion, const std::vector<LegSet>& steps,
                                 std::optional<LegIndex> negative_leg, ColumnRange random);
 
-/// Turns the amplitudes of all states of these legs from linear polarisations into helicities, and keeps their norm.
-Tile with_helicities(Tile tile, LegSet legs, const Tiling& tiling, const HelicityBasis& basis);
+/// Gives the amplitudes of all helicities, without BerendsGieleRecursion::common_factor(). A tile has them in the order
+/// of Tiling::states_of() for all legs.
+ColourTiles helicity_amplitudes(BerendsGieleRecursion& recursion, const Tiling& tiling, const HelicityBasis& basis);
 
 }  // namespace hemera

@@ -20,6 +20,12 @@ Tile unless_zero(Tile tile) {
     return tile;
 }
 
+Tile combined(const Tile& states, const std::vector<Complex>& coefficients) {
+    Tile sum(states.size() / coefficients.size());
+    for (std::size_t i = 0; i < states.size(); ++i) sum[i % sum.size()] += coefficients[i / sum.size()] * states[i];
+    return sum;
+}
+
 }  // namespace
 
 /// The body of a product's routine. It adds the product of the currents to a tile, for each state of the inner legs.
@@ -174,10 +180,13 @@ const Tile& BerendsGieleRecursion::all_states_of(CurrentIndex current) {
         return states = {{direction.e}, {direction.x}, {direction.y}, {direction.z}, {}, {}, {}, {}};
     }
     const Particle& particle = skeleton_.particle(current);
-    const ExternalStates kind{.spin = particle.spin,
-                              .helicities = skeleton_.helicities(leg),
-                              .is_incoming = leg.value() < skeleton_.incoming,
-                              .z_direction = z_direction(leg)};
+    const auto combination = options_.combined_states.find(leg);
+    const bool is_combined = combination != options_.combined_states.end();
+    const ExternalStates kind{
+        .spin = particle.spin,
+        .helicities = is_combined ? Polarisation().helicities(particle) : skeleton_.helicities(leg),
+        .is_incoming = leg.value() < skeleton_.incoming,
+        .z_direction = z_direction(leg)};
     const auto body = [kind, may_cross = options_.has_crossed_legs](const Momentum& momentum, Real mass, Real unit) {
         // The spinors u and v turn into each other if the mass changes its sign.
         const Real sign = may_cross ? select(momentum.e < 0, -1, 1) : 1;
@@ -188,7 +197,8 @@ const Tile& BerendsGieleRecursion::all_states_of(CurrentIndex current) {
     };
     ExternalRoutine& routine = external_routines_.try_emplace(kind, body).first->second;
     const Real mass = options_.leg_masses.empty() ? parameter(particle.mass) : options_.leg_masses[leg];
-    return states = routine(p, mass, leg.value() < 4 ? 1 : options_.state_unit);
+    states = routine(p, mass, leg.value() < 4 ? 1 : options_.state_unit);
+    return is_combined ? states = combined(states, combination->second) : states;
 }
 
 Tile BerendsGieleRecursion::external(CurrentIndex current, SpinState outer) {

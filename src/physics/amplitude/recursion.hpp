@@ -42,6 +42,9 @@ struct AmplitudeOptions {
     std::function<Complex(const Denominator&)> inverse_denominator{};
     /// If this is not empty, it has each leg's mass, which takes the place of the model's in the leg's wavefunctions.
     std::vector<Real> leg_masses{};
+    /// These legs have one state in the skeleton, which stands for a combination of all their particle's states. The
+    /// coefficients are those of ExternalStates::wavefunctions() for all helicities.
+    std::map<LegIndex, std::vector<Complex>> combined_states{};
 };
 
 /// Traces the currents of a RecursionPlan when they are first needed. It computes one Tile at a time, which is a

@@ -18,7 +18,7 @@ double non_zero_states(const Skeleton& skeleton, LegSet legs) {
     return states;
 }
 
-Tiling::Tiling(const Skeleton& skeleton, double most_states, LegSet kept_outer) {
+Tiling::Tiling(const Skeleton& skeleton, double most_states) {
     std::vector<LegIndex> legs;
     for (const LegIndex leg : skeleton.all_legs()) {
         legs.push_back(leg);
@@ -34,7 +34,7 @@ Tiling::Tiling(const Skeleton& skeleton, double most_states, LegSet kept_outer) 
     double states = 1;
     for (const LegIndex leg : legs) {
         const double factor = non_zero_states(skeleton, LegSet::of(leg));
-        if (states * factor > most_states || kept_outer.contains(leg)) continue;
+        if (states * factor > most_states) continue;
         states *= factor;
         inner_.insert(leg);
     }

@@ -61,9 +61,8 @@ double non_zero_states(const Skeleton& skeleton, LegSet legs);
 /// memory at once.
 class Tiling {
   public:
-    /// A tile has at most `most_states` of the states that non_zero_states() counts. The legs `kept_outer` are never
-    /// inner ones.
-    explicit Tiling(const Skeleton& skeleton, double most_states = 4, LegSet kept_outer = {});
+    /// A tile has at most `most_states` of the states that non_zero_states() counts.
+    explicit Tiling(const Skeleton& skeleton, double most_states = 4);
 
     LegSet inner_legs() const { return inner_; }
     LegSet outer_legs() const { return LegSet::below(counts_.size()) - inner_; }

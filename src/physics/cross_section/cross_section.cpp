@@ -116,11 +116,13 @@ std::array<Real, 2> CrossSection::squared_pdf_scales() const {
 
 Real CrossSection::trace_luminosity() const {
     const Collider& collider = setup_.collider;
+    const double branching_ratio =
+        setup_.branching_ratios.empty() ? 1 : setup_.branching_ratios.at(&members_ - setup_.classes.data());
     const ColumnRange clustering_weight = layout().scales.clustering_weight;
     const Real of_clustering = clustering_weight.empty() ? Real(1) : clustering_weight[0].read();
     if (!collider.pdf) {
         layout().initial_state.write(0);
-        return of_clustering * parameter(static_cast<double>(members_.size()));
+        return of_clustering * parameter(branching_ratio * static_cast<double>(members_.size()));
     }
     const Momenta momenta = layout().momenta.read();
     const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.energy.greatest);
@@ -130,9 +132,10 @@ Real CrossSection::trace_luminosity() const {
 
     const auto assignment = [&](std::size_t state, bool swapped) {
         const std::vector<int>& partons = by_initial_state_[state][0]->incoming;
-        return BeamAssignment{.count = parameter(static_cast<double>(members_with(state, swapped).size())),
-                              .densities = densities.of_pair(collider.in_proton(partons[0], swapped ? 1 : 0),
-                                                             collider.in_proton(partons[1], swapped ? 0 : 1))};
+        return BeamAssignment{
+            .count = parameter(branching_ratio * static_cast<double>(members_with(state, swapped).size())),
+            .densities = densities.of_pair(collider.in_proton(partons[0], swapped ? 1 : 0),
+                                           collider.in_proton(partons[1], swapped ? 0 : 1))};
     };
     Subroutine luminosity_of([](Real orientation, const BeamAssignment& direct, const BeamAssignment& mirror) {
         return select(orientation < 0, mirror.luminosity(), direct.luminosity());

@@ -117,7 +117,6 @@ def test_the_default_scale_is_announced():
         "set ebeam1 4000",
         "set lpp1 2",
         "shower=Pythia8",
-        "madspin=ON",
         "set ptjj 3",
         "set pt_min_pdg {top: 100}",
         "set bias_module mass_bias",

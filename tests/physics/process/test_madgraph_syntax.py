@@ -131,8 +131,8 @@ def test_faults_in_a_banner_are_located():
     write_banner("300 = ptl\n1 = ickkw")
     line = read_text("banner.txt").splitlines().index("1 = ickkw") + 1
     assert_refused(run("generate", "banner.txt"), f"banner.txt:{line}: ickkw")
-    write_banner("300 = ptl", "<madspin>\ndecay t > w+ b\n</madspin>\n")
-    assert_refused(run("generate", "banner.txt"), "madspin")
+    write_banner("300 = ptl", "<madspin>\nset spinmode odd\n</madspin>\n")
+    assert_refused(run("generate", "banner.txt"), "banner.txt:", "spin mode")
     Path("banner.txt").write_text(read_text("banner.txt").split("DECAY")[0])
     assert_refused(run("generate", "banner.txt"), "<slha>", "complete")
 
