@@ -170,7 +170,7 @@ Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
     for (std::size_t number = 0; const auto& [card, scanned] : runs) {
         // A rank is dismissed before the last run if the leader has failed.
         if (ranks.is_dismissed()) break;
-        ranks.expect_further_run(++number < runs.size());
+        const PlaceInJob place{&ranks, ++number == runs.size()};
         GenerateFiles files = files_of(options, is_single ? std::nullopt : std::optional(number));
         if (source) {
             files.grid = source->grid;
@@ -183,8 +183,8 @@ Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
         if (!is_single) reporter.note(title);
         const std::optional<GenerateResult> result =
             gridpack ? make_gridpack(*gridpack, card, options.output || !options.gridpack, files, context.precision,
-                                     context.machine, reporter)
-                     : generate(card, files, context.precision, context.machine, reporter);
+                                     context.machine, reporter, place)
+                     : generate(card, files, context.precision, context.machine, reporter, place);
         if (!result) continue;
         auto [json, text] = summary_of(*result, files, context, reporter);
         if (gridpack) {

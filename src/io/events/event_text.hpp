@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "io/events/event.hpp"
-#include "io/streams/word_deflate.hpp"
 
 namespace hemera {
 
@@ -63,8 +62,9 @@ inline int weighting_strategy(const RunRecord& run) {
 
 /// These functions write Les Houches event files of version 3.0 (arXiv:1405.1067).
 std::string lhe_opening(const RunRecord& run);
-void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
-                       std::vector<KnownRepeat>* repeats = nullptr);
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events);
+/// Appends the same text as one gzip member. This is the quicker way if the events have further weights.
+void append_gzipped_lhe_events(std::string& packed, const RunRecord& run, const std::vector<Event>& events);
 std::string lhe_closing();
 /// Escapes the text of an XML element. A '>' stays as it is where XML allows that, so that a process string remains
 /// readable.

@@ -23,14 +23,14 @@ EventFormat event_format_of(const std::filesystem::path& path) {
 
 void EventEncoder::append(Bytes& block, const std::vector<Event>& events, std::size_t first_number) const {
     if (format == EventFormat::lheh5) return append_lheh5_block(block, run, events);
+    if (format == EventFormat::lhe && is_gzipped && !run.weights.empty())
+        return append_gzipped_lhe_events(block, run, events);
     // The text keeps its memory from block to block, since fresh memory costs a page fault every 4 kB.
     thread_local std::string text;
-    thread_local std::vector<KnownRepeat> repeats;
     text.clear();
-    repeats.clear();
     format == EventFormat::hepmc3 ? append_hepmc3_events(text, run, events, first_number)
-                                  : append_lhe_events(text, run, events, is_gzipped ? &repeats : nullptr);
-    is_gzipped ? block += gzip_member_of_numbers(text, repeats) : block += text;
+                                  : append_lhe_events(text, run, events);
+    is_gzipped ? block += gzip_member_of_numbers(text) : block += text;
 }
 
 EventWriter::EventWriter(const std::filesystem::path& path)

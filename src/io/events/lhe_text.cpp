@@ -7,6 +7,7 @@
 #include "io/events/lhe_edit.hpp"
 #include "io/events/lhe_weights.hpp"
 #include "io/events/number_text.hpp"
+#include "io/streams/gzip.hpp"
 
 namespace hemera {
 
@@ -50,6 +51,20 @@ void append_shower_scales(std::string& text, const Event& event) {
     text += "></scales>";
 }
 
+void append_lhe_event(std::string& text, const Event& event, LheWeights& further, LheWeights::Repeats* repeats) {
+    std::array<char, 13 * room_for_number> line{};
+    const auto append_up_to = [&](const char* end) { text.append(line.data(), end - line.data()); };
+    append_up_to(put_event_line(line.data(), event));
+    for (const Event::Particle& particle : event.particles) append_up_to(put_particle_line(line.data(), particle));
+    append_shower_scales(text, event);
+    if (!further.declarations().empty()) {
+        text += "\n<rwgt>\n";
+        further.append(text, event.weight, event.weights, repeats);
+        text += "</rwgt>";
+    }
+    text += "\n</event>\n";
+}
+
 }  // namespace
 
 std::string xml_escaped(std::string_view text) {
@@ -83,22 +98,28 @@ std::string lhe_opening(const RunRecord& run) {
     return text + fmt::format("<generator name=\"Hemera\" version=\"{}\"></generator>\n</init>\n", run.version);
 }
 
-void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events,
-                       std::vector<KnownRepeat>* repeats) {
+void append_lhe_events(std::string& text, const RunRecord& run, const std::vector<Event>& events) {
     LheWeights further(run.weights, {run.lhapdf_id});
-    std::array<char, 13 * room_for_number> line{};
-    const auto append_up_to = [&](const char* end) { text.append(line.data(), end - line.data()); };
+    for (const Event& event : events) append_lhe_event(text, event, further, nullptr);
+}
+
+void append_gzipped_lhe_events(std::string& packed, const RunRecord& run, const std::vector<Event>& events) {
+    constexpr std::size_t bytes_of_piece = 1 << 17;
+    LheWeights further(run.weights, {run.lhapdf_id});
+    GzipMemberOfNumbers member(packed);
+    std::string piece;
+    LheWeights::Repeats repeats;
     for (const Event& event : events) {
-        append_up_to(put_event_line(line.data(), event));
-        for (const Event::Particle& particle : event.particles) append_up_to(put_particle_line(line.data(), particle));
-        append_shower_scales(text, event);
-        if (!run.weights.empty()) {
-            text += "\n<rwgt>\n";
-            further.append(text, event.weight, event.weights, repeats);
-            text += "</rwgt>";
+        if (piece.size() > bytes_of_piece) {
+            member.add(piece, repeats.in_piece);
+            repeats.in_piece.clear();
+            repeats.bytes_before_piece += piece.size();
+            piece.clear();
         }
-        text += "\n</event>\n";
+        append_lhe_event(piece, event, further, &repeats);
     }
+    member.add(piece, repeats.in_piece);
+    member.finish();
 }
 
 void append_lhe_particle(std::string& text, const Event::Particle& particle) {

@@ -1,7 +1,9 @@
 #include "io/events/lhe_weights.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -82,11 +84,12 @@ void LheWeights::declare(const std::string& id, std::optional<std::size_t> index
                          const std::string& description) {
     declarations_ +=
         fmt::format("<weight id=\"{}\"{}> {} </weight>\n", in_attribute(id), attributes, in_attribute(description));
-    const auto [first, is_first] = originals_.try_emplace(index, entries_.size());
+    using Original = decltype(originals_)::value_type;
+    auto first = std::ranges::find(originals_, index, &Original::first);
+    if (first == originals_.end()) first = originals_.emplace(first, index, entries_.size());
     entries_.push_back({.tags = fmt::format("{}<wgt id=\"{}\">", entries_.empty() ? "" : closing_tag, in_attribute(id)),
                         .index = index,
-                        .original = is_first ? std::nullopt : std::optional(first->second)});
-    room_.append(entries_.back().tags.size() + room_for_number, ' ');
+                        .original = first->second});
 }
 
 void LheWeights::enter_group(const std::string& attributes) {
@@ -96,51 +99,70 @@ void LheWeights::enter_group(const std::string& attributes) {
     open_group_ = attributes;
 }
 
-void LheWeights::append(std::string& text, double own_weight, const std::vector<double>& weights,
-                        std::vector<KnownRepeat>* repeats) {
-    constexpr std::size_t longest_number = 17;
+void LheWeights::append(std::string& text, double own_weight, const std::vector<double>& weights, Repeats* repeats) {
     if (entries_.empty()) return;
-    std::swap(places_, earlier_places_);
-    places_.resize(entries_.size());
-    char* const room = room_.data();
-    const std::size_t offset = text.size();
-    char* at = room;
-    for (Place* place = places_.data(); const auto& [tags, index, original] : entries_) {
-        char* const number = std::ranges::copy(tags, at).out;
-        if (original) {
-            std::memmove(number, room + (places_[*original].start - offset), longest_number);
-            at = number + places_[*original].length;
-        } else {
-            at = put_scientific(number, index ? weights[*index] : own_weight, 8);
-        }
-        *place++ = {offset + static_cast<std::size_t>(number - room), static_cast<std::size_t>(at - number)};
+    const std::size_t start = text.size() + (repeats != nullptr ? repeats->bytes_before_piece : 0);
+    const std::size_t distance = start - std::exchange(last_start_, start);
+    if (places_.empty() || !fill_in(own_weight, weights)) {
+        lay_out(own_weight, weights);
+    } else if (repeats != nullptr && distance <= KnownRepeat::farthest) {
+        list_repeats(text.size(), distance, repeats->in_piece);
     }
-    text.append(room, at).append(closing_tag);
-    if (repeats != nullptr && !earlier_places_.empty()) list_repeats(text, *repeats);
+    text += event_text_;
 }
 
-/// The tags are those of the event before. So is the space that starts a number, and mostly the exponent that ends it.
-void LheWeights::list_repeats(std::string_view text, std::vector<KnownRepeat>& repeats) const {
+void LheWeights::lay_out(double own_weight, const std::vector<double>& weights) {
+    std::array<char, room_for_number> number{};
+    event_text_.clear();
+    places_.clear();
+    for (const Entry& entry : entries_) {
+        const std::string_view digits(
+            number.data(), put_scientific(number.data(), entry.index ? weights[*entry.index] : own_weight, 8));
+        event_text_ += entry.tags;
+        places_.push_back({event_text_.size(), digits.size(), entry.original, entry.tags.size()});
+        event_text_ += digits;
+    }
+    event_text_ += closing_tag;
+}
+
+/// A positive number has 15 letters, and the space of the closing tag follows it. A negative number has 16.
+bool LheWeights::fill_in(double own_weight, const std::vector<double>& weights) {
+    constexpr std::size_t copied = 16;
     constexpr std::size_t exponent_length = 4;
-    if (places_[0].start - earlier_places_[0].start > KnownRepeat::farthest) return;
-    const auto add = [&](std::size_t start, std::size_t end, std::size_t distance) {
-        if (distance > KnownRepeat::farthest) return;
-        repeats.push_back({static_cast<std::uint32_t>(start),
-                           static_cast<std::uint16_t>(std::min(end - start, KnownRepeat::longest)),
-                           static_cast<std::uint16_t>(distance)});
+    char* const text = event_text_.data();
+    for (const auto& [index, entry] : originals_) {
+        Place& place = places_[entry];
+        char* const number = text + place.start;
+        const double weight = index ? weights[*index] : own_weight;
+        if (place.length != (number[1] == '-' ? copied : copied - 1)) return false;
+        place.unchanged_end = exponent_length;
+        if (replace_digits(number, weight)) continue;
+        std::array<char, room_for_number> other{};
+        if (put_scientific(other.data(), weight, 8) != &other[place.length]) return false;
+        std::memcpy(number, other.data(), place.length);
+        place.unchanged_end = 0;
+    }
+    // The copies come last, since a processor is slow to read letters that it has only just written.
+    for (const Place& place : places_) {
+        if (const std::size_t original = places_[place.original].start; original != place.start)
+            std::memcpy(text + place.start, text + original, copied);
+    }
+    return true;
+}
+
+/// The tags, and the space that starts each number, are those of the event before, which is `distance` back.
+void LheWeights::list_repeats(std::size_t start, std::size_t distance, std::vector<KnownRepeat>& repeats) const {
+    const std::size_t before = repeats.size();
+    repeats.resize(before + 2 * entries_.size() - originals_.size());
+    KnownRepeat* next = &repeats[before];
+    const auto add = [&](std::size_t first, std::size_t end, std::size_t back) {
+        *next++ = {static_cast<std::uint32_t>(start + first),
+                   static_cast<std::uint16_t>(std::min(end - first, KnownRepeat::longest)),
+                   static_cast<std::uint16_t>(back)};
     };
-    bool follows_new_number = false;
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-        const auto [number, length] = places_[i];
-        const std::size_t distance = number - earlier_places_[i].start;
-        const std::size_t tags = number - entries_[i].tags.size();
-        const char* const exponent = &text[tags - (follows_new_number ? exponent_length : 0)];
-        const bool has_same_exponent =
-            follows_new_number && std::memcmp(exponent, exponent - distance, exponent_length) == 0;
-        add(tags - (has_same_exponent ? exponent_length : 0), number + 1, distance);
-        const std::optional<std::size_t>& original = entries_[i].original;
-        if (original) add(number + 1, number + length, number - places_[*original].start);
-        follows_new_number = !original && length > exponent_length;
+    for (std::size_t unchanged = 0; const auto& [number, length, original, tags, unchanged_end] : places_) {
+        add(number - tags - std::exchange(unchanged, unchanged_end), number + 1, distance);
+        if (const std::size_t back = number - places_[original].start; back > 0) add(number + 1, number + length, back);
     }
 }
 

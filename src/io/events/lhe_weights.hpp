@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 
 #include "io/events/event_text.hpp"
+#include "io/streams/word_deflate.hpp"
 
 namespace hemera {
 
@@ -26,14 +26,18 @@ struct WeightedFile {
 /// So each scale and PDF weight is there twice: by a number in its group, and by its name outside all groups.
 class LheWeights {
   public:
+    /// What the weights repeat of their own event and of the one before, in a text that is written in pieces.
+    struct Repeats {
+        std::vector<KnownRepeat> in_piece;
+        std::size_t bytes_before_piece = 0;
+    };
+
     LheWeights(const std::vector<NamedWeight>& names, const WeightedFile& file);
 
     /// The contents of <initrwgt>.
     const std::string& declarations() const { return declarations_; }
-    /// Adds the contents of an event's <rwgt>. `weights` are in the order of the names. If `repeats` is given, all
-    /// calls must append to the same text, and it gets what this event repeats of itself and of the one before.
-    void append(std::string& text, double own_weight, const std::vector<double>& weights,
-                std::vector<KnownRepeat>* repeats = nullptr);
+    /// Adds the contents of an event's <rwgt>. `weights` are in the order of the names.
+    void append(std::string& text, double own_weight, const std::vector<double>& weights, Repeats* repeats = nullptr);
 
   private:
     struct Entry {
@@ -41,16 +45,24 @@ class LheWeights {
         std::string tags;
         /// The weight's index among the names. It is absent for the event's own weight.
         std::optional<std::size_t> index;
-        /// The place of an earlier entry with the same weight.
-        std::optional<std::size_t> original;
+        /// The place of the first entry with the same weight, which may be this one.
+        std::size_t original;
     };
-    /// Where an entry's number lies in the text. Its tags come just before it.
+    /// Where an entry's number lies in an event's text. Its tags come just before it.
     struct Place {
-        std::size_t start = 0;
-        std::size_t length = 0;
+        std::size_t start;
+        std::size_t length;
+        std::size_t original;
+        std::size_t tags_length;
+        /// The length of the exponent if the event before had the same, and else 0.
+        std::size_t unchanged_end = 0;
     };
 
-    void list_repeats(std::string_view text, std::vector<KnownRepeat>& repeats) const;
+    /// Writes `event_text_` anew, and its `places_`.
+    void lay_out(double own_weight, const std::vector<double>& weights);
+    /// Replaces the numbers in `event_text_`. It returns false if one does not fit its place.
+    bool fill_in(double own_weight, const std::vector<double>& weights);
+    void list_repeats(std::size_t start, std::size_t distance, std::vector<KnownRepeat>& repeats) const;
     void declare_scales(const std::vector<NamedWeight>& names, const WeightedFile& file);
     void declare_pdfs(const std::vector<NamedWeight>& names);
     void declare_by_name(const std::vector<NamedWeight>& names);
@@ -65,13 +77,13 @@ class LheWeights {
     std::string open_group_;
     std::string declarations_;
     std::vector<Entry> entries_;
-    /// The place of the first entry with each index.
-    std::map<std::optional<std::size_t>, std::size_t> originals_;
-    /// An event's text is put together here. It has room for the longest.
-    std::string room_;
-    /// The places of the entries in the last event, and in the one before.
+    /// Each index, with the place of the first entry that has it.
+    std::vector<std::pair<std::optional<std::size_t>, std::size_t>> originals_;
+    /// The text of the last event. The next one mostly differs from it in the digits only.
+    std::string event_text_;
     std::vector<Place> places_;
-    std::vector<Place> earlier_places_;
+    /// Where the last event's text starts in the whole text.
+    std::size_t last_start_ = 0;
 };
 
 }  // namespace hemera

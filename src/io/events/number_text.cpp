@@ -134,6 +134,33 @@ char* put_scientific(char* at, double value, int decimals) {
     return at + 4;
 }
 
+/// One product with an exact power of ten is off by under 1e-6 of the last digit, which matters only near a tie.
+bool replace_digits(char* number, double value) {
+    static constexpr auto factors = [] {
+        std::array<double, 23> exact{1};
+        for (std::size_t i = 1; i < exact.size(); ++i) exact[i] = 10 * exact[i - 1];
+        return exact;
+    }();
+    static constexpr auto four_digits = [] {
+        std::array<std::uint32_t, 10000> letters{};
+        for (std::uint32_t i = 0; i < letters.size(); ++i)
+            letters[i] = 0x30303030 | i / 1000 | (i / 100 % 10) << 8 | (i / 10 % 10) << 16 | (i % 10) << 24;
+        return letters;
+    }();
+    const bool is_negative = number[1] == '-';
+    char* const at = number + (is_negative ? 2 : 1);
+    const int power = 8 + (at[11] == '-' ? 1 : -1) * (10 * (at[12] - '0') + at[13] - '0');
+    if (power < 0 || power >= std::ssize(factors)) return false;
+    const double scaled = (is_negative ? -value : value) * factors[power];
+    if (!(scaled > 1e8 && scaled < 1e9 - 1)) return false;
+    const auto digits = static_cast<std::uint32_t>(scaled + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
+    if (std::abs(scaled - digits) > 0.49999) return false;
+    at[0] = static_cast<char>('0' + digits / 100'000'000);
+    std::memcpy(at + 2, &four_digits[digits / 10000 % 10000], 4);
+    std::memcpy(at + 6, &four_digits[digits % 10000], 4);
+    return true;
+}
+
 char* put_integer(char* at, int value, int width) {
     HEMERA_EXPECT(width >= 1 && width <= 4);
     constexpr int least = -99;

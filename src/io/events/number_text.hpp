@@ -15,6 +15,11 @@ char* put_exact(char* at, double value);
 /// The format is " %.*e", with 8 to 16 decimals.
 char* put_scientific(char* at, double value, int decimals);
 
+/// Overwrites the digits of a number that put_scientific() has written with 8 decimals and an exponent of two digits,
+/// in a fraction of the time. It returns false, and changes nothing, if the value has another sign or exponent or is
+/// hard to round.
+bool replace_digits(char* number, double value);
+
 /// The format is " %*d", with a width of 1 to 4.
 char* put_integer(char* at, int value, int width = 1);
 

@@ -23,13 +23,29 @@ std::string gzip_member(std::string_view text) {
     return packed;
 }
 
-std::string gzip_member_of_numbers(std::string_view text, std::span<const KnownRepeat> known) {
-    // This header names the method DEFLATE, and no file name, time or operating system.
-    std::string packed("\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10);
-    packed.reserve(text.size() / (known.empty() ? 2 : 6));
-    append_word_deflate(packed, text, known);
-    put(packed, std::pair(libdeflate_crc32(0, text.data(), text.size()), static_cast<std::uint32_t>(text.size())));
+std::string gzip_member_of_numbers(std::string_view text) {
+    std::string packed;
+    packed.reserve(text.size() / 2);
+    GzipMemberOfNumbers member(packed);
+    member.add(text);
+    member.finish();
     return packed;
+}
+
+GzipMemberOfNumbers::GzipMemberOfNumbers(std::string& packed) : packed_(packed) {
+    // This header names the method DEFLATE, and no file name, time or operating system.
+    packed.append("\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10);
+}
+
+void GzipMemberOfNumbers::add(std::string_view piece, std::span<const KnownRepeat> known) {
+    deflater_.add(piece, known);
+    if (!piece.empty()) checksum_ = libdeflate_crc32(checksum_, piece.data(), piece.size());
+    length_ += static_cast<std::uint32_t>(piece.size());
+}
+
+void GzipMemberOfNumbers::finish() {
+    deflater_.finish();
+    put(packed_, std::pair(checksum_, length_));
 }
 
 }  // namespace hemera

@@ -15,6 +15,21 @@ bool has_gzip_name(const std::filesystem::path& path);
 std::string gzip_member(std::string_view text);
 
 /// Does the same several times as fast for text that is mostly numbers. It shrinks other text less.
-std::string gzip_member_of_numbers(std::string_view text, std::span<const KnownRepeat> known = {});
+std::string gzip_member_of_numbers(std::string_view text);
+
+/// Appends such a member to `packed`. Its text comes in pieces, as for WordDeflater, which can stay in the cache.
+class GzipMemberOfNumbers {
+  public:
+    explicit GzipMemberOfNumbers(std::string& packed);
+
+    void add(std::string_view piece, std::span<const KnownRepeat> known = {});
+    void finish();
+
+  private:
+    std::string& packed_;
+    WordDeflater deflater_{packed_};
+    std::uint32_t checksum_ = 0;
+    std::uint32_t length_ = 0;
+};
 
 }  // namespace hemera

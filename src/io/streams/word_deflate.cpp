@@ -88,15 +88,14 @@ class RepeatFinder {
             if (repeat.start + repeat.length > end_ - start_) break;
             const char* const at = start_ + repeat.start;
             if (at - done > longest_unsearched) {
-                search(done, at, sink);
+                sink = search(done, at, std::move(sink));
             } else if (at > done) {
                 sink.add_literals({done, at});
             }
-            sink.add_repeat(RangeSymbol::of_length(repeat.length), RangeSymbol::of_distance(repeat.distance));
+            sink.add_repeat(repeat.length, repeat.distance);
             done = at + repeat.length;
         }
-        search(done, end_, sink);
-        return sink;
+        return search(done, end_, std::move(sink));
     }
 
   private:
@@ -105,9 +104,8 @@ class RepeatFinder {
     /// A repeat that is searched for starts at a separator, and refers to the last separator that was followed by the
     /// same seven bytes.
     template <class Sink>
-    void search(const char* done, const char* end, Sink& shared_sink) {
+    Sink search(const char* done, const char* end, Sink sink) {
         constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-        Sink sink = std::move(shared_sink);
         const char* const start = start_;
         const char* const limit = end == end_ ? limit_ : std::min(limit_, end - 8);
         for (const char* at = std::min(done + 1, limit); (at = next_separator(at, limit)) < limit;) {
@@ -121,11 +119,11 @@ class RepeatFinder {
             }
             const std::size_t length = std::min(common_length(at, earlier), static_cast<std::size_t>(end - at));
             sink.add_literals({done, at});
-            sink.add_repeat(RangeSymbol::of_length(length), RangeSymbol::of_distance(distance));
+            sink.add_repeat(length, distance);
             done = at += length;
         }
         sink.add_literals({done, end});
-        shared_sink = std::move(sink);
+        return sink;
     }
 
     const char* start_;
@@ -140,9 +138,9 @@ struct SymbolCounts {
     void add_literals(std::string_view literals) {
         for (const char literal : literals) ++literals_and_lengths[static_cast<unsigned char>(literal)];
     }
-    void add_repeat(RangeSymbol length, RangeSymbol distance) {
-        ++literals_and_lengths[length.symbol];
-        ++distances[distance.symbol];
+    void add_repeat(std::size_t length, std::size_t distance) {
+        ++literals_and_lengths[RangeSymbol::of_length(length).symbol];
+        ++distances[RangeSymbol::of_distance(distance).symbol];
     }
 
     std::vector<std::size_t> literals_and_lengths = std::vector<std::size_t>(literal_and_length_symbols, 2);
@@ -214,6 +212,9 @@ class BitWriter {
         pending_ >>= count_ / 8 * 8;
         count_ %= 8;
     }
+    /// The end of the whole bytes that have been flushed. The bits of the next byte stay pending.
+    char* end_of_whole_bytes() const { return at_; }
+    void move_to(char* at) { at_ = at; }
     /// The end of all that has been flushed.
     char* end() const { return at_ + (count_ > 0 ? 1 : 0); }
 
@@ -222,6 +223,28 @@ class BitWriter {
     std::uint64_t pending_ = 0;
     unsigned count_ = 0;
 };
+
+/// Beyond 256, all ranges of distances are multiples of 128 long, so one short table can serve all distances.
+std::size_t range_of_distance(std::size_t distance) {
+    return distance <= 256 ? distance - 1 : 256 + ((distance - 1) >> 7);
+}
+
+struct DistanceCode {
+    HuffmanCode code;
+    /// The least distance with this code, and the length of the code with its extra bits.
+    std::uint32_t least;
+    std::uint32_t whole_length;
+};
+
+std::vector<DistanceCode> distance_codes(std::span<const HuffmanCode> distances) {
+    std::vector<DistanceCode> codes(range_of_distance(KnownRepeat::farthest) + 1);
+    for (std::size_t distance = 1; distance <= KnownRepeat::farthest; distance += distance <= 256 ? 1 : 128) {
+        const auto [symbol, extra, extra_bits] = RangeSymbol::of_distance(distance);
+        codes[range_of_distance(distance)] = {distances[symbol], static_cast<std::uint32_t>(distance - extra),
+                                              distances[symbol].length + extra_bits};
+    }
+    return codes;
+}
 
 struct BlockWriter {
     /// Opens the stream's last block, with the codes of section 3.2.7. Each code's length is written in four bits.
@@ -245,7 +268,7 @@ struct BlockWriter {
         }
     }
 
-    void add_literals(std::string_view literals) {
+    [[gnu::always_inline]] void add_literals(std::string_view literals) {
         // A local writer stays in registers, since no byte that it writes can be a part of it.
         BitWriter local = out;
         const HuffmanCode* const codes = literals_and_lengths.data();
@@ -262,11 +285,10 @@ struct BlockWriter {
         out = local;
     }
 
-    void add_repeat(RangeSymbol length, RangeSymbol distance) {
-        out.add(literals_and_lengths[length.symbol]);
-        out.add(length.extra, length.extra_bits);
-        out.add(distances[distance.symbol]);
-        out.add(distance.extra, distance.extra_bits);
+    void add_repeat(std::size_t length, std::size_t distance) {
+        out.add(whole_lengths[length]);
+        const DistanceCode& range = distance_ranges[range_of_distance(distance)];
+        out.add(range.code.bits | (distance - range.least) << range.code.length, range.whole_length);
         out.flush();
     }
 
@@ -277,30 +299,63 @@ struct BlockWriter {
 
     std::span<const HuffmanCode> literals_and_lengths;
     std::span<const HuffmanCode> distances;
+    /// For each length of a repeat, its code followed by its extra bits.
+    const HuffmanCode* whole_lengths;
+    const DistanceCode* distance_ranges;
     BitWriter out;
 };
 
+std::vector<HuffmanCode> whole_length_codes(std::span<const HuffmanCode> literals_and_lengths) {
+    std::vector<HuffmanCode> codes(KnownRepeat::longest + 1);
+    for (std::size_t length = KnownRepeat::shortest; length < codes.size(); ++length) {
+        const auto [symbol, extra, extra_bits] = RangeSymbol::of_length(length);
+        const HuffmanCode code = literals_and_lengths[symbol];
+        codes[length] = {code.bits | static_cast<std::uint32_t>(extra << code.length), code.length + extra_bits};
+    }
+    return codes;
+}
+
 }  // namespace
 
-void append_word_deflate(std::string& packed, std::string_view text, std::span<const KnownRepeat> known) {
-    HEMERA_EXPECT(text.size() <= UINT32_MAX);
-    // The text before the first known repeat is not typical of the rest, so the sample reaches well beyond it.
-    const std::size_t sample = sampled_bytes + (known.empty() ? 0 : 8 * std::size_t{known[0].start});
-    const SymbolCounts counts = RepeatFinder(text.substr(0, sample)).split(known, SymbolCounts());
-    const std::vector<HuffmanCode> literals_and_lengths = huffman_codes(counts.literals_and_lengths);
-    const std::vector<HuffmanCode> distances = huffman_codes(counts.distances);
+struct WordDeflater::Block {
+    explicit Block(const SymbolCounts& counts)
+        : literals_and_lengths(huffman_codes(counts.literals_and_lengths)),
+          distances(huffman_codes(counts.distances)) {}
 
+    std::vector<HuffmanCode> literals_and_lengths;
+    std::vector<HuffmanCode> distances;
+    std::vector<HuffmanCode> whole_lengths = whole_length_codes(literals_and_lengths);
+    std::vector<DistanceCode> distance_ranges = distance_codes(distances);
+    BlockWriter writer{literals_and_lengths, distances, whole_lengths.data(), distance_ranges.data(),
+                       BitWriter(nullptr)};
+};
+
+WordDeflater::WordDeflater(std::string& packed) : packed_(packed) {}
+WordDeflater::~WordDeflater() = default;
+
+void WordDeflater::add(std::string_view piece, std::span<const KnownRepeat> known) {
+    HEMERA_EXPECT(piece.size() <= UINT32_MAX);
     // No byte takes more than two, and the header takes under 200. Fresh memory would cost a page fault every 4 kB.
-    // The room is not cleared, so that its unused end takes no memory.
-    thread_local std::unique_ptr<char[]> room;  // NOLINT(modernize-avoid-c-arrays)
-    thread_local std::size_t room_size = 0;
-    if (const std::size_t needed = 2 * text.size() + 256; needed > room_size)
-        room = std::make_unique_for_overwrite<char[]>(room_size = 2 * needed);  // NOLINT(modernize-avoid-c-arrays)
-    BlockWriter block{literals_and_lengths, distances, BitWriter(room.get())};
-    block.add_header();
-    block = RepeatFinder(text).split(known, block);
-    block.add_end();
-    packed.append(room.get(), block.out.end());
+    thread_local std::string room;
+    room.resize(std::max(room.size(), 2 * piece.size() + 256));
+    const bool is_first = !block_;
+    if (is_first) {
+        // The text before the first known repeat is not typical of the rest, so the sample reaches well beyond it.
+        const std::size_t sample = sampled_bytes + (known.empty() ? 0 : 8 * std::size_t{known[0].start});
+        block_ = std::make_unique<Block>(RepeatFinder(piece.substr(0, sample)).split(known, SymbolCounts()));
+    }
+    BlockWriter& writer = block_->writer;
+    writer.out.move_to(room.data());
+    if (is_first) writer.add_header();
+    writer = RepeatFinder(piece).split(known, writer);
+    packed_.append(room.data(), writer.out.end_of_whole_bytes());
+}
+
+void WordDeflater::finish() {
+    std::array<char, 16> room{};
+    block_->writer.out.move_to(room.data());
+    block_->writer.add_end();
+    packed_.append(room.data(), block_->writer.out.end());
 }
 
 }  // namespace hemera

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,11 +21,27 @@ struct KnownRepeat {
     std::uint16_t distance;
 };
 
-/// Appends a complete DEFLATE stream of `text`, which must be shorter than 4 GB.
+/// Writes one DEFLATE stream of a text that comes in pieces, each shorter than 4 GB.
 ///
 /// A general compressor looks for a repeat at every byte, which among random digits is nearly all of its time. This one
-/// looks only where a word starts. Any bytes are compressed correctly, and the result depends on the text alone.
-/// The `known` repeats save it the search. They must be in the order of the text, and must not overlap.
-void append_word_deflate(std::string& packed, std::string_view text, std::span<const KnownRepeat> known = {});
+/// looks only where a word starts. Any bytes are compressed correctly, and the result depends on the pieces alone.
+class WordDeflater {
+  public:
+    /// The stream is appended to `packed`.
+    explicit WordDeflater(std::string& packed);
+    ~WordDeflater();
+
+    /// The `known` repeats save the search. They must be in the order of the piece, and must not overlap. They may
+    /// refer to earlier pieces.
+    void add(std::string_view piece, std::span<const KnownRepeat> known = {});
+    /// There must have been a piece, which may be empty.
+    void finish();
+
+  private:
+    struct Block;
+
+    std::string& packed_;
+    std::unique_ptr<Block> block_;
+};
 
 }  // namespace hemera

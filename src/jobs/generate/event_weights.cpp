@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t max_named_weights = 2000;
 
 /// This many members of a PDF set are read and interpolated together.
-constexpr std::size_t members_at_once = 16;
+constexpr std::size_t members_at_once = 40;
 
 }  // namespace
 

@@ -127,8 +127,8 @@ class GenerationJob {
         prepare();
         GenerateResult result = result_of(integrate());
         if (grid_file)
-            grid_file->write(
-                grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(), result.integral));
+            grid_file->write(grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(),
+                                       result.integral, unbiased_));
         if (events_file) write_events(*events_file, result);
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
@@ -213,6 +213,7 @@ class GenerationJob {
         IntegrationGoal planned = goal_;
         planned.events = std::max(goal_.events, files_.planned_events);
         if (!saved) return integrands_->integrate(planned);
+        unbiased_ = std::move(saved->unbiased);
         if (saved->has_samplers && saved->seed == goal_.seed && goal_.events > 0) {
             reporter_.note(
                 "The grid was made with this same seed. If that run wrote events, these repeat them: give another "
@@ -366,7 +367,7 @@ std::optional<GenerateResult> integrate_unbiased(Card card, const GenerateFiles&
 }  // namespace
 
 std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& files, Precision precision,
-                                       Machine& machine, Reporter& reporter) {
+                                       Machine& machine, Reporter& reporter, const PlaceInJob& place) {
     if (card.regular_grid && (card.events > 0 || files.grid || files.save_grid)) {
         throw InputError("{}: the regular grid only integrates. Give --events 0 and no grid file, or use VEGAS.",
                          card.place_of("integration.method"));
@@ -379,11 +380,14 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
     if (card.events + files.planned_events == 0 && !card.weights.empty())
         reporter.note("Without events, there are no further weights.");
     std::optional<GenerateResult> unbiased;
-    if (card.bias) {
+    // A saved grid has the integral without the bias too.
+    if (card.bias && !files.grid) {
+        place.announce(card.events > 0 || files.save_grid);
         reporter.note("The cross section is integrated without the bias.");
         unbiased = integrate_unbiased(card, files, precision, machine, reporter);
         if (card.events == 0 && !files.save_grid) return unbiased;
     }
+    place.announce(false);
     GenerationJob job(card, files, precision, machine, reporter);
     if (unbiased) job.set_unbiased(unbiased->integral);
     if (machine.dispatcher().is_leader()) return job.lead();

@@ -58,9 +58,20 @@ struct GenerateResult {
 /// The result as JSON, without the card and the further weights. An event file's header holds this text too.
 std::string summary_json(const GenerateResult& result);
 
+/// The other ranks of an MPI job stay after a run only if they know that another follows.
+struct PlaceInJob {
+    Ranks* ranks = nullptr;
+    bool is_last = true;
+
+    /// Precedes each part of a run. A run with a bias has two.
+    void announce(bool has_further_part) const {
+        if (ranks != nullptr) ranks->expect_further_run(has_further_part || !is_last);
+    }
+};
+
 /// Integrates the card's processes and writes its number of unweighted events. Every MPI rank must call this, and only
 /// rank 0 gets a result.
 std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& files, Precision precision,
-                                       Machine& machine, Reporter& reporter);
+                                       Machine& machine, Reporter& reporter, const PlaceInJob& place = {});
 
 }  // namespace hemera

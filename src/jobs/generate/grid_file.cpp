@@ -138,6 +138,9 @@ std::optional<SavedGrid> restore(const json& saved, const std::string& card, con
     for (const json& part : saved.at("amplitudes")) {
         grid.integral.parts.push_back({part.at("value"), part.at("variance")});
         require(grid.integral.parts.back().variance >= 0, "a variance is negative");
+        if (!part.contains("unbiased")) continue;
+        if (!grid.unbiased) grid.unbiased.emplace();
+        grid.unbiased->parts.push_back({part.at("unbiased").at(0), part.at("unbiased").at(1)});
     }
     if (!grid.has_samplers) return grid;
     double total_share = 0;
@@ -159,13 +162,14 @@ std::optional<SavedGrid> restore(const json& saved, const std::string& card, con
 }  // namespace
 
 std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands,
-                      const Integral& integral) {
+                      const Integral& integral, const std::optional<Integral>& unbiased) {
     json amplitudes = json::array();
     for (std::size_t i = 0; i < integrands.size(); ++i) {
         amplitudes.emplace_back(sampler_json(*integrands[i]))
             .update({{"value", integral.parts[i].value},
                      {"variance", integral.parts[i].variance},
                      {"shares", integral.shares[i]}});
+        if (unbiased) amplitudes.back()["unbiased"] = {unbiased->parts.at(i).value, unbiased->parts.at(i).variance};
     }
     json saved{{"format", format_name},
                {"version", format_version},

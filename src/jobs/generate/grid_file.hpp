@@ -12,9 +12,9 @@
 namespace hemera {
 
 /// The text of a grid file, which is JSON. `card` is the part of the card that fixes the integrand, and `seed` is the
-/// seed of the run.
+/// seed of the run. A run with a bias also has its integral without that.
 std::string grid_text(const std::string& card, std::uint64_t seed, const Integrands& integrands,
-                      const Integral& integral);
+                      const Integral& integral, const std::optional<Integral>& unbiased);
 
 struct SavedGrid {
     Integral integral;
@@ -23,6 +23,8 @@ struct SavedGrid {
     /// This is false if the process is now sampled in another way, as many jets are since format version 3. Then only
     /// the integral's parts were read.
     bool has_samplers = true;
+    /// If the card has a bias, this is the integral without it.
+    std::optional<Integral> unbiased{};
 };
 
 /// Whether a process still has the channels that it had when grids were saved in format version 1.

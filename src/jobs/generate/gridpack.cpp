@@ -117,7 +117,7 @@ OpenedGridpack::OpenedGridpack(const fs::path& folder, const std::vector<Overrid
 
 std::optional<GenerateResult> make_gridpack(const fs::path& destination, Card card, bool writes_events,
                                             GenerateFiles files, Precision precision, Machine& machine,
-                                            Reporter& reporter) {
+                                            Reporter& reporter, const PlaceInJob& place) {
     std::optional<ScratchFolder> scratch;
     fs::path folder;
     if (machine.dispatcher().is_leader()) {
@@ -130,7 +130,7 @@ std::optional<GenerateResult> make_gridpack(const fs::path& destination, Card ca
     files.planned_events = std::max(card.events, Card().events);
     if (!files.journal.path) files.journal.path = fs::path(destination).concat(".journal");
     if (!writes_events) card.events = 0;
-    std::optional<GenerateResult> result = generate(card, files, precision, machine, reporter);
+    std::optional<GenerateResult> result = generate(card, files, precision, machine, reporter, place);
     if (!result) return result;
 
     reporter.progress("packing", 0);

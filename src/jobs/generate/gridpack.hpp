@@ -25,6 +25,6 @@ struct OpenedGridpack {
 /// if `writes_events` is false.
 std::optional<GenerateResult> make_gridpack(const std::filesystem::path& destination, Card card, bool writes_events,
                                             GenerateFiles files, Precision precision, Machine& machine,
-                                            Reporter& reporter);
+                                            Reporter& reporter, const PlaceInJob& place);
 
 }  // namespace hemera

@@ -1,8 +1,11 @@
 #include "physics/cross_section/clustering_kernels.hpp"
 
+#include <fmt/format.h>
+
 #include "physics/clustering/merger_table.hpp"
 #include "physics/collider/luminosity.hpp"
 #include "physics/collider/scale_choice.hpp"
+#include "physics/setup/stored_steps.hpp"
 
 namespace hemera {
 
@@ -119,7 +122,14 @@ class ClusteringTracer {
 
 ClusteringKernels trace_clustering(const Setup& setup, const CrossSection& integrand, const Layout& in_use) {
     if (!needs_clustering(setup.card, setup.collider)) return {};
-    return ClusteringTracer(setup, integrand, in_use).trace();
+    const Subprocess& subprocess = integrand.members()[0];
+    const std::string step =
+        fmt::format("clustering of {} in process {}", subprocess.name(setup.model), subprocess.process);
+    auto [kernels, columns, operations] = recall_kernels(setup.card, step, [&] {
+        ClusteringKernels traced = ClusteringTracer(setup, integrand, in_use).trace();
+        return MatrixElement::Kernels{std::move(traced.kernels), traced.columns, traced.operations};
+    });
+    return {std::move(kernels), columns, operations};
 }
 
 }  // namespace hemera

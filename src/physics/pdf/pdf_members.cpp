@@ -103,10 +103,12 @@ void PdfMembers::interpolate(std::size_t flavour, double x, double scale_squared
     for (std::size_t group = 0; group * lanes < densities.size(); ++group) {
         Lanes sums{};
         for (std::size_t i = 0; i < rows.size(); ++i) {
+#pragma GCC unroll 8
             for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += weights[i] * rows[i][group][lane];
         }
-        for (std::size_t lane = 0; lane < lanes && group * lanes + lane < densities.size(); ++lane)
-            densities[group * lanes + lane] = sums[lane];
+        const std::span<double> rest = densities.subspan(group * lanes);
+        rest.size() >= lanes ? std::copy_n(sums.begin(), lanes, rest.begin())
+                             : std::copy_n(sums.begin(), rest.size(), rest.begin());
     }
 }
 

@@ -47,7 +47,7 @@ class PdfMembers {
     };
 
     /// The members are interpolated in groups of this many, which fill a few vector registers.
-    static constexpr std::size_t lanes = 4;
+    static constexpr std::size_t lanes = 8;
     using Lanes = std::array<double, lanes>;
 
     /// Writes the values of the members from `first` on, which must start a group. A point outside the grid is moved to

@@ -78,8 +78,10 @@ void Ranks::close() {
 
 void Ranks::leave() {
     dismiss_others([](const Message&) {});
-    // MPI cannot be closed without all ranks.
-    lost_ranks_.empty() ? close() : network_->abort(0);
+    if (lost_ranks_.empty()) return close();
+    // MPI cannot be closed without all ranks. An abort garbles the output that mpirun has not yet passed on.
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    network_->abort(0);
 }
 
 int Ranks::leave_after_failure(int status, const std::string& message,

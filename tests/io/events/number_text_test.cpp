@@ -50,6 +50,21 @@ TEST(NumberText, DoublesAreThoseOfPrintf) {
     }
 }
 
+TEST(NumberText, ReplacedDigitsAreThoseOfPrintf) {
+    std::size_t replaced = 0;
+    for (const double size : awkward_numbers()) {
+        for (const double earlier : {1.01 * size, -1.01 * size, 0.99 * size}) {
+            if (!(size > 1e-90 && size < 1e90)) continue;
+            const std::string before = by_printf(" %.8e", earlier);
+            std::string text = before;
+            const bool is_replaced = replace_digits(text.data(), earlier < 0 ? -size : size);
+            ASSERT_EQ(text, is_replaced ? by_printf(" %.8e", earlier < 0 ? -size : size) : before);
+            replaced += is_replaced ? 1 : 0;
+        }
+    }
+    EXPECT_GT(replaced, 50000);
+}
+
 TEST(NumberText, IntegersAreThoseOfPrintf) {
     std::array<char, room_for_number> text{};
     std::vector<int> values{std::numeric_limits<int>::min(), std::numeric_limits<int>::max(), 1000022};

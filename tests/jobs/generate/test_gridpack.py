@@ -134,3 +134,21 @@ def test_refusals(jets):
     ]:
         assert (done.returncode, words in done.stderr) == (2, True), done.stderr
     assert os.listdir() == ["newer"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"integration__bias": "(pt(j1) / 20)^2"},
+        {"merging": {"xqcut": 20}, "weights__scales": [0.5, 1]},
+    ],
+    ids=["bias", "merging"],
+)
+def test_a_job_repeats_the_makers_events_and_cross_section(settings):
+    job = ("--events", 200, "--seed", 4, "-o")
+    made = hemera("generate", "p p > z j", "--accuracy", 0.02, "--gridpack", "pack", *job, "made.lhe", **settings)
+    done = run("generate", "pack", *job, "again.lhe", "--json")
+    assert "integrated" not in done.stderr
+    assert json.loads(done.stdout)["sigma_pb"] == pytest.approx(made["sigma_pb"], rel=1e-12)
+    for first, again in zip(read_events("made.lhe"), read_events("again.lhe"), strict=True):
+        assert (first.weight, first.scale, first.pdg.tolist()) == (again.weight, again.scale, again.pdg.tolist())

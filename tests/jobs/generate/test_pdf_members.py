@@ -57,7 +57,7 @@ def weight_by_lhapdf(pdf, event):
 @pytest.mark.parametrize("force_positive", [0, 2])
 def test_each_members_weight_is_lhapdfs(lhapdf, force_positive):
     name = f"members{force_positive}"
-    write_set(name, 22, ForcePositive=force_positive)
+    write_set(name, 62, ForcePositive=force_positive)
     settings = {"weights__pdfs": [name], "collider__scale": "HT/2.2"}
     hemera("generate", "p p > z j", "--events", 400, "--accuracy", 0.05, "-o", "events.lhe", **settings)
     own, named = read_weights("events.lhe")

@@ -85,3 +85,7 @@ class Cluster:
     def cut_off(self, host):
         """Takes the host off the switch. Its packets vanish, and no connection is closed."""
         subprocess.run([*self.enter, "ip", "link", "set", f"port{host[-1]}", "nomaster"], check=True, timeout=60)
+
+    def connect(self, host):
+        words = ["ip", "link", "set", f"port{host[-1]}", "master", "switch"]
+        subprocess.run([*self.enter, *words], check=True, timeout=60)

@@ -48,9 +48,29 @@ def test_the_others_finish_for_a_host_that_is_cut_off(cluster):
     job = cluster.start("node1", *mpirun_on(cluster, HOSTS))
     wait_for_midway()
     cluster.cut_off("node3")
-    output, messages = job.communicate(timeout=600)
+    # mpirun itself ends only when it hears from every host again, or when a connection times out.
+    printed = job.stdout.readline()
+    assert printed.startswith("{"), printed or job.stderr.read()
+    result = json.loads(printed)
+    assert min(result["statistics"]["items_by_rank"]) > 0
+    assert_events_are_those_of_one_rank()
+    cluster.connect("node3")
+    _, messages = job.communicate(timeout=600)
     assert (job.returncode, "rank(s) 2 stopped answering" in messages) == (0, True), messages
-    assert min(json.loads(output)["statistics"]["items_by_rank"]) > 0
+
+
+def test_a_job_that_mpi_ends_for_a_lost_host_resumes_on_the_others(cluster):
+    """Linux usually gives a connection up after a quarter of an hour. These hosts do so within seconds."""
+    for host in HOSTS:
+        cluster.run(host, "sh", "-c", "echo 2 > /proc/sys/net/ipv4/tcp_retries2")
+    keepalive = [f"PRTE_MCA_oob_tcp_keepalive_{name}=1" for name in ("time", "intvl", "probes")]
+    job = cluster.start("node1", "env", *keepalive, *mpirun_on(cluster, HOSTS))
+    wait_for_midway()
+    cluster.cut_off("node3")
+    output, messages = job.communicate(timeout=600)
+    assert (output, Path("events.lhe.gz").exists()) == ("", False), messages
+    result = json.loads(cluster.run("node1", *mpirun_on(cluster, HOSTS[:2])))
+    assert result["statistics"]["items_from_journal"] > 0
     assert_events_are_those_of_one_rank()
 
 
@@ -64,7 +84,7 @@ SlurmctldPidFile=/run/slurmctld.pid
 SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile={folder}/slurmctld.log
 SlurmdLogFile={folder}/slurmd-%n.log
-TmpFS=/run
+TmpFS=/run/tmp-%n
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
@@ -79,11 +99,13 @@ def slurm(cluster, monkeypatch):
     if not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch", "munged"))):
         pytest.skip("Debian's slurmctld, slurmd and slurm-client are not installed")
     Path("slurm.conf").write_text(SLURM_CONF.format(folder=Path.cwd()))
+    # The hosts see no control groups. This plugin is the one that does not look for any until it is used.
+    Path("cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     monkeypatch.setenv("SLURM_CONF", str(Path("slurm.conf").absolute()))
     Path("munge.key").write_bytes(os.urandom(128))
     Path("munge.key").chmod(0o600)
     files = [f"--{name}-file={Path.cwd()}/munge.{name}" for name in ("key", "log", "seed")]
-    cluster.run("node1", "mkdir", "/run/munge")
+    cluster.run("node1", "mkdir", "/run/munge", *(f"/run/slurm-{host}" for host in HOSTS))
     cluster.run("node1", "munged", "--force", *files)
     cluster.run("node1", "slurmctld")
     for host in HOSTS:

@@ -78,3 +78,10 @@ def test_an_error_in_a_scan_ends_all_ranks_and_keeps_the_earlier_runs():
     done = mpirun((3, (*SCAN, 'model.parameters.MT="scan:[150,9000,170]"')))
     assert (done.returncode, done.stderr.count("below the threshold")) == (2, 1), done.stderr
     assert os.listdir() == ["events_1.lhe.gz"]
+
+
+def test_a_bias_gives_the_events_of_one_rank():
+    job = ("generate", "u u~ > z g", "--events", 500, "--set", 'integration.bias="pt(j1)"', "-o")
+    hemera(*job, "alone.lhe")
+    result_on(2, *job, "shared.lhe")
+    assert Path("shared.lhe").read_bytes() == Path("alone.lhe").read_bytes()
