@@ -57,12 +57,14 @@ class WordEditor {
   public:
     WordEditor(std::string& out, std::string_view text) : out_(out), rest_(text) {}
 
-    void copy_up_to(const char* end) {
-        out_.append(rest_.data(), end);
-        rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+    /// Copies all that comes before this part of the text.
+    void copy_up_to(std::string_view part) {
+        const auto size = static_cast<std::size_t>(part.begin() - rest_.begin());
+        out_ += rest_.substr(0, size);
+        rest_.remove_prefix(size);
     }
     void replace(std::string_view word, std::string_view text) {
-        copy_up_to(word.data());
+        copy_up_to(word);
         out_ += text;
         rest_.remove_prefix(word.size());
     }
@@ -218,7 +220,7 @@ void LheEventText::append_changed(std::string& out, const Event& changed, double
     const std::string_view last = rows_.empty() ? event_row_.back() : rows_.back().back();
     std::string_view tags(last.end(), text_.end());
     tags.remove_prefix(tags.find_first_of(trimmed(tags).starts_with('#') ? "\n" : "\n<"));
-    editor.copy_up_to(tags.data());
+    editor.copy_up_to(tags);
     std::string new_scales;
     for (std::size_t i = rows_.size(); i < changed.particles.size(); ++i) {
         append_lhe_particle(out, changed.particles[i]);
@@ -236,8 +238,8 @@ LheProcesses::LheProcesses(const LheHeader& header) : header_(header.text) {
     weighting = to_integer(beams[8]).value_or(0);
     for (int count = to_integer(beams[9]).value_or(0); count > 0; --count) {
         for (std::string_view& word : rows_.emplace_back()) {
-            if (!to_number(word = take_word(rest)))
-                throw InputError("cannot read the processes in <init>. Repair the file.");
+            word = take_word(rest);
+            if (!to_number(word)) throw InputError("cannot read the processes in <init>. Repair the file.");
         }
         cross_section += number_in(rows_.back()[0]);
     }

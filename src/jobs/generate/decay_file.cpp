@@ -180,6 +180,7 @@ class FileDecayJob {
         std::vector<LheEventText> texts;
         std::vector<Event> events;
         std::vector<EventDecayer::Origin> origins;
+        origins.reserve(pieces.size());
         for (const LhePiece& piece : pieces)
             origins.push_back(production_.origin_of(events.emplace_back(texts.emplace_back(piece.text).event())));
         ItemRandom random(seed_, ItemRandom::Purpose::decaying, unpacked.first);

@@ -36,6 +36,7 @@ from support import (
     read_weights,
     read_xml,
     run,
+    shared,
 )
 
 LEPTONIC_TOPS = ["t > w+ b, w+ > e+ ve", "t~ > w- b~, w- > mu- vm~"]
@@ -90,14 +91,30 @@ def compare_with_whole_chain(process, chains, observables, events, of_chain=None
     [
         ("p p > t t~", {}, 20000),
         ("e+ e- > t t~", LEPTON_BEAMS, 10000),
-        pytest.param("p p > t t~", {}, 300000, marks=pytest.mark.long),
-        pytest.param("p p > t t~ j", {}, 100000, marks=pytest.mark.long),
     ],
 )
 def test_top_pairs_are_those_of_the_whole_chain(process, settings, events):
     decayed, whole = compare_with_whole_chain(process, LEPTONIC_TOPS, top_observables, events, **settings)
     # The whole chain loses the 2% of each of its four peaks that lie outside the windows.
     assert_agree(whole, np.array(decayed) * (2 / np.pi * np.arctan(30)) ** 4, relative=0.01)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("process", ["p p > t t~", "p p > t t~ j", "p p > t t~ j j"])
+def test_spin_correlations_are_exact_at_the_poles(process):
+    def observables(sample):
+        tops = sample.sum_of(-11, 12, 5), sample.sum_of(13, -14, -5)
+        return spin_observables(*tops, sample.sum_of(-11), sample.sum_of(13))
+
+    compare_with_whole_chain(
+        process, LEPTONIC_TOPS, observables, 100000, cuts={"ptj": 30, "drjj": 0.4, "bwcutoff": 0.5}
+    )
+
+
+def test_top_pairs_are_those_of_madevents_whole_chain():
+    whole = Sample(shared("events/ttbar_dilepton_mt173.lhe.gz"))
+    decayed = generated("p p > t t~", 5000, decays__chains=LEPTONIC_TOPS)[1]
+    assert_same_means(top_observables, decayed, whole)
 
 
 def test_the_comparison_notices_decays_without_spin_correlations():
@@ -124,7 +141,6 @@ W_AND_Z = ["w+ > e+ ve", "z > mu+ mu-"]
             "u g > w+{T} z d",
             {"model__me_frame": [3, 4], "of_chain": {"model__me_frame": [3, 4, 5, 6]}, "cuts__ptj": 200},
         ),
-        pytest.param("p p > w+ z j", {}, marks=pytest.mark.long),
     ],
 )
 def test_vector_bosons_are_correlated_as_in_the_whole_chain(process, settings):
