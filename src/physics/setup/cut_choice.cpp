@@ -47,6 +47,7 @@ void settle_shaped_cuts(Card& card, Reporter& reporter) {
 
 std::vector<std::string> listed_cuts(const CutSettings& settings) {
     std::vector<std::string> listed;
+    listed.reserve(settings.values.size());
     for (const auto& [name, value] : settings.values) listed.push_back(fmt::format("{} = {}", name, value));
     for (const auto& [name, by_code] : settings.by_pdg) {
         for (const auto& [code, value] : by_code) listed.push_back(fmt::format("{}.{} = {}", name, code, value));

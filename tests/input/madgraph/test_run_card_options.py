@@ -58,6 +58,8 @@ def card_of(*files, **settings):
             "mxx_min_pdg {6:600}; eta_max_pdg {'6': 1.5}; e_min_pdg {23:200}; pt_max_pdg {23:300}",
             (0.00272, 2.7e-5),
         ),
+        # MadEvent's own lower limit on the partonic energy is the sum of these minima.
+        (W_AND_JETS, "cutuse 1; ptj1min 150; ptj2min 20; ptj2max 30; dsqrt_shat 170", (143.5, 1.9)),
         ("u d~ > w+{0} z{0} g", "ptj 200; me_frame [3,4]", (0.0010294, 3.3e-6)),
         ("u u~ > z h, h > b b~", "wh 1e-12", (7.148e8, 1.7e6)),
         ("e+ e- > t t~, t > w+ b, t~ > w- b~", "MT 220\ncompute_widths 6", (0.15595, 0.00031)),
