@@ -40,6 +40,11 @@ bool repeats_model(const ModelDefinition& model, std::size_t index, double value
     return value == own;
 }
 
+std::string no_effect(const std::string& place, const std::string& name, const std::string& value) {
+    return fmt::format("Warning: {}: {} is no free input of the model. As in MadGraph, the value {} has no effect.",
+                       place, excerpt(name), excerpt(value));
+}
+
 ParameterValues without_dependent(const ModelDefinition& model, const ParameterValues& values,
                                   std::set<std::string>& told, Reporter& reporter) {
     ParameterValues kept;
@@ -50,12 +55,23 @@ ParameterValues without_dependent(const ModelDefinition& model, const ParameterV
         if ((index && model.inputs[*index].is_free()) || !is_mass_or_width(model, name) || value.is_scan()) {
             kept.push_back(entry);
         } else if (!(index && repeats_model(model, *index, value.number, values)) && told.insert(name).second) {
-            reporter.note(fmt::format(
-                "Warning: {}: {} is no free input of the model. As in MadGraph, the value {} has no effect.",
-                value.place, excerpt(name), value.word.empty() ? fmt::to_string(value.number) : excerpt(value.word)));
+            reporter.note(no_effect(value.place, name, value.word.empty() ? fmt::to_string(value.number) : value.word));
         }
     }
     return kept;
+}
+
+/// A card that was written for another restriction may give a width to a particle that is stable here.
+void drop_fixed_widths(ParamCard& card, const ModelDefinition& model, Reporter& reporter) {
+    for (const ModelDefinition::Input& input : model.inputs) {
+        const auto entry = card.entries.find({input.block, input.code});
+        if (input.block != "decay" || !input.is_fixed || entry == card.entries.end() ||
+            to_number(entry->second.value).value_or(input.value) == input.value)
+            continue;
+        reporter.note(
+            no_effect(fmt::format("{}:{}", card.source, entry->second.line), input.name, entry->second.value));
+        card.entries.erase(entry);
+    }
 }
 
 }  // namespace
@@ -82,8 +98,9 @@ void make_widths_automatic(ModelChoice& model, CommandWords words, const std::st
 }
 
 void drop_dependent_parameters(Card& card, Reporter& reporter) {
-    if (card.model.parameters.empty() && card.weights.points.empty()) return;
+    if (card.model.parameters.empty() && card.weights.points.empty() && !card.model.param_card) return;
     const ModelDefinition model = card.model.definition();
+    if (card.model.param_card) drop_fixed_widths(*card.model.param_card, model, reporter);
     std::set<std::string> told;
     card.model.parameters = without_dependent(model, card.model.parameters, told, reporter);
     for (WeightChoice::Point& point : card.weights.points)

@@ -216,6 +216,13 @@ def test_a_dependent_mass_keeps_the_models_value(setting):
     assert json.loads(done.stdout)["sigma_pb"] == integrate(commands("e+ e- > w+ w-"))[0]
 
 
+def test_a_parameter_card_gives_no_width_to_a_particle_that_the_model_keeps_stable():
+    text = (DATA / "cards/sm.dat").read_text()
+    Path("param.dat").write_text(re.sub(r"(?im)^decay +15 .*", "", text) + "DECAY 15 2.27e-12\n")
+    done = run("generate", commands("e+ e- > ta+ ta-"), "param.dat", "--events", 0)
+    assert done.returncode == 0 and "WTau is no free input" in done.stderr
+
+
 def test_restrictions_combine():
     card = card_of("e+ e- > t t~", model__name="sm-ckm_lepton_masses_no_b_mass")
     assert "lamWS = 0.2253" in card and "MM = 0.10566" in card and "MB =" not in card
