@@ -1,9 +1,8 @@
 #include "core/support/stored_work.hpp"
 
+#include <fstream>
 #include <utility>
 #include <vector>
-
-#include "core/support/files.hpp"
 
 namespace hemera {
 
@@ -17,7 +16,10 @@ std::size_t checksum_of_results(std::string_view bytes) {
 }  // namespace
 
 bool StoredWork::read(const std::filesystem::path& path, const std::string& identity) {
-    const Bytes content = bytes_of(path);
+    std::error_code missing;
+    const std::uintmax_t size = std::filesystem::file_size(path, missing);
+    Bytes content(missing ? 0 : size, '\0');
+    std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content));
     const Bytes start = pack(identity);
     if (!content.starts_with(start) || content.size() < start.size() + sizeof(std::size_t)) return false;
     std::string_view rest = std::string_view(content).substr(start.size());

@@ -49,7 +49,7 @@ std::uint32_t write_loop_over_points(Encoder& code) {
 }  // namespace
 
 MachineCode::MachineCode(const jit::Kernel& kernel, std::size_t lanes)
-    : is_single_(kernel.is_single_precision), points_per_vector_(is_single_ ? 2 * lanes : lanes), code_(nullptr, {0}) {
+    : is_single_(kernel.is_single_precision), points_per_vector_(is_single_ ? 2 * lanes : lanes) {
     HEMERA_EXPECT(lanes == 4 || lanes == 8);
     // A routine that is called only once has its operands built into its code.
     std::vector<std::size_t> calls(kernel.routines.size());
@@ -90,7 +90,7 @@ MachineCode::MachineCode(const jit::Kernel& kernel, std::size_t lanes)
 void MachineCode::map(const std::vector<std::uint8_t>& code) {
     void* const pages = mmap(nullptr, code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
-    code_ = {static_cast<std::uint8_t*>(pages), {code.size()}};
+    code_.reset(static_cast<std::uint8_t*>(pages), [size = code.size()](std::uint8_t* own) { munmap(own, size); });
     std::ranges::copy(code, code_.get());
     if (mprotect(pages, code.size(), PROT_READ | PROT_EXEC) != 0) {
         throw std::system_error(errno, std::generic_category(),
@@ -99,8 +99,10 @@ void MachineCode::map(const std::vector<std::uint8_t>& code) {
     }
 }
 
-void MachineCode::Unmap::operator()(std::uint8_t* pages) const {
-    munmap(pages, size);
+MachineCode MachineCode::with_parameters(const std::vector<double>& parameters) const {
+    MachineCode copy = *this;
+    std::ranges::copy(ConstantPool(parameters, is_single_).entries(), copy.pool_.begin());
+    return copy;
 }
 
 void MachineCode::run(Batch& batch, std::span<const double> arguments, std::span<const double* const> tables) const {

@@ -31,21 +31,19 @@ class MachineCode {
     /// `lanes` is the number of doubles in a vector: 4 for AVX2, or 8 for AVX-512.
     MachineCode(const jit::Kernel& kernel, std::size_t lanes);
 
+    /// The code of a kernel that differs from this one only in the values of its parameters and in its tables.
+    MachineCode with_parameters(const std::vector<double>& parameters) const;
+
     /// Runs the kernel on a batch that is not empty, up to the end of its last vector. `tables` holds the address of
     /// each of the kernel's tables. The processor must have the instructions.
     void run(Batch& batch, std::span<const double> arguments, std::span<const double* const> tables) const;
 
   private:
-    struct Unmap {
-        std::size_t size;
-        void operator()(std::uint8_t* pages) const;
-    };
-
     void map(const std::vector<std::uint8_t>& code);
 
     bool is_single_;
     std::size_t points_per_vector_;
-    std::unique_ptr<std::uint8_t, Unmap> code_;
+    std::shared_ptr<std::uint8_t> code_;
     std::vector<std::uint64_t> pool_;
     std::vector<std::uint32_t> schedule_;
     std::size_t workspace_doubles_ = 0;

@@ -5,6 +5,7 @@
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "physics/setup/stored_steps.hpp"
 #include "physics/setup/total_width.hpp"
 
 namespace hemera {
@@ -28,11 +29,15 @@ EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem
     for (const std::string& name : setup.card.weights.pdfs)
         at_place(setup.card.place_of("weights.pdfs"), [&] { add_pdfs(name, pdf_folders, dispatcher.team()); });
     add_parameter_points(reporter);
-    classes_ = group_by_amplitude(setup.subprocesses, setup.model, [&](const Subprocess& subprocess) {
-        std::string others;
-        for (const Model& model : other_models_) others += std::to_string(Skeleton(model, subprocess).fingerprint());
-        return others;
-    });
+    const auto group = [&] {
+        return group_by_amplitude(setup.subprocesses, setup.model, [&](const Subprocess& subprocess) {
+            std::string others;
+            for (const Model& model : other_models_)
+                others += std::to_string(Skeleton(model, subprocess).fingerprint());
+            return others;
+        });
+    };
+    classes_ = other_models_.empty() ? recall_classes(setup.card, "classes of weights", group) : group();
     matcher_.emplace(setup.model, classes_);
     load_amplitudes(precision, dispatcher);
 }

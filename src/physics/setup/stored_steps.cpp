@@ -3,6 +3,9 @@
 
 #include <bit>
 #include <map>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "core/support/stored_work.hpp"
 #include "jit/ir/kernel_bytes.hpp"
@@ -117,15 +120,25 @@ std::vector<AmplitudeClass> recall_classes(const Card& card, const std::string& 
 MatrixElement::Kernels recall_kernels(const Card& card, const std::string& step,
                                       const std::function<MatrixElement::Kernels()>& make) {
     if (!card.stored_work) return make();
-    const Bytes& stored = card.stored_work->recall(step, [&] {
-        const auto [kernels, columns, operations] = make();
-        std::vector<Bytes> each;
-        std::ranges::transform(kernels, std::back_inserter(each), jit::kernel_bytes);
+    // Many kernels differ only in their parameters. The rest of each is stored once, under its hash.
+    using NameAndParameters = std::pair<std::string, std::vector<double>>;
+    StoredWork& work = *card.stored_work;
+    const Bytes& stored = work.recall(step, [&] {
+        auto [kernels, columns, operations] = make();
+        std::vector<NameAndParameters> each;
+        for (jit::Kernel& kernel : kernels) {
+            std::vector<double> parameters = std::exchange(kernel.parameters, {});
+            Bytes code = jit::kernel_bytes(kernel);
+            each.emplace_back(fmt::format("code {} {}", code.size(), std::hash<Bytes>()(code)), std::move(parameters));
+            work.recall(each.back().first, [&] { return std::move(code); });
+        }
         return pack(each, columns, operations);
     });
-    const auto [each, columns, operations] = unpack<std::tuple<std::vector<Bytes>, std::size_t, std::size_t>>(stored);
+    auto [each, columns, operations] =
+        unpack<std::tuple<std::vector<NameAndParameters>, std::size_t, std::size_t>>(stored);
     MatrixElement::Kernels recalled{{}, columns, operations};
-    std::ranges::transform(each, std::back_inserter(recalled.kernels), jit::kernel_from);
+    for (auto& [name, parameters] : each)
+        recalled.kernels.emplace_back(jit::kernel_from(work.recall(name, {}))).parameters = std::move(parameters);
     return recalled;
 }
 

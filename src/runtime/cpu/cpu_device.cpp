@@ -4,6 +4,8 @@
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -61,15 +63,15 @@ class ExpansionBudget {
 /// that. Expansion changes no result, so other threads go on with the first code while one thread writes the second.
 class X86Program : public VectorProgram {
   public:
-    /// A lazy program writes its first code only when it first runs.
-    X86Program(jit::Kernel kernel, std::size_t lanes, bool is_lazy, std::shared_ptr<ExpansionBudget> budget)
-        : VectorProgram(std::move(kernel), lanes), lanes_(lanes), budget_(std::move(budget)) {
-        std::vector<jit::Routine> routines = std::exchange(kernel_.routines, {});
-        std::vector<std::uint32_t> schedule = std::exchange(kernel_.schedule, {});
-        whole_ = kernel_;
-        whole_->routines = std::move(routines);
-        whole_->schedule = std::move(schedule);
-        if (!is_lazy) write_first_code();
+    /// If `twin` is given, this program shares its first code.
+    X86Program(jit::Kernel kernel, std::size_t lanes, const X86Program* twin, std::shared_ptr<ExpansionBudget> budget)
+        : VectorProgram(std::move(kernel), lanes),
+          lanes_(lanes),
+          budget_(std::move(budget)),
+          calls_(twin != nullptr ? twin->calls_.with_parameters(kernel_.parameters)
+                                 : x86::MachineCode(kernel_, lanes)) {
+        if (gains_from_expansion(kernel_)) to_expand_ = kernel_;
+        release_routines();
     }
     ~X86Program() override {
         if (expanded_) budget_->give_back(kernel_.operations);
@@ -78,7 +80,6 @@ class X86Program : public VectorProgram {
   private:
     void run_vectors(Batch& batch, std::span<const double> arguments,
                      std::span<const double* const> tables) const override {
-        write_first_code();
         if (vectors_run_ < vectors_before_expansion) {
             const std::size_t vectors = (batch.size() + points_per_vector_ - 1) / points_per_vector_;
             const std::size_t before = vectors_run_.fetch_add(vectors);
@@ -87,32 +88,36 @@ class X86Program : public VectorProgram {
         code_.load()->run(batch, arguments, tables);
     }
 
-    void write_first_code() const {
-        if (code_ != nullptr) return;
-        const std::scoped_lock lock(writing_);
-        if (code_ != nullptr) return;
-        const x86::MachineCode& calls = calls_.emplace(whole_.value(), lanes_);
-        if (!gains_from_expansion(whole_.value())) whole_.reset();
-        code_ = &calls;
-    }
-
     /// Only the thread whose batch reaches `vectors_before_expansion` calls this.
     void expand() const {
-        std::optional<jit::Kernel> kernel = std::exchange(whole_, std::nullopt);
+        std::optional<jit::Kernel> kernel = std::exchange(to_expand_, std::nullopt);
         if (kernel && budget_->take(kernel_.operations))
             code_ = &expanded_.emplace(jit::expanded(std::move(*kernel)), lanes_);
     }
 
     std::size_t lanes_;
     std::shared_ptr<ExpansionBudget> budget_;
-    mutable std::mutex writing_;
-    /// The kernel with its routines is kept as long as code may still be written from it.
-    mutable std::optional<jit::Kernel> whole_;
-    mutable std::optional<x86::MachineCode> calls_;
+    x86::MachineCode calls_;
+    mutable std::optional<jit::Kernel> to_expand_;
     mutable std::optional<x86::MachineCode> expanded_;
-    mutable std::atomic<const x86::MachineCode*> code_ = nullptr;
+    mutable std::atomic<const x86::MachineCode*> code_ = &calls_;
     mutable std::atomic<std::size_t> vectors_run_ = 0;
 };
+
+/// For each kernel, the place of the first that has the same machine code. Subprocesses that differ in their couplings,
+/// as those of up and of down quarks do, have such twins.
+std::vector<std::size_t> first_twins(const std::vector<jit::Kernel>& kernels) {
+    const auto code_of = [&](std::size_t i) {
+        const jit::Kernel& kernel = kernels[i];
+        return std::make_tuple(kernel.operations, kernel.workspace, kernel.parameters.size(),
+                               kernel.is_single_precision, std::cref(kernel.schedule), std::cref(kernel.routines));
+    };
+    const auto is_before = [&](std::size_t one, std::size_t other) { return code_of(one) < code_of(other); };
+    std::set<std::size_t, decltype(is_before)> distinct(is_before);
+    std::vector<std::size_t> twins(kernels.size());
+    for (std::size_t i = 0; i < kernels.size(); ++i) twins[i] = *distinct.insert(i).first;
+    return twins;
+}
 
 class X86Device : public HostDevice {
   public:
@@ -122,14 +127,16 @@ class X86Device : public HostDevice {
     std::size_t vector_width() const override { return lanes_; }
 
     Programs load(std::vector<jit::Kernel> kernels) override {
-        // Among so many kernels, some belong to subprocesses that are too rare to occur in a short run.
-        constexpr std::size_t fewest_lazy_kernels = 500;
-        Programs programs(kernels.size());
-        team.for_each(kernels.size(), [&](std::size_t i) {
-            programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_,
-                                                       kernels.size() >= fewest_lazy_kernels, budget_);
-        });
-        return programs;
+        const std::vector<std::size_t> twins = first_twins(kernels);
+        std::vector<std::shared_ptr<const X86Program>> programs(kernels.size());
+        for (const bool are_first : {true, false}) {
+            team.for_each(kernels.size(), [&](std::size_t i) {
+                if ((twins[i] == i) != are_first) return;
+                const X86Program* const twin = are_first ? nullptr : programs[twins[i]].get();
+                programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_, twin, budget_);
+            });
+        }
+        return {programs.begin(), programs.end()};
     }
 
   private:

@@ -140,9 +140,10 @@ def test_refusals(jets):
     "settings",
     [
         {"integration__bias": "(pt(j1) / 20)^2"},
+        {"decays": {"chains": ["z > e+ e-"]}},
         {"merging": {"xqcut": 20}, "weights__scales": [0.5, 1]},
     ],
-    ids=["bias", "merging"],
+    ids=["bias", "decays", "merging"],
 )
 def test_a_job_repeats_the_makers_events_and_cross_section(settings):
     job = ("--events", 200, "--seed", 4, "-o")
