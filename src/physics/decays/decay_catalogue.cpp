@@ -124,8 +124,15 @@ void DecayCatalogue::read_chains(const DecayChoice& choice, const ParticleNames&
 
 void DecayCatalogue::report(const Counts& most_of_each, Reporter& reporter) const {
     constexpr double greatest_ratio = 1.01;
+    constexpr double greatest_error = 1e-3;
     if (menus_.empty() && !choice_->chains.empty())
         reporter.note("Warning: no event has any of the particles that are to decay, so all stay as they are.");
+    if (const auto& [error, step] = library_.value().worst_accuracy(); error > greatest_error) {
+        reporter.note(fmt::format(
+            "Warning: the branching ratio of {} has an error of {:.2g}%, which that of the cross section lacks. For "
+            "a smaller one, cut its soft and collinear products away, or write the decay into the process.",
+            step, 100 * error));
+    }
     for (const auto& [pdg, menu] : menus_) {
         const std::size_t most = most_of_each.at(pdg);
         const std::string& name = model_.particle(pdg).name;

@@ -146,8 +146,9 @@ double DecayLibrary::computed_ratio(const Subprocess& step, Entry& entry) {
     if (entry.computed_ratio) return *entry.computed_ratio;
     const Particle& parent = model_.particle(step.incoming[0]);
     const bool is_among_pairs = spinmode_ == SpinMode::full && step.outgoing.size() == 2;
-    const double width = is_among_pairs ? entry.mode.width_on_shell() : entry.mode.width();
+    const auto [width, error] = is_among_pairs ? entry.mode.width_on_shell() : entry.mode.width();
     if (width == 0) return entry.computed_ratio.emplace(0);
+    if (error / width > worst_accuracy_.first) worst_accuracy_ = {error / width, step.name(model_)};
     return entry.computed_ratio.emplace(
         width / (is_among_pairs ? ratios_.sum_of_pair_widths(parent) : ratios_.stated_width(parent)));
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "physics/decays/branching_ratios.hpp"
@@ -37,6 +38,8 @@ class DecayLibrary {
     /// Builds the chain of a subprocess with one incoming particle. There is none if the chain is closed, or if its
     /// branching ratio is zero. The chain refers to the library.
     std::optional<DecayChain> chain_of(const Subprocess& decay);
+    /// The greatest relative error of a partial width so far, and the name of that step.
+    const std::pair<double, std::string>& worst_accuracy() const { return worst_accuracy_; }
 
   private:
     /// A mode with what is derived from it.
@@ -73,6 +76,7 @@ class DecayLibrary {
     /// A mode's key is its step, its parent, and its products' shapes.
     std::map<std::tuple<const DecayStep*, int, std::vector<const LineShape*>>, Entry> entries_;
     std::deque<LineShape> product_shapes_;
+    std::pair<double, std::string> worst_accuracy_;
 };
 
 }  // namespace hemera

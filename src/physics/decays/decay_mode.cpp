@@ -91,14 +91,14 @@ DecayMode::Tables DecayMode::tabulated(const MassWindow& window) const {
     return {{window, std::move(rates)}, {window, std::move(ceilings)}};
 }
 
-double DecayMode::width_on_shell() const {
+DecayMode::Width DecayMode::width_on_shell() const {
     HEMERA_EXPECT(products_.size() == 2);
     DecayMode at_poles = *this;
     for (Product& product : at_poles.products_) product.shape = nullptr;
     return at_poles.width();
 }
 
-double DecayMode::width() const {
+DecayMode::Width DecayMode::width() const {
     constexpr double accuracy = 5e-4;
     constexpr std::size_t most_calls = 1 << 18;
     const double pole = rates().window().pole();
@@ -111,7 +111,8 @@ double DecayMode::width() const {
             std::ranges::transform(sums, lattice_weights(batch, pole, calls), sums.begin(), std::plus());
         if (error_of_mean(sums) <= accuracy * mean_of(sums)) break;
     }
-    return mean_of(sums) / (pole * static_cast<double>(calls * step_.parent_states()));
+    const double divisor = pole * static_cast<double>(calls * step_.parent_states());
+    return {mean_of(sums) / divisor, error_of_mean(sums) / divisor};
 }
 
 }  // namespace hemera

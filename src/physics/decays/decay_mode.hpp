@@ -37,11 +37,15 @@ class DecayMode {
     template <class Numbers>
     void run_trials(Batch& batch, const FourVector<double>& parent, double mass, Numbers&& numbers) const;
 
+    struct Width {
+        double value;
+        double error;
+    };
     /// The partial width in GeV of a parent at its pole, with the products at theirs. There must be two of them.
-    double width_on_shell() const;
+    Width width_on_shell() const;
     /// The partial width in GeV of a parent at its pole, averaged over the products' line shapes. It is integrated to
     /// 0.05%, as far as two million points allow.
-    double width() const;
+    Width width() const;
 
   private:
     struct Tables {

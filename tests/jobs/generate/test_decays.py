@@ -1,5 +1,6 @@
 """Decays of generated events, judged by whole decay chains and by closed forms."""
 
+import json
 import re
 import shutil
 from collections import Counter
@@ -212,6 +213,15 @@ def test_cuts_bound_a_decay_that_would_diverge():
     sigma = integrate("e+ e- > z h", "--accuracy", 5e-4, **LEPTON_BEAMS)[0]
     expected = sigma * np.array([width["width_gev"], width["error_gev"]]) / 6.382339e-3
     assert_agree((result["sigma_pb"], result["error_pb"]), expected, relative=2e-3)
+
+
+def test_a_decay_above_its_ceiling_is_weighted_and_reported():
+    """The channels do not follow soft and collinear electron pairs."""
+    settings = {"decays__chains": ["z > e+ e- mu+ mu-"], "model__name": "sm-full", "unweighting__overweight": 0}
+    done = run("generate", "e+ e- > z h", "--events", 200, "--json", **settings, **LEPTON_BEAMS)
+    result, weights = json.loads(done.stdout), Sample("events.lhe.gz").weights
+    assert ("above their ceilings" in done.stderr, "has an error of" in done.stderr) == (True, True)
+    assert 0 < result["overweight_decays"] == np.count_nonzero(weights > result["sigma_pb"] * (1 + 1e-9))
 
 
 def ratio_of(process, chains, *words, **settings):
