@@ -97,7 +97,10 @@ class Clusterer {
     using Rule = std::function<Real(const std::vector<Cluster>&, std::size_t earlier, std::size_t later, Real state)>;
 
     Clusterer(const ClusterObjects& objects, const Guide& guide, Rule rule, Real state)
-        : has_hadron_beams_(objects.has_hadron_beams), rule_(std::move(rule)), state_(state) {
+        : has_hadron_beams_(objects.has_hadron_beams),
+          tie_order_(guide.tie_order),
+          rule_(std::move(rule)),
+          state_(state) {
         for (std::size_t i = 0; i < objects.momenta.size(); ++i) {
             const Momentum& p = objects.momenta[i];
             const TracedKind kind = objects.kinds[i];
@@ -150,22 +153,25 @@ class Clusterer {
         const Real lighter = min(clusters_[i].mass_squared, clusters_[j].mass_squared);
         const Real of_lighter =
             select(clusters_[i].mass_squared < clusters_[j].mass_squared, one.to_beam, other.to_beam);
-        return select(lighter < least_heavy_mass_squared && heavier >= least_heavy_mass_squared, of_lighter * penalty,
+        return select(lighter < least_heavy_mass_squared && heavier >= least_heavy_mass_squared,
+                      of_lighter * (penalty * penalty),
                       heavier + 2 * opening * min(one.pt * other.inverse_pt, other.pt * one.inverse_pt));
     }
 
-    /// The parts of a resonance are merged first. Of pairs that tie up to rounding, the first wins on every device.
+    /// The parts of a resonance are merged first. Of pairs that tie up to rounding, the first wins in the first step,
+    /// and the guide decides in later ones. So every device finds the same history.
     Merger closest_pair() const {
         constexpr double forbidden = 1e300;
         constexpr double within_resonance = 1e-40;
         constexpr double tie_break = 1e-8;
+        const Real order = history_.steps.empty() ? 1 : tie_order_;
         std::vector<FramedCluster> seen(2);
         Merger best{forbidden, 0, 2, 1, line_kinds};
         for (std::size_t later = 2; later < clusters_.size(); ++later) {
             seen.push_back(framed(clusters_[later].momentum));
             for (std::size_t earlier = 0; earlier < later; ++earlier) {
                 Real distance = seen[later].to_beam;
-                Real factor = 1 + tie_break * static_cast<double>(place_of_pair(earlier, later));
+                Real factor = 1 + tie_break * order * static_cast<double>(place_of_pair(earlier, later));
                 if (earlier < 2) {
                     const Mask goes_along = earlier == 0 ? seen[later].longitudinal > 0 : seen[later].longitudinal < 0;
                     factor = select(goes_along, factor, factor * penalty);
@@ -239,6 +245,7 @@ class Clusterer {
     static constexpr double penalty = 1 + 1e-6;
 
     bool has_hadron_beams_;
+    Real tie_order_;
     Rule rule_;
     Real state_;
     std::vector<Cluster> clusters_;

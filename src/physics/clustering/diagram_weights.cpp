@@ -52,15 +52,21 @@ Real DiagramWeights::of_vertex(const Line& line, const Split& split) {
 }
 
 /// A heavy vector boson has a longitudinal part in a single diagram, which cancels the propagators of the fermion that
-/// radiates it. From an outgoing fermion, the radiation also nearly vanishes at its threshold.
+/// or boson that radiates it. From an outgoing fermion, the radiation also nearly vanishes at its threshold.
 Real DiagramWeights::radiation_factor(const Line& line, const Split& split) {
     constexpr double at_threshold = 0.1;
+    const Line& first = diagrams_.lines[split.first];
+    const Line& second = diagrams_.lines[split.second];
+    const auto over_mass = [&](Real offset, const Line& boson) {
+        return abs(offset) / max(virtuality(boson.objects), relative_rounding * s_);
+    };
+    if (is_heavy_vector(line) && is_heavy_vector(first) && is_heavy_vector(second))
+        return (1 + over_mass(offset_of(line), first)) * (1 + over_mass(offset_of(line), second)) / 2;
     for (const auto& [radiated, other] : {std::pair(split.first, split.second), std::pair(split.second, split.first)}) {
         const Line& boson = diagrams_.lines[radiated];
         const Line& fermion = diagrams_.lines[other];
         if (!is_heavy_vector(boson) || fermion.particle == nullptr || !fermion.particle->is_fermion()) continue;
-        const Real longitudinal =
-            abs(offset_of(line) - offset_of(fermion)) / max(virtuality(boson.objects), relative_rounding * s_);
+        const Real longitudinal = over_mass(offset_of(line) - offset_of(fermion), boson);
         return line.is_t_channel() ? 1 + longitudinal : max(longitudinal - 1, at_threshold);
     }
     return 1;

@@ -47,6 +47,7 @@ class GuideDrawer {
         }
         for (std::size_t i = lines_.size(); i-- > diagrams_.size();) descend(i);
         guide_.weight = settings_.xqcut > 0 ? guide_.weight / (all_shares * chance_) : 1;
+        guide_.tie_order = select(scrambled_units(unit_, 0)[1] < 0.5, 1, -1);
         return std::move(guide_);
     }
 

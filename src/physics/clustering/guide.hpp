@@ -15,7 +15,7 @@ struct Guide {
     };
 
     /// Gives a guide whose lists have the right lengths for that number of objects.
-    static Guide shape(std::size_t objects) { return {std::vector<Line>(objects - 2), Reals(objects), 0, 0}; }
+    static Guide shape(std::size_t objects) { return {std::vector<Line>(objects - 2), Reals(objects), 0, 0, 0}; }
 
     /// The internal lines and the root.
     std::vector<Line> lines;
@@ -25,6 +25,8 @@ struct Guide {
     Real root;
     /// The diagram's share of all, over the probability with which it was drawn.
     Real weight;
+    /// This is 1 or -1 at random. It decides the ties that MadEvent leaves to rounding.
+    Real tie_order;
 };
 
 struct GuideSettings {

@@ -41,6 +41,10 @@ VBF = "$$ w+ w- z QCD=0"
         (f"u u > h u u {VBF}", "MH 400", (0.028784, 0.00012)),
         ("p p > t t~", "fixed_scale 600; scale 60", (685.57, 1.3)),
         ("u d~ > w+ g g", "ickkw 0; xqcut 40", (33.754, 0.1)),
+        ("u d~ > w+ b b~", "", (97.134, 0.45)),
+        ("g u > t b~ d", "", (38.563, 0.17)),
+        ("g u > w+ w- u", "ickkw 1; xqcut 20", (6.0157, 0.036)),
+        ("g u > t t~ u, t > b w+, t~ > b~ w-", "ickkw 1; xqcut 20", (45.807, 0.31)),
     ],
 )
 def test_cross_sections_are_madevents(process, settings, madevent):
