@@ -74,7 +74,7 @@ void refuse_other_clusterings(const RunCard& run) {
     if (run.flag("chcluster")) run.refuse("chcluster", "Set it to False.");
 }
 
-/// MadGraph's default for the heaviest parton is the heaviest quark in the beams, and at least the charm.
+/// Where MadGraph chooses to merge, its heaviest parton is the heaviest quark in the beams, and at least the charm.
 int heaviest_incoming_quark(const std::vector<Subprocess>& subprocesses) {
     const auto has_b = [](const Subprocess& subprocess) {
         return std::ranges::any_of(subprocess.incoming, [](int pdg) { return std::abs(pdg) == 5; });
@@ -102,7 +102,7 @@ void choose_merging(const RunCard& run, Card& card, const std::vector<Subprocess
     put("merging.", "pdfwgt", run.flag("pdfwgt", true));
     // RunCardLO.check_validity sets alpsfact to 1 in a run with systematics.
     put("merging.", "alpsfact", run.flag("use_syst") ? 1 : run.number("alpsfact", 1));
-    put("merging.", "asrwgtflavor", run.number("asrwgtflavor", heaviest_incoming_quark(subprocesses)));
+    put("merging.", "asrwgtflavor", run.number("asrwgtflavor", is_default ? heaviest_incoming_quark(subprocesses) : 5));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "physics/clustering/diagram_weights.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace hemera {
@@ -23,12 +24,17 @@ bool is_jet_line(const CubicDiagrams::Line& line) {
 
 }  // namespace
 
-Real DiagramWeights::virtuality(LegSet objects) {
-    const auto [known, is_new] = virtualities_.try_emplace(objects);
-    if (!is_new) return known->second;
+/// The incoming particle counts with a minus sign.
+Momentum DiagramWeights::sum_of(LegSet objects) const {
     Momentum sum;
     for (const LegIndex object : objects) sum += object == LegIndex(1) ? -momenta_[object] : momenta_[object];
-    return known->second = sum.mass_squared();
+    return sum;
+}
+
+Real DiagramWeights::virtuality(LegSet objects) {
+    const auto [known, is_new] = virtualities_.try_emplace(objects);
+    if (is_new) known->second = sum_of(objects).mass_squared();
+    return known->second;
 }
 
 /// The distance of a line from its mass shell, which is 0 for an external one.
@@ -67,17 +73,38 @@ Real DiagramWeights::radiation_factor(const Line& line, const Split& split) {
         const Line& fermion = diagrams_.lines[other];
         if (!is_heavy_vector(boson) || fermion.particle == nullptr || !fermion.particle->is_fermion()) continue;
         const Real longitudinal = over_mass(offset_of(line) - offset_of(fermion), boson);
-        return line.is_t_channel() ? 1 + longitudinal : max(longitudinal - 1, at_threshold);
+        if (line.is_t_channel()) return 1 + longitudinal * (1 + scalar_part(boson));
+        return max(longitudinal - 1, at_threshold) + longitudinal * scalar_part(boson) * share_of_energy(fermion, line);
     }
     return 1;
+}
+
+/// The scalar part is the same whether the fermion radiates before or after it scatters. If it scatters off other
+/// outgoing particles, only the share of energy that it keeps takes part in that.
+Real DiagramWeights::share_of_energy(const Line& fermion, const Line& parent) const {
+    if (parent.objects.size() + 2 == diagrams_.size()) return 1;
+    return sum_of(fermion.objects).e / sum_of(parent.objects).e;
+}
+
+/// Off shell, a massive vector boson in the unitary gauge also has a scalar part. That couples to a Higgs boson and to
+/// the masses of fermions. The result is relative to the longitudinal part.
+Real DiagramWeights::scalar_part(const Line& boson) {
+    constexpr double with_higgs_boson = 0.15;
+    if (boson.splits.empty() || boson.particle->mass == 0) return 0;
+    Real coupling = 0;
+    for (const std::size_t product : {boson.splits[0].first, boson.splits[0].second}) {
+        const Particle* particle = diagrams_.lines[product].particle;
+        if (particle != nullptr && particle->spin == 1) coupling += with_higgs_boson;
+        if (particle != nullptr && particle->is_fermion())
+            coupling += parameter(particle->mass * particle->mass) / virtuality(boson.objects);
+    }
+    return coupling * square(offset_of(boson) * parameter(std::pow(boson.particle->mass, -2)));
 }
 
 /// A boson that is exchanged between the beams couples to the momentum fractions of the lines at its two ends.
 Real DiagramWeights::exchange_factor(const Line& line, const Split& split) const {
     const auto fraction = [&](LegSet outgoing, std::size_t other_beam) {
-        Momentum sum;
-        for (const LegIndex object : outgoing) sum += momenta_[object];
-        return abs(2 * sum.dot(momenta_[other_beam]) / s_);
+        return abs(2 * sum_of(outgoing).dot(momenta_[other_beam]) / s_);
     };
     const LegSet outgoing = LegSet::below(diagrams_.size()) - LegSet::below(2);
     const Line& next = diagrams_.lines[split.first];

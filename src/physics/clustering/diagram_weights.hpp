@@ -28,8 +28,11 @@ class DiagramWeights {
     Real chance_to_pass(const Line& line, const Split& split, double xqcut);
 
   private:
+    Momentum sum_of(LegSet objects) const;
     Real offset_of(const Line& line);
     Real radiation_factor(const Line& line, const Split& split);
+    Real scalar_part(const Line& boson);
+    Real share_of_energy(const Line& fermion, const Line& parent) const;
     Real exchange_factor(const Line& line, const Split& split) const;
 
     const CubicDiagrams& diagrams_;
