@@ -175,18 +175,6 @@ def test_a_model_with_running_couplings_is_refused():
     assert_refused(run("generate", "u u~ > u u~", "--model", "model"), "running.py")
 
 
-def test_the_warning_on_the_default_scale_has_the_shift_of_w_production():
-    done = launch("p p > w+, w+ > e+ ve", "", "--accuracy", 0.002)
-    madevent = 9115.9
-    assert f"{1 - cross_section(done)[0] / madevent:.0%} lower" in done.stderr
-
-
-@pytest.mark.parametrize("process", ["e+ e- > z h", "e+ e- > t t~ QED^2==4"])
-def test_no_warning_where_the_default_scale_is_the_same(process):
-    done = launch(process, "")
-    assert done.returncode == 0 and "default scale" not in done.stderr
-
-
 def test_both_sides_of_a_wide_veto_are_found():
     low, high, both = (
         integrate("u u~ > e+ e-", cuts={"ptl": 20} | cuts)

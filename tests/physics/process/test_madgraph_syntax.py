@@ -128,8 +128,8 @@ def test_a_banner_repeats_its_run_unless_a_card_follows():
 
 
 def test_faults_in_a_banner_are_located():
-    write_banner("300 = ptl\n1 = ickkw")
-    line = read_text("banner.txt").splitlines().index("1 = ickkw") + 1
+    write_banner("300 = ptl\n2 = ickkw")
+    line = read_text("banner.txt").splitlines().index("2 = ickkw") + 1
     assert_refused(run("generate", "banner.txt"), f"banner.txt:{line}: ickkw")
     write_banner("300 = ptl", "<madspin>\nset spinmode odd\n</madspin>\n")
     assert_refused(run("generate", "banner.txt"), "banner.txt:", "spin mode")
