@@ -1,11 +1,13 @@
 // The program `hemera`. It runs one command, prints the result, and turns exceptions into a message and an exit status.
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <exception>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -53,6 +55,19 @@ std::FILE* stream_for_summary(const commands::Options& options) {
     return place;
 }
 
+void end_shared_work(Ranks& ranks, Reporter& reporter) {
+    ranks.dismiss_others([](const Ranks::Message&) {});
+    if (!ranks.lost_ranks().empty()) {
+        reporter.note(
+            fmt::format("Warning: rank(s) {} stopped answering, and the others did their work. The results are "
+                        "complete, but MPI now reports an abort.",
+                        fmt::join(ranks.lost_ranks(), ", ")));
+    }
+    // Open MPI 5.0 moves the start of a long line to standard error if it reads a note meanwhile. So the notes go
+    // first.
+    if (ranks.is_leader() && ranks.size() > 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
 int run_on_all_ranks(const Request& request) {
     std::FILE* const summary = stream_for_summary(request.options);
     Ranks ranks(join_mpi_job());
@@ -62,15 +77,10 @@ int run_on_all_ranks(const Request& request) {
             console.note(warning);
         const auto [json, text, failure] = request.command(request.options, ranks, console);
         console.clear();
+        end_shared_work(ranks, console);
         if (!json.empty()) fmt::print(summary, "{}", request.options.json ? json + "\n" : text);
         if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
         if (!failure.empty()) throw std::runtime_error(failure);
-        ranks.dismiss_others([](const Ranks::Message&) {});
-        if (!ranks.lost_ranks().empty())
-            console.note(
-                fmt::format("Warning: rank(s) {} stopped answering, and the others did their work. The results are "
-                            "complete, but MPI now reports an abort.",
-                            fmt::join(ranks.lost_ranks(), ", ")));
         ranks.leave();
         return 0;
     } catch (const std::exception&) {

@@ -89,9 +89,8 @@ Kernel kernel_from(std::string_view bytes) {
     for (StoredRoutine& routine : stored.routines) kernel.routines.push_back(routine_from(std::move(routine)));
     for (const char* at = stored.schedule.data(); at != stored.schedule.data() + stored.schedule.size();)
         kernel.schedule.push_back(take_small(at));
-    for (auto& [is_launch_table, numbers] : stored.tables)
-        kernel.tables.push_back(is_launch_table ? launch_table
-                                                : std::make_shared<const std::vector<double>>(std::move(numbers)));
+    for (const auto& [is_launch_table, numbers] : stored.tables)
+        kernel.tables.push_back(is_launch_table ? launch_table : std::make_shared<const std::vector<double>>(numbers));
     if (!stored.condition.empty()) kernel.condition = Column(stored.condition[0]);
     return kernel;
 }

@@ -79,7 +79,7 @@ void Ranks::close() {
 void Ranks::leave() {
     dismiss_others([](const Message&) {});
     if (lost_ranks_.empty()) return close();
-    // MPI cannot be closed without all ranks. An abort garbles the output that mpirun has not yet passed on.
+    // MPI cannot be closed without all ranks. The pause lets mpirun pass the output on before it reports the abort.
     std::this_thread::sleep_for(std::chrono::seconds(2));
     network_->abort(0);
 }
