@@ -315,10 +315,8 @@ std::vector<HuffmanCode> whole_length_codes(std::span<const HuffmanCode> literal
     return codes;
 }
 
-}  // namespace
-
-struct WordDeflater::Block {
-    explicit Block(const SymbolCounts& counts)
+struct BlockWithCodes {
+    explicit BlockWithCodes(const SymbolCounts& counts)
         : literals_and_lengths(huffman_codes(counts.literals_and_lengths)),
           distances(huffman_codes(counts.distances)) {}
 
@@ -330,8 +328,7 @@ struct WordDeflater::Block {
                        BitWriter(nullptr)};
 };
 
-WordDeflater::WordDeflater(std::string& packed) : packed_(packed) {}
-WordDeflater::~WordDeflater() = default;
+}  // namespace
 
 void WordDeflater::add(std::string_view piece, std::span<const KnownRepeat> known) {
     HEMERA_EXPECT(piece.size() <= UINT32_MAX);
@@ -342,9 +339,9 @@ void WordDeflater::add(std::string_view piece, std::span<const KnownRepeat> know
     if (is_first) {
         // The text before the first known repeat is not typical of the rest, so the sample reaches well beyond it.
         const std::size_t sample = sampled_bytes + (known.empty() ? 0 : 8 * std::size_t{known[0].start});
-        block_ = std::make_unique<Block>(RepeatFinder(piece.substr(0, sample)).split(known, SymbolCounts()));
+        block_ = std::make_shared<BlockWithCodes>(RepeatFinder(piece.substr(0, sample)).split(known, SymbolCounts()));
     }
-    BlockWriter& writer = block_->writer;
+    BlockWriter& writer = static_cast<BlockWithCodes*>(block_.get())->writer;
     writer.out.move_to(room.data());
     if (is_first) writer.add_header();
     writer = RepeatFinder(piece).split(known, writer);
@@ -353,9 +350,10 @@ void WordDeflater::add(std::string_view piece, std::span<const KnownRepeat> know
 
 void WordDeflater::finish() {
     std::array<char, 16> room{};
-    block_->writer.out.move_to(room.data());
-    block_->writer.add_end();
-    packed_.append(room.data(), block_->writer.out.end());
+    BlockWriter& writer = static_cast<BlockWithCodes*>(block_.get())->writer;
+    writer.out.move_to(room.data());
+    writer.add_end();
+    packed_.append(room.data(), writer.out.end());
 }
 
 }  // namespace hemera

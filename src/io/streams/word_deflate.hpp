@@ -28,8 +28,7 @@ struct KnownRepeat {
 class WordDeflater {
   public:
     /// The stream is appended to `packed`.
-    explicit WordDeflater(std::string& packed);
-    ~WordDeflater();
+    explicit WordDeflater(std::string& packed) : packed_(packed) {}
 
     /// The `known` repeats save the search. They must be in the order of the piece, and must not overlap. They may
     /// refer to earlier pieces.
@@ -38,10 +37,9 @@ class WordDeflater {
     void finish();
 
   private:
-    struct Block;
-
     std::string& packed_;
-    std::unique_ptr<Block> block_;
+    /// The Huffman codes and the unwritten bits, whose types are private to the source file.
+    std::shared_ptr<void> block_;
 };
 
 }  // namespace hemera
