@@ -66,10 +66,11 @@ class LineCollector {
         for (std::size_t object = 0; object < diagrams_.size(); ++object) {
             if (current.legs.contains(diagrams_.objects[object])) line.objects.insert(LegIndex(object));
         }
+        if (line.objects.size() > 1) line.splits = splits_of(current);
         if (line.objects.is_single()) {
             line_of_[index] = line.objects.first().value();
             lines_[line.objects.first().value()] = line;
-        } else if (!line.objects.empty() && !(line.splits = splits_of(current)).empty()) {
+        } else if (!line.splits.empty()) {
             line.has_radiated = std::ranges::any_of(line.splits, [&](const CubicDiagrams::Split& split) {
                 return lines_[split.first].particle == &particle || lines_[split.second].particle == &particle;
             });
