@@ -156,16 +156,23 @@ def assert_smooth(scales, weights, merging_scale, tolerance):
 
 
 @needs_pythia
-@pytest.mark.parametrize(
-    ("events", "tolerance"), [(6000, 0.35), pytest.param(100_000, 0.15, marks=pytest.mark.long)], ids=["few", "many"]
-)
-def test_pythia_merges_by_mlm_as_with_madevents_events(events, tolerance):
+def test_pythia_merges_by_mlm_as_with_madevents_events():
+    events = 6000
     hemera("generate", commands("e+ ve", 2, "xqcut 20"), "--events", events, "-o", "events.lhe.gz")
     accepted = shower("events.lhe.gz")
     assert accepted[:, 1].sum() / events == pytest.approx(5986, rel=0.05)
-    assert_smooth(accepted[:, 2], accepted[:, 1], 30, tolerance)
-    if events > 10_000:
-        assert_smooth(accepted[:, 3], accepted[:, 1], 30, tolerance)
+    assert_smooth(accepted[:, 2], accepted[:, 1], 30, 0.35)
+
+
+@needs_pythia
+@pytest.mark.long
+def test_the_rates_of_two_jets_are_smooth_with_mlm():
+    """Pythia's default alpha_s is far above that of the matrix elements, which gives MadEvent's events a step too."""
+    hemera("generate", commands("e+ ve", 2, "xqcut 20"), "--events", 100_000, "-o", "events.lhe.gz")
+    couplings = [f"{kind}Shower:alphaS{key}" for kind in ("Space", "Time") for key in ("value = 0.118", "order = 2")]
+    accepted = shower("events.lhe.gz", *couplings)
+    for column in (2, 3):
+        assert_smooth(accepted[:, column], accepted[:, 1], 30, 0.15)
 
 
 @needs_pythia
