@@ -1,5 +1,7 @@
 #include "physics/cross_section/clustering_kernels.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "physics/clustering/merger_table.hpp"
@@ -28,13 +30,17 @@ class ClusteringTracer {
           guide_(in_use.columns(Guide::shape(diagrams_.size()))),
           columns_with_scratch_(in_use.size()) {}
 
-    ClusteringKernels trace() const {
+    ClusteringKernels trace(SharedClusterings& shared) const {
         ClusteringKernels traced{.kernels = {}, .columns = columns_with_scratch_};
         const GuideSettings settings{setup_.cut_settings().bwcutoff, xqcut_of(setup_.card)};
         const jit::Table mergers = merger_table(diagrams_);
         traced.kernels.push_back(jit::trace(
             [&] { guide_.write(draw_guide(diagrams_, objects().momenta, columns_.flavour_unit.read(), settings)); }));
-        traced.kernels.push_back(jit::trace([&] { write_scales(ClusteredEvent(objects(), guide_.read(), mergers)); }));
+        std::vector<LineKind> kinds(diagrams_.size());
+        for (std::size_t object = 0; object < kinds.size(); ++object) kinds[object] = diagrams_.lines[object].kind;
+        traced.kernels.push_back(shared.kernel_for(kinds, mergers, [&] {
+            return jit::trace([&] { write_scales(ClusteredEvent(objects(), guide_.read(), mergers)); });
+        }));
         for (jit::Kernel& kernel : traced.kernels) {
             kernel.condition = columns_.passes;
             traced.operations += kernel.operations;
@@ -120,13 +126,28 @@ class ClusteringTracer {
 
 }  // namespace
 
-ClusteringKernels trace_clustering(const Setup& setup, const CrossSection& integrand, const Layout& in_use) {
+jit::Kernel SharedClusterings::kernel_for(const std::vector<LineKind>& kinds, const jit::Table& mergers,
+                                          const std::function<jit::Kernel()>& trace) {
+    std::unique_lock lock(mutex_);
+    Entry& entry = entries_[kinds];
+    lock.unlock();
+    std::call_once(entry.is_traced, [&] {
+        entry.kernel = trace();
+        entry.mergers = mergers;
+    });
+    jit::Kernel kernel = entry.kernel;
+    std::ranges::replace(kernel.tables, entry.mergers, mergers);
+    return kernel;
+}
+
+ClusteringKernels trace_clustering(const Setup& setup, const CrossSection& integrand, const Layout& in_use,
+                                   SharedClusterings& shared) {
     if (!needs_clustering(setup.card, setup.collider)) return {};
     const Subprocess& subprocess = integrand.members()[0];
     const std::string step =
         fmt::format("clustering of {} in process {}", subprocess.name(setup.model), subprocess.process);
     auto [kernels, columns, operations] = recall_kernels(setup.card, step, [&] {
-        ClusteringKernels traced = ClusteringTracer(setup, integrand, in_use).trace();
+        ClusteringKernels traced = ClusteringTracer(setup, integrand, in_use).trace(shared);
         return MatrixElement::Kernels{std::move(traced.kernels), traced.columns, traced.operations};
     });
     return {std::move(kernels), columns, operations};

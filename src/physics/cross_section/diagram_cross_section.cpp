@@ -44,7 +44,8 @@ std::vector<jit::Kernel> DiagramCrossSection::trace_kernels(Precision precision)
     MatrixElement::Kernels amplitude = trace_amplitude(precision, columns_);
     Layout scratch(amplitude.columns);
     const Column luminosity_column = scratch.column();
-    ClusteringKernels clustering = trace_clustering(setup(), *this, columns_);
+    SharedClusterings with_no_other;
+    ClusteringKernels clustering = trace_clustering(setup(), *this, columns_, with_no_other);
     columns_with_scratch_ = std::max(scratch.size(), clustering.columns);
 
     jit::Kernel collision = jit::trace([&] {

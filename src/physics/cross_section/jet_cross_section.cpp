@@ -26,7 +26,7 @@ std::vector<jit::Kernel> JetCrossSection::trace_kernels(Precision precision) {
     const ColumnRange lesson = sampling().flow().lesson.all();
     const Layout in_use(lesson.first().index() + lesson.size());
     MatrixElement::Kernels amplitude = trace_amplitude(precision, in_use);
-    ClusteringKernels clustering = trace_clustering(setup(), *this, in_use);
+    ClusteringKernels clustering = trace_clustering(setup(), *this, in_use, sampling().clusterings());
     columns_with_scratch_ = std::max(amplitude.columns, clustering.columns);
 
     std::vector<jit::Kernel> kernels = std::move(clustering.kernels);

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "physics/cross_section/cross_section.hpp"
+#include "physics/cross_section/clustering_kernels.hpp"
 #include "physics/jets/jet_phase_space.hpp"
 #include "runtime/dispatch/dispatcher.hpp"
 
@@ -43,6 +43,7 @@ class JetSampling {
     const CrossSection::Columns& columns() const { return columns_; }
     const Scratch& scratch() const { return scratch_; }
     const SharedFlow& flow() const { return *flow_; }
+    SharedClusterings& clusterings() const { return clusterings_; }
     /// The program that draws a collision and applies the cuts, and the number of its operations.
     const std::shared_ptr<const Program>& collision() const { return collision_; }
     std::size_t operations() const { return operations_; }
@@ -64,6 +65,7 @@ class JetSampling {
     std::shared_ptr<SharedFlow> flow_;
     std::shared_ptr<const Program> collision_;
     std::size_t operations_ = 0;
+    mutable SharedClusterings clusterings_;
 };
 
 /// What a class of subprocesses needs to be sampled as jets.
