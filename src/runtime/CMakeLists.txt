@@ -1,4 +1,4 @@
-hemera_layer(runtime/device USES jit/ir PRIVATE ZLIB::ZLIB)
+hemera_layer(runtime/device USES jit/lists PRIVATE ZLIB::ZLIB)
 hemera_layer(runtime/cpu USES runtime/device jit/printers jit/x86)
 hemera_layer(runtime/gpu USES runtime/device jit/printers)
 hemera_layer(runtime/dispatch USES runtime/cpu PRIVATE ${DEFLATE_LIBRARY})

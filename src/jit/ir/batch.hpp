@@ -61,6 +61,8 @@ class Batch {
 
     /// The numbers that a kernel finds when it gathers from `launch_table`.
     std::span<const double> table{};
+    /// If this is not empty, it holds the numbers of each of the kernel's tables, in place of the kernel's own.
+    std::span<const std::span<const double>> bound_tables{};
 
   private:
     std::size_t start_of(Column column) const {

@@ -54,8 +54,8 @@ class Interpreter {
     std::uint64_t bits(Ref ref) const { return values_[index_of(ref)] ^ (std::uint64_t{sign_of(ref)} << 63); }
     double real(Ref ref) const { return std::bit_cast<double>(bits(ref)); }
 
-    double gathered(const Table& table, std::uint64_t index) const {
-        const std::span<const double> values = table == launch_table ? batch_.table : *table;
+    double gathered(std::size_t number, std::uint64_t index) const {
+        const std::span<const double> values = values_of_table(kernel_, number, batch_);
         if (index >= values.size()) throw std::out_of_range("a kernel reads past the end of a table");
         return values[index];
     }
@@ -109,7 +109,7 @@ class Interpreter {
             case Op::guard: return 0;
             case Op::stream:
             case Op::broadcast:
-            case Op::gather: return bits_of(gathered(kernel_.tables[node.b], bits(node.a) + node.c));
+            case Op::gather: return bits_of(gathered(node.b, bits(node.a) + node.c));
             case Op::logical_not: return bits(node.a) ^ 1U;
             case Op::to_integer: return static_cast<std::uint64_t>(real(node.a));
             case Op::to_real: return bits_of(static_cast<double>(bits(node.a)));

@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "jit/ir/batch.hpp"
 #include "jit/ir/column.hpp"
 #include "jit/ir/graph.hpp"
 
@@ -40,6 +41,9 @@ struct Routine {
     auto operator<=>(const Routine&) const = default;
 };
 
+/// How a kernel gets its points. All but the first belong to the steps of a plan on lists (jit/lists/list_plan.hpp).
+enum class KernelUse : std::uint8_t { batch, values_of_rows, test_of_rows, test_of_pairs };
+
 struct Kernel {
     std::vector<Routine> routines;
     /// The calls in order. Each is a routine's index, followed by one number for each of that routine's operands.
@@ -58,6 +62,10 @@ struct Kernel {
     /// Whether the arithmetic is done in floats. Columns and parameters remain doubles. Such a kernel has no integers
     /// or tables.
     bool is_single_precision = false;
+    /// Whether every back end must round each node once, as IEEE 754 says, and fuse only the multiply-adds. Results
+    /// then agree bit for bit, apart from the signs of zeros and NaNs, unless the kernel calls elementary functions.
+    bool is_exact = false;
+    KernelUse use = KernelUse::batch;
 
     /// Calls visit(routine index, operands) for each call in order.
     template <class Visit>
@@ -67,5 +75,11 @@ struct Kernel {
         }
     }
 };
+
+/// The numbers that the kernel finds in one of its tables when it runs on this batch.
+inline std::span<const double> values_of_table(const Kernel& kernel, std::size_t number, const Batch& batch) {
+    if (!batch.bound_tables.empty()) return batch.bound_tables[number];
+    return kernel.tables[number] == launch_table ? batch.table : *kernel.tables[number];
+}
 
 }  // namespace hemera::jit

@@ -53,9 +53,9 @@ Routine routine_from(StoredRoutine stored) {
 
 /// The members that are stored as they are. Naming all members makes a new one fail to compile here.
 auto plain_members(auto& kernel) {
-    auto& [routines, schedule, parameters, tables, inputs, outputs, workspace, operations, condition, is_single] =
-        kernel;
-    return std::tie(parameters, inputs, outputs, workspace, operations, is_single);
+    auto& [routines, schedule, parameters, tables, inputs, outputs, workspace, operations, condition, is_single,
+           is_exact, use] = kernel;
+    return std::tie(parameters, inputs, outputs, workspace, operations, is_single, is_exact, use);
 }
 
 struct StoredKernel {

@@ -194,8 +194,7 @@ void VectorProgram::run_every_point(Batch& batch, std::span<const double> argume
     }
     thread_local std::vector<const double*> tables;
     tables.clear();
-    for (const jit::Table& table : kernel_.tables)
-        tables.push_back(table == jit::launch_table ? batch.table.data() : table->data());
+    for (std::size_t i = 0; i < kernel_.tables.size(); ++i) tables.push_back(values_of_table(kernel_, i, batch).data());
     run_vectors(batch, arguments, tables);
 }
 

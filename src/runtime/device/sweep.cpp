@@ -3,6 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "jit/lists/list_plan.hpp"
+
 namespace hemera {
 
 std::size_t Recipe::sums() const {
@@ -14,7 +16,8 @@ std::size_t Recipe::sums() const {
 LaunchClock::LaunchClock(Sweep* sweep, std::function<void()> wait) : wait_(std::move(wait)) {
     if (sweep == nullptr || !sweep->recipe->is_timed) return;
     times_ = &sweep->times;
-    times_->programs.resize(sweep->recipe->programs.size());
+    const Recipe& recipe = *sweep->recipe;
+    times_->programs.resize(recipe.plan ? recipe.plan->steps.size() : recipe.programs.size());
     lap();
 }
 
@@ -36,9 +39,11 @@ std::vector<Sweeps> start_by_recipe(const Sweeps& sweeps) {
     for (Sweep* sweep : sweeps) {
         sweep->sums.assign(sweep->recipe->sums(), 0);
         sweep->rows.clear();
-        if (sweep->points() == 0) continue;
+        sweep->outputs.clear();
+        sweep->refused_step.reset();
+        if (sweep->points() == 0 && !sweep->recipe->plan) continue;
         HEMERA_EXPECT(sweep->given.size() >= sweep->run_ends.size() * sweep->recipe->given);
-        HEMERA_EXPECT(sweep->recipe->columns > sweep->recipe->filled_columns());
+        HEMERA_EXPECT(sweep->recipe->plan || sweep->recipe->columns > sweep->recipe->filled_columns());
         const auto [entry, is_new] = group_of_recipe.try_emplace(sweep->recipe, groups.size());
         if (is_new) groups.emplace_back();
         groups[entry->second].push_back(sweep);

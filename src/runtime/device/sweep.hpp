@@ -10,6 +10,9 @@
 // - A *tally* is one such result: the sum of a column over the points of a sweep, or a histogram of it.
 // - A *row* is the other kind of result: the values of the kept columns at one point, such as an accepted event.
 //
+// A recipe may instead hold a plan on lists (jit/lists/list_plan.hpp). Its sweeps then bring their own lists, such as
+// the pixels of one event, and get lists back.
+//
 // For example, this sums the weights of 1000 points in channel 3:
 //
 //     const Recipe recipe{.columns = layout.size(), .given = 1, .programs = programs, .tallies = {{.column = weight}}};
@@ -32,6 +35,10 @@
 #include "jit/ir/column.hpp"
 
 namespace hemera {
+
+namespace lists {
+struct Plan;
+}
 
 class Program;
 struct Sweep;
@@ -77,8 +84,15 @@ struct Recipe {
     /// Whether each sweep brings a table of its own, such as a VEGAS grid, in Sweep::table.
     bool has_tables = false;
 
+    /// If set, the device follows this plan, whose kernels are `programs`. The members above are then not used.
+    std::shared_ptr<const lists::Plan> plan{};
+    /// A sweep is refused if its lists alone would take more bytes than this at once. It is at most 2^34.
+    std::size_t most_list_bytes = std::size_t{1} << 31;
+
     /// Benchmarks set this limit on the number of points in one launch. Otherwise the device chooses.
     std::optional<std::size_t> points_per_launch{};
+    /// The most sweeps of a plan that share their launches. Otherwise the device chooses.
+    std::optional<std::size_t> sweeps_per_launch{};
     /// Whether Sweep::times is filled in. This slows a GPU down, since the host then waits for every launch.
     bool is_timed = false;
 
@@ -100,7 +114,7 @@ struct Recipe {
 struct LaunchTimes {
     /// The time to number the points and to fill in their given values.
     double numbering = 0;
-    /// The time of each of the recipe's programs.
+    /// The time of each of the recipe's programs, or of each step of its plan.
     std::vector<double> programs{};
     /// On a GPU, the time of copies from and to the host. On the CPU, the time to gather the points that meet a
     /// kernel's condition, and to copy the kept rows.
@@ -131,6 +145,9 @@ class LaunchClock {
     double last_lap_ = 0;
 };
 
+/// The arrays of one list in host memory. All have the same length.
+using ListValues = std::vector<std::vector<double>>;
+
 /// Runs of points that are tallied together, and their results once a device has done them. A device may put many
 /// sweeps into one launch, but the results of a sweep never depend on the others.
 struct Sweep {
@@ -152,6 +169,12 @@ struct Sweep {
     /// If several sweeps share their launches, the first of them gets the times of all.
     LaunchTimes times{};
 
+    /// The values of each of a plan's inputs and outputs.
+    std::vector<ListValues> inputs{};
+    std::vector<ListValues> outputs{};
+    /// The step of the plan at which the sweep passed Recipe::most_list_bytes. It then has no outputs.
+    std::optional<std::size_t> refused_step{};
+
     std::size_t points() const { return run_ends.empty() ? 0 : run_ends.back(); }
     /// Appends `length` points whose given values are `values`. An empty run is left out.
     void add_run(std::size_t length, std::span<const double> values);
@@ -160,7 +183,7 @@ struct Sweep {
 
 using Sweeps = std::vector<Sweep*>;
 
-/// Clears the results of all sweeps. Returns those that have points, in groups that have the same recipe and so can
+/// Clears the results of all sweeps. Returns those that have work, in groups that have the same recipe and so can
 /// share a launch.
 std::vector<Sweeps> start_by_recipe(const Sweeps& sweeps);
 
