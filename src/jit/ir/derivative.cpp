@@ -74,7 +74,7 @@ class BackwardPass {
     }
 
     void pass_back(const Node& node, Real result, const Adjoint& adjoint) {
-        if (node.op == Op::cell) throw std::logic_error("a derivative does not pass through a subroutine");
+        if (node.op == Op::cell) throw std::logic_error("a derivative does not pass through a subroutine or a loop");
         if (node.op == Op::select) return branch(Mask(Real::from_ref(node.a)), at(node.b), at(node.c), adjoint);
         const Real a = arity(node.op) > 0 ? at(node.a) : 0;
         const Real b = arity(node.op) > 1 ? at(node.b) : 0;

@@ -28,7 +28,7 @@ bool has_guard(const Routine& routine) {
 }  // namespace
 
 bool is_expandable(const Kernel& kernel) {
-    return kernel.workspace > 0 && std::ranges::none_of(kernel.routines, has_guard);
+    return kernel.workspace > 0 && !kernel.has_loops() && std::ranges::none_of(kernel.routines, has_guard);
 }
 
 Kernel expanded(Kernel kernel) {

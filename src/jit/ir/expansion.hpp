@@ -5,7 +5,7 @@
 
 namespace hemera::jit {
 
-/// Whether the kernel passes values between calls, and has no guard.
+/// Whether the kernel passes values between calls, and has no guard and no loop.
 bool is_expandable(const Kernel& kernel);
 
 /// Returns an equivalent kernel of one routine and no workspace. The calls follow each other in their order, equal

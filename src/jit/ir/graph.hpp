@@ -14,7 +14,8 @@
 //    are.
 //
 // A graph describes the work for one point, and has no loops or branches. Each node is assigned once. The back end
-// repeats the graph for all points of a batch, with one point in each SIMD lane or GPU thread.
+// repeats the graph for all points of a batch, with one point in each SIMD lane or GPU thread. A loop (repetition.hpp)
+// lies between routines, in the list of their calls.
 #pragma once
 
 #include <bit>
@@ -55,6 +56,7 @@ enum class Op : std::uint8_t {
     store,        // b: column
     save,         // b: slice of the workspace, c: offset in it
     guard,        // Leaves the routine if the mask is false for all points of the vector.
+    repeat,       // Ends a routine. Goes back by b entries of the schedule if the mask is true for any point.
 
     add,
     multiply,
@@ -69,12 +71,14 @@ enum class Op : std::uint8_t {
     logical_and,
     logical_or,
     integer_add,
+    integer_less,
+    integer_equal,
     wide_multiply,  // Multiplies the low 32 bits of each input.
     bit_and,
     bit_xor,
 
     multiply_add,  // a * b + c
-    select,        // a ? b : c
+    select,        // a ? b : c, of reals or of integers
 };
 
 /// The number of inputs that an operation takes.
@@ -86,7 +90,7 @@ constexpr int arity(Op op) {
 
 /// Whether a node must be kept although no other node uses it.
 constexpr bool has_effect(Op op) {
-    return op == Op::store || op == Op::save || op == Op::guard;
+    return op == Op::store || op == Op::save || op == Op::guard || op == Op::repeat;
 }
 
 /// A reference to a node: the node's index times two, plus 1 if its value is negated. So negation costs nothing, and x

@@ -35,21 +35,28 @@ class Interpreter {
 
     void run(std::size_t point) {
         point_ = point;
-        kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
-            operands_ = operands;
-            nodes_ = kernel_.routines[routine].nodes;
-            values_.clear();
-            for (const Node& node : nodes_) {
-                if (node.op == Op::guard && bits(node.a) == 0) break;
-                const std::uint64_t value = execute(node);
-                values_.push_back(kernel_.is_single_precision && node.type == Type::real
-                                      ? bits_of(static_cast<float>(std::bit_cast<double>(value)))
-                                      : value);
-            }
-        });
+        for (std::size_t at = 0; at < kernel_.schedule.size();) {
+            const Routine& routine = kernel_.routines[kernel_.schedule[at]];
+            run(routine, kernel_.schedule.data() + at + 1);
+            at += 1 + routine.operands.size();
+            if (routine.loop_length() > 0 && bits(routine.nodes.back().a) != 0) at -= routine.loop_length();
+        }
     }
 
   private:
+    void run(const Routine& routine, const std::uint32_t* operands) {
+        operands_ = operands;
+        nodes_ = routine.nodes;
+        values_.clear();
+        for (const Node& node : nodes_) {
+            if (node.op == Op::guard && bits(node.a) == 0) break;
+            const std::uint64_t value = execute(node);
+            values_.push_back(kernel_.is_single_precision && node.type == Type::real
+                                  ? bits_of(static_cast<float>(std::bit_cast<double>(value)))
+                                  : value);
+        }
+    }
+
     static std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
     std::uint64_t bits(Ref ref) const { return values_[index_of(ref)] ^ (std::uint64_t{sign_of(ref)} << 63); }
     double real(Ref ref) const { return std::bit_cast<double>(bits(ref)); }
@@ -84,7 +91,9 @@ class Interpreter {
 
     /// With noise the product is rounded too, as it is where a compiler does not fuse the two.
     double multiply_add(double a, double b, double c) {
-        return noise_ == 0 ? std::fma(a, b, c) : computed(Op::add, computed(Op::multiply, a, b), c);
+        if (noise_ != 0) return computed(Op::add, computed(Op::multiply, a, b), c);
+        if (!kernel_.is_single_precision) return std::fma(a, b, c);
+        return std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
     }
 
     /// The value of one term of a sum. A compiler may fuse a product into one sum and round it for its other uses, so
@@ -106,7 +115,8 @@ class Interpreter {
             case Op::cell: return workspace_[operands_[node.a] + node.b];
             case Op::store: batch_[Column(operands_[node.b])][point_] = real(node.a); return 0;
             case Op::save: return workspace_[operands_[node.b] + node.c] = bits(node.a);
-            case Op::guard: return 0;
+            case Op::guard:
+            case Op::repeat: return 0;
             case Op::stream:
             case Op::broadcast:
             case Op::gather: return bits_of(gathered(node.b, bits(node.a) + node.c));
@@ -123,6 +133,8 @@ class Interpreter {
             case Op::logical_or: return bits(node.a) | bits(node.b);
             case Op::bit_xor: return bits(node.a) ^ bits(node.b);
             case Op::integer_add: return bits(node.a) + bits(node.b);
+            case Op::integer_less: return bits(node.a) < bits(node.b) ? 1 : 0;
+            case Op::integer_equal: return bits(node.a) == bits(node.b) ? 1 : 0;
             case Op::wide_multiply: return (bits(node.a) & low_half) * (bits(node.b) & low_half);
             case Op::add: {
                 const double first = term(node.a);

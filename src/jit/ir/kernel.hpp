@@ -3,8 +3,11 @@
 // A kernel is a few routines of straight-line code, and a schedule that lists their calls. Each call names its
 // operands: the columns, parameters and slices of the workspace that it works on. The workspace is the scratch memory
 // of one point. A cell of it holds one number, and a slice is a run of cells that one call writes.
+//
+// A call may close a loop, by going back to an earlier call of the schedule. Loops nest, and never overlap otherwise.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -38,6 +41,9 @@ struct Routine {
 
     /// The number of arithmetic operations for one point. A multiply-add counts as one.
     std::size_t operations() const;
+    /// If the routine closes a loop, this is the number of entries that the loop takes in the schedule, up to the last
+    /// operand of the routine's own call. Otherwise it is 0.
+    std::size_t loop_length() const { return !nodes.empty() && nodes.back().op == Op::repeat ? nodes.back().b : 0; }
     auto operator<=>(const Routine&) const = default;
 };
 
@@ -55,7 +61,7 @@ struct Kernel {
     std::vector<std::uint32_t> output_columns;
     /// The number of cells that one point needs to pass values between calls.
     std::size_t workspace = 0;
-    /// The number of arithmetic operations for one point, summed over all calls.
+    /// The number of arithmetic operations for one point, summed over all calls. A loop counts once.
     std::size_t operations = 0;
     /// If set, points whose value in this column is zero are left as they are.
     std::optional<Column> condition;
@@ -67,7 +73,9 @@ struct Kernel {
     bool is_exact = false;
     KernelUse use = KernelUse::batch;
 
-    /// Calls visit(routine index, operands) for each call in order.
+    bool has_loops() const { return std::ranges::any_of(routines, &Routine::loop_length); }
+
+    /// Calls visit(routine index, operands) once for each call, in order.
     template <class Visit>
     void for_each_call(Visit&& visit) const {
         for (std::size_t at = 0; at < schedule.size(); at += 1 + routines[schedule[at]].operands.size()) {

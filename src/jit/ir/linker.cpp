@@ -1,7 +1,9 @@
 #include "jit/ir/linker.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <queue>
 #include <set>
 #include <span>
 #include <unordered_map>
@@ -23,6 +25,7 @@ class Linker {
           nodes_(recording.main.nodes()),
           live_nodes_(nodes_.size()),
           live_calls_(recording.calls.size()),
+          call_ends_(recording.calls.size()),
           slice_of_node_(nodes_.size(), none) {
         for (const Recording::Call& call : recording.calls) slice_sizes_.push_back(call.results);
     }
@@ -35,10 +38,8 @@ class Linker {
             const Recording::Call& call = recording_.calls[i];
             add_segment(start, call.position);
             start = call.position;
-            kernel_.schedule.push_back(call.routine);
-            for (const Recording::Operand operand : operands_of(call)) {
-                kernel_.schedule.push_back(operand.is_main_node ? slice_of_node_[operand.index] : operand.index);
-            }
+            add_call(call);
+            call_ends_[i] = kernel_.schedule.size();
         }
         add_segment(start, static_cast<std::uint32_t>(nodes_.size()));
         keep_used_routines();
@@ -55,6 +56,18 @@ class Linker {
     }
     const std::vector<OperandKind>& kinds_of(const Recording::Call& call) const {
         return recording_.routines[call.routine].operands;
+    }
+
+    void add_call(const Recording::Call& call) {
+        const std::size_t start = kernel_.schedule.size();
+        kernel_.schedule.push_back(call.routine);
+        for (const Recording::Operand operand : operands_of(call)) {
+            kernel_.schedule.push_back(operand.is_main_node ? slice_of_node_[operand.index] : operand.index);
+        }
+        if (!call.loop_after) return;
+        Routine closing = recording_.routines[call.routine];
+        closing.nodes.back().b = static_cast<std::uint32_t>(kernel_.schedule.size() - call_ends_[*call.loop_after]);
+        kernel_.schedule[start] = recording_.add_routine(std::move(closing));
     }
 
     void give_slice(std::size_t node) {
@@ -82,9 +95,11 @@ class Linker {
                 }
             }
             if (next_call == 0 || recording_.calls[next_call - 1].position != i) continue;
-            if (live_calls_[--next_call]) {
+            const Recording::Call& call = recording_.calls[--next_call];
+            if (call.loop_after) live_calls_[next_call] = live_calls_[*call.loop_after];
+            if (live_calls_[next_call]) {
                 segment_end = i;
-                mark_operands(recording_.calls[next_call]);
+                mark_operands(call);
             }
         }
     }
@@ -172,32 +187,55 @@ class Linker {
         kernel_.output_columns.assign(outputs.begin(), outputs.end());
     }
 
-    /// Replaces each slice's number in the schedule by its first cell. A slice lives from its first mention to its
-    /// last.
-    void place_slices() {
-        const auto for_each_slice = [&](std::uint32_t routine, const std::uint32_t* operands, auto&& visit) {
-            const std::vector<OperandKind>& kinds = kernel_.routines[routine].operands;
-            const auto first = static_cast<std::size_t>(operands - kernel_.schedule.data());
-            for (std::size_t k = 0; k < kinds.size(); ++k) {
-                if (kinds[k] == OperandKind::slice) visit(first + k);
-            }
-        };
-        std::vector<std::size_t> last_mention(slice_sizes_.size());
-        kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
-            for_each_slice(routine, operands, [&](std::size_t at) { last_mention[kernel_.schedule[at]] = at; });
-        });
-        std::vector<std::uint32_t> places(slice_sizes_.size(), none);
-        WorkspaceAllocator workspace;
-        std::vector<std::uint32_t> ending;
+    /// Calls visit(place in the schedule) for each operand of a call that names a slice.
+    template <class Visit>
+    void for_each_slice(std::uint32_t routine, const std::uint32_t* operands, const Visit& visit) const {
+        const std::vector<OperandKind>& kinds = kernel_.routines[routine].operands;
+        const auto first = static_cast<std::size_t>(operands - kernel_.schedule.data());
+        for (std::size_t k = 0; k < kinds.size(); ++k) {
+            if (kinds[k] == OperandKind::slice) visit(first + k);
+        }
+    }
+
+    /// For each slice, the place in the schedule up to which it is needed. That is its last mention, or the end of a
+    /// loop that mentions it but did not make it, since the next round reads it again.
+    std::vector<std::size_t> ends_of_slices() const {
+        std::vector<std::size_t> starts(slice_sizes_.size());
+        std::vector<std::size_t> ends(slice_sizes_.size());
         kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
             for_each_slice(routine, operands, [&](std::size_t at) {
+                if (std::exchange(ends[kernel_.schedule[at]], at) == 0) starts[kernel_.schedule[at]] = at;
+            });
+            const Routine& called = kernel_.routines[routine];
+            if (called.loop_length() == 0) return;
+            const auto loop_end = static_cast<std::size_t>(operands - kernel_.schedule.data()) + called.operands.size();
+            const std::size_t loop_start = loop_end - called.loop_length();
+            for (std::size_t slice = 0; slice < ends.size(); ++slice) {
+                if (starts[slice] < loop_start && ends[slice] >= loop_start) ends[slice] = loop_end;
+            }
+        });
+        return ends;
+    }
+
+    /// Replaces each slice's number in the schedule by its first cell.
+    void place_slices() {
+        const std::vector<std::size_t> ends = ends_of_slices();
+        std::vector<std::uint32_t> places(slice_sizes_.size(), none);
+        WorkspaceAllocator workspace;
+        using Ending = std::pair<std::size_t, std::uint32_t>;
+        std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings;
+        kernel_.for_each_call([&](std::uint32_t routine, const std::uint32_t* operands) {
+            const auto first = static_cast<std::size_t>(operands - kernel_.schedule.data());
+            for (; !endings.empty() && endings.top().first < first; endings.pop())
+                workspace.give_back(places[endings.top().second], slice_sizes_[endings.top().second]);
+            for_each_slice(routine, operands, [&](std::size_t at) {
                 const std::uint32_t slice = kernel_.schedule[at];
-                if (places[slice] == none) places[slice] = workspace.take(slice_sizes_[slice]);
-                if (last_mention[slice] == at) ending.push_back(slice);
+                if (places[slice] == none) {
+                    places[slice] = workspace.take(slice_sizes_[slice]);
+                    endings.emplace(ends[slice], slice);
+                }
                 kernel_.schedule[at] = places[slice];
             });
-            for (const std::uint32_t slice : ending) workspace.give_back(places[slice], slice_sizes_[slice]);
-            ending.clear();
         });
         kernel_.workspace = workspace.size();
     }
@@ -206,6 +244,8 @@ class Linker {
     const std::vector<Node>& nodes_;
     std::vector<bool> live_nodes_;
     std::vector<bool> live_calls_;
+    /// For each call that has been scheduled, the place in the schedule that follows it.
+    std::vector<std::size_t> call_ends_;
     /// For each node of the main graph, the slice that holds its value, or `none`.
     std::vector<std::uint32_t> slice_of_node_;
     /// The number of cells in each slice. Slice i holds the results of call i, and those of single nodes follow.

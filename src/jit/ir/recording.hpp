@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -24,6 +25,9 @@ struct Recording {
         std::uint32_t results;
         /// The index in `operands` at which the call's operands start.
         std::uint32_t first_operand;
+        /// If the call closes a loop, this is the index of the call that the loop follows. The two write the same
+        /// slice, which is that of the earlier one.
+        std::optional<std::uint32_t> loop_after{};
     };
     /// The index of a column, a parameter or a slice. If `is_main_node` is set, it is the index of a node of the main
     /// graph, for which the linker makes a slice.
@@ -55,6 +59,8 @@ struct Recording {
     std::vector<Routine> routines;
     std::vector<double> parameters;
     std::vector<Table> tables;
+    /// While the body of a loop is traced, this is the mask of the points whose results will be discarded.
+    std::optional<Ref> idle_points;
     /// The derivatives that with_derivatives() has set, keyed by the index of a node of the main graph. Each pair is a
     /// variable and the derivative with respect to it.
     std::unordered_map<std::size_t, std::vector<std::pair<Ref, Ref>>> derivatives;

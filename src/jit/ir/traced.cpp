@@ -214,6 +214,16 @@ Integer operator>>(Integer a, unsigned bits) {
 Integer wide_multiply(Integer a, Integer b) {
     return integer_node(Op::wide_multiply, a.ref, b.ref);
 }
+Mask operator<(Integer a, Integer b) {
+    return mask_node(Op::integer_less, a.ref, b.ref);
+}
+Mask equal(Integer a, Integer b) {
+    return mask_node(Op::integer_equal, a.ref, b.ref);
+}
+Integer select(Mask condition, Integer if_true, Integer if_false) {
+    if (condition.is_constant()) return condition.is(true) ? if_true : if_false;
+    return {graph().intern({Op::select, Type::integer, condition.ref(), if_true.ref, if_false.ref})};
+}
 
 Real gather(const Table& table, Integer index, std::size_t offset) {
     return real_node(Op::gather, index.ref, Recording::current().add_table(table), narrow(offset));

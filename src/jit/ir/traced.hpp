@@ -121,6 +121,9 @@ Integer operator^(Integer a, Integer b);
 Integer operator>>(Integer a, unsigned bits);
 /// Returns the 64-bit product of the low 32 bits of a and of b.
 Integer wide_multiply(Integer a, Integer b);
+Mask operator<(Integer a, Integer b);
+Mask equal(Integer a, Integer b);
+Integer select(Mask condition, Integer if_true, Integer if_false);
 
 /// Returns table[index + offset]. The index must be valid for every point, even where a select() discards the result.
 Real gather(const Table& table, Integer index, std::size_t offset = 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <stdexcept>
 #include <utility>
 
 #include "core/support/interrupt.hpp"
@@ -164,6 +165,7 @@ class BlockPlanner {
 }  // namespace
 
 BlockPlan plan_blocks(const Kernel& kernel, const BlockLimits& limits, std::optional<BlockShape> shape) {
+    if (kernel.has_loops()) throw std::logic_error("a GPU runs loops only in the kernels of plans on lists");
     const BlockPlanner planner(kernel, limits);
     if (planner.calls() <= 1) return planner.plan({limits.lanes, 1, 1}, false);
     BlockPlan best{};

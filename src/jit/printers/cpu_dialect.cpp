@@ -9,7 +9,7 @@ namespace hemera::jit {
 namespace {
 
 // Special instructions are written as inline assembly, which GCC and Clang both accept. Parsing <immintrin.h> would
-// take longer than compiling most kernels.
+// take longer than compiling most kernels. SSE4.2 has no fused multiply-add, so exact kernels call the C library's.
 constexpr std::string_view common_prelude = R"(
 #if SINGLE
 typedef float number;
@@ -46,7 +46,8 @@ struct frame { double* columns; unsigned long stride; const double* arguments; c
 #define GATHER(table, index, offset) h_gather(frame->tables[table] + (offset), index)
 #define STREAM(table, index, offset) h_stream(frame->tables[table] + (offset) + (index)[0])
 #define GUARD(m) if (!h_any(m)) return end
-#define h_fma(a, b, c) ((a) * (b) + (c))
+#define REPEAT(m, length) if (h_any(m)) return end - (length)
+#define h_select_integer(m, a, b) ((integer)h_select(m, (real)(a), (real)(b)))
 #define h_not(m) (~(m))
 #define h_abs(x) ((real)((mask)(x) & ~(mask)REAL(-0.0)))
 #define h_to_integer(x) ((integer)((x) + 0x1p52) & 0xfffffffffffffUL)
@@ -73,14 +74,28 @@ INLINE integer h_wide_multiply(integer a, integer b) { return (a & 0xffffffffUL)
 UNARY(h_sqrt, "fsqrt %0" NEON_LANES ", %1" NEON_LANES, "w")
 UNARY(h_floor, "frintm %0" NEON_LANES ", %1" NEON_LANES, "w")
 #endif
+
+#if !EXACT
+#define h_fma(a, b, c) ((a) * (b) + (c))
+#elif defined(__x86_64__)
+static __attribute__((noinline, const)) real h_fma(real a, real b, real c) {
+    for (int i = 0; i < LANES << SINGLE; ++i) c[i] = SINGLE ? __builtin_fmaf(a[i], b[i], c[i]) : __builtin_fma(a[i], b[i], c[i]);
+    return c;
+}
+#else
+INLINE real h_fma(real a, real b, real c) {
+    __asm__("fmla %0" NEON_LANES ", %1" NEON_LANES ", %2" NEON_LANES : "+w"(c) : "w"(a), "w"(b));
+    return c;
+}
+#endif
 )";
 
 }  // namespace
 
-std::string cpu_prelude(bool single_precision) {
-    std::string text =
-        fmt::format("#define LANES {}\n#define SINGLE {:d}{}", c_vector_width, single_precision, common_prelude);
-    const std::string_view vector = single_precision ? "f4" : "d2";
+std::string cpu_prelude(CpuArithmetic arithmetic) {
+    std::string text = fmt::format("#define LANES {}\n#define SINGLE {:d}\n#define EXACT {:d}{}", c_vector_width,
+                                   arithmetic.is_single_precision, arithmetic.is_exact, common_prelude);
+    const std::string_view vector = arithmetic.is_single_precision ? "f4" : "d2";
     for (const std::string_view function : {"log", "sin", "cos", "tan", "atan", "exp", "atan2", "pow"}) {
         text +=
             fmt::format("real h_{}({}) __asm__(\"{}\") __attribute__((const));\n", function,

@@ -2,6 +2,7 @@
 // machine code itself: ARM, and x86 without AVX2.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -21,13 +22,21 @@ struct CpuFrame {
     const double* const* tables;
 };
 
-/// A compiled routine. It works on one vector of points, and returns the address after its last operand. The operand
+/// A compiled routine. It works on one vector of points, and returns the address of the next call. The operand
 /// for a slice is that slice's distance from `workspace`, in doubles.
 using CpuRoutine = const std::uint32_t* (*)(double* workspace, const double* parameters, const std::uint32_t* operands,
                                             const CpuFrame* frame);
 
+/// What all routines of a C file have in common. The members are those of a Kernel.
+struct CpuArithmetic {
+    bool is_single_precision = false;
+    bool is_exact = false;
+
+    auto operator<=>(const CpuArithmetic&) const = default;
+};
+
 /// Returns the start of a C file, which defines all that print_statements() needs.
-std::string cpu_prelude(bool single_precision);
+std::string cpu_prelude(CpuArithmetic arithmetic);
 
 /// Wraps the printed statements of a routine with that many operands in a function of the type CpuRoutine.
 std::string cpu_function(std::string_view name, std::string_view statements, std::size_t operands);

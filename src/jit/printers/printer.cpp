@@ -17,8 +17,8 @@ std::string_view name_of(Type type) {
 }
 
 /// Returns the format of an operation's expression, in which {0}, {1} and {2} stand for the node's fields.
-std::string_view pattern_of(Op op) {
-    switch (op) {
+std::string_view pattern_of(const Node& node) {
+    switch (node.op) {
         case Op::load: return "LOAD({0})";
         case Op::parameter: return "PARAMETER({0})";
         case Op::argument: return "ARGUMENT({0})";
@@ -40,6 +40,7 @@ std::string_view pattern_of(Op op) {
         case Op::stream: return "STREAM({1}, {0}, {2})";
         case Op::store: return "STORE({1}, {0})";
         case Op::guard: return "GUARD({0})";
+        case Op::repeat: return "REPEAT({0}, {1})";
         case Op::add:
         case Op::integer_add: return "{0} + {1}";
         case Op::multiply: return "{0} * {1}";
@@ -48,8 +49,10 @@ std::string_view pattern_of(Op op) {
         case Op::max: return "h_max({0}, {1})";
         case Op::atan2: return "h_atan2({0}, {1})";
         case Op::pow: return "h_pow({0}, {1})";
+        case Op::integer_less:
         case Op::less: return "{0} < {1}";
         case Op::less_equal: return "{0} <= {1}";
+        case Op::integer_equal:
         case Op::equal: return "{0} == {1}";
         case Op::logical_and:
         case Op::bit_and: return "{0} & {1}";
@@ -57,7 +60,8 @@ std::string_view pattern_of(Op op) {
         case Op::wide_multiply: return "h_wide_multiply({0}, {1})";
         case Op::bit_xor: return "{0} ^ {1}";
         case Op::multiply_add: return "h_fma({0}, {1}, {2})";
-        case Op::select: return "h_select({0}, {1}, {2})";
+        case Op::select:
+            return node.type == Type::integer ? "h_select_integer({0}, {1}, {2})" : "h_select({0}, {1}, {2})";
         default: throw std::logic_error("an operation has no printed form");
     }
 }
@@ -111,7 +115,7 @@ class Printer {
             case Op::constant: return literal(node);
             case Op::cell: return converted("FROM", fmt::format("CELL({}, {})", node.a, node.b));
             case Op::save: return fmt::format("CELL({}, {}) = {}", node.b, node.c, converted("TO", value(node.a)));
-            default: return fmt::format(fmt::runtime(pattern_of(node.op)), field(0), field(1), field(2));
+            default: return fmt::format(fmt::runtime(pattern_of(node)), field(0), field(1), field(2));
         }
     }
 
@@ -130,6 +134,7 @@ std::string scalar_operations() {
 #define h_fma(a, b, c) ((a) * (b) + (c))
 #define h_not(m) (!(m))
 #define h_select(m, a, b) ((m) ? (a) : (b))
+#define h_select_integer h_select
 #define h_min(a, b) ((a) < (b) ? (a) : (b))
 #define h_max(a, b) ((a) > (b) ? (a) : (b))
 #define h_abs fabs

@@ -21,7 +21,7 @@ enum class CellReads : std::uint8_t { at_each_use, once };
 ///   data       LOAD(k), STORE(k, x), PARAMETER(k), ARGUMENT(i), SLICE(k), CELL(k, i),
 ///              GATHER(table, index, offset), STREAM(table, index, offset)
 ///   cells      TO_CELL_integer(x), FROM_CELL_integer(x), TO_CELL_mask(x), FROM_CELL_mask(x)
-///   control    GUARD(mask)
+///   control    GUARD(mask), REPEAT(mask, length of the loop in the schedule)
 ///   functions  h_sqrt(x), h_select(mask, a, b) and so on, for each operation that has no C operator
 std::string print_statements(const Routine& routine, CellReads reads);
 

@@ -44,6 +44,7 @@ enum class Form : std::uint8_t {
     write_cell,    // operand: the slice; offset: the cell in it
     write_column,  // operand: the column
     guard,
+    repeat,  // offset: the length of the loop in the schedule
 };
 
 /// One step of a routine. Its inputs are the results of earlier instructions. Unlike the inputs of a node, they carry

@@ -87,7 +87,8 @@ class RoutineWriter {
                 if (!instructions_[a].lies_in_memory()) registers_.note_stored(a, current_);
                 return;
             }
-            case Form::guard: return write_guard(registers_.load(a));
+            case Form::guard: return guards_.push_back(jump_if_none(registers_.load(a)));
+            case Form::repeat: return write_repeat(registers_.load(a), instruction.offset);
             default: return;
         }
     }
@@ -155,14 +156,23 @@ class RoutineWriter {
         code_.byte(mask_register << 4);
     }
 
-    void write_guard(unsigned mask) {
+    /// Writes a jump that is taken if the mask is false in all lanes.
+    std::size_t jump_if_none(unsigned mask) {
         if (code_.is_avx512()) {
             code_.vector(vpmov_to_mask, k1, 0, in_register(mask));
             code_.vex(kortestw, k1, 0, in_register(k1), Width::xmm);
         } else {
             code_.vector(vptest, mask, 0, in_register(mask));
         }
-        guards_.push_back(code_.jump_if_zero());
+        return code_.jump_if_zero();
+    }
+
+    /// The routine's last jump then goes to the first call of the loop. No operand can be read in between.
+    void write_repeat(unsigned mask, std::uint32_t loop_length) {
+        HEMERA_EXPECT(current_ + 1 == instructions_.size());
+        const std::size_t finished = jump_if_none(mask);
+        code_.load_address(operands_register, at(operands_register, -4 * std::int64_t{loop_length}));
+        code_.land(finished);
     }
 
     /// Writes a call of SLEEF. The arguments go in the first vector registers, and no vector register survives the

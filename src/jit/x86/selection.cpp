@@ -39,6 +39,8 @@ constexpr Opcode vcmp = packed(0xc2);
 constexpr Opcode vpsrlq = on_integers(0x73);
 constexpr Opcode vpaddq = on_integers(0xd4);
 constexpr Opcode vpmuludq = on_integers(0xf4);
+constexpr Opcode vpcmpeqq{Opcode::of_64_bits, Opcode::x0f38, 0x29};
+constexpr Opcode vpcmpgtq{Opcode::of_64_bits, Opcode::x0f38, 0x37};
 
 enum Predicate : std::uint8_t { equal, less, less_equal };
 
@@ -115,6 +117,11 @@ class InstructionSelector {
         return entry->second;
     }
 
+    /// AVX2 compares only signed integers. Flipping the top bit gives unsigned ones the same order.
+    Value as_signed(Ref ref) {
+        return value_of(emit({Form::commutative, vxor}, {exact(ref), bits(std::uint64_t{1} << 63)}));
+    }
+
     Signed on_exact(const Instruction& instruction, const Node& node) {
         if (jit::arity(node.op) == 1) return emit(instruction, {exact(node.a)});
         return emit(instruction, {exact(node.a), exact(node.b)});
@@ -157,6 +164,7 @@ class InstructionSelector {
             case Op::store: return on_exact({.form = Form::write_column, .operand = node.b}, node);
             case Op::save: return on_exact({.form = Form::write_cell, .operand = node.b, .offset = node.c}, node);
             case Op::guard: return on_exact({Form::guard}, node);
+            case Op::repeat: return on_exact({.form = Form::repeat, .offset = node.b}, node);
             case Op::gather: return on_exact({.form = Form::gather, .operand = node.b, .offset = node.c}, node);
             case Op::stream: return on_exact({.form = Form::stream, .operand = node.b, .offset = node.c}, node);
             case Op::broadcast: return on_exact({.form = Form::broadcast, .operand = node.b, .offset = node.c}, node);
@@ -183,6 +191,8 @@ class InstructionSelector {
             case Op::logical_or: return on_exact({Form::commutative, vor}, node);
             case Op::bit_xor: return on_exact({Form::commutative, vxor}, node);
             case Op::integer_add: return on_exact({Form::commutative, vpaddq}, node);
+            case Op::integer_less: return emit({Form::compare, vpcmpgtq}, {as_signed(node.b), as_signed(node.a)});
+            case Op::integer_equal: return on_exact({Form::compare, vpcmpeqq}, node);
             case Op::wide_multiply: return on_exact({Form::commutative, vpmuludq}, node);
             case Op::shift_right: return on_exact({Form::shift, vpsrlq, static_cast<std::uint8_t>(node.b)}, node);
             case Op::to_integer: {

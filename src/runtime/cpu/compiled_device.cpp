@@ -17,6 +17,7 @@ namespace hemera {
 namespace {
 
 using jit::c_vector_width;
+using jit::CpuArithmetic;
 using jit::CpuRoutine;
 using jit::Kernel;
 using jit::Routine;
@@ -38,6 +39,10 @@ struct LoadedRoutine {
 };
 
 using LoadedRoutines = std::map<Routine, LoadedRoutine>;
+
+CpuArithmetic arithmetic_of(const Kernel& kernel) {
+    return {kernel.is_single_precision, kernel.is_exact};
+}
 
 class CompiledProgram : public VectorProgram {
   public:
@@ -89,11 +94,13 @@ class CompiledDevice : public HostDevice {
 
     Programs load(std::vector<Kernel> kernels) override {
         std::vector<SourceFile> files;
-        for (const bool single_precision : {false, true}) add_files(files, kernels, single_precision);
+        for (const bool is_single_precision : {false, true}) {
+            for (const bool is_exact : {false, true}) add_files(files, kernels, {is_single_precision, is_exact});
+        }
         team.for_each(files.size(), [&](std::size_t i) { compile(files[i]); });
         Programs programs;
         for (Kernel& kernel : kernels) {
-            const LoadedRoutines& loaded = loaded_[kernel.is_single_precision];
+            const LoadedRoutines& loaded = loaded_[arithmetic_of(kernel)];
             programs.push_back(std::make_shared<CompiledProgram>(std::move(kernel), loaded));
         }
         return programs;
@@ -101,28 +108,27 @@ class CompiledDevice : public HostDevice {
 
   private:
     struct SourceFile {
-        bool single_precision;
+        CpuArithmetic arithmetic;
         std::vector<LoadedRoutines::iterator> routines{};
         std::size_t nodes = 0;
     };
 
-    /// Distributes over new source files the routines of that precision that are not loaded yet.
-    void add_files(std::vector<SourceFile>& files, const std::vector<Kernel>& kernels, bool single_precision) {
-        LoadedRoutines& loaded = loaded_[single_precision];
+    /// Distributes over new source files the routines with that arithmetic that are not loaded yet.
+    void add_files(std::vector<SourceFile>& files, const std::vector<Kernel>& kernels, CpuArithmetic arithmetic) {
+        LoadedRoutines& loaded = loaded_[arithmetic];
         // A load that failed may have left entries without code.
         std::erase_if(loaded, [](const auto& entry) { return !entry.second.library; });
-        SourceFile shared{single_precision};
+        SourceFile shared{arithmetic};
         for (const Kernel& kernel : kernels) {
-            if (kernel.is_single_precision != single_precision) continue;
+            if (arithmetic_of(kernel) != arithmetic) continue;
             for (const Routine& routine : kernel.routines) {
                 const auto [entry, is_new] = loaded.try_emplace(routine);
                 if (!is_new) continue;
-                SourceFile& file = routine.nodes.size() >= nodes_for_own_file
-                                       ? files.emplace_back(SourceFile{single_precision})
-                                       : shared;
+                SourceFile& file =
+                    routine.nodes.size() >= nodes_for_own_file ? files.emplace_back(SourceFile{arithmetic}) : shared;
                 file.routines.push_back(entry);
                 file.nodes += routine.nodes.size();
-                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {single_precision}));
+                if (shared.nodes >= nodes_per_file) files.push_back(std::exchange(shared, {arithmetic}));
             }
         }
         if (!shared.routines.empty()) files.push_back(std::move(shared));
@@ -131,23 +137,25 @@ class CompiledDevice : public HostDevice {
     void compile(const SourceFile& file) const {
         throw_if_interrupted();
         const auto name = [](std::size_t i) { return fmt::format("routine{}", i); };
-        std::string source = jit::cpu_prelude(file.single_precision);
+        std::string source = jit::cpu_prelude(file.arithmetic);
         for (std::size_t i = 0; i < file.routines.size(); ++i) {
             const Routine& routine = file.routines[i]->first;
             source += jit::cpu_function(name(i), jit::print_statements(routine, jit::CellReads::at_each_use),
                                         routine.operands.size());
         }
-        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations", "-ffp-contract=fast",
+        std::vector<std::string> flags{"-O1", "-fexpensive-optimizations",
+                                       file.arithmetic.is_exact ? "-ffp-contract=off" : "-ffp-contract=fast",
                                        "-fno-stack-protector"};
         if (is_x86) flags.emplace_back("-msse4.2");
+        if (is_x86 && file.arithmetic.is_exact) flags.insert(flags.end(), {"-Wl,--no-as-needed", "-lm"});
         const std::shared_ptr<Library> library = compile_and_load(source, flags);
         for (std::size_t i = 0; i < file.routines.size(); ++i) {
             file.routines[i]->second = {library->function<std::remove_pointer_t<CpuRoutine>>(name(i)), library};
         }
     }
 
-    /// The routines that have been compiled. The key says whether they are in single precision.
-    std::map<bool, LoadedRoutines> loaded_;
+    /// The routines that have been compiled.
+    std::map<CpuArithmetic, LoadedRoutines> loaded_;
 };
 
 }  // namespace
