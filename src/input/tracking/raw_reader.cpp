@@ -1,0 +1,137 @@
+#include "input/tracking/raw_reader.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/support/error.hpp"
+
+namespace hemera {
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::size_t word_bytes = 4;
+constexpr std::size_t board_header_bytes = 8;
+constexpr std::size_t board_trailer_bytes = 8;
+constexpr std::size_t most_boards_in_event = 1 << 16;
+
+std::uint32_t word_at(const char* bytes) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/// The board's place in Readout::boards, or their number if it is not among them.
+std::size_t index_of_board(const tracker::Readout& readout, std::uint32_t number) {
+    const auto found = std::ranges::lower_bound(readout.boards, number);
+    return found != readout.boards.end() && *found == number ? found - readout.boards.begin() : readout.boards.size();
+}
+
+}  // namespace
+
+RawReader::RawReader(std::filesystem::path path, const tracker::Readout& readout)
+    : file_(std::move(path)), readout_(readout), buffer_(1 << 20) {}
+
+bool RawReader::reaches(std::uint64_t place) {
+    while (buffered_to_ < place && !has_ended_) {
+        if (buffered_to_ - buffered_from_ == buffer_.size()) {
+            const std::size_t kept = buffered_to_ - next_;
+            std::memmove(buffer_.data(), buffer_.data() + (next_ - buffered_from_), kept);
+            buffered_from_ = next_;
+            if (2 * kept > buffer_.size()) buffer_.resize(2 * buffer_.size());
+        }
+        std::size_t count = 0;
+        try {
+            count = file_.read(std::span(buffer_).subspan(buffered_to_ - buffered_from_));
+        } catch (const InputError& error) {
+            read_fault_ = error.what();
+        }
+        buffered_to_ += count;
+        has_ended_ = count == 0;
+    }
+    return buffered_to_ >= place;
+}
+
+std::uint32_t RawReader::number_at(std::uint64_t place) const {
+    return word_at(&buffer_[place - buffered_from_]);
+}
+
+RawReader::Extent RawReader::extent_from(std::uint64_t start) {
+    const auto cut_short = [] { return Extent{0, "the file ends inside the event"}; };
+    std::uint64_t end = start + word_bytes;
+    if (!reaches(end)) return cut_short();
+    const std::uint32_t boards = number_at(start);
+    if (boards > most_boards_in_event) return {0, fmt::format("it claims to have {} boards", boards)};
+    std::vector<bool> is_seen(readout_.boards.size() + 1);
+    for (std::uint32_t i = 0; i < boards; ++i) {
+        if (!reaches(end + 2 * word_bytes)) return cut_short();
+        const std::uint32_t number = number_at(end);
+        const std::uint32_t length = number_at(end + word_bytes);
+        end += 2 * word_bytes + length;
+        if (length % word_bytes != 0 || (length != 0 && length < board_header_bytes + board_trailer_bytes))
+            return {0, fmt::format("board {} has the impossible length {}", number, length)};
+        if (end - start > most_event_megabytes << 20)
+            return {0, fmt::format("board {} makes it longer than {} MB", number, most_event_megabytes)};
+        const std::size_t index = index_of_board(readout_, number);
+        if (is_seen[index]) return {0, fmt::format("it has board {} twice", number)};
+        is_seen[index] = index < readout_.boards.size();
+    }
+    return reaches(end) ? Extent{end, ""} : cut_short();
+}
+
+bool RawReader::is_event_or_end(std::uint64_t start) {
+    return !reaches(start + 1) || extent_from(start).fault.empty();
+}
+
+/// An event with all boards is recognised even if it is damaged too. Any other must be sound, and so must the next.
+bool RawReader::looks_like_start(std::uint64_t start) {
+    if (!reaches(start + 2 * word_bytes)) return false;
+    const std::size_t boards = number_at(start);
+    if (boards == 0 || boards > most_boards_in_event) return false;
+    if (index_of_board(readout_, number_at(start + word_bytes)) == readout_.boards.size()) return false;
+    if (boards == readout_.boards.size()) return true;
+    const Extent extent = extent_from(start);
+    return extent.fault.empty() && is_event_or_end(extent.end);
+}
+
+std::optional<RawEvent> RawReader::next() {
+    const std::uint64_t start = next_;
+    if (!reaches(start + 1) && read_fault_.empty()) return std::nullopt;
+    Extent extent = extent_from(start);
+    if (!extent.fault.empty()) {
+        while (reaches(next_ + 1) && (next_ == start || !looks_like_start(next_))) ++next_;
+        if (next_ == buffered_to_ && !read_fault_.empty()) extent.fault = std::exchange(read_fault_, "");
+        return RawEvent{.offset = start, .fault = extent.fault};
+    }
+    // An event that was cut short in its last board seems sound, but has taken the start of the next one.
+    if (!is_event_or_end(extent.end) && !looks_like_start(extent.end)) {
+        for (std::uint64_t place = start + 1; place < extent.end; ++place) {
+            if (!looks_like_start(place)) continue;
+            next_ = place;
+            return RawEvent{.offset = start, .fault = "the next event starts inside it"};
+        }
+    }
+    next_ = extent.end;
+    return RawEvent{.bytes = {&buffer_[start - buffered_from_], extent.end - start}, .offset = start};
+}
+
+std::vector<double> words_of(std::string_view event, const tracker::Readout& readout) {
+    std::vector<double> words(event.size() / word_bytes);
+    std::size_t count = 0;
+    for (event.remove_prefix(word_bytes); !event.empty();) {
+        const double board = 0x1p32 * static_cast<double>(index_of_board(readout, word_at(event.data())));
+        const std::string_view content = event.substr(2 * word_bytes, word_at(&event[word_bytes]));
+        for (std::size_t at = board_header_bytes; at + board_trailer_bytes < content.size(); at += word_bytes) {
+            const std::uint32_t word = word_at(&content[at]);
+            words[count] = board + word;
+            count += word != 0 ? 1 : 0;
+        }
+        event.remove_prefix(2 * word_bytes + content.size());
+    }
+    words.resize(count);
+    return words;
+}
+
+}  // namespace hemera
