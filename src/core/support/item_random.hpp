@@ -28,7 +28,8 @@ class ItemRandom {
         weighing,
         toys,
         decaying,
-        lifetimes
+        lifetimes,
+        simulating
     };
 
     ItemRandom(std::uint64_t seed, Purpose purpose, std::uint64_t item)
