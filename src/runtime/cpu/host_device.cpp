@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/cpu/compaction.hpp"
+#include "runtime/cpu/list_runner.hpp"
 
 namespace hemera {
 
@@ -24,7 +25,7 @@ struct SweepPart {
 
 class HostQueue : public Queue {
   public:
-    explicit HostQueue(const Device& device) : device_(device) {}
+    explicit HostQueue(const Device& device) : device_(device), lists_(device) {}
 
     void start(const Sweeps& sweeps) override { groups_ = start_by_recipe(sweeps); }
 
@@ -44,6 +45,7 @@ class HostQueue : public Queue {
     /// Runs sweeps that have the same recipe. A batch may hold several of them, and a sweep may span several batches.
     void run(const Sweeps& sweeps) {
         const Recipe& recipe = *sweeps[0]->recipe;
+        if (recipe.plan) return lists_.run(sweeps);
         std::size_t points_left = 0;
         for (const Sweep* sweep : sweeps) points_left += sweep->points();
         uniform_values_.clear();
@@ -158,6 +160,7 @@ class HostQueue : public Queue {
     }
 
     const Device& device_;
+    lists::HostRunner lists_;
     std::vector<Sweeps> groups_;
     Batch batch_;
     Compaction compaction_;

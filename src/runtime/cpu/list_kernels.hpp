@@ -1,0 +1,37 @@
+// Runs the kernels of a plan on lists on one core. It takes a few hundred rows at a time, which stay in the cache.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/cpu/host_device.hpp"
+#include "runtime/cpu/list_memory.hpp"
+#include "runtime/device/list_sizes.hpp"
+
+namespace hemera::lists {
+
+/// Each function reserves and writes the arrays of one step. Those that run a test return the number of rows that have
+/// passed it, and stop early once that is above `room`.
+class HostKernels {
+  public:
+    HostKernels(const Device& device, HostArrays& arrays) : device_(device), arrays_(arrays) {}
+
+    void map(const Map& map, const Recipe& recipe, const ListSizes& sizes);
+    std::size_t choose(const Choose& choose, const Recipe& recipe, const ListSizes& sizes, std::size_t room);
+    std::size_t expand(const Expand& expand, const Recipe& recipe, const ListSizes& sizes, std::size_t room);
+
+  private:
+    void bind(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes, std::size_t results);
+    void run_on_rows(const KernelCall& call, std::size_t first, std::size_t count);
+    std::size_t append_passed(const KernelCall& test, std::size_t rows, ArrayId source, std::optional<ArrayId> partner);
+
+    const Device& device_;
+    HostArrays& arrays_;
+    const HostProgram* program_ = nullptr;
+    Batch batch_;
+    std::vector<std::span<const double>> tables_;
+    std::vector<double> arguments_;
+};
+
+}  // namespace hemera::lists
