@@ -30,11 +30,6 @@ std::size_t place_in(std::vector<Value>& values, const Value& value) {
 
 }  // namespace
 
-Constants::Constants(std::vector<double> values) {
-    values.insert(values.end(), padding, values.empty() ? 0 : double{values.back()});
-    table_ = std::make_shared<const std::vector<double>>(std::move(values));
-}
-
 void ListTracer::stage(std::string name) {
     stage_ = place_in(plan_.stages, name);
 }

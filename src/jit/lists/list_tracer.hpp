@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "jit/ir/traced_values.hpp"
+#include "jit/lists/constants.hpp"
 #include "jit/lists/list_plan.hpp"
 
 namespace hemera::lists {
@@ -31,16 +32,6 @@ struct Array {
 
     /// The row must be valid for every point, even where a select() discards the result.
     Real operator[](Real row) const { return jit::look_up(table, row); }
-};
-
-/// Numbers that are the same for all sweeps, such as one for each module of a detector.
-class Constants {
-  public:
-    explicit Constants(std::vector<double> values);
-    Real operator[](Real row) const { return jit::look_up(table_, row); }
-
-  private:
-    jit::Table table_;
 };
 
 /// A traced value (traced_values.hpp) for each row of a list, with one array for each of its numbers.

@@ -51,7 +51,7 @@ struct OutputTable {
 ///   candidates  n, and hit0, hit1, ... Only with `keeps_stages`
 ///   tracks      charge, pt, eta, phi, d0, z0, chi2, ndf, q_over_pt, cot_theta, var_phi, var_d0, var_q_over_pt,
 ///               var_cot_theta, var_z0, cov_phi_d0, cov_phi_q_over_pt, cov_d0_q_over_pt, cov_cot_theta_z0, vertex, n,
-///               and hit0, hit1, ... from the inside, with -1 beyond the last. They are ordered by their hits. The
+///               and hit0, hit1, ... from the inside, with -1 beyond the last. Their first hits order them. The
 ///               point nearest to the beam is (d0 sin phi, -d0 cos phi, z0). `vertex` is a row of `vertices`, or -1
 ///   vertices    z, var_z, chi2, ndf, tracks, sum_pt2. The greatest sum of pT^2 comes first
 ///   counts      inputs, bad_inputs, hits, doublets, links, candidates, tracks, vertices. It has one row

@@ -1,0 +1,49 @@
+// Short series of steps that many plans on lists need.
+#pragma once
+
+#include "jit/lists/list_tracer.hpp"
+
+namespace hemera::lists {
+
+/// The number of each row.
+inline Array row_numbers(ListTracer& plan, ListId list) {
+    return plan.map(list, [](Real row) { return row; });
+}
+
+/// Copies to each row of a list the values of the row that it names.
+template <class Values>
+auto taken(ListTracer& plan, const Values& values, const Array& rows) {
+    return plan.map(rows.list, [&](Real row) { return values[rows[row]]; });
+}
+
+inline Arrays<Range> ranges_between(const Array& first, const Array& end) {
+    return {first.list, {first, end}};
+}
+
+/// For each query, the rows whose key equals it. The keys must be whole numbers in ascending order.
+inline Arrays<Range> rows_with_key(ListTracer& plan, const Array& keys, const Array& queries) {
+    const Array first = plan.search(keys, queries);
+    return ranges_between(first, plan.search(keys, plan.map(queries.list, [&](Real row) { return queries[row] + 1; })));
+}
+
+/// For each row of `owners`, the rows that name it in `owner`, which must be in ascending order.
+inline Arrays<Range> rows_of_each(ListTracer& plan, ListId owners, const Array& owner) {
+    const Array first = plan.search(owner, row_numbers(plan, owners));
+    return ranges_between(first, plan.map(owners, [&](Real row) {
+        const Real last = plan.size_of(owners) - 1;
+        return select(row < last, first[min(row + 1, last)], plan.size_of(owner.list));
+    }));
+}
+
+/// For each range of owners, the rows that name one of them in `owner`, which must be in ascending order.
+inline Arrays<Range> rows_of_ranges(ListTracer& plan, const Arrays<Range>& owners, const Array& owner) {
+    const Array first = plan.search(owner, owners.field(&Range::first));
+    return ranges_between(first, plan.search(owner, owners.field(&Range::end)));
+}
+
+/// For each row of `parent`, its row in a subset of it. That is -infinity if the subset lacks it.
+inline Array places_in(ListTracer& plan, const Subset& subset, ListId parent) {
+    return plan.greatest({subset.source, parent, /*is_ordered=*/true}, row_numbers(plan, subset.list));
+}
+
+}  // namespace hemera::lists

@@ -1,0 +1,75 @@
+#include "physics/tracker/links.hpp"
+
+namespace hemera::tracker {
+
+namespace {
+
+struct PointInRz {
+    Real r;
+    Real z;
+};
+
+/// With A twice the area of the three points in r-z, and d and dr the distance and the radial gap from the first to
+/// the last, this requires A <= tolerance * d * dr.
+Mask are_aligned(const PointInRz& first, const PointInRz& middle, const PointInRz& last, Real tolerance2) {
+    const Real dr = last.r - first.r;
+    const Real dz = last.z - first.z;
+    const Real area = (middle.z - first.z) * dr - (middle.r - first.r) * dz;
+    return square(area) <= tolerance2 * square(dr) * (square(dr) + square(dz));
+}
+
+/// The circle through three points has the curvature 2 (a x b) / (|a| |b| |c|), where a, b and c are the sides. With
+/// its centre at the distance D from the beam and its radius R, it passes the beam at |D - R|.
+Mask circle_is_prompt(const Position& first, const Position& middle, const Position& last, double max_curvature,
+                      Real max_d0) {
+    const Position back = first - middle;
+    const Position ahead = last - middle;
+    const Real back2 = transverse_dot(back, back);
+    const Real ahead2 = transverse_dot(ahead, ahead);
+    const Real twice_cross = 2 * transverse_cross(back, ahead);
+    // The centre is at middle + to_centre / twice_cross. Multiplying by that keeps straight lines finite.
+    const Position to_centre{back2 * ahead.y - ahead2 * back.y, ahead2 * back.x - back2 * ahead.x, 0};
+    const Position centre = twice_cross * middle + to_centre;
+    const Real radius = sqrt(transverse_dot(to_centre, to_centre));
+    const Real power = twice_cross * transverse_dot(middle, middle) + 2 * transverse_dot(middle, to_centre);
+    return abs(twice_cross) <= max_curvature * radius &&
+           abs(power) < max_d0 * (sqrt(transverse_dot(centre, centre)) + radius);
+}
+
+struct DoubletEnd {
+    PointInRz point;
+    /// The doublets that start at that point.
+    Range onward;
+};
+
+}  // namespace
+
+Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets) {
+    const Arrays<SpacePoint>& points = doublets.points;
+    const auto in_rz = [&](Real point) { return PointInRz{points[point].r, points[point].z}; };
+    const Arrays<Range> onward = lists::rows_of_each(plan, points.list, doublets.inner);
+    const auto ends = plan.map(doublets.outer.list, [&](Real doublet) {
+        return DoubletEnd{in_rz(doublets.outer[doublet]), onward[doublets.outer[doublet]]};
+    });
+    const Constants tolerance2(tracker.layers,
+                               [&](const Layer& layer) { return std::pow(layer.max_angle / tracker.links.pt, 2); });
+    const Arrays<Range> ranges =
+        lists::ranges_between(ends.field([](const DoubletEnd& end) { return end.onward.first; }),
+                              ends.field([](const DoubletEnd& end) { return end.onward.end; }));
+    const lists::Pairs aligned = plan.expand(ranges, [&](Real first, Real second) {
+        return are_aligned(in_rz(doublets.inner[first]), ends[first].point, ends[second].point,
+                           tolerance2[points[doublets.outer[first]].layer]);
+    });
+
+    const auto position = [&](Real point) { return hits[points[point].hit].position; };
+    const Constants max_d0(tracker.layers, &Layer::max_d0);
+    const lists::Subset prompt = plan.choose(aligned.list, [&](Real link) {
+        const Real first = doublets.inner[aligned.source[link]];
+        return circle_is_prompt(position(first), position(doublets.outer[aligned.source[link]]),
+                                position(doublets.outer[aligned.partner[link]]), tracker.links.max_curvature,
+                                max_d0[points[first].layer]);
+    });
+    return lists::taken(plan, Arrays<Link>{aligned.list, {aligned.source, aligned.partner}}, prompt.source);
+}
+
+}  // namespace hemera::tracker

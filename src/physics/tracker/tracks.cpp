@@ -1,0 +1,116 @@
+#include "physics/tracker/tracks.hpp"
+
+#include "jit/ir/exact_functions.hpp"
+
+namespace hemera::tracker {
+
+namespace {
+
+/// What a track is before its fit. The members are those of Track.
+struct TrackHits {
+    Real hit_count;
+    Reals hits;
+    Reals cells;
+};
+
+/// A NaN in the fit fails every comparison, and so the cuts.
+Mask passes_cuts(const TrackCuts& cuts, const Track& track) {
+    const TrackFit& fit = track.fit;
+    const auto is_in = [&](const TrackCuts::Region& region) {
+        return abs(fit.transverse.d0) < region.max_d0 && pt_of(fit) > region.min_pt &&
+               abs(fit.longitudinal.z0) < region.max_z0;
+    };
+    const Mask is_triplet = equal(track.hit_count, 3);
+    return fit.chi2 < fit.ndf * jit::polynomial(cuts.max_chi2_ndf, min(pt_of(fit), cuts.chi2_pt_cap)) &&
+           fit.longitudinal.var_z0 > 0 &&
+           ((is_triplet && is_in(cuts.three_hits)) || (!is_triplet && is_in(cuts.more_hits)));
+}
+
+/// |d0| is resolved to a few parts in 10^9 of the luminous region's length.
+Real rank_key(const Tracker& tracker, const Track& track) {
+    constexpr double d0_values = 1 << 28;
+    constexpr double lengths = Tracker::most_hits_on_track;
+    const Real d0 = min(floor(abs(track.fit.transverse.d0) * (d0_values / tracker.doublets.max_z0)), d0_values - 1);
+    return (track.event * lengths + (lengths - track.hit_count)) * d0_values + d0;
+}
+
+/// For each row of `things`, the first row of `uses` that names it.
+Array first_user(ListTracer& plan, const Arrays<Reals>& uses, lists::ListId things) {
+    const Array users = lists::row_numbers(plan, uses.list);
+    std::vector<Arrays<Reals>> pieces;
+    pieces.reserve(uses.arrays.size());
+    for (const Array& used : uses.arrays) pieces.push_back({uses.list, {used, users}, Reals(2)});
+    const Arrays<Reals> joined = plan.join(pieces);
+    return plan.least({joined.arrays[0], things}, joined.arrays[1]);
+}
+
+}  // namespace
+
+Arrays<Track> fit_candidates(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
+                             const Candidates& candidates, bool is_single_precision) {
+    const ModuleFrames frames(tracker);
+    const Constants material(tracker.modules,
+                             [&](const Module& module) { return tracker.layers[module.layer].radiation_lengths; });
+    const bool has_material =
+        std::ranges::any_of(tracker.layers, [](const Layer& layer) { return layer.radiation_lengths > 0; });
+    const std::size_t most_hits = most_hits_on_path(tracker);
+    std::vector<Arrays<Track>> pieces;
+    for (const Arrays<Reals>& paths : candidates.by_length) {
+        const std::size_t count = paths.arrays.size() + 1;
+        const Arrays<TrackHits> contents = plan.map(paths.list, [&](Real row) {
+            TrackHits track{.hit_count = static_cast<double>(count), .hits = {}, .cells = paths[row]};
+            for (const Real cell : track.cells) track.hits.push_back(graph.cells[cell].inner);
+            track.hits.resize(most_hits, graph.cells[track.cells.back()].outer);
+            track.cells.resize(most_hits - 1, Real(track.cells.back()));
+            return track;
+        });
+        const auto measured = plan.map(paths.list, [&](Real row) {
+            std::vector<FittedHit> fitted;
+            const Reals names = contents[row].hits;
+            for (std::size_t i = 0; i < std::min(count, tracker.tracks.most_fitted_hits); ++i) {
+                const Hit hit = hits[names[i]];
+                fitted.push_back({hit.position, frames.u(hit.module), frames.v(hit.module), hit.u.variance,
+                                  hit.v.variance, material[hit.module]});
+            }
+            return fitted;
+        });
+        const Arrays<TrackFit> fits =
+            plan.apply(measured, {.is_single_precision = is_single_precision}, [&](std::vector<FittedHit> fitted) {
+                for (FittedHit& hit : fitted) hit.radiation_lengths *= has_material ? 1 : 0;
+                return fit_broken_line(tracker, fitted);
+            });
+        Arrays<Track>& piece =
+            pieces.emplace_back(Arrays<Track>{paths.list, {}, {0, {}, 0, Reals(most_hits), Reals(most_hits - 1)}});
+        piece.arrays.push_back(plan.map(paths.list, [&](Real row) { return hits[contents[row].hits[0]].event; }));
+        for (const auto* arrays : {&fits.arrays, &contents.arrays})
+            piece.arrays.insert(piece.arrays.end(), arrays->begin(), arrays->end());
+    }
+    return plan.join(pieces);
+}
+
+Arrays<Track> select_tracks(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
+                            const Arrays<Track>& fitted) {
+    const lists::Subset good =
+        plan.choose(fitted.list, [&](Real row) { return passes_cuts(tracker.tracks, fitted[row]); });
+    const lists::Sorted ranked =
+        plan.sort(plan.map(good.list, [&](Real row) { return rank_key(tracker, fitted[good.source[row]]); }));
+    const Array row_of_rank = lists::taken(plan, good.source, ranked.source);
+    const auto hits_of = plan.map(ranked.list, [&](Real rank) { return fitted[row_of_rank[rank]].hits; });
+    const auto cells_of = plan.map(ranked.list, [&](Real rank) { return fitted[row_of_rank[rank]].cells; });
+    const Array hit_counts = lists::taken(plan, fitted.field(&Track::hit_count), row_of_rank);
+    const Array best_on_hit = first_user(plan, hits_of, hits.list);
+    const Array best_on_cell = first_user(plan, cells_of, graph.cells.list);
+
+    const lists::Subset winners = plan.choose(ranked.list, [&](Real rank) {
+        Real best_on_hits = rank;
+        Real best_on_cells = rank;
+        for (const Real hit : hits_of[rank]) best_on_hits = min(best_on_hits, best_on_hit[hit]);
+        for (const Real cell : cells_of[rank]) best_on_cells = min(best_on_cells, best_on_cell[cell]);
+        const Mask may_share_hits = hit_counts[rank] > 3 && equal(hit_counts[best_on_hits], hit_counts[rank]);
+        return equal(best_on_cells, rank) && (equal(best_on_hits, rank) || may_share_hits);
+    });
+    const lists::Sorted ordered = plan.sort(lists::taken(plan, hits_of.arrays[0], winners.source));
+    return plan.map(ordered.list, [&](Real row) { return fitted[row_of_rank[winners.source[ordered.source[row]]]]; });
+}
+
+}  // namespace hemera::tracker

@@ -1,0 +1,32 @@
+// Fits the candidates, and keeps the good ones that no better track makes redundant.
+#pragma once
+
+#include "physics/tracker/broken_line.hpp"
+#include "physics/tracker/candidates.hpp"
+
+namespace hemera::tracker {
+
+struct Track {
+    Real event;
+    TrackFit fit;
+    Real hit_count;
+    /// The rows of its hits and cells from the inside. The last of each is repeated up to most_hits_on_path().
+    Reals hits;
+    Reals cells;
+};
+
+/// Returns the candidates of all lengths in one list.
+Arrays<Track> fit_candidates(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
+                             const Candidates& candidates, bool is_single_precision);
+
+/// Tracks that pass the cuts are ranked by more hits, then by smaller |d0|, then by their order. A track loses to any
+/// better one that shares a cell with it. One shared hit suffices if it is the shorter, or has only three. Losers still
+/// defeat others, so one pass decides. The result is in the order of the tracks' first hits.
+Arrays<Track> select_tracks(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
+                            const Arrays<Track>& fitted);
+
+inline Real pt_of(const TrackFit& fit) {
+    return 1 / abs(fit.transverse.q_over_pt);
+}
+
+}  // namespace hemera::tracker
