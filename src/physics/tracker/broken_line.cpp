@@ -108,7 +108,7 @@ class BrokenLineFit {
                                .d0 = beam.offset,
                                .q_over_pt = circle.curvature * (-1 / tracker_.gev_per_radius)},
                 .covariance = covariance_at(beam, circle.curvature, transverse),
-                .longitudinal = line_at(beam, longitudinal),
+                .longitudinal = line_at(circle_.approach({0, 0, 0}), longitudinal),
                 .chi2 = transverse.chi2 + longitudinal.chi2,
                 .ndf = static_cast<double>(2 * hits_.size() - 5)};
     }
@@ -165,7 +165,8 @@ class BrokenLineFit {
                 .d0_q_over_pt = line.covariance_of(d0, q_over_pt)};
     }
 
-    /// Turns the line back from the frame of the helix to that of arc length and z.
+    /// Turns the line back from the frame of the helix to that of arc length and z. Arc lengths are those of the
+    /// first helix, so that the two fits stay independent.
     LongitudinalFit line_at(const Approach& beam, const LineStart& line) const {
         const Real stretch = 1 / (cos_dip_ - line.slope * sin_dip_);
         const Real cot_theta = (sin_dip_ + line.slope * cos_dip_) * stretch;

@@ -109,9 +109,11 @@ LineStart fit_kinked_line(const std::vector<LinePoint>& points, bool is_curved) 
     }
     const Reals solution = problem.solve();
 
+    // As in CMS's fit, the line touches the chord of the first two offsets at its middle. Passing through both instead
+    // would move a track by some hundredths of its error.
     const Real first_step = step_after(0);
-    const std::array parameters{gradient(0, {1}, 0), gradient(0, {-1 / first_step, 1 / first_step}, -first_step / 2),
-                                gradient(0, {}, 1)};
+    const std::array parameters{gradient(0, {1}, square(first_step) / 8),
+                                gradient(0, {-1 / first_step, 1 / first_step}, -first_step / 2), gradient(0, {}, 1)};
     LineStart start{.offset = scalar_product(parameters[0], solution),
                     .slope = scalar_product(parameters[1], solution),
                     .curvature = scalar_product(parameters[2], solution),
