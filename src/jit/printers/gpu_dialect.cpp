@@ -9,6 +9,7 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 #define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define ROUTINE static __device__ __forceinline__ void
+#define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define IN_SHARED
 #define SHARED __shared__
@@ -19,6 +20,9 @@ typedef unsigned long long u64;
 #define BLOCKS gridDim.x
 #define BARRIER __syncthreads()
 #define h_count(address) atomicAdd(address, 1u)
+#define h_set_bits(address, bits) atomicOr(address, bits)
+#define h_compare_and_swap(address, expected, value) atomicCAS(address, expected, value)
+#define h_count_ones(x) __popcll(x)
 #define as_double(x) __longlong_as_double((long long)(x))
 #define as_ulong(x) ((u64)__double_as_longlong(x))
 )";
@@ -35,6 +39,7 @@ typedef ulong u64;
 #else
 #define ROUTINE static inline void
 #endif
+#define INLINE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define IN_SHARED __local
 #define SHARED __local
@@ -45,11 +50,15 @@ typedef ulong u64;
 #define BLOCKS ((u32)get_num_groups(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define h_count(address) atomic_inc(address)
+#define h_set_bits(address, bits) atomic_or(address, bits)
+#define h_compare_and_swap(address, expected, value) atomic_cmpxchg(address, expected, value)
+#define h_count_ones(x) popcount(x)
 )";
 
 }  // namespace
 
-constinit const GpuDialect cuda_dialect{.name = "cuda", .prelude = cuda_prelude};
-constinit const GpuDialect opencl_dialect{.name = "opencl", .prelude = opencl_prelude};
+constinit const GpuDialect cuda_dialect{.name = "cuda", .prelude = cuda_prelude, .no_contraction = ""};
+constinit const GpuDialect opencl_dialect{
+    .name = "opencl", .prelude = opencl_prelude, .no_contraction = "#pragma OPENCL FP_CONTRACT OFF\n"};
 
 }  // namespace hemera::jit

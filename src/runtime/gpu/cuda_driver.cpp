@@ -147,12 +147,13 @@ class CudaDriver : public Driver {
     }
 
     std::unique_ptr<Module> compile(const std::string& source, const std::vector<std::string>& kernels,
-                                    bool sizes_shared_memory) override {
-        auto module = std::make_unique<CudaModule>(cuda_, compiler_.compile(source, architecture_).image);
+                                    const CompileOptions& options) override {
+        auto module =
+            std::make_unique<CudaModule>(cuda_, compiler_.compile(source, architecture_, options.is_exact).image);
         for (const std::string& name : kernels) {
             Handle& function = module->functions.emplace_back();
             cuda_.check(cuda_->get_function(&function, module->handle, name.c_str()), "cuModuleGetFunction");
-            if (!sizes_shared_memory) continue;
+            if (!options.sizes_shared_memory) continue;
             cuda_.check(cuda_->set_function_attribute(function, cuda::most_dynamic_shared_bytes,
                                                       static_cast<int>(properties_.block_limits.shared_bytes)),
                         "cuFuncSetAttribute");
@@ -191,7 +192,8 @@ Finding examine(const Api& api, int ordinal) {
                                     .memory_bytes = finding.memory_bytes,
                                     .block_limits = {.lanes = size(cuda::warp_size),
                                                      .threads = size(cuda::most_threads_per_block),
-                                                     .shared_bytes = size(cuda::most_shared_bytes_on_request)}};
+                                                     .shared_bytes = size(cuda::most_shared_bytes_on_request)},
+                                    .argument_bytes = 4096};
         const int architecture =
             10 * api.attribute(cuda::capability_major, device) + api.attribute(cuda::capability_minor, device);
         const Nvrtc compiler(driver_version / 1000);

@@ -48,6 +48,13 @@ class Module {
     virtual ~Module() = default;
 };
 
+struct CompileOptions {
+    /// Whether each launch of the kernels says how much shared memory it needs.
+    bool sizes_shared_memory = false;
+    /// Whether each operation is rounded correctly, and none is fused with another.
+    bool is_exact = false;
+};
+
 /// Which kernel to run, and on how many threads.
 struct Launch {
     const Module& module;
@@ -83,6 +90,8 @@ struct Properties {
     std::size_t compute_units;
     std::size_t memory_bytes;
     jit::BlockLimits block_limits;
+    /// The room for all arguments of a launch. OpenCL promises this much.
+    std::size_t argument_bytes = 1024;
 };
 
 /// The connection to one device. Any thread may call it.
@@ -93,10 +102,9 @@ class Driver {
     /// Returns no value if the memory has run out.
     virtual std::optional<Memory> allocate(Place place, std::size_t bytes) = 0;
     virtual void free(Place place, const Memory& memory) noexcept = 0;
-    /// Compiles a source and looks up the named kernels. If `sizes_shared_memory` is set, each launch of them says how
-    /// much shared memory it needs.
+    /// Compiles a source and looks up the named kernels.
     virtual std::unique_ptr<Module> compile(const std::string& source, const std::vector<std::string>& kernels,
-                                            bool sizes_shared_memory) = 0;
+                                            const CompileOptions& options) = 0;
     virtual std::unique_ptr<Stream> make_stream() = 0;
 };
 

@@ -8,6 +8,8 @@
 
 #include "core/support/interrupt.hpp"
 #include "jit/printers/gpu_source.hpp"
+#include "runtime/gpu/list_primitives_source.hpp"
+#include "runtime/gpu/list_program.hpp"
 
 namespace hemera::gpu {
 
@@ -145,6 +147,23 @@ std::string GpuDevice::description() const {
 }
 
 Programs GpuDevice::load(std::vector<jit::Kernel> kernels) {
+    std::vector<jit::Kernel> for_batches;
+    std::vector<jit::Kernel> for_lists;
+    std::vector<bool> is_for_batches;
+    for (jit::Kernel& kernel : kernels) {
+        is_for_batches.push_back(kernel.use == jit::KernelUse::batch);
+        (is_for_batches.back() ? for_batches : for_lists).push_back(std::move(kernel));
+    }
+    const Programs batch_programs = load_for_batches(for_batches);
+    const Programs list_programs = load_for_lists(for_lists);
+    auto next_for_batches = batch_programs.begin();
+    auto next_for_lists = list_programs.begin();
+    Programs programs;
+    for (const bool is_batch : is_for_batches) programs.push_back(is_batch ? *next_for_batches++ : *next_for_lists++);
+    return programs;
+}
+
+Programs GpuDevice::load_for_batches(const std::vector<jit::Kernel>& kernels) {
     std::vector<jit::BlockPlan> plans(kernels.size());
     std::vector<std::string> sources(kernels.size());
     team.for_each(kernels.size(), [&](std::size_t i) {
@@ -152,21 +171,52 @@ Programs GpuDevice::load(std::vector<jit::Kernel> kernels) {
         sources[i] = gpu_source(properties().dialect, kernels[i], plans[i]);
     });
     // Kernels that differ only in their schedules or parameters have the same source, which is compiled once.
-    std::map<std::string, std::shared_ptr<const Module>> added;
-    for (const std::string& source : sources) {
-        if (!modules_.contains(source)) added[source];
-    }
-    team.for_each(added.size(), [&](std::size_t i) {
-        auto& [source, module] = *std::next(added.begin(), static_cast<std::ptrdiff_t>(i));
-        module = driver_->compile(source, {"run"}, /*sizes_shared_memory=*/true);
-    });
-    modules_.merge(added);
+    std::map<std::string, std::vector<std::string>> names;
+    for (const std::string& source : sources) names[source] = {"run"};
+    compile(names, {.sizes_shared_memory = true});
     Programs programs;
     for (std::size_t i = 0; i < kernels.size(); ++i) {
         programs.push_back(
             std::make_shared<GpuProgram>(*this, kernels[i], std::move(plans[i]), modules_.at(sources[i])));
     }
     return programs;
+}
+
+Programs GpuDevice::load_for_lists(const std::vector<jit::Kernel>& kernels) {
+    const jit::ListSources sources = jit::list_sources(properties().dialect, kernels, list_limits(properties()));
+    std::map<std::string, std::vector<std::string>> names;
+    for (const jit::ListSources::File& file : sources.files) names[file.text] = file.names;
+    compile(names, {.is_exact = true});
+    if (!kernels.empty()) list_primitives();
+    Programs programs;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+        const jit::ListSources::Place& place = sources.places[i];
+        programs.push_back(std::make_shared<ListProgram>(*this, kernels[i], modules_.at(sources.files[place.file].text),
+                                                         place.kernel));
+    }
+    return programs;
+}
+
+void GpuDevice::compile(const std::map<std::string, std::vector<std::string>>& sources, const CompileOptions& options) {
+    std::map<std::string, std::shared_ptr<const Module>> added;
+    for (const auto& [source, names] : sources) {
+        if (!modules_.contains(source)) added[source];
+    }
+    team.for_each(added.size(), [&](std::size_t i) {
+        auto& [source, module] = *std::next(added.begin(), static_cast<std::ptrdiff_t>(i));
+        module = driver_->compile(source, sources.at(source), options);
+    });
+    modules_.merge(added);
+}
+
+const Module& GpuDevice::list_primitives() {
+    const std::scoped_lock lock(compiling_list_primitives_);
+    if (!list_primitives_) {
+        const jit::ListSources::File file =
+            list_primitives_source(properties().dialect, list_limits(properties()).threads);
+        list_primitives_ = driver_->compile(file.text, file.names, {.is_exact = true});
+    }
+    return *list_primitives_;
 }
 
 void GpuDevice::copy(const Buffer& to, std::span<const std::byte> bytes) {

@@ -96,8 +96,16 @@ class GpuDevice : public Device {
     friend class GpuBatch;
     friend class GpuProgram;
     friend class GpuQueue;
+    friend class ListBatch;
+    friend class ListProgram;
 
     const Properties& properties() const { return driver_->properties(); }
+    Programs load_for_batches(const std::vector<jit::Kernel>& kernels);
+    Programs load_for_lists(const std::vector<jit::Kernel>& kernels);
+    /// Compiles the sources that are new, whose kernels have the given names.
+    void compile(const std::map<std::string, std::vector<std::string>>& sources, const CompileOptions& options);
+    /// Compiles the primitives on lists at the first call, since most runs need none.
+    const Module& list_primitives();
     std::size_t most_batch_bytes() const;
     bool audits(const Recipe& recipe) const { return options_.is_checked && audit_record_.is_due(recipe); }
     Buffer copy_to_device(std::span<const std::byte> bytes);
@@ -115,15 +123,19 @@ class GpuDevice : public Device {
     /// The stream for uploads that belong to no queue, such as those of tables.
     std::unique_ptr<Stream> copies_;
     Primitives primitives_;
+    std::mutex compiling_list_primitives_;
+    std::unique_ptr<Module> list_primitives_;
     /// The compiled modules, keyed by their source.
     std::map<std::string, std::shared_ptr<const Module>> modules_;
     std::map<const void*, std::weak_ptr<Buffer>> tables_;
 
-    /// A queue holds this mutex while it takes the memory of a batch. It guards the next three members.
+    /// A queue holds this mutex while it takes the memory of a batch. It guards the next four members.
     std::mutex allocating_;
     /// The size of a batch. It is halved when memory runs out, and then grows back slowly.
     std::size_t batch_bytes_;
     std::size_t queues_with_memory_ = 0;
+    /// Whether one queue has claimed all memory, for a sweep that did not fit beside the work of others.
+    bool is_memory_claimed_ = false;
     std::vector<std::function<void()>> waiting_for_memory_;
 
     /// This mutex guards the next three members.

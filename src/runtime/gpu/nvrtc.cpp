@@ -74,13 +74,14 @@ std::string Nvrtc::version() const {
     return fmt::format("{}.{}", major_, minor_);
 }
 
-CompiledCuda Nvrtc::compile(const std::string& source, int architecture) const {
+CompiledCuda Nvrtc::compile(const std::string& source, int architecture, bool is_exact) const {
     HEMERA_EXPECT(!architectures_.empty() && architecture >= architectures_.front());
     // An architecture that NVRTC does not know gets PTX for the newest older one, which the driver translates.
     const int known = *std::prev(std::ranges::upper_bound(architectures_, architecture));
     const bool to_machine_code = known == architecture;
     const std::string target = fmt::format("--gpu-architecture={}_{}", to_machine_code ? "sm" : "compute", known);
     std::vector<const char*> options{target.c_str(), "--ptxas-options=-v", "-w"};
+    if (is_exact) options.push_back("--fmad=false");
     // From 12.9 on NVRTC has a cache of its own, whose results come without the assembler's report.
     if (std::pair(major_, minor_) >= std::pair(12, 9)) options.push_back("--no-cache");
     const CacheEntry entry(fmt::format("{} {} {}\n{}", path_, version(), options, source), ".cuda");

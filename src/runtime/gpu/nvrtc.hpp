@@ -33,8 +33,8 @@ class Nvrtc {
     /// The architectures that this compiler knows, in ascending order and written as 90 for sm_90.
     const std::vector<int>& architectures() const { return architectures_; }
     /// Compiles a source, or finds the result in the cache. The architecture must not be older than all that the
-    /// compiler knows.
-    CompiledCuda compile(const std::string& source, int architecture) const;
+    /// compiler knows. In exact code, no product is fused with a sum.
+    CompiledCuda compile(const std::string& source, int architecture, bool is_exact = false) const;
 
   private:
     struct Api {

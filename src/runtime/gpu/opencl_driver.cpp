@@ -197,12 +197,14 @@ class OpenClDriver : public Driver {
 
     /// Hemera's cache is not used here, because OpenCL drivers have caches of their own.
     std::unique_ptr<Module> compile(const std::string& source, const std::vector<std::string>& kernels,
-                                    bool /*sizes_shared_memory*/) override {
+                                    const CompileOptions& options) override {
+        std::string flags = is_cpu_ ? "-w -DON_CPU" : "-w";
+        if (options.is_exact && can_round_floats_correctly()) flags += " -cl-fp32-correctly-rounded-divide-sqrt";
         const char* text = source.c_str();
         auto module = std::make_unique<OpenClModule>(create("clCreateProgramWithSource", cl_.release_program,
                                                             cl_.create_program, context_.get(), 1, &text, nullptr));
         cl_program program = module->program.get();
-        if (const cl_int status = cl_.build(program, 1, &device_, is_cpu_ ? "-w -DON_CPU" : "-w", nullptr, nullptr);
+        if (const cl_int status = cl_.build(program, 1, &device_, flags.c_str(), nullptr, nullptr);
             status != CL_SUCCESS) {
             throw std::runtime_error(
                 fmt::format("the OpenCL compiler of {} failed on a kernel, with status {}:\n{}", properties_.name,
@@ -219,6 +221,13 @@ class OpenClDriver : public Driver {
     }
 
   private:
+    bool can_round_floats_correctly() const {
+        cl_device_fp_config abilities = 0;
+        check_cl(cl_.device_info(device_, CL_DEVICE_SINGLE_FP_CONFIG, sizeof abilities, &abilities, nullptr),
+                 "clGetDeviceInfo");
+        return (abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    }
+
     OpenCl cl_;
     cl_device_id device_;
     bool is_cpu_;
@@ -260,7 +269,8 @@ Finding examine(const OpenCl& cl, cl_device_id device, std::size_t ordinal) {
                                     .name = finding.name,
                                     .compute_units = ask(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{}),
                                     .memory_bytes = finding.memory_bytes,
-                                    .block_limits = limits};
+                                    .block_limits = limits,
+                                    .argument_bytes = ask(CL_DEVICE_MAX_PARAMETER_SIZE, std::size_t{})};
         finding.open = [=] { return std::make_unique<OpenClDriver>(cl, device, is_cpu, properties); };
     }
     return finding;

@@ -107,7 +107,7 @@ Primitives::Primitives(Driver& driver)
       module_(driver.compile(fmt::format("{}#define THREADS {}\n#define MOST_BINS {}\n#define WORDS_PER_TALLY {}{}",
                                          driver.properties().dialect.prelude, threads_per_block_, Tally::most_bins,
                                          std::tuple_size_v<TallyWords>, primitives_source),
-                             {"make_points", "choose", "tally", "pack", "sample"}, /*sizes_shared_memory=*/false)) {}
+                             {"make_points", "choose", "tally", "pack", "sample"}, {})) {}
 
 Launch Primitives::with_threads(std::size_t kernel, std::size_t count) const {
     return {*module_, kernel, (count + threads_per_block_ - 1) / threads_per_block_, threads_per_block_};

@@ -72,7 +72,11 @@ class GuardedDevice::GuardedQueue : public Queue {
 
     bool advance(const std::function<void()>& wake) override {
         bool is_done = false;
-        if (device_.attempt([&] { is_done = queue_->advance(wake); })) return is_done;
+        const bool is_trusted = device_.attempt([&] {
+            is_done = queue_->advance(wake);
+            if (is_done && device_.checks_plans_) device_.plan_check_.examine(sweeps_, *device_.cpu_);
+        });
+        if (is_trusted) return is_done;
         // Destroying the queue waits for the accelerator to let go of the sweeps.
         queue_.reset();
         // The caller counts on this queue for the work of a whole device, so the CPU uses all its cores for it.
@@ -89,8 +93,12 @@ class GuardedDevice::GuardedQueue : public Queue {
     std::unique_ptr<Queue> queue_;
 };
 
-GuardedDevice::GuardedDevice(std::unique_ptr<Device> accelerator, std::unique_ptr<Device> cpu, DevicePolicy policy)
-    : accelerator_(std::move(accelerator)), cpu_(std::move(cpu)), policy_(std::move(policy)) {
+GuardedDevice::GuardedDevice(std::unique_ptr<Device> accelerator, std::unique_ptr<Device> cpu, DevicePolicy policy,
+                             bool checks_plans)
+    : accelerator_(std::move(accelerator)),
+      cpu_(std::move(cpu)),
+      policy_(std::move(policy)),
+      checks_plans_(checks_plans) {
     accelerator_->front = cpu_->front = this;
     team = accelerator_->team = cpu_->team;
 }
@@ -128,7 +136,8 @@ Programs GuardedDevice::load(std::vector<jit::Kernel> kernels) {
     Programs programs;
     while (programs.size() < kernels.size())
         programs.push_back(std::make_shared<GuardedProgram>(*this, set, programs.size()));
-    if (!policy_.is_required) set->kernels = kernels;
+    const auto is_for_plan = [](const jit::Kernel& kernel) { return kernel.use != jit::KernelUse::batch; };
+    if (!policy_.is_required || std::ranges::any_of(kernels, is_for_plan)) set->kernels = kernels;
     attempt([&] { set->on_accelerator = accelerator_->load(std::move(kernels)); });
     return programs;
 }

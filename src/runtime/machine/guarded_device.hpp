@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/device/device.hpp"
+#include "runtime/machine/plan_check.hpp"
 
 namespace hemera {
 
@@ -29,7 +30,9 @@ struct DevicePolicy {
 /// compute_units() is 0.
 class GuardedDevice : public Device {
   public:
-    GuardedDevice(std::unique_ptr<Device> accelerator, std::unique_ptr<Device> cpu, DevicePolicy policy);
+    /// If `checks_plans` is set, the first results of each plan on lists are handed out only if the CPU finds the same.
+    GuardedDevice(std::unique_ptr<Device> accelerator, std::unique_ptr<Device> cpu, DevicePolicy policy,
+                  bool checks_plans = false);
 
     std::string backend() const override { return worker().backend(); }
     std::string description() const override;
@@ -56,6 +59,8 @@ class GuardedDevice : public Device {
     std::unique_ptr<Device> cpu_;
     std::mutex loading_on_cpu_;
     DevicePolicy policy_;
+    bool checks_plans_;
+    PlanCheck plan_check_;
     std::thread::id maker_ = std::this_thread::get_id();
     std::atomic<bool> is_given_up_ = false;
     std::mutex warning_mutex_;

@@ -136,7 +136,8 @@ Machine::Machine(const MachineChoice& choice, Ranks* ranks, Reporter* reporter) 
         }
         std::unique_ptr<Device> spare = make_cpu_device(choice.vector_width);
         spare->team = host_->team;
-        accelerators_.push_back(std::make_unique<GuardedDevice>(std::move(accelerator), std::move(spare), policy));
+        accelerators_.push_back(
+            std::make_unique<GuardedDevice>(std::move(accelerator), std::move(spare), policy, choice.is_checked));
         devices_.push_back(accelerators_.back().get());
     }
     if (devices_.empty() || choice.backend == "all") devices_.push_back(host_.get());

@@ -35,7 +35,7 @@ class FakeDriver : public gpu::Driver {
         if (place == gpu::Place::device) in_use -= owned->size();
     }
     std::unique_ptr<gpu::Module> compile(const std::string& /*source*/, const std::vector<std::string>& /*kernels*/,
-                                         bool /*sizes_shared_memory*/) override {
+                                         const gpu::CompileOptions& /*options*/) override {
         return std::make_unique<gpu::Module>();
     }
     std::unique_ptr<gpu::Stream> make_stream() override { return std::make_unique<Stream>(*this); }

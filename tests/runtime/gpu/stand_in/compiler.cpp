@@ -24,11 +24,16 @@ constexpr const char* prelude = R"(
 struct Dimensions { unsigned x; };
 struct Place { Dimensions thread, block, grid; void (*barrier)(); };
 static thread_local Place place;
-#define threadIdx place.thread
-#define blockIdx place.block
-#define gridDim place.grid
+#define threadIdx ::place.thread
+#define blockIdx ::place.block
+#define gridDim ::place.grid
 static void __syncthreads() { const Place own = place; place.barrier(); place = own; }
 static unsigned atomicAdd(unsigned* address, unsigned value) { return (*address += value) - value; }
+static unsigned atomicOr(unsigned* address, unsigned bits) { const unsigned old = *address; *address |= bits; return old; }
+static unsigned atomicCAS(unsigned* address, unsigned expected, unsigned value) { return __sync_val_compare_and_swap(address, expected, value); }
+static int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+static double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+static float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 static long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 #define UNARY(g) static double g(double x) { return __builtin_##g(x); } static float g(float x) { return __builtin_##g##f(x); }
@@ -158,6 +163,8 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     const bool has_cache = compiler_version() >= 12090;
     const bool skips_cache = std::count(options, options + count, std::string("--no-cache")) > 0;
     require(has_cache || !skips_cache, "each option is one that this version knows");
+    const bool is_fusing = std::count(options, options + count, std::string("--fmad=false")) == 0;
+    require(!is_fusing || program->source.find(" fma(") == std::string::npos, "exact code is compiled without fusing");
     const auto [library, log] =
         stand_in::compile(stand_in::is_to_fail("nvrtcCompileProgram") ? "#error on request" : program->source);
     program->log = log;
