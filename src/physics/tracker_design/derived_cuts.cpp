@@ -12,6 +12,8 @@ namespace {
 
 /// Windows are widened by this many standard deviations. Scattering has tails, and a track must pass many windows.
 constexpr double tolerance = 4;
+/// A window in azimuth needs fewer, since only a track of the least pT comes near its edge.
+constexpr double azimuth_tolerance = 2.5;
 /// A layer pair is left out if fewer than this share of the helices need it.
 constexpr double least_pair_share = 1e-3;
 /// A doublet may pass over this many layers that the helix crosses.
@@ -52,7 +54,7 @@ void admit_doublet(PairUse& use, const Tracker& tracker, const Probe& probe, std
     const double r2 = radius_of(outer);
     const Stray stray = stray_at_beam(tracker, probe, first, second);
     // A helix that misses the beam by d0 turns in azimuth by d0 (1 / r1 - 1 / r2).
-    const double dphi = azimuth_between(inner, outer) + tolerance * stray.transverse * (1 / r1 - 1 / r2);
+    const double dphi = azimuth_between(inner, outer) + azimuth_tolerance * stray.transverse * (1 / r1 - 1 / r2);
     const double chord = std::sqrt(r1 * r1 + r2 * r2 - 2 * r1 * r2 * std::cos(dphi));
     const double z0 = (inner[2] * r2 - outer[2] * r1) / (r2 - r1);
     // The helices are a finite sample, so they fall short of the ends of each range.

@@ -58,10 +58,9 @@ Probe follow_probe(const Tracker& tracker, const Navigator& navigator, const Hos
                 .pipe_scattering = variance(material.beam_pipe_radiation_lengths * helix.stretch())};
     for (const Crossing& crossing : navigator.crossings(helix)) {
         const std::size_t layer = tracker.modules[crossing.module].layer;
-        if (std::ranges::find(probe.hits, layer, &ProbeHit::layer) == probe.hits.end()) {
-            probe.hits.push_back(probe_hit(tracker, helix, crossing));
-        }
-        probe.hits.back().scattering += variance(tracker.layers[layer].radiation_lengths * crossing.obliquity);
+        if (std::ranges::find(probe.hits, layer, &ProbeHit::layer) != probe.hits.end()) continue;
+        probe.hits.push_back(probe_hit(tracker, helix, crossing));
+        probe.hits.back().scattering = variance(tracker.layers[layer].radiation_lengths * crossing.obliquity);
     }
     if (probe.hits.empty()) return probe;
     const double arc = probe.hits.back().s;

@@ -19,7 +19,7 @@ struct ProbeHit {
     /// The errors across the track: in the transverse plane, and in the plane of s and z.
     double error_transverse = 0;
     double error_longitudinal = 0;
-    /// The variance of the scattering angle in either plane, in all of the layer's modules that the helix crosses.
+    /// The variance of the scattering angle in either plane.
     double scattering = 0;
 };
 
