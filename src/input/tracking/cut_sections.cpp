@@ -74,7 +74,12 @@ Entry::Handlers keys_of(tracker::TrackCuts& cuts) {
         for (const Entry& term : entry.elements())
             cuts.max_chi2_ndf.push_back(term.between(-key::greatest, key::greatest));
     };
+    const auto duplicates = [&](const Entry& entry) {
+        using enum tracker::TrackCuts::Duplicates;
+        cuts.duplicates = entry.choice({"by_length", "by_fit"}) == "by_fit" ? by_fit : by_length;
+    };
     return {{"min_hits", key::whole(cuts.min_hits, 3, Tracker::most_hits_on_track)},
+            {"duplicates", duplicates},
             {"most_fitted_hits", key::whole(cuts.most_fitted_hits, 3, Tracker::most_hits_on_track)},
             {"max_chi2_ndf", polynomial},
             {"chi2_pt_cap", key::positive(cuts.chi2_pt_cap)},

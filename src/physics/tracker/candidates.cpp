@@ -38,12 +38,18 @@ class PathLengths {
         const Real as_start = select(cells_[cell].may_start_a_track, 1, -INFINITY);
         return before_ ? max((*before_)[cell] + 1, as_start) : as_start;
     }
+    Real cells_through(Real cell) const { return cells_from_start(cell) + onward(cell).cells - 1; }
 
   private:
     Arrays<Cell> cells_;
     std::optional<Arrays<Onward>> after_;
     std::optional<Array> before_;
 };
+
+/// How many cells shorter than a rival a candidate may be.
+double allowed_shortfall(const TrackCuts& cuts) {
+    return cuts.duplicates == TrackCuts::Duplicates::by_fit ? 2 : 0;
+}
 
 }  // namespace
 
@@ -60,16 +66,17 @@ Candidates find_candidates(ListTracer& plan, const Tracker& tracker, const CellG
     const std::size_t most_hits = most_hits_on_path(tracker);
     const PathLengths lengths(plan, graph, most_hits - 2);
     const auto cells_ahead = [&](Real cell) { return lengths.onward(cell).cells; };
+    const double shortfall = allowed_shortfall(tracker.tracks);
     const lists::Subset longest = plan.choose(graph.links.list, [&](Real row) {
         const Link link = graph.links[row];
-        return equal(cells_ahead(link.first), cells_ahead(link.second) + 1) &&
-               equal(lengths.cells_from_start(link.first) + 1, lengths.cells_from_start(link.second));
+        return cells_ahead(link.first) <= cells_ahead(link.second) + (1 + shortfall) &&
+               lengths.cells_from_start(link.second) <= lengths.cells_from_start(link.first) + (1 + shortfall);
     });
     const Arrays<Link> links = lists::taken(plan, graph.links, longest.source);
     const Arrays<Range> links_from = lists::rows_of_each(plan, graph.cells.list, links.field(&Link::first));
 
     const lists::Subset starts = plan.choose(graph.cells.list, [&](Real cell) {
-        return equal(lengths.cells_from_start(cell), 1) &&
+        return graph.cells[cell].may_start_a_track && lengths.cells_from_start(cell) <= 1 + shortfall &&
                cells_ahead(cell) + 1 >= static_cast<double>(tracker.tracks.min_hits);
     });
     Candidates candidates{.by_length = {}, .starting_at = plan.map(graph.cells.list, [&](Real cell) {
@@ -78,8 +85,15 @@ Candidates find_candidates(ListTracer& plan, const Tracker& tracker, const CellG
                           })};
     Arrays<Reals> paths{starts.list, {starts.source}, Reals(1)};
     for (std::size_t hits = 3; hits <= most_hits; ++hits) {
-        const lists::Pairs steps =
-            plan.expand(lists::taken(plan, links_from, paths.arrays.back()), [](Real, Real) { return Mask(true); });
+        const auto stays_in_the_race = [&](Real path, Real link) {
+            if (shortfall == 0) return Mask(true);
+            Reals cells = paths[path];
+            cells.push_back(links[link].second);
+            Real needed = static_cast<double>(tracker.tracks.min_hits - 1);
+            for (const Real cell : cells) needed = max(needed, lengths.cells_through(cell) - shortfall);
+            return static_cast<double>(hits - 2) + cells_ahead(cells.back()) >= needed;
+        };
+        const lists::Pairs steps = plan.expand(lists::taken(plan, links_from, paths.arrays.back()), stays_in_the_race);
         paths = plan.map(steps.list, [&](Real step) {
             Reals cells = paths[steps.source[step]];
             cells.push_back(links[steps.partner[step]].second);

@@ -2,6 +2,9 @@
 //
 // A *candidate* is a path from a cell that may start a track to a dead end. One that shares a cell with a longer one is
 // dropped. The longest paths to and from each cell tell that beforehand, so only the others are ever listed.
+//
+// In a crowded detector the longer path has often gone astray, and fails its fit. So if duplicates are chosen by their
+// fit, a candidate is dropped only if the longer one has at least three more hits.
 #pragma once
 
 #include "physics/tracker/cells.hpp"

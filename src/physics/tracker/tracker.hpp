@@ -184,7 +184,11 @@ struct TrackCuts {
         double max_z0 = INFINITY;
     };
 
+    /// How to choose among tracks that share hits. candidates.hpp and tracks.hpp give both rules.
+    enum class Duplicates : std::uint8_t { by_length, by_fit };
+
     std::size_t min_hits = 3;
+    Duplicates duplicates = Duplicates::by_length;
     /// The fit uses at most this many hits of a track, from the inside.
     std::size_t most_fitted_hits = 16;
     /// chi^2 / ndf must be below this polynomial, lowest power first, of min(pT, chi2_pt_cap).

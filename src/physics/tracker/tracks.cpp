@@ -26,12 +26,22 @@ Mask passes_cuts(const TrackCuts& cuts, const Track& track) {
            ((is_triplet && is_in(cuts.three_hits)) || (!is_triplet && is_in(cuts.more_hits)));
 }
 
-/// |d0| is resolved to a few parts in 10^9 of the luminous region's length.
+/// |d0| is resolved to a few parts in 10^9 of the luminous region's length, and a chi^2 below 10 to about 10^-6.
 Real rank_key(const Tracker& tracker, const Track& track) {
-    constexpr double d0_values = 1 << 28;
+    constexpr double grades = 1 << 28;
     constexpr double lengths = Tracker::most_hits_on_track;
-    const Real d0 = min(floor(abs(track.fit.transverse.d0) * (d0_values / tracker.doublets.max_z0)), d0_values - 1);
-    return (track.event * lengths + (lengths - track.hit_count)) * d0_values + d0;
+    const Real grade = tracker.tracks.duplicates == TrackCuts::Duplicates::by_fit
+                           ? grades * track.fit.chi2 / (1 + track.fit.chi2)
+                           : abs(track.fit.transverse.d0) * (grades / tracker.doublets.max_z0);
+    return (track.event * lengths + (lengths - track.hit_count)) * grades + min(floor(grade), grades - 1);
+}
+
+/// Tells whether at least three of a track's hits, and all but one, are on no better track.
+Mask has_own_hits(Real rank, const Reals& hits, Real hit_count, const Array& best_on_hit) {
+    Real own = 0;
+    for (std::size_t i = 0; i < hits.size(); ++i)
+        own += select(hit_count > static_cast<double>(i) && equal(best_on_hit[hits[i]], rank), 1, 0);
+    return own >= max(hit_count - 1, 3);
 }
 
 /// For each row of `things`, the first row of `uses` that names it.
@@ -102,6 +112,8 @@ Arrays<Track> select_tracks(ListTracer& plan, const Tracker& tracker, const Arra
     const Array best_on_cell = first_user(plan, cells_of, graph.cells.list);
 
     const lists::Subset winners = plan.choose(ranked.list, [&](Real rank) {
+        if (tracker.tracks.duplicates == TrackCuts::Duplicates::by_fit)
+            return has_own_hits(rank, hits_of[rank], hit_counts[rank], best_on_hit);
         Real best_on_hits = rank;
         Real best_on_cells = rank;
         for (const Real hit : hits_of[rank]) best_on_hits = min(best_on_hits, best_on_hit[hit]);

@@ -19,9 +19,14 @@ struct Track {
 Arrays<Track> fit_candidates(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
                              const Candidates& candidates, bool is_single_precision);
 
-/// Tracks that pass the cuts are ranked by more hits, then by smaller |d0|, then by their order. A track loses to any
-/// better one that shares a cell with it. One shared hit suffices if it is the shorter, or has only three. Losers still
-/// defeat others, so one pass decides. The result is in the order of the tracks' first hits.
+/// Keeps the tracks that pass the cuts and are no duplicates, in the order of their first hits.
+///
+/// By length, they are ranked by more hits, then by smaller |d0|, then by their order. A track loses to any better one
+/// that shares a cell with it. One shared hit suffices if it is the shorter, or has only three.
+///
+/// By their fit, chi^2 takes the place of |d0|. A track loses if better ones have two of its hits, or one of its three.
+///
+/// In both, losers still defeat others, so one pass decides.
 Arrays<Track> select_tracks(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const CellGraph& graph,
                             const Arrays<Track>& fitted);
 

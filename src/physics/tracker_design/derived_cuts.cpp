@@ -168,7 +168,11 @@ void derive_selection(Tracker& tracker, const TrackSearch& search, const std::ve
     const TrackCuts::Region region{.max_d0 = rounded_up(search.max_d0 + tolerance * d0_error),
                                    .min_pt = rounded_down(0.8 * search.min_pt),
                                    .max_z0 = tracker.doublets.max_z0};
-    tracker.tracks = {.min_hits = search.min_hits, .three_hits = region, .more_hits = region};
+    tracker.tracks = {.min_hits = search.min_hits,
+                      .duplicates = TrackCuts::Duplicates::by_fit,
+                      .max_chi2_ndf = {5},
+                      .three_hits = region,
+                      .more_hits = region};
 }
 
 /// The best measured quarter of the tracks may seed vertices.
