@@ -26,7 +26,7 @@ target_link_libraries(overlap PRIVATE Hemera::Hemera TBB::tbb)
 # This one suite tests every back end. scripts/make-bundle also packs it.
 file(GLOB sources CONFIGURE_DEPENDS runtime/backends/*.cpp)
 hemera_test_program(backend ${sources})
-target_link_libraries(backend_tests PRIVATE hemera_evaluate hemera_generate hemera_runs)
+target_link_libraries(backend_tests PRIVATE hemera_evaluate hemera_generate hemera_runs hemera_tracker_design)
 file(COPY data/amplitudes data/cards data/README.md DESTINATION ${PROJECT_BINARY_DIR}/share/hemera/test-data)
 
 # The code that shares memory between threads is compiled again under each sanitizer, and takes the libraries' place.

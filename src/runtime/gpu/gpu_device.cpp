@@ -213,7 +213,7 @@ const Module& GpuDevice::list_primitives() {
     const std::scoped_lock lock(compiling_list_primitives_);
     if (!list_primitives_) {
         const jit::ListSources::File file =
-            list_primitives_source(properties().dialect, list_limits(properties()).threads);
+            list_primitives_source(properties());
         list_primitives_ = driver_->compile(file.text, file.names, {.is_exact = true});
     }
     return *list_primitives_;

@@ -11,7 +11,7 @@ namespace hemera::gpu {
 ListBatch::ListBatch(GpuDevice& device, Sweeps sweeps, Stream& stream, std::shared_ptr<const StreamProgress> progress)
     : device_(device),
       sweeps_(std::move(sweeps)),
-      primitives_(device.list_primitives(), list_limits(device.properties()).threads,
+      primitives_(device.list_primitives(), list_primitive_threads(device.properties()),
                   {stream, device.device_memory_, std::move(progress)}),
       sizes_(sweeps_),
       arrays_(plan().list_of.size()) {}

@@ -24,18 +24,12 @@ std::vector<std::size_t> digits_covering(std::uint64_t bits) {
 ListPrimitives::ListPrimitives(const Module& module, std::size_t threads, ListStream target)
     : module_(module), threads_(threads), target_(std::move(target)) {}
 
-void ListPrimitives::launch(const Module& module, std::size_t kernel, std::size_t rows,
-                            const std::vector<Argument>& arguments) const {
-    if (rows > 0) stream().launch({module, kernel, (rows + threads_ - 1) / threads_, threads_}, arguments);
-}
-
 void ListPrimitives::launch(ListKernel kernel, std::size_t threads, const std::vector<Argument>& arguments) const {
-    launch(module_, static_cast<std::size_t>(kernel), threads, arguments);
+    if (threads > 0) stream().launch({module_, static_cast<std::size_t>(kernel), blocks_for(threads, threads_), threads_}, arguments);
 }
 
 std::size_t ListPrimitives::tiles_of(std::size_t rows) const {
-    const std::size_t tile = threads_ * tile_rows_per_thread;
-    return (rows + tile - 1) / tile;
+    return blocks_for(rows, threads_ * tile_rows_per_thread);
 }
 
 void ListPrimitives::fill(const DeviceArray& values, double first, double step) const {
@@ -129,19 +123,17 @@ void ListPrimitives::reduce(const DeviceArray& groups, bool is_ordered, std::siz
     const Memory& sorted = is_ordered ? groups.memory : sorted_copy->memory;
     const Buffer starts = take(count + 1);
     launch(ListKernel::count_keys_below, count + 1, {count + 1, sorted, groups.rows, 0.0, starts->memory});
-    for (const Term& term : terms) {
-        std::vector<Argument> arguments{count,
-                                        starts->memory,
-                                        std::size_t{is_ordered},
-                                        order->memory,
-                                        static_cast<std::size_t>(term.operation),
-                                        term.values,
-                                        term.results};
-        launch(ListKernel::reduce_short, count, arguments);
-        if (term.operation == lists::Reduce::Operation::count || groups.rows <= longest_short_group) continue;
+    for (std::size_t first = 0; first < terms.size(); first += terms_per_launch) {
+        const std::size_t taken = std::min(terms_per_launch, terms.size() - first);
+        std::vector<Argument> arguments{count, starts->memory, std::size_t{is_ordered}, order->memory, taken};
+        for (std::size_t k = 0; k < terms_per_launch; ++k) {
+            const Term& term = terms[first + std::min(k, taken - 1)];
+            arguments.insert(arguments.end(), {static_cast<std::size_t>(term.operation), term.values, term.results});
+        }
+        launch(ListKernel::reduce_short, taken * blocks_for(count, threads_) * threads_, arguments);
+        if (groups.rows <= longest_short_group) continue;
         arguments[0] = sorted;
-        const std::size_t blocks = (groups.rows + longest_short_group - 1) / longest_short_group;
-        launch(ListKernel::reduce_long, blocks * threads_, arguments);
+        launch(ListKernel::reduce_long, taken * blocks_for(groups.rows, longest_short_group) * threads_, arguments);
     }
 }
 

@@ -14,6 +14,10 @@
 
 namespace hemera::gpu {
 
+constexpr std::size_t blocks_for(std::size_t rows, std::size_t rows_per_block) {
+    return (rows + rows_per_block - 1) / rows_per_block;
+}
+
 /// Doubles in the device's memory.
 struct DeviceArray {
     Memory memory;
@@ -60,9 +64,6 @@ class ListPrimitives {
     Stream& stream() const { return target_.stream; }
     /// Returns room for that many doubles. It may be dropped as soon as its last use has been enqueued.
     Buffer take(std::size_t rows) const { return target_.memory.take(rows * sizeof(double), target_.progress); }
-    /// Launches any kernel with one thread for each of `rows` rows.
-    void launch(const Module& module, std::size_t kernel, std::size_t rows,
-                const std::vector<Argument>& arguments) const;
 
     /// Writes first, first + step, and so on.
     void fill(const DeviceArray& values, double first, double step) const;

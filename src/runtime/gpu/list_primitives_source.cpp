@@ -1,6 +1,9 @@
 #include "runtime/gpu/list_primitives_source.hpp"
 
-#include <fmt/format.h>
+#include <ranges>
+#include <utility>
+
+#include <fmt/ranges.h>
 
 #include "jit/lists/list_plan.hpp"
 
@@ -125,6 +128,9 @@ constexpr std::string_view sort_kernels = R"(
 
 /* Two words get the bits in which any keys differ, and a third whether any key is below the one before it. */
 KERNEL(THREADS, 1) survey_keys(u32 rows, IN keys, GLOBAL u32* words) {
+    SHARED u32 own[3];
+    for (u32 i = THREAD; i < 3; i += THREADS) own[i] = 0;
+    BARRIER;
     u64 differing = 0;
     u32 descends = 0;
     for (u32 k = 0; k < ITEMS; ++k) {
@@ -133,10 +139,11 @@ KERNEL(THREADS, 1) survey_keys(u32 rows, IN keys, GLOBAL u32* words) {
         differing |= (u64)keys[row] ^ (u64)keys[row - 1];
         descends |= keys[row] < keys[row - 1];
     }
-    const u32 found[3] = {(u32)differing, (u32)(differing >> 32), descends};
-    for (u32 i = 0; i < 3; ++i) {
-        if ((found[i] & ~((volatile GLOBAL u32*)words)[i]) != 0) h_set_bits(words + i, found[i]);
-    }
+    h_set_bits(&own[0], (u32)differing);
+    h_set_bits(&own[1], (u32)(differing >> 32));
+    h_set_bits(&own[2], descends);
+    BARRIER;
+    for (u32 i = THREAD; i < 3; i += THREADS) h_set_bits(words + i, own[i]);
 }
 
 KERNEL(THREADS, 1) count_digits(u32 rows, IN keys, u32 shift, OUT counts) {
@@ -246,8 +253,12 @@ KERNEL(THREADS, 1) label_trees(u32 rows, GLOBAL u32* parents, OUT labels) {
 )";
 
 // The rows of group g are order[starts[g]] up to order[starts[g + 1]], or those places themselves if `is_ordered`.
+// Successive blocks take the same rows, each for one of the terms.
 constexpr std::string_view reduce_kernels = R"(
-#define REDUCTION IN starts, u32 is_ordered, IN order, u32 operation, IN values, OUT results
+#define TERM_PARAMETERS(k) , u32 operation##k, IN values##k, OUT results##k
+#define REDUCTION IN starts, u32 is_ordered, IN order, u32 terms EACH_TERM(TERM_PARAMETERS)
+#define TAKE_TERM(k) if (BLOCK % terms == k) { operation = operation##k; values = values##k; results = results##k; }
+#define TAKE_OWN_TERM u32 operation = 0; GLOBAL const double* values = 0; GLOBAL double* results = 0; EACH_TERM(TAKE_TERM)
 #define VALUE(i) values[is_ordered ? (i) : (u32)order[i]]
 #define INFINITE as_double((u64)0x7ff << 52)
 #define NEUTRAL (operation == LEAST ? INFINITE : operation == GREATEST ? -INFINITE : 0)
@@ -271,13 +282,15 @@ INLINE double combined_in_order(u32 i, u32 end, u32 is_ordered, GLOBAL const dou
 }
 
 KERNEL(THREADS, 1) reduce_short(u32 groups, REDUCTION) {
-    if (INDEX >= groups) return;
-    const u32 first = (u32)starts[INDEX];
-    const u32 end = (u32)starts[INDEX + 1];
+    TAKE_OWN_TERM
+    const u32 group = BLOCK / terms * THREADS + THREAD;
+    if (group >= groups) return;
+    const u32 first = (u32)starts[group];
+    const u32 end = (u32)starts[group + 1];
     if (operation == COUNT) {
-        results[INDEX] = end - first;
+        results[group] = end - first;
     } else if (end - first <= SHORT_GROUP) {
-        results[INDEX] = combined_in_order(first, end, is_ordered, order, operation, values);
+        results[group] = combined_in_order(first, end, is_ordered, order, operation, values);
     }
 }
 
@@ -287,10 +300,12 @@ KERNEL(THREADS, 1) reduce_short(u32 groups, REDUCTION) {
 KERNEL(THREADS, 1) reduce_long(IN sorted_groups, REDUCTION) {
     SHARED double partial[THREADS];
     SHARED double magnitudes[THREADS];
-    const u32 group = (u32)sorted_groups[BLOCK * SHORT_GROUP];
+    TAKE_OWN_TERM
+    const u32 row = BLOCK / terms * SHORT_GROUP;
+    const u32 group = (u32)sorted_groups[row];
     const u32 first = (u32)starts[group];
     const u32 end = (u32)starts[group + 1];
-    const int is_taken = end - first > SHORT_GROUP && BLOCK * SHORT_GROUP - first < SHORT_GROUP;
+    const int is_taken = operation != COUNT && end - first > SHORT_GROUP && row - first < SHORT_GROUP;
     double result = NEUTRAL;
     double magnitude = 0;
     for (u32 i = first + THREAD; is_taken && i < end; i += THREADS) {
@@ -313,13 +328,13 @@ KERNEL(THREADS, 1) reduce_long(IN sorted_groups, REDUCTION) {
 
 }  // namespace
 
-jit::ListSources::File list_primitives_source(const jit::GpuDialect& dialect, std::size_t threads) {
+jit::ListSources::File list_primitives_source(const Properties& properties) {
     using Operation = lists::Reduce::Operation;
-    std::string text(dialect.prelude);
+    std::string text(properties.dialect.prelude);
     const auto define = [&](std::string_view name, auto value) {
         text += fmt::format("#define {} {}u\n", name, static_cast<std::size_t>(value));
     };
-    define("THREADS", threads);
+    define("THREADS", list_primitive_threads(properties));
     define("ITEMS", tile_rows_per_thread);
     define("DIGIT_BITS", digit_bits);
     define("SHORT_GROUP", longest_short_group);
@@ -327,8 +342,8 @@ jit::ListSources::File list_primitives_source(const jit::GpuDialect& dialect, st
     define("SUM", Operation::sum);
     define("LEAST", Operation::least);
     define("GREATEST", Operation::greatest);
-    text += "#define EACH_COPY(F)";
-    for (std::size_t k = 0; k < arrays_per_copy; ++k) text += fmt::format(" F({})", k);
+    for (const auto& [name, count] : {std::pair("EACH_COPY", arrays_per_copy), {"EACH_TERM", terms_per_launch}})
+        text += fmt::format("#define {}(F) F({})\n", name, fmt::join(std::views::iota(std::size_t{0}, count), ") F("));
     for (const std::string_view part : {plain_kernels, scan_kernels, sort_kernels, component_kernels, reduce_kernels})
         text += part;
     return {

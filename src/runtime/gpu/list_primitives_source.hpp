@@ -1,10 +1,12 @@
 // The fixed GPU kernels for the steps of a plan on lists. list_primitives.hpp launches them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "jit/printers/list_source.hpp"
+#include "runtime/gpu/driver.hpp"
 
 namespace hemera::gpu {
 
@@ -31,12 +33,17 @@ enum class ListKernel : std::uint8_t {
 constexpr std::size_t tile_rows_per_thread = 8;
 /// One pass of a sort orders the keys by this many of their bits.
 constexpr std::size_t digit_bits = 8;
-/// One launch copies at most this many arrays.
+/// One launch copies at most this many arrays, or reduces this many terms.
 constexpr std::size_t arrays_per_copy = 16;
+constexpr std::size_t terms_per_launch = 8;
 /// A group of up to this many rows is reduced by one thread, and a longer one by a block.
 constexpr std::size_t longest_short_group = 256;
 
-/// `threads` is the size of a block. It is a power of two, up to 256.
-jit::ListSources::File list_primitives_source(const jit::GpuDialect& dialect, std::size_t threads);
+/// The threads of each block. The more there are, the longer are the runs of rows that a sort writes side by side.
+inline std::size_t list_primitive_threads(const Properties& properties) {
+    return std::min<std::size_t>(256, properties.block_limits.threads);
+}
+
+jit::ListSources::File list_primitives_source(const Properties& properties);
 
 }  // namespace hemera::gpu

@@ -8,7 +8,8 @@
 namespace hemera::gpu {
 
 jit::ListLimits list_limits(const Properties& properties) {
-    constexpr std::size_t most_threads = 256;
+    // Small blocks fit more threads of a long kernel into a multiprocessor's registers.
+    constexpr std::size_t most_threads = 128;
     // Besides its slots, a kernel has at most this many arguments.
     constexpr std::size_t other_arguments = 20;
     return {.threads = std::min(most_threads, properties.block_limits.threads),
@@ -19,6 +20,7 @@ ListProgram::ListProgram(GpuDevice& device, const jit::Kernel& kernel, std::shar
                          std::size_t place)
     : module_(std::move(module)),
       place_(place),
+      threads_(list_limits(device.properties()).threads),
       slots_(jit::list_slots(kernel)),
       passed_slots_(std::min(slots_.size(), list_limits(device.properties()).arrays)),
       parameter_count_(kernel.parameters.size()),
@@ -65,7 +67,7 @@ void ListProgram::launch(const ListPrimitives& primitives, const ListOperands& o
     list.insert(list.end(), {operands.zero, bundle->memory, stride});
     list.insert(list.end(), operands.of_pairs.begin(), operands.of_pairs.end());
     for (std::size_t i = 0; i < passed_slots_; ++i) list.emplace_back(arrays[i].memory);
-    primitives.launch(*module_, place_, operands.rows, list);
+    primitives.stream().launch({*module_, place_, blocks_for(operands.rows, threads_), threads_}, list);
     for (std::size_t i = passed_slots_; i < slots_.size(); ++i) {
         if (!is_result(i)) continue;
         primitives.copy(std::array{ListPrimitives::Copy{bundle->memory, arrays[i].memory}},

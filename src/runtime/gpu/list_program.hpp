@@ -42,6 +42,7 @@ class ListProgram : public Program {
 
     std::shared_ptr<const Module> module_;
     std::size_t place_;
+    std::size_t threads_;
     std::vector<jit::ListSlot> slots_;
     /// The number of slots that are arguments of their own.
     std::size_t passed_slots_;

@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "list_plans.hpp"
+#include "runtime/gpu/gpu_device.hpp"
+#include "runtime/machine/guarded_device.hpp"
 
 namespace hemera::testing {
 namespace {
@@ -101,6 +103,30 @@ TEST_P(Backend, ListsMayBeAbandoned) {
     queue->advance([] {});
     queue.reset();
     expect_counts(run_cases(device(), recipe, {sweep.inputs}));
+}
+
+/// The GPU is not told that a table has changed, and so it errs in the last bit of one row.
+TEST_P(Backend, ListsThatDifferFromTheCpusAreNotHandedOut) {
+    if (GetParam() == "cpu") GTEST_SKIP() << "only accelerators are checked";
+    const std::vector<gpu::Finding> findings = find_accelerators();
+    const auto finding = std::ranges::find_if(findings, [](const gpu::Finding& each) { return each.backend == GetParam() && each.open; });
+    std::string warning;
+    const DevicePolicy policy{.is_required = false, .warn = [&](const std::string& text) { warning = text; }, .any_thread_may_warn = true};
+    GuardedDevice guarded(std::make_unique<gpu::GpuDevice>(finding->open()), make_cpu_device(), policy, /*checks_plans=*/true);
+
+    const auto table = std::make_shared<Numbers>(2 * lists::padding, 1);
+    lists::ListTracer plan;
+    const lists::Input input = plan.input(1);
+    plan.output(input.part, {plan.map(input.list, [&](Real row) { return jit::look_up(table, input.arrays[0][row]); })});
+    const Recipe recipe = recipe_on(guarded, std::move(plan).finish());
+    (*table)[3] = 1 + 0x1p-52;
+
+    const Lists empty{{{}}};
+    run_cases(guarded, recipe, {empty, empty, empty});
+    EXPECT_EQ(warning, "");
+    EXPECT_TRUE(are_same(run_cases(guarded, recipe, {{{{0, 3}}}, empty})[0].outputs, {{{1, 1 + 0x1p-52}}}));
+    EXPECT_NE(warning.find("it computes wrongly: row 1 of column 0"), std::string::npos) << warning;
+    EXPECT_EQ(guarded.compute_units(), 0);
 }
 
 }  // namespace

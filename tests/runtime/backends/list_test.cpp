@@ -270,6 +270,27 @@ TEST_P(Backend, ListsReduceGroupsInTheOrderOfTheirRows) {
     }
 }
 
+TEST_P(Backend, ListsReduceManyTermsInOneStep) {
+    constexpr std::size_t terms = 11;
+    ListTracer plan;
+    const Input input = plan.input(terms);
+    std::vector<Array> sums;
+    sums.reserve(terms);
+    for (const Array& values : input.arrays) sums.push_back(plan.sum({input.part, lists::parts, true}, values));
+    plan.output(plan.map(lists::parts, [](Real row) { return row; }), sums);
+
+    Dice dice;
+    const std::vector<Lists> cases = cases_of([&](std::size_t size) {
+        ListValues values(terms);
+        std::ranges::generate(values, [&] { return dice.rough_numbers(size); });
+        return values;
+    });
+    expect_as_judged(machine(), std::move(plan).finish(), cases, [](Lists inputs) {
+        for (Numbers& values : inputs[0]) values = {std::accumulate(values.begin(), values.end(), 0.0)};
+        return inputs;
+    });
+}
+
 TEST_P(Backend, ListsAreJoined) {
     constexpr std::size_t arrays = 19;
     ListTracer plan;
