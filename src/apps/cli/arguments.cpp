@@ -150,6 +150,34 @@ void declare_fit(CLI::App& command, Options& options) {
     add_precision(command, "--precision", options.precision, "Has no effect: a fit always uses double precision");
 }
 
+void declare_tracks(CLI::App& command, Options& options) {
+    Options::Tracks& tracks = options.tracks;
+    add_machine_options(command, options);
+    command.add_option("card", options.card_or_process, "A TOML card that describes the pixel detector")
+        ->type_name("CARD")
+        ->required();
+    command.add_option("events", tracks.events, "Raw files, tables of pixels or of hits, or folders of them")
+        ->type_name("EVENTS")
+        ->required();
+    add_file(command, "-o,--output", options.output,
+             "Table of tracks to write: CSV, or ROOT if it ends in .root (default tracks.csv)");
+    add_file(command, "--vertices", tracks.vertices, "Also write a table of the vertices");
+    add_file(command, "--hits", tracks.hits, "Also write a table of the hits");
+    add_file(command, "--doublets", tracks.doublets, "Also write a table of the pairs of hits that pass the cuts");
+    add_file(command, "--counts", tracks.counts, "Also write a table of each event's status and counts");
+    add_set_option(command, options);
+    add_precision(command, "--precision", options.precision,
+                  "Precision of the track fit; 'mixed' is the same as 'float' (default double)");
+    add_card_flag(command, options, {"--seed", "seed", CardFlag::Type::number, "N"},
+                  "Has no effect: the tracking draws no random numbers");
+    add_count(command, "--batch-size", tracks.batch_size, 1 << 16,
+              "Number of events that share their kernel launches (default: 1 on a CPU, and enough for 30 ms on a GPU)");
+    add_count(command, "--event-memory", tracks.event_megabytes, 1 << 14,
+              "Refuse an event that needs more than N megabytes (default 2048)");
+    add_statistics_flag(command, options);
+    add_journal_options(command, options);
+}
+
 void declare_report(CLI::App& command, Options& options) {
     add_machine_options(command, options);
     command
@@ -256,6 +284,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      commands::run_roc},
     {"fit", "Fit parameters by unbinned maximum likelihood", "hemera fit peak.toml masses.csv --minos --plot fit.svg",
      declare_fit, commands::run_fit},
+    {"tracks", "Reconstruct tracks and vertices in a pixel detector",
+     "hemera tracks detector.toml events/ -o tracks.csv", declare_tracks, commands::run_tracks},
     {"report", "Make an HTML page with the plots and tables of a run", "hemera report events.lhe.gz -o report.html",
      declare_report, commands::run_report},
     {"me", "Print the squared matrix element |M|^2, summed and averaged, at given momenta",

@@ -47,7 +47,8 @@ std::pair<std::string, int> current_failure() {
 /// might be one of the program's own.
 std::FILE* stream_for_summary(const commands::Options& options) {
     std::FILE* place = stdout;
-    for (const auto& output : {options.output, options.plot, options.toy_events, options.save_grid}) {
+    for (const auto& output : {options.output, options.plot, options.toy_events, options.save_grid, options.tracks.hits,
+                               options.tracks.vertices, options.tracks.doublets, options.tracks.counts}) {
         if (!output || !is_stream(*output)) continue;
         require_writable(*output);
         if (is_standard_output(*output)) place = stderr;

@@ -79,6 +79,17 @@ struct Options {
         std::optional<std::string> templates;
     } roc;
 
+    struct Tracks {
+        std::vector<std::string> events;
+        /// The files of further tables.
+        std::optional<std::string> hits;
+        std::optional<std::string> vertices;
+        std::optional<std::string> doublets;
+        std::optional<std::string> counts;
+        std::optional<std::size_t> batch_size;
+        std::size_t event_megabytes = 2048;
+    } tracks;
+
     /// The files of results that `report` shows.
     std::vector<std::string> reported;
 };
@@ -107,6 +118,7 @@ Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_roc(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_bench(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_suite(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_check(const Options& options, Ranks& ranks, Reporter& reporter);

@@ -16,11 +16,6 @@ using tracker::Sensor;
 using tracker::Tracker;
 using tracker::Vector3;
 
-std::vector<std::string> words_in(std::string_view text) {
-    const std::vector<std::string_view> words = split(text);
-    return {words.begin(), words.end()};
-}
-
 /// The columns that the card may give for all modules, if the table lacks them.
 constexpr std::string_view optional_columns =
     "rows columns pitch_u pitch_v thickness shift_u shift_v drift_u drift_v err_u err_u_single err_u_single_big "
@@ -84,11 +79,8 @@ class ModuleMaker {
         return given != nullptr ? std::optional(card_keys::positive_number(*given)) : std::nullopt;
     }
 
-    /// TrackML's module_t is half the thickness, and ACTS's the whole.
     double thickness() const {
-        if (const std::optional<double> given = positive("thickness")) return *given;
-        if (!table_.has("module_t")) return 0;
-        return std::max(cell("module_t"), 0.0) * (table_.has("module_hv") ? 2 : 1);
+        return positive("thickness").value_or(table_.has("module_t") ? std::max(cell("module_t"), 0.0) : 0);
     }
 
     /// The half lengths of the rectangle around the module, which are 0 if the table does not give them.
@@ -214,13 +206,14 @@ void read_named_modules(const NumberTable& table, const Entry* volumes, ModuleMa
 
 std::vector<bool> read_modules(const Conditions& conditions, TrackerCard& card) {
     const Entry& section = card_keys::section(card.entries, "modules");
-    section.allow_only(words_in(fmt::format("file volumes wide_rows wide_columns {}", optional_columns)));
+    section.allow_only(column_names(fmt::format("file volumes wide_rows wide_columns {}", optional_columns)));
     const NumberTable table =
         conditions.patatrack() && section.find("file") == nullptr
             ? conditions.patatrack()->modules()
-            : NumberTable({conditions.require(section, {"modules.csv", "detectors.csv"})},
-                          words_in(fmt::format("{} {} {} {}", own_frame, acts_frame, optional_columns, other_columns)),
-                          {"geometry_id"});
+            : NumberTable(
+                  {conditions.require(section, {"modules.csv", "detectors.csv"})},
+                  column_names(fmt::format("{} {} {} {}", own_frame, acts_frame, optional_columns, other_columns)),
+                  {"geometry_id"});
     ModuleMaker maker(table, section, card.tracker);
     const Entry* volumes = section.find("volumes");
     if (!table.has("volume_id")) {

@@ -37,35 +37,60 @@ void NumberColumn::fail(std::size_t row, std::string_view expected) const {
     throw InputError("{}: {} is {}, but must be {}.", table_->place(row), name_, (*this)[row], expected);
 }
 
-NumberTable::NumberTable(TableSource source, const std::vector<std::string>& numbers,
-                         const std::vector<std::string>& identifiers)
-    : source_(std::move(source)) {
-    const std::unique_ptr<TableReader> table = source_.open();
-    for (const Field& field : table->fields()) known_.push_back(field.name);
+NumberReader::NumberReader(const TableSource& source, const std::vector<std::string>& numbers,
+                           const std::vector<std::string>& identifiers, std::size_t most_bytes)
+    : table_(source.open()), empty_(source.path), most_bytes_(most_bytes) {
+    for (const Field& field : table_->fields()) empty_.known_.push_back(field.name);
     std::vector<std::size_t> fields;
     const auto choose = [&](const std::vector<std::string>& names) {
         for (const std::string& name : names) {
-            if (const auto field = find_field(*table, name)) columns_.push_back({name, fields.emplace_back(*field)});
+            if (const std::optional<std::size_t> field = find_field(*table_, name))
+                empty_.columns_.push_back({name, fields.emplace_back(*field)});
         }
-        return fields.size();
     };
-    const std::size_t first_identifier = choose(numbers);
+    choose(numbers);
+    first_identifier_ = fields.size();
     choose(identifiers);
-    table->choose(fields);
-    for (TableEntry entry; table->next(entry); ++rows_) {
-        if (!entry.fault.empty()) throw InputError("{}. Mend or remove the row.", entry.fault);
-        for (std::size_t i = 0; i < fields.size(); ++i) {
-            Stored& column = columns_[i];
-            const std::vector<double>& cell = entry.values[i];
-            if (cell.size() != 1 || !std::isfinite(cell[0]))
-                throw InputError("{}: {} must be one finite number. Mend or remove the row.", table->place(),
-                                 column.name);
-            if (i < first_identifier)
-                column.values.push_back(cell[0]);
-            else
-                column.identifiers.push_back(exact_identifier(*table, column.field, cell[0]));
+    table_->choose(fields);
+}
+
+NumberTable NumberReader::empty_table(std::filesystem::path name) const {
+    NumberTable table = empty_;
+    table.source_.path = std::move(name);
+    return table;
+}
+
+std::optional<std::uint64_t> NumberReader::identifier(std::string_view name) const {
+    const std::size_t i =
+        std::ranges::find(empty_.columns_, name, &NumberTable::Stored::name) - empty_.columns_.begin();
+    const std::vector<double>& cell = entry_.values.at(i);
+    if (cell.size() != 1 || !std::isfinite(cell[0])) return std::nullopt;
+    return exact_identifier(*table_, empty_.columns_[i].field, cell[0]);
+}
+
+void NumberReader::append_to(NumberTable& table) const {
+    if (!entry_.fault.empty()) throw InputError("{}. Mend or remove the row.", entry_.fault);
+    if (++table.rows_ * entry_.values.size() * sizeof(double) > most_bytes_)
+        throw TableTooLarge("{}: the rows up to here take more than {} MB.", table_->place(), most_bytes_ >> 20);
+    for (std::size_t i = 0; NumberTable::Stored& column : table.columns_) {
+        const std::vector<double>& cell = entry_.values[i];
+        if (cell.size() != 1 || !std::isfinite(cell[0]))
+            throw InputError("{}: {} must be one finite number. Mend or remove the row.", table_->place(), column.name);
+        if (i++ < first_identifier_) {
+            column.values.push_back(cell[0]);
+        } else {
+            column.identifiers.push_back(exact_identifier(*table_, column.field, cell[0]));
         }
     }
+}
+
+NumberTable::NumberTable(TableSource source, const std::vector<std::string>& numbers,
+                         const std::vector<std::string>& identifiers, std::size_t most_bytes) {
+    NumberReader reader(source, numbers, identifiers, most_bytes);
+    *this = reader.columns();
+    while (reader.next()) reader.append_to(*this);
+    is_whole_source_ = source.memory || std::filesystem::is_regular_file(source.path);
+    source_ = std::move(source);
 }
 
 void NumberTable::add(std::string name, std::vector<double> values) {
@@ -103,14 +128,18 @@ const std::vector<std::uint64_t>& NumberTable::identifiers(std::string_view name
 }
 
 std::string NumberTable::place(std::size_t row) const {
-    if (known_.empty() || (!source_.memory && !std::filesystem::is_regular_file(path())))
-        return fmt::format("{}, entry {}", path().string(), row);
+    if (!is_whole_source_) return fmt::format("{}, entry {}", path().string(), row);
     const std::unique_ptr<TableReader> table = source_.open();
     table->choose({});
     table->skip(row);
     TableEntry entry;
     table->next(entry);
     return table->place();
+}
+
+std::vector<std::string> column_names(std::string_view text) {
+    const std::vector<std::string_view> words = split(text);
+    return {words.begin(), words.end()};
 }
 
 std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, const std::string& name) {

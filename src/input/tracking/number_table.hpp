@@ -30,12 +30,18 @@ class NumberColumn {
     double constant_ = 0;
 };
 
+/// The error for a table that would take more memory than its reader allows.
+class TableTooLarge : public InputError {
+  public:
+    using InputError::InputError;
+};
+
 class NumberTable {
   public:
     /// Reads those of the named columns that the table has. `identifiers` are whole numbers of up to 64 bits, which a
     /// double would round. A value that is absent or not finite is an InputError.
     NumberTable(TableSource source, const std::vector<std::string>& numbers,
-                const std::vector<std::string>& identifiers = {});
+                const std::vector<std::string>& identifiers = {}, std::size_t most_bytes = std::size_t{1} << 31);
     /// Makes an empty table for add(). Messages call it `name`, and its rows entries.
     explicit NumberTable(std::filesystem::path name) : source_{std::move(name)} {}
 
@@ -52,6 +58,8 @@ class NumberTable {
     std::string place(std::size_t row) const;
 
   private:
+    friend class NumberReader;
+
     struct Stored {
         std::string name;
         std::size_t field = 0;
@@ -63,11 +71,42 @@ class NumberTable {
     [[noreturn]] void refuse_missing(std::string_view name) const;
 
     TableSource source_;
-    /// The names of all columns of the source, which are empty if the table was made by add().
+    /// Whether the rows are all those of the source, so that place() can look one up there.
+    bool is_whole_source_ = false;
+    /// The names of all columns of the source.
     std::vector<std::string> known_;
     std::deque<Stored> columns_;
     std::size_t rows_ = 0;
 };
+
+/// Reads a table row by row, so that its rows can go to several NumberTables.
+class NumberReader {
+  public:
+    /// The arguments are those of a NumberTable.
+    NumberReader(const TableSource& source, const std::vector<std::string>& numbers,
+                 const std::vector<std::string>& identifiers, std::size_t most_bytes);
+
+    /// A table with the columns that are read, and no rows.
+    const NumberTable& columns() const { return empty_; }
+    NumberTable empty_table(std::filesystem::path name) const;
+    double fraction_read() const { return table_->fraction_read(); }
+
+    bool next() { return table_->next(entry_); }
+    /// Gives an identifier of the present row, if it can be read.
+    std::optional<std::uint64_t> identifier(std::string_view name) const;
+    /// Throws an InputError if the present row has a fault. The table is then of no further use.
+    void append_to(NumberTable& table) const;
+
+  private:
+    std::unique_ptr<TableReader> table_;
+    NumberTable empty_;
+    std::size_t first_identifier_ = 0;
+    std::size_t most_bytes_;
+    TableEntry entry_;
+};
+
+/// Splits a text of names at its spaces.
+std::vector<std::string> column_names(std::string_view text);
 
 /// Returns the file `name` in the folder, or the same compressed, if it exists.
 std::optional<std::filesystem::path> find_table(const std::filesystem::path& folder, const std::string& name);

@@ -59,11 +59,11 @@ std::uint32_t RawReader::number_at(std::uint64_t place) const {
 }
 
 RawReader::Extent RawReader::extent_from(std::uint64_t start) {
-    const auto cut_short = [] { return Extent{0, "the file ends inside the event"}; };
+    const auto cut_short = [] { return Extent{0, "the file ends inside the event. Is it complete?"}; };
     std::uint64_t end = start + word_bytes;
     if (!reaches(end)) return cut_short();
     const std::uint32_t boards = number_at(start);
-    if (boards > most_boards_in_event) return {0, fmt::format("it claims to have {} boards", boards)};
+    if (boards > most_boards_in_event) return {0, fmt::format("the event claims to have {} boards.", boards)};
     std::vector<bool> is_seen(readout_.boards.size() + 1);
     for (std::uint32_t i = 0; i < boards; ++i) {
         if (!reaches(end + 2 * word_bytes)) return cut_short();
@@ -71,11 +71,11 @@ RawReader::Extent RawReader::extent_from(std::uint64_t start) {
         const std::uint32_t length = number_at(end + word_bytes);
         end += 2 * word_bytes + length;
         if (length % word_bytes != 0 || (length != 0 && length < board_header_bytes + board_trailer_bytes))
-            return {0, fmt::format("board {} has the impossible length {}", number, length)};
+            return {0, fmt::format("board {} has the impossible length {}.", number, length)};
         if (end - start > most_event_megabytes << 20)
-            return {0, fmt::format("board {} makes it longer than {} MB", number, most_event_megabytes)};
+            return {0, fmt::format("board {} makes the event longer than {} MB.", number, most_event_megabytes)};
         const std::size_t index = index_of_board(readout_, number);
-        if (is_seen[index]) return {0, fmt::format("it has board {} twice", number)};
+        if (is_seen[index]) return {0, fmt::format("the event has board {} twice.", number)};
         is_seen[index] = index < readout_.boards.size();
     }
     return reaches(end) ? Extent{end, ""} : cut_short();
@@ -110,7 +110,7 @@ std::optional<RawEvent> RawReader::next() {
         for (std::uint64_t place = start + 1; place < extent.end; ++place) {
             if (!looks_like_start(place)) continue;
             next_ = place;
-            return RawEvent{.offset = start, .fault = "the next event starts inside it"};
+            return RawEvent{.offset = start, .fault = "the next event starts inside this one."};
         }
     }
     next_ = extent.end;

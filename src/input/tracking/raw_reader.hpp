@@ -18,7 +18,7 @@ struct RawEvent {
     std::string_view bytes{};
     /// The place of its first byte in the file, after decompression.
     std::uint64_t offset = 0;
-    /// If the event is damaged, this says how, and there are no bytes.
+    /// If the event is damaged, this says how in a sentence, and there are no bytes.
     std::string fault{};
 };
 

@@ -25,7 +25,7 @@ void read_general_keys(TrackerCard& card) {
     Entry::Handlers handlers{{"version", require_card_version}, {"length_unit", unit}, {"beam_spot", beam_spot}};
     for (const std::string_view name :
          split("conditions field search derive_cuts modules barrel disk readout calibration material layers pairs "
-               "doublets links tracks vertices simulation truth"))
+               "doublets links tracks vertices seed simulation truth"))
         handlers.emplace(name, elsewhere);
     card.entries.read(handlers);
     card.entries.required("length_unit");

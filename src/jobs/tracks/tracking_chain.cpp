@@ -1,0 +1,42 @@
+#include "jobs/tracks/tracking_chain.hpp"
+
+#include <algorithm>
+
+namespace hemera {
+
+std::span<const double> EventTable::operator[](std::string_view name) const {
+    return columns.at(std::ranges::find(names, name) - names.begin());
+}
+
+TrackingChain::TrackingChain(const tracker::Tracker& tracker, const tracker::TrackingOptions& options,
+                             const TrackingLimits& limits, const Dispatcher& dispatcher)
+    : options_(options) {
+    tracker::TrackingPlan plan = trace_tracking(tracker, options);
+    outputs_ = std::move(plan.outputs);
+    recipe_.programs = dispatcher.load(std::move(plan.traced.kernels));
+    recipe_.plan = plan.traced.plan;
+    recipe_.most_list_bytes = limits.event_bytes;
+    // A device that is left to choose joins at most this many sweeps.
+    constexpr std::size_t most_joined_by_choice = 4096;
+    if (limits.batch_size || plan.most_events_per_launch < most_joined_by_choice)
+        recipe_.sweeps_per_launch =
+            std::min(limits.batch_size.value_or(most_joined_by_choice), plan.most_events_per_launch);
+}
+
+Sweep TrackingChain::sweep_of(ListValues arrays) const {
+    Sweep sweep{.recipe = &recipe_};
+    sweep.inputs.push_back(std::move(arrays));
+    return sweep;
+}
+
+EventTable TrackingChain::table(const Sweep& sweep, std::string_view name) const {
+    const std::size_t place = std::ranges::find(outputs_, name, &tracker::OutputTable::name) - outputs_.begin();
+    return {.names = outputs_.at(place).columns, .columns = sweep.outputs.at(place)};
+}
+
+const std::string& TrackingChain::refused_stage(const Sweep& sweep) const {
+    const lists::Plan& plan = *recipe_.plan;
+    return plan.stages.at(plan.steps.at(sweep.refused_step.value()).stage);
+}
+
+}  // namespace hemera
