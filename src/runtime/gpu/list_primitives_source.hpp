@@ -37,7 +37,7 @@ constexpr std::size_t digit_bits = 8;
 constexpr std::size_t arrays_per_copy = 16;
 constexpr std::size_t terms_per_launch = 8;
 /// A group of up to this many rows is reduced by one thread, and a longer one by a block.
-constexpr std::size_t longest_short_group = 256;
+constexpr std::size_t longest_short_group = 1024;
 
 /// The threads of each block. The more there are, the longer are the runs of rows that a sort writes side by side.
 inline std::size_t list_primitive_threads(const Properties& properties) {

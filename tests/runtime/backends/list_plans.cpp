@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "jit/lists/list_idioms.hpp"
+
 namespace hemera::testing {
 
 std::vector<std::shared_ptr<Device>> devices_like(Machine& machine) {
@@ -79,7 +81,7 @@ Numbers Dice::rough_numbers(std::size_t count) {
 }
 
 lists::Array starts_of_parts(lists::ListTracer& plan, const lists::Array& part) {
-    return plan.search(part, plan.map(lists::parts, [](Real row) { return row; }));
+    return plan.search(part, row_numbers(plan, lists::parts));
 }
 
 }  // namespace hemera::testing

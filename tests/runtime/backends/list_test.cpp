@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "jit/lists/list_idioms.hpp"
 #include "list_plans.hpp"
 
 namespace hemera::testing {
@@ -19,6 +20,26 @@ std::vector<Lists> cases_of(const std::function<ListValues(std::size_t)>& make) 
     cases.reserve(awkward_sizes.size());
     for (const std::size_t size : awkward_sizes) cases.push_back({make(size)});
     return cases;
+}
+
+TEST_P(Backend, ListsGiveTheDistancesOfTheManual) {
+    lists::ListTracer plan;
+    const lists::Input points = plan.input(1);
+    const lists::Array x = points.arrays[0];
+    const auto later =
+        plan.map(points.list, [&](Real row) { return lists::Range{row + 1, plan.size_of(points.list)}; });
+    const lists::Pairs close = plan.expand(later, [&](Real row, Real partner) {
+        return equal(points.part[row], points.part[partner]) && abs(x[row] - x[partner]) < 0.1;
+    });
+    const auto distances =
+        plan.map(close.list, [&](Real pair) { return x[close.partner[pair]] - x[close.source[pair]]; });
+    plan.output(lists::taken(plan, points.part, close.source), {distances});
+    const lists::TracedPlan traced = std::move(plan).finish();
+
+    const Recipe recipe{.columns = 0, .given = 0, .programs = device().load(traced.kernels), .plan = traced.plan};
+    Sweep sweep{.recipe = &recipe, .inputs = {{{0.5, 2.0, 0.55}}}};
+    device().make_queue()->run_and_wait({&sweep});
+    EXPECT_TRUE(are_same(sweep.outputs, {{{0.55 - 0.5}}}));
 }
 
 TEST_P(Backend, ListsChooseRows) {
@@ -253,7 +274,7 @@ TEST_P(Backend, ListsReduceGroupsInTheOrderOfTheirRows) {
 
         Dice dice;
         std::vector<Lists> cases = cases_of([&](std::size_t size) {
-            return ListValues{dice.whole_numbers(size, size % 2 == 0 ? 1 : groups_per_part), dice.rough_numbers(size)};
+            return ListValues{dice.whole_numbers(size, groups_per_part), dice.rough_numbers(size)};
         });
         // A GPU adds long groups of whole numbers in any order, unless their sum might be rounded.
         Numbers special = dice.rough_numbers(3000);
@@ -261,7 +282,7 @@ TEST_P(Backend, ListsReduceGroupsInTheOrderOfTheirRows) {
         special[1500] = INFINITY;
         for (const Numbers& numbers :
              {dice.rough_numbers(3000), dice.whole_numbers(3000, 99), dice.whole_numbers(3000, 0x1p52), special}) {
-            for (const double count : {5, 12}) cases.push_back({{dice.whole_numbers(3000, count), numbers}});
+            for (const double count : {2, 3}) cases.push_back({{dice.whole_numbers(3000, count), numbers}});
         }
         for (Lists& inputs : cases) {
             if (is_ordered) std::ranges::sort(inputs[0][0]);
