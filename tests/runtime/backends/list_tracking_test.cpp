@@ -7,6 +7,8 @@
 #include "physics/tracker_design/derived_cuts.hpp"
 #include "physics/tracker_design/simple_layout.hpp"
 #include "physics/tracker_design/simulation.hpp"
+#include "runtime/gpu/list_program.hpp"
+#include "runtime/gpu/nvrtc.hpp"
 
 namespace hemera::testing {
 namespace {
@@ -62,6 +64,30 @@ TEST_P(Backend, ListsOfTracksHaveTheSameBitsEverywhere) {
     const Lists first = alone_on_cpu(events[0]);
     for (std::size_t i = 0; i < first.size(); ++i) EXPECT_FALSE(first[i][0].empty()) << plan.outputs[i].name;
     expect_as_judged(machine(), plan.traced, events, alone_on_cpu);
+}
+
+TEST(Nvrtc, MakesMachineCodeOfListsOfTracks) {
+    std::optional<gpu::Nvrtc> compiler;
+    try {
+        compiler.emplace();
+    } catch (const std::runtime_error& error) {
+        GTEST_SKIP() << error.what();
+    }
+    const gpu::Properties h100{.dialect = jit::cuda_dialect,
+                               .name = "",
+                               .compute_units = 132,
+                               .memory_bytes = 0,
+                               .block_limits = {32, 1024, 227 << 10},
+                               .argument_bytes = 4096};
+    const tracker::TrackingPlan plan = trace_tracking(five_barrels(), {.input = tracker::InputLevel::charges});
+    std::vector<jit::ListSources::File> files =
+        list_sources(h100.dialect, plan.traced.kernels, list_limits(h100)).files;
+    files.push_back(list_primitives_source(h100));
+    for (const jit::ListSources::File& file : files) {
+        const gpu::CompiledCuda code = compiler->compile(file.text, 90, /*is_exact=*/true);
+        EXPECT_NE(code.image.find(file.names.back()), std::string::npos);
+        EXPECT_GT(code.reported("registers"), 0);
+    }
 }
 
 }  // namespace
