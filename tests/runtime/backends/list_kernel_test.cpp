@@ -66,7 +66,7 @@ TEST_P(Backend, ListKernelsRoundEachOperationOnce) {
             return Reals{x * y + z, x * y - x, y * z + x, x / y, sqrt(abs(z)), floor(x), y / parameter(0.3)};
         });
         plan.output(input.part, results.arrays);
-        std::vector<Lists> cases = rough_cases(3, awkward_sizes);
+        std::vector<Lists> cases = rough_cases(3, {awkward_sizes.begin(), awkward_sizes.end()});
         cases.push_back({{{1e-40, 1e-310, 0, 1e30}, {0.3, 0.7, 0, 1e30}, {1e-42, 1e-315, -0.0, 1}}});
         expect_as_judged(machine(), std::move(plan).finish(), cases,
                          row_by_row(is_single ? rounded_once<float> : rounded_once<double>));

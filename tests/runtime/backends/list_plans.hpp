@@ -1,6 +1,7 @@
 // What the tests of plans on lists share.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>
@@ -29,8 +30,8 @@ void expect_as_judged(Machine& machine, const lists::TracedPlan& plan, const std
                       const std::function<Lists(const Lists&)>& judge, bool may_join = true);
 
 /// Lengths around the edges of vectors, batches, blocks and tiles.
-inline const std::vector<std::size_t> awkward_sizes{0,    1,    2,    7,    0,    255,  256,  257, 513,
-                                                    1023, 1024, 1025, 2047, 2048, 2049, 4500, 0};
+constexpr auto awkward_sizes =
+    std::to_array<std::size_t>({0, 1, 2, 7, 0, 255, 256, 257, 513, 1023, 1024, 1025, 2047, 2048, 2049, 4500, 0});
 
 /// Seeded random numbers.
 class Dice {

@@ -52,8 +52,7 @@ TEST_P(Backend, ListsOfTracksHaveTheSameBitsEverywhere) {
     const tracker::Tracker detector = five_barrels();
     const tracker::Simulation simulation(detector, {.pile_up = 8, .beam_length = 3, .noise_per_module = 0.05});
     std::vector<Lists> events;
-    for (std::uint64_t number = 0; number < 3; ++number)
-        events.push_back({fired_pixels(detector, simulation.event(1, number))});
+    while (events.size() < 3) events.push_back({fired_pixels(detector, simulation.event(1, events.size()))});
     events.insert(events.begin() + 1, {ListValues(4)});
     const tracker::TrackingPlan plan =
         trace_tracking(detector, {.input = tracker::InputLevel::charges, .keeps_stages = true});
