@@ -186,11 +186,6 @@ void check_cuts(const std::string& card_name, const Tracker& tracker) {
     require(tracker.links.max_curvature, "links.max_curvature");
     require(tracker.vertices.max_dz, "vertices.max_dz");
     require(tracker.vertices.max_seed_error, "vertices.max_seed_error");
-    for (const LayerPair& pair : tracker.pairs) {
-        if (std::ranges::count(tracker.pairs, pair.outer, &LayerPair::inner) == 0) continue;
-        require(tracker.layers[pair.inner].max_d0, fmt::format("layers.{}.max_d0", pair.inner));
-        require(tracker.layers[pair.outer].max_angle, fmt::format("layers.{}.max_angle", pair.outer));
-    }
     const std::size_t longest = longest_path(tracker);
     if (longest > tracker.layers.size())
         throw InputError("{}: the layer pairs form a cycle. Name the inner layer of each pair first.", card_name);
@@ -199,6 +194,11 @@ void check_cuts(const std::string& card_name, const Tracker& tracker) {
             "{}: the longest path through the layer pairs has {} layers, but must have from {} "
             "(tracks.min_hits) to {}. Change the [pairs].",
             card_name, longest, tracker.tracks.min_hits, Tracker::most_hits_on_track);
+    }
+    for (const LayerPair& pair : tracker.pairs) {
+        if (std::ranges::count(tracker.pairs, pair.outer, &LayerPair::inner) == 0) continue;
+        require(tracker.layers[pair.inner].max_d0, fmt::format("layers.{}.max_d0", pair.inner));
+        require(tracker.layers[pair.outer].max_angle, fmt::format("layers.{}.max_angle", pair.outer));
     }
 }
 

@@ -7,9 +7,17 @@ namespace hemera {
 
 namespace {
 
+bool is_exact(double number) {
+    return number == std::floor(number) && number < 0x1p53;
+}
+
+std::uint64_t as_identifier(double number) {
+    return static_cast<std::uint64_t>(std::max(number, 0.0));
+}
+
 /// The identifier in the entry that was read last. `number` is its value as a double.
 std::uint64_t exact_identifier(const TableReader& table, std::size_t field, double number) {
-    if (number == std::floor(number) && number < 0x1p53) return static_cast<std::uint64_t>(std::max(number, 0.0));
+    if (is_exact(number)) return as_identifier(number);
     const std::string text = table.has_text_of(field) ? table.text_of(field) : fmt::to_string(number);
     std::uint64_t identifier = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), identifier);
@@ -84,12 +92,37 @@ void NumberReader::append_to(NumberTable& table) const {
     }
 }
 
+bool NumberReader::read_plain_blocks(NumberTable& table) {
+    constexpr std::size_t rows_per_block = 1024;
+    const auto is_list = [&](const NumberTable::Stored& column) { return table_->fields()[column.field].is_list; };
+    if (std::ranges::any_of(empty_.columns_, is_list)) return false;
+    table = empty_;
+    TableBlock block{.columns = std::vector<std::vector<double>>(table.columns_.size()), .places = {}};
+    while (const std::size_t rows = table_->next_block(rows_per_block, block)) {
+        table.rows_ += rows;
+        if (!block.places.empty() || table.rows_ * block.columns.size() * sizeof(double) > most_bytes_) return false;
+        for (std::size_t i = 0; i < block.columns.size(); ++i) {
+            const std::vector<double>& values = block.columns[i];
+            NumberTable::Stored& column = table.columns_[i];
+            if (i < first_identifier_) {
+                column.values.insert(column.values.end(), values.begin(), values.end());
+                continue;
+            }
+            if (!std::ranges::all_of(values, is_exact)) return false;
+            std::ranges::transform(values, std::back_inserter(column.identifiers), as_identifier);
+        }
+    }
+    return true;
+}
+
 NumberTable::NumberTable(TableSource source, const std::vector<std::string>& numbers,
                          const std::vector<std::string>& identifiers, std::size_t most_bytes) {
-    NumberReader reader(source, numbers, identifiers, most_bytes);
-    *this = reader.columns();
-    while (reader.next()) reader.append_to(*this);
-    is_whole_source_ = source.memory || std::filesystem::is_regular_file(source.path);
+    if (!can_be_read_twice(source) || !NumberReader(source, numbers, identifiers, most_bytes).read_plain_blocks(*this)) {
+        NumberReader reader(source, numbers, identifiers, most_bytes);
+        *this = reader.columns();
+        while (reader.next()) reader.append_to(*this);
+    }
+    is_whole_source_ = can_be_read_twice(source);
     source_ = std::move(source);
 }
 
@@ -135,6 +168,10 @@ std::string NumberTable::place(std::size_t row) const {
     TableEntry entry;
     table->next(entry);
     return table->place();
+}
+
+bool can_be_read_twice(const TableSource& source) {
+    return source.memory || std::filesystem::is_regular_file(source.path);
 }
 
 std::vector<std::string> column_names(std::string_view text) {

@@ -96,6 +96,8 @@ class NumberReader {
     std::optional<std::uint64_t> identifier(std::string_view name) const;
     /// Throws an InputError if the present row has a fault. The table is then of no further use.
     void append_to(NumberTable& table) const;
+    /// Reads all rows several times as fast. It gives up, and returns false, at a fault or at a long identifier.
+    bool read_plain_blocks(NumberTable& table);
 
   private:
     std::unique_ptr<TableReader> table_;
@@ -104,6 +106,9 @@ class NumberReader {
     std::size_t most_bytes_;
     TableEntry entry_;
 };
+
+/// A pipe can be read only once.
+bool can_be_read_twice(const TableSource& source);
 
 /// Splits a text of names at its spaces.
 std::vector<std::string> column_names(std::string_view text);

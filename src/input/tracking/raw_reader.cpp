@@ -23,6 +23,10 @@ std::uint32_t word_at(const char* bytes) {
     return word;
 }
 
+bool is_length_of_board(std::uint32_t length) {
+    return length % word_bytes == 0 && length >= board_header_bytes + board_trailer_bytes;
+}
+
 /// The board's place in Readout::boards, or their number if it is not among them.
 std::size_t index_of_board(const tracker::Readout& readout, std::uint32_t number) {
     const auto found = std::ranges::lower_bound(readout.boards, number);
@@ -70,7 +74,7 @@ RawReader::Extent RawReader::extent_from(std::uint64_t start) {
         const std::uint32_t number = number_at(end);
         const std::uint32_t length = number_at(end + word_bytes);
         end += 2 * word_bytes + length;
-        if (length % word_bytes != 0 || (length != 0 && length < board_header_bytes + board_trailer_bytes))
+        if (length != 0 && !is_length_of_board(length))
             return {0, fmt::format("board {} has the impossible length {}.", number, length)};
         if (end - start > most_event_megabytes << 20)
             return {0, fmt::format("board {} makes the event longer than {} MB.", number, most_event_megabytes)};
@@ -96,25 +100,32 @@ bool RawReader::looks_like_start(std::uint64_t start) {
     return extent.fault.empty() && is_event_or_end(extent.end);
 }
 
+bool RawReader::looks_like_board(std::uint64_t start) {
+    return reaches(start + 2 * word_bytes) && index_of_board(readout_, number_at(start)) < readout_.boards.size() &&
+           is_length_of_board(number_at(start + word_bytes));
+}
+
+RawEvent RawReader::skip_damaged(std::string fault) {
+    const std::uint64_t start = next_;
+    while (reaches(next_ + 1) && (next_ == start || !looks_like_start(next_))) ++next_;
+    if (next_ == buffered_to_ && !read_fault_.empty()) fault = std::exchange(read_fault_, "");
+    return {.offset = start, .fault = std::move(fault)};
+}
+
 std::optional<RawEvent> RawReader::next() {
     const std::uint64_t start = next_;
     if (!reaches(start + 1) && read_fault_.empty()) return std::nullopt;
-    Extent extent = extent_from(start);
-    if (!extent.fault.empty()) {
-        while (reaches(next_ + 1) && (next_ == start || !looks_like_start(next_))) ++next_;
-        if (next_ == buffered_to_ && !read_fault_.empty()) extent.fault = std::exchange(read_fault_, "");
-        return RawEvent{.offset = start, .fault = extent.fault};
-    }
-    // An event that was cut short in its last board seems sound, but has taken the start of the next one.
-    if (!is_event_or_end(extent.end) && !looks_like_start(extent.end)) {
-        for (std::uint64_t place = start + 1; place < extent.end; ++place) {
-            if (!looks_like_start(place)) continue;
-            next_ = place;
-            return RawEvent{.offset = start, .fault = "the next event starts inside this one."};
+    const auto [end, fault] = extent_from(start);
+    if (!fault.empty()) return skip_damaged(fault);
+    // If no sound event follows, the fault may be this one's: its count is too low, or its last board was cut short.
+    if (!is_event_or_end(end) && !looks_like_start(end)) {
+        if (looks_like_board(end)) return skip_damaged("the event has more boards than it claims.");
+        for (std::uint64_t place = start + 1; place < end; ++place) {
+            if (looks_like_start(place)) return skip_damaged("the next event starts inside this one.");
         }
     }
-    next_ = extent.end;
-    return RawEvent{.bytes = {&buffer_[start - buffered_from_], extent.end - start}, .offset = start};
+    next_ = end;
+    return RawEvent{.bytes = {&buffer_[start - buffered_from_], end - start}, .offset = start};
 }
 
 std::vector<double> words_of(std::string_view event, const tracker::Readout& readout) {

@@ -46,6 +46,9 @@ class RawReader {
     Extent extent_from(std::uint64_t start);
     bool is_event_or_end(std::uint64_t start);
     bool looks_like_start(std::uint64_t start);
+    bool looks_like_board(std::uint64_t start);
+    /// Moves on to the next start of an event.
+    RawEvent skip_damaged(std::string fault);
 
     ByteReader file_;
     const tracker::Readout& readout_;

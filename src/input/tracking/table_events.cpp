@@ -6,10 +6,6 @@ namespace hemera {
 
 namespace {
 
-bool can_be_read_twice(const TableSource& source) {
-    return source.memory || std::filesystem::is_regular_file(source.path);
-}
-
 /// Looks at the rows as far as they can be read.
 bool is_in_order_of(const std::string& column, const TableSource& source) {
     std::uint64_t last = 0;
