@@ -117,7 +117,8 @@ bool NumberReader::read_plain_blocks(NumberTable& table) {
 
 NumberTable::NumberTable(TableSource source, const std::vector<std::string>& numbers,
                          const std::vector<std::string>& identifiers, std::size_t most_bytes) {
-    if (!can_be_read_twice(source) || !NumberReader(source, numbers, identifiers, most_bytes).read_plain_blocks(*this)) {
+    if (!can_be_read_twice(source) ||
+        !NumberReader(source, numbers, identifiers, most_bytes).read_plain_blocks(*this)) {
         NumberReader reader(source, numbers, identifiers, most_bytes);
         *this = reader.columns();
         while (reader.next()) reader.append_to(*this);
