@@ -113,6 +113,15 @@ void inherit_permissions(const fs::path& old_file, const FileDescriptor& file) {
     fchmod(file.number(), old.st_mode & (S_IRWXU | for_group | S_IRWXO));
 }
 
+/// Lets the disk take the whole blocks that the last bytes have completed, so that the final flush has little to wait
+/// for.
+void start_flushing(const FileDescriptor& file, std::size_t last_bytes) {
+    constexpr off_t block = 8 << 20;
+    const off_t end = lseek(file.number(), 0, SEEK_CUR);
+    const off_t first = (end - static_cast<off_t>(last_bytes)) / block * block;
+    if (end - first >= block) sync_file_range(file.number(), first, end / block * block - first, SYNC_FILE_RANGE_WRITE);
+}
+
 }  // namespace
 
 bool is_standard_output(const fs::path& output) {
@@ -184,6 +193,7 @@ PendingFile::~PendingFile() {
 
 void PendingFile::write(std::string_view bytes) {
     if (!write_all(file_.is_open() ? file_ : stream_, bytes)) fail_to_write(output_);
+    if (file_.is_open() && !stream_.is_open()) start_flushing(file_, bytes.size());
 }
 
 void PendingFile::write_content_of(const FileDescriptor& source) {

@@ -18,8 +18,13 @@ std::string plain_name(const fs::path& path) {
     return lower_case((is_compressed ? path.stem() : path.filename()).string());
 }
 
+/// A raw file starts with a small count, whose upper bytes are zero. No kind of table does.
 bool is_raw_file(const TableSource& source) {
-    return !source.memory && (plain_name(source.path).ends_with(".raw") || plain_name(source.path).ends_with(".bin"));
+    if (source.memory) return false;
+    if (plain_name(source.path).ends_with(".raw") || plain_name(source.path).ends_with(".bin")) return true;
+    std::array<char, 4> start{};
+    return can_be_read_twice(source) && ByteReader(source.path).read(start) == start.size() && start[2] == 0 &&
+           start[3] == 0;
 }
 
 /// Whether the file is named as TrackML and ACTS name the hits of one event, as in event000001000-hits.csv.

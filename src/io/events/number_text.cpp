@@ -65,14 +65,21 @@ void put_two_digits(char* at, std::uint64_t digits) {
 
 /// Splits the digits into halves, quarters and eighths, which lie side by side in one word. Each product and shift
 /// divides all parts at once, by 100 and then by 10.
-inline void put_eight_digits(char* at, std::uint64_t digits) {
+inline std::uint64_t eight_letters(std::uint64_t digits) {
     static_assert(std::endian::native == std::endian::little);
     const std::uint64_t halves = (digits / 10000) | (digits % 10000 << 32);
     const std::uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007F0000007F;
     const std::uint64_t quarters = hundreds | ((halves - 100 * hundreds) << 16);
     const std::uint64_t tens = (quarters * 103 >> 10) & 0x000F000F000F000F;
-    const std::uint64_t letters = tens | ((quarters - 10 * tens) << 8) | 0x3030303030303030;
+    return tens | ((quarters - 10 * tens) << 8) | 0x3030303030303030;
+}
+
+inline void put_letters(char* at, std::uint64_t letters) {
     std::memcpy(at, &letters, sizeof letters);
+}
+
+inline void put_eight_digits(char* at, std::uint64_t digits) {
+    put_letters(at, eight_letters(digits));
 }
 
 /// Writes 18 digits, with leading zeros.
@@ -159,6 +166,52 @@ bool replace_digits(char* number, double value) {
     std::memcpy(at + 2, &four_digits[digits / 10000 % 10000], 4);
     std::memcpy(at + 6, &four_digits[digits % 10000], 4);
     return true;
+}
+
+char* put_rounded(char* at, double value, int digits) {
+    HEMERA_EXPECT(digits >= 2 && digits <= 8);
+    constexpr int reach = 22;
+    static constexpr auto tens = [] {
+        std::array<double, 2 * reach + 1> powers{};
+        double power = 1;
+        for (int i = 0; i <= reach; ++i, power *= 10) {
+            powers[reach + i] = power;
+            powers[reach - i] = 1 / power;
+        }
+        return powers;
+    }();
+    const double size = std::abs(value);
+    if (!(size > 1e-14 && size < 1e14)) {
+        if (value == 0) return put_integer(at, 0);
+        return put_by_library(at, value, std::chars_format::scientific, digits - 1);
+    }
+    int exponent = ((static_cast<int>(std::bit_cast<std::uint64_t>(size) >> 52) - 1023) * 78913) >> 18;
+    exponent += static_cast<int>(size >= tens[reach + exponent + 1]);
+    // Doubling leaves no sum that a compiler could fuse with the product.
+    auto number =
+        static_cast<std::uint64_t>(static_cast<std::int64_t>(2 * size * tens[reach + digits - 1 - exponent]) + 1) / 2;
+    if (number == powers_of_ten[digits]) {
+        number /= 10;
+        ++exponent;
+    }
+    const std::uint64_t letters = eight_letters(static_cast<std::uint32_t>(number * powers_of_ten[8 - digits]));
+    at = put_space_and_sign(at, value);
+    if (exponent < 0 && exponent >= -3) {
+        std::ranges::copy("0.00", at);
+        put_letters(at + 1 - exponent, letters);
+        return at + 1 - exponent + digits;
+    }
+    const bool is_plain = exponent >= 0 && exponent < digits - 1;
+    const int whole_digits = is_plain ? exponent + 1 : 1;
+    put_letters(at, letters);
+    at[whole_digits] = '.';
+    put_letters(at + whole_digits + 1, letters >> 8 * whole_digits);
+    at += digits + 1;
+    if (is_plain) return at;
+    at[0] = 'e';
+    at[1] = exponent < 0 ? '-' : '+';
+    put_two_digits(at + 2, std::abs(exponent));
+    return at + 4;
 }
 
 char* put_integer(char* at, int value, int width) {

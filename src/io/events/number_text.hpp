@@ -20,6 +20,10 @@ char* put_scientific(char* at, double value, int decimals);
 /// hard to round.
 bool replace_digits(char* number, double value);
 
+/// Writes 2 to 8 significant digits, with an exponent unless the value is from 0.001 to 10^(digits - 1). It is faster
+/// than the others, since it may round either way within 1e-7 of a tie. It rounds alike on every machine.
+char* put_rounded(char* at, double value, int digits);
+
 /// The format is " %*d", with a width of 1 to 4.
 char* put_integer(char* at, int value, int width = 1);
 

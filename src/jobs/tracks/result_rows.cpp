@@ -12,8 +12,9 @@ namespace {
 /// A column of results, and where its values come from.
 struct ResultColumn {
     enum class Source : std::uint8_t {
-        /// The chain's column of the same name, which holds real numbers, whole numbers, or rows of hits.
+        /// The chain's column of the same name, which holds real numbers, covariances, whole numbers, or rows of hits.
         real,
+        covariance,
         whole,
         hit,
         /// The row's own number, as such or as the name of a hit.
@@ -45,9 +46,9 @@ const std::vector<ResultColumn>& columns_of(ResultTable table) {
                       {"pt eta phi d0 z0 chi2", real},
                       {"hits", hit_list},
                       {"ndf vertex", whole},
-                      {"q_over_pt cot_theta var_phi var_d0 var_q_over_pt var_cot_theta var_z0 cov_phi_d0 "
-                       "cov_phi_q_over_pt cov_d0_q_over_pt cov_cot_theta_z0",
-                       real}}),
+                      {"q_over_pt cot_theta", real},
+                      {"var_phi var_d0 var_q_over_pt var_cot_theta var_z0", covariance},
+                      {"cov_phi_d0 cov_phi_q_over_pt cov_d0_q_over_pt cov_cot_theta_z0", covariance}}),
         columns_from(
             {{"hit_id", own_hit}, {"module", whole}, {"x y z u v var_u var_v", real}, {"charge size_u size_v", whole}}),
         columns_from({{"vertex", row}, {"z var_z chi2", real}, {"ndf tracks", whole}, {"sum_pt2", real}}),
@@ -99,7 +100,8 @@ class RowPrinter {
         for (const auto& [source, values] : columns_) {
             char* const separator = at;
             switch (source) {
-                case Source::real: at = put_scientific(at, values[row], 8); break;
+                case Source::real: at = put_rounded(at, values[row], 8); break;
+                case Source::covariance: at = put_rounded(at, values[row], 6); break;
                 case Source::whole: at = put_whole(at, ',', static_cast<std::int64_t>(values[row])); break;
                 case Source::hit: at = put_whole(at, ',', event_.name_of_hit(values[row])); break;
                 case Source::row: at = put_whole(at, ',', row); break;
@@ -153,7 +155,7 @@ std::vector<Field> fields_of(ResultTable table) {
         return fields;
     }
     for (const auto& [name, source] : columns_of(table))
-        fields.push_back({std::string(name), source == Source::real       ? real
+        fields.push_back({std::string(name), source <= Source::covariance ? real
                                              : source == Source::hit_list ? text
                                                                           : whole});
     return fields;

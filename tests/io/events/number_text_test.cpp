@@ -65,6 +65,20 @@ TEST(NumberText, ReplacedDigitsAreThoseOfPrintf) {
     EXPECT_GT(replaced, 50000);
 }
 
+TEST(NumberText, RoundedNumbersAreThoseOfPrintfExceptAtTies) {
+    std::array<char, room_for_number> text{};
+    for (const double size : awkward_numbers()) {
+        if (!(size > 1e-300 && size < 1e300)) continue;
+        for (const auto& [value, digits] : {std::pair(size, 8), std::pair(-size, 6), std::pair(size, 2)}) {
+            const auto nearby = [&](double factor) { return std::stod(by_printf("%.*e", digits - 1, value * factor)); };
+            const double read = std::stod(std::string(text.data(), put_rounded(text.data(), value, digits)));
+            ASSERT_TRUE(read == nearby(1 - 1e-15) || read == nearby(1 + 1e-15)) << value << " became " << read;
+        }
+    }
+    EXPECT_EQ(std::string(text.data(), put_rounded(text.data(), -0.00123456789, 6)), " -0.00123457");
+    EXPECT_EQ(std::string(text.data(), put_rounded(text.data(), 99999.99, 6)), " 1.00000e+05");
+}
+
 TEST(NumberText, IntegersAreThoseOfPrintf) {
     std::array<char, room_for_number> text{};
     std::vector<int> values{std::numeric_limits<int>::min(), std::numeric_limits<int>::max(), 1000022};
