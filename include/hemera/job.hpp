@@ -18,7 +18,7 @@ namespace hemera {
 
 /// One command of the program `hemera`. Jobs share nothing, so any number may run at once.
 struct Job {
-    enum class Command : std::uint8_t { generate, smear, weigh, fit, decay };
+    enum class Command : std::uint8_t { generate, smear, weigh, fit, decay, pulses };
 
     Command command;
     /// The path of the card. For `generate` it may be a process string instead. It may be empty if the settings say

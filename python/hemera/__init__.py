@@ -12,6 +12,7 @@ from hemera._integral import Integral, integrate
 from hemera._jobs import decay, fit, generate, report, smear, weigh
 from hemera._likelihood import Likelihood
 from hemera._process import Breakdown, Process
+from hemera._pulses import pulses
 from hemera._result import Result
 from hemera._tables import read
 
@@ -26,6 +27,7 @@ __all__ = [
     "fit",
     "generate",
     "integrate",
+    "pulses",
     "read",
     "report",
     "smear",

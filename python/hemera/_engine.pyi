@@ -59,6 +59,9 @@ def run(
     listener: _Listener,
     /,
 ) -> tuple[str, str]: ...
+def pulses(
+    card: str, entries: _Entries, file: str, columns: _Columns | None, hardware: _Hardware, listener: _Listener, /
+) -> tuple[dict[str, _Reals], list[str]]: ...
 def report(files: Sequence[str], discriminants: Sequence[str], output: str, listener: _Listener, /) -> None: ...
 def integrate(
     formula: str,

@@ -178,6 +178,40 @@ void declare_tracks(CLI::App& command, Options& options) {
     add_journal_options(command, options);
 }
 
+void declare_pulses(CLI::App& command, Options& options) {
+    add_machine_options(command, options);
+    command.add_option("card", options.card_or_process, "A TOML card with the samples, the pulse and the noise")
+        ->type_name("CARD")
+        ->required();
+    command
+        .add_option("waveforms", options.events,
+                    "One waveform a row, as CSV with the columns s0, s1, ..., as .npy or as ROOT")
+        ->type_name("WAVEFORMS");
+    add_file(command, "-o,--output", options.output,
+             "Table of amplitudes to write: CSV, or ROOT if it ends in .root (default amplitudes.csv)");
+    CLI::Option* const estimate = command.add_flag(
+        "--estimate", options.pulses.estimates,
+        "Write a card instead (default estimated.toml), with the template of WAVEFORMS, which must be isolated pulses");
+    add_file(command, "--empty", options.pulses.empty,
+             "Waveforms without pulses, from which --estimate takes the pedestals and the noise")
+        ->needs(estimate);
+    add_count(command, "--batch-size", options.bench.batch_size, 1 << 17,
+              "Number of waveforms in each work item (default 4096)");
+    add_card_flag(command, options, {"--seed", "seed", CardFlag::Type::number, "N"},
+                  "Has no effect: the fit uses no random numbers");
+    add_set_option(command, options);
+    add_precision(command, "--precision", options.precision,
+                  "Floating-point precision of the fit; 'mixed' is the same as 'double' (default double)");
+    add_statistics_flag(command, options);
+    add_journal_options(command, options);
+}
+
+/// Declares the second positional argument of bench and compare.
+void add_data_to_reconstruct(CLI::App& command, Options& options) {
+    command.add_option("data", options.events, "The waveforms, if the card is one for 'hemera pulses' (default: toys)")
+        ->type_name("DATA");
+}
+
 void declare_report(CLI::App& command, Options& options) {
     add_machine_options(command, options);
     command
@@ -203,6 +237,7 @@ void declare_bench(CLI::App& command, Options& options) {
     add_process_options(command, options);
     add_statistics_flag(command, options);
     command.get_option("process")->required(false);
+    add_data_to_reconstruct(command, options);
     command.add_option("--seconds", bench.seconds, "How long to measure each throughput (default 2)")
         ->check(CLI::Range(0.01, 86400.0).description(""))
         ->type_name("S");
@@ -247,6 +282,7 @@ void declare_info(CLI::App& command, Options& options) {
 
 void declare_compare(CLI::App& command, Options& options) {
     add_process_options(command, options);
+    add_data_to_reconstruct(command, options);
     add_backend(command, "--reference-backend", options.reference_backend,
                 "The back end with which --backend is compared (default cpu)");
     add_precision(command, "--reference-precision", options.reference_precision,
@@ -286,6 +322,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      declare_fit, commands::run_fit},
     {"tracks", "Reconstruct tracks and vertices in a pixel detector",
      "hemera tracks detector.toml events/ -o tracks.csv", declare_tracks, commands::run_tracks},
+    {"pulses", "Fit the amplitudes of overlapping pulses to sampled waveforms",
+     "hemera pulses ecal.toml waveforms.npy -o amplitudes.csv", declare_pulses, commands::run_pulses},
     {"report", "Make an HTML page with the plots and tables of a run", "hemera report events.lhe.gz -o report.html",
      declare_report, commands::run_report},
     {"me", "Print the squared matrix element |M|^2, summed and averaged, at given momenta",

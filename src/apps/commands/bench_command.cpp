@@ -2,6 +2,7 @@
 
 #include "apps/bench/benchmark.hpp"
 #include "apps/commands/context.hpp"
+#include "apps/commands/pulse_commands.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
@@ -64,6 +65,8 @@ void add_chain(const ChainSpeed& chain, Json& json, std::string& text) {
 Outcome run_bench(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (options.bench.is_suite) return run_suite(options, ranks, reporter);
     if (options.card_or_process.empty()) throw InputError("there is nothing to time. Name a process, or give --suite.");
+    if (pulses::is_pulse_card(options.card_or_process)) return bench_pulses(options, ranks, reporter);
+    refuse_input_of_process(options);
     CardContext context(options, ranks, reporter);
     const BenchmarkSettings settings{context.precision,
                                      options.bench.seconds,

@@ -90,6 +90,14 @@ struct Options {
         std::size_t event_megabytes = 2048;
     } tracks;
 
+    struct Pulses {
+        /// Whether to write a card with the pulse and the noise that the data show, and the file of empty triggers.
+        bool estimates = false;
+        std::string empty;
+        /// If this is set, it gets the columns of results in place of a file.
+        std::vector<std::pair<std::string, std::vector<double>>>* arrays = nullptr;
+    } pulses;
+
     /// The files of results that `report` shows.
     std::vector<std::string> reported;
 };
@@ -119,6 +127,7 @@ Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_roc(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_pulses(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_bench(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_suite(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_check(const Options& options, Ranks& ranks, Reporter& reporter);

@@ -67,6 +67,13 @@ Card only_card(const Options& options, Reporter& reporter) {
     return std::move(cards[0]);
 }
 
+void refuse_input_of_process(const Options& options) {
+    if (options.events.empty()) return;
+    throw InputError(
+        "{}: only a card for reconstruction takes a file of data. Put a process in quotes, and give it alone.",
+        options.events);
+}
+
 CardContext::CardContext(const Options& given, Ranks& ranks, Reporter& reporter)
     : Context(given, ranks, reporter), card(only_card(options, reporter)) {}
 

@@ -31,6 +31,9 @@ std::vector<Card> cards_of(const Options& options, Reporter& reporter);
 /// Loads the card of a command that cannot take several launches.
 Card only_card(const Options& options, Reporter& reporter);
 
+/// Throws an InputError if `bench` or `compare` has been given a file of data beside a process.
+void refuse_input_of_process(const Options& options);
+
 /// The context of a command that takes one process or its card.
 struct CardContext : Context {
     CardContext(const Options& given, Ranks& ranks, Reporter& reporter);

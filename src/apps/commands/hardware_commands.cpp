@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "apps/commands/context.hpp"
+#include "apps/commands/pulse_commands.hpp"
 #include "core/support/system.hpp"
 #include "jobs/generate/comparison.hpp"
 
@@ -93,6 +94,8 @@ Outcome run_compare(const Options& options, Ranks& ranks, Reporter& reporter) {
     // The device's self-check is turned off, since this command must show its differences however large they are.
     Options unchecked = options;
     unchecked.machine.is_checked = false;
+    if (pulses::is_pulse_card(options.card_or_process)) return compare_pulses(unchecked, reporter);
+    refuse_input_of_process(options);
     CardContext context(unchecked, alone, reporter);
     Machine reference({.backend = options.reference_backend, .threads = options.machine.threads, .is_checked = false});
     const Precision reference_precision = parse_precision(options.reference_precision);

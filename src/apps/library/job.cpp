@@ -29,8 +29,8 @@ class JobReporter : public Reporter {
 
 std::string run(const Job& job, const std::stop_token& stop) {
     // These are in the order of Job::Command.
-    constexpr std::array all{commands::run_generate, commands::run_smear, commands::run_weigh, commands::run_fit,
-                             commands::run_decay};
+    constexpr std::array all{commands::run_generate, commands::run_smear, commands::run_weigh,
+                             commands::run_fit,      commands::run_decay, commands::run_pulses};
     commands::Options options;
     options.card_or_process = job.card;
     options.events = job.input;

@@ -5,6 +5,7 @@
 #include "apps/python/bindings.hpp"
 #include "io/tables/memory_table.hpp"
 #include "jobs/fit/fit_samples.hpp"
+#include "jobs/pulses/amplitude_table.hpp"
 #include "numerics/integrate/formula_integral.hpp"
 
 namespace hemera::python {
@@ -163,6 +164,30 @@ nb::tuple integrate(const std::string& formula, const std::vector<std::tuple<std
                           static_cast<std::uint64_t>(integral.evaluations), backend);
 }
 
+nb::tuple fit_pulses(const std::string& card, const Entries& entries, const std::string& file,
+                     const GivenColumns& columns, const HardwareChoice& hardware, nb::handle listener) {
+    pulses::AmplitudeArrays arrays;
+    commands::Options options = options_for(card, entries, file, columns, hardware);
+    options.pulses.arrays = &arrays;
+    outcome_of(commands::run_pulses, options, listener);
+    nb::dict results;
+    for (auto& [name, values] : arrays) results[name.c_str()] = as_numpy(std::move(values));
+    std::vector<std::string> statuses;
+    while (statuses.size() < pulses::pulse_statuses)
+        statuses.emplace_back(name_of(static_cast<pulses::PulseStatus>(statuses.size())));
+    return nb::make_tuple(results, statuses);
+}
+
+constexpr const char* pulses_doc = R"(Fits the amplitudes of pulses to waveforms.
+
+The arguments card, entries, file, columns, hardware and listener are those of ``run``.
+
+Returns:
+    An array of doubles for each column of the results, and the names of the numbers in the column status.
+
+Raises:
+    ValueError: The card is invalid, or the waveforms do not suit it.)";
+
 constexpr const char* run_doc = R"(Runs a command.
 
 Args:
@@ -242,6 +267,8 @@ void bind_jobs(nb::module_& module) {
             outcome_of(commands::run_report, options, listener);
         },
         report_doc);
+    module.def("pulses", fit_pulses, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+               pulses_doc);
     module.def("integrate", integrate, integrate_doc);
     bind_likelihood(module);
 }

@@ -43,10 +43,14 @@ class CsvTable : public TextTable {
         }
         chosen = fields;
         find_decimal_marks(chosen);
-        if (has_decimal_point_ || has_decimal_comma_) return;
-        std::vector<std::size_t> all(all_fields.size());
-        std::iota(all.begin(), all.end(), 0);
-        find_decimal_marks(all);
+        if (!has_decimal_point_ && !has_decimal_comma_) {
+            std::vector<std::size_t> all(all_fields.size());
+            std::iota(all.begin(), all.end(), 0);
+            find_decimal_marks(all);
+        }
+        const auto is_number = [&](std::size_t field) { return csv_number(layout_.names[field]).has_value(); };
+        may_have_plain_rows_ =
+            !has_decimal_comma_ && layout_.separator != ' ' && !std::ranges::all_of(chosen, is_number);
     }
 
     bool next(TableEntry& entry) override {
@@ -76,6 +80,28 @@ class CsvTable : public TextTable {
         return true;
     }
 
+    std::size_t next_block(std::size_t count, TableBlock& block) override {
+        for (std::vector<double>& column : block.columns) column.clear();
+        block.places.clear();
+        TableBlock other{block.columns, {}};
+        PlainRows plain = plain_rows();
+        std::size_t rows = 0;
+        for (; rows < count; ++rows) {
+            if (read_plain_row(plain)) {
+                for (std::size_t i = 0; i < chosen.size(); ++i)
+                    block.columns[i].push_back(plain.number_at(columns_.place_of(chosen[i])));
+                continue;
+            }
+            if (TableReader::next_block(1, other) == 0) break;
+            for (std::size_t i = 0; i < chosen.size(); ++i) block.columns[i].push_back(other.columns[i][0]);
+            if (!other.places.empty()) block.places[rows] = other.places[0];
+            // A second header may have moved the columns.
+            if (!std::ranges::all_of(chosen, [&](std::size_t field) { return plain.reads(columns_.place_of(field)); }))
+                plain = plain_rows();
+        }
+        return rows;
+    }
+
     std::size_t skip(std::size_t count) override {
         std::size_t rows = 0;
         while (rows < count && (std::exchange(has_read_ahead_, false) || read_row())) ++rows;
@@ -99,6 +125,26 @@ class CsvTable : public TextTable {
         static const std::string absent;
         const std::size_t place = columns_.place_of(field);
         return place < row_.cells.size() ? row_.cells[place] : absent;
+    }
+
+    PlainRows plain_rows() const {
+        std::vector<bool> is_read(layout_.names.size());
+        for (const std::size_t field : chosen) is_read[columns_.place_of(field)] = true;
+        return {layout_.separator, is_read};
+    }
+
+    /// Reads the next line if it is a row that needs none of the care that next() takes. Otherwise it leaves the line.
+    bool read_plain_row(PlainRows& plain) {
+        if (has_read_ahead_ || !may_have_plain_rows_) return false;
+        std::optional<std::string_view> line = lines->next();
+        if (!line) return false;
+        if (line->ends_with('\n')) line->remove_suffix(1);
+        if (plain.parse(*line) && std::ranges::count(layout_.titles, *line) == 0) {
+            entry_line = lines->number();
+            return true;
+        }
+        lines->put_back();
+        return false;
     }
 
     /// Only the chosen columns decide the decimal mark, so that a label such as 1.2 in another column has no say.
@@ -185,6 +231,7 @@ class CsvTable : public TextTable {
     bool has_decimal_point_ = false;
     bool has_decimal_comma_ = false;
     bool has_mostly_commas_ = false;
+    bool may_have_plain_rows_ = false;
     CsvRow row_;
     std::size_t row_line_ = 0;
     bool has_read_ahead_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/support/text.hpp"
 
@@ -19,6 +20,23 @@ bool take_quoted(std::string_view& line, std::string& cell) {
     }
     cell.append(line).push_back('\n');
     return false;
+}
+
+/// Reads the finite number at the start of a text, and returns where it ends, or null. Most are short whole numbers.
+const char* take_plain_number(const char* start, const char* end, double& number) {
+    constexpr std::ptrdiff_t most_exact_digits = 15;
+    const bool is_negative = start != end && *start == '-';
+    const char* const first_digit = start + (is_negative ? 1 : 0);
+    const char* at = first_digit;
+    std::int64_t whole = 0;
+    for (; at != end && *at >= '0' && *at <= '9' && at - first_digit < most_exact_digits; ++at)
+        whole = 10 * whole + (*at - '0');
+    if (at != first_digit && (at == end || *at == ',')) {
+        number = std::copysign(static_cast<double>(whole), is_negative ? -1.0 : 1.0);
+        return at;
+    }
+    const auto [after, error] = std::from_chars(start, end, number);
+    return error == std::errc{} && std::isfinite(number) ? after : nullptr;
 }
 
 }  // namespace
@@ -49,6 +67,23 @@ void CsvRow::add_line(std::string_view line, char separator) {
 
 bool CsvRow::is_empty() const {
     return !has_quotes && std::ranges::all_of(cells, &std::string::empty);
+}
+
+PlainRows::PlainRows(char separator, const std::vector<bool>& is_read) : separator_(separator) {
+    for (const bool is_number : is_read) numbers_.push_back(is_number ? std::optional(0.0) : std::nullopt);
+}
+
+bool PlainRows::parse(std::string_view line) {
+    if (line.empty() || line[0] == '#') return false;
+    const char* at = &line.front();
+    const char* const end = at + line.size();
+    for (std::optional<double>& number : numbers_) {
+        at = number ? take_plain_number(at, end, *number)
+                    : std::find_if(at, end, [&](char letter) { return letter == separator_ || letter == '"'; });
+        if (at == end) return &number == &numbers_.back();
+        if (at == nullptr || *at++ != separator_) return false;
+    }
+    return false;
 }
 
 std::optional<double> csv_number(std::string_view cell) {

@@ -22,6 +22,22 @@ struct CsvRow {
     bool is_empty() const;
 };
 
+/// Parses quickly the rows that programs write: those without quotes, whose cells of interest are bare finite numbers.
+class PlainRows {
+  public:
+    /// `is_read` says for each cell of a row whether it is of interest.
+    PlainRows(char separator, const std::vector<bool>& is_read);
+
+    /// Returns false if the line is not such a row.
+    bool parse(std::string_view line);
+    bool reads(std::size_t cell) const { return numbers_[cell].has_value(); }
+    double number_at(std::size_t cell) const { return numbers_[cell].value_or(0); }
+
+  private:
+    char separator_;
+    std::vector<std::optional<double>> numbers_;
+};
+
 /// Parses a number whose decimal mark, if it has one, is a point. The words nan and inf count as numbers.
 std::optional<double> csv_number(std::string_view cell);
 std::optional<double> number_with_decimal_comma(std::string_view cell);

@@ -19,8 +19,9 @@ Operand broadcast(Operand operand) {
 
 }  // namespace
 
-RegisterAllocator::RegisterAllocator(const Instructions& instructions, Encoder& code)
+RegisterAllocator::RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code)
     : instructions_(instructions),
+      operands_(operands),
       code_(code),
       locations_(instructions.size()),
       later_uses_(instructions.size()),
@@ -69,6 +70,12 @@ Operand RegisterAllocator::cell(const Instruction& instruction) {
     const std::int64_t offset = std::int64_t{instruction.offset} * code_.vector_bytes() - slice_bias;
     for (const auto& [slice, reg] : slice_registers_) {
         if (slice == instruction.operand) return at(reg, offset);
+    }
+    if (operands_ != nullptr) {
+        // The distance from any slice that has a register is known.
+        const auto& [slice, reg] = slice_registers_[0];
+        const std::int64_t cells = std::int64_t{operands_[instruction.operand]} - operands_[slice];
+        return at(reg, offset + cells * code_.vector_bytes());
     }
     code_.load_32_bits(rax, at(operands_register, 4 * instruction.operand));
     return at(workspace_register, rax, 0, offset);

@@ -20,7 +20,8 @@ class RegisterAllocator {
   public:
     static constexpr std::uint32_t never = std::numeric_limits<std::uint32_t>::max();
 
-    RegisterAllocator(const Instructions& instructions, Encoder& code);
+    /// If the routine is called only once, `operands` are those of that call. Otherwise they are null.
+    RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code);
 
     /// Call these before and after writing each instruction. In between, next_use() looks past that instruction, and
     /// the registers that it has taken are not given away.
@@ -88,6 +89,7 @@ class RegisterAllocator {
     void assign(unsigned reg, Value value);
 
     const Instructions& instructions_;
+    const std::uint32_t* operands_;
     Encoder& code_;
     std::vector<Location> locations_;
     /// For each input of each instruction, the next instruction that reads the same value.

@@ -42,7 +42,7 @@ Operand moved_by(Operand operand, std::int32_t bytes) {
 class RoutineWriter {
   public:
     RoutineWriter(const Instructions& instructions, const std::uint32_t* operands, Encoder& code)
-        : instructions_(instructions), operands_(operands), code_(code), registers_(instructions, code) {}
+        : instructions_(instructions), operands_(operands), code_(code), registers_(instructions, operands, code) {}
 
     std::size_t write(std::size_t operand_count) && {
         registers_.point_at_slices();
