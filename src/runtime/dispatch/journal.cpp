@@ -41,7 +41,8 @@ Journal::Journal(std::filesystem::path path, const std::string& identity, const 
     if (!options.restart) require_identity(identity);
     is_resumed_ = holds_work_ = position_ > first_line.size() && position_ < size_;
     if (is_resumed_) return;
-    rewind_to(0);
+    // After a file has been truncated, ext4 writes all of it to the disk when it is closed. So a new one is left alone.
+    if (size_ > 0) rewind_to(0);
     append(first_line);
     write(Kind::identity, identity);
 }
