@@ -156,8 +156,12 @@ std::unique_ptr<EventFile> EventSeries::open(const TableSource& source, bool may
         }
         return std::make_unique<RawEvents>(source.path, *card_.tracker.readout);
     }
-    if (may_trust_name && level_ == tracker::InputLevel::hits && is_named_as_one_event(source))
-        return std::make_unique<SingleEvent>(event_of_file(source.path), level_);
+    if (is_named_as_one_event(source) && can_be_read_twice(source)) {
+        const auto level = may_trust_name && level_ == tracker::InputLevel::hits
+                               ? level_
+                               : level_of(open_event_rows(source, 0).columns(), card_);
+        return std::make_unique<SingleEvent>(event_of_file(source.path), level);
+    }
     return open_table_events(source, card_, most_bytes_);
 }
 

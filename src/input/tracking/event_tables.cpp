@@ -44,7 +44,9 @@ class HitRows {
         } else {
             module_ = {table.column("volume_id"), table.column("layer_id"), table.column("module_id")};
         }
-        for (const std::string_view name : split(is_acts_ ? "local0 local1" : table.has("u") ? "u v" : "x y z"))
+        for (const std::string_view name : split(is_acts_                           ? "local0 local1"
+                                                 : table.has("u") && table.has("v") ? "u v"
+                                                                                    : "x y z"))
             position_.push_back(table.column(name));
         for (const std::string_view name : split(is_acts_ ? "var_local0 var_local1 size_v" : "var_u var_v size_v"))
             shape_.push_back(table.column(name, 0));
@@ -158,7 +160,11 @@ TrackingInput input_of_pixels(const NumberTable& table, InputLevel level) {
     for (const char* name : {"module", "row", "column", level == InputLevel::charges ? "charge" : "adc"}) {
         const NumberColumn column = table.column(name);
         std::vector<double>& values = input.arrays.emplace_back(table.size());
-        for (std::size_t row = 0; row < table.size(); ++row) values[row] = column[row];
+        const bool is_index = input.arrays.size() <= 3;
+        for (std::size_t row = 0; row < table.size(); ++row) {
+            values[row] = column[row];
+            if (is_index && values[row] != std::floor(values[row])) column.fail(row, "a whole number");
+        }
     }
     return input;
 }

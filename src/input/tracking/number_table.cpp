@@ -7,8 +7,9 @@ namespace hemera {
 
 namespace {
 
-bool is_exact(double number) {
-    return number == std::floor(number) && number < 0x1p53;
+/// A negative particle_id marks an unknown particle.
+bool is_exact(double number, std::string_view name) {
+    return number == std::floor(number) && number < 0x1p53 && (number >= 0 || name == "particle_id");
 }
 
 std::uint64_t as_identifier(double number) {
@@ -16,15 +17,23 @@ std::uint64_t as_identifier(double number) {
 }
 
 /// The identifier in the entry that was read last. `number` is its value as a double.
-std::uint64_t exact_identifier(const TableReader& table, std::size_t field, double number) {
-    if (is_exact(number)) return as_identifier(number);
-    const std::string text = table.has_text_of(field) ? table.text_of(field) : fmt::to_string(number);
+std::uint64_t exact_identifier(const TableReader& table, std::size_t field, std::string_view name, double number) {
+    if (is_exact(number, name)) return as_identifier(number);
+    const bool has_digits = table.has_text_of(field);
+    const std::string text = has_digits ? table.text_of(field) : fmt::to_string(number);
     std::uint64_t identifier = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), identifier);
-    if (error == std::errc{} && std::string_view(end).find_first_not_of(".0") == std::string_view::npos)
-        return identifier;
-    throw InputError("{}: {} is {}, but must be a whole number of up to 64 bits. Save it with all its digits.",
-                     table.place(), table.fields()[field].name, excerpt(text));
+    const bool is_whole = error == std::errc{} && (*end == '\0' || std::string_view(end) == ".0");
+    if (has_digits && is_whole) return identifier;
+    throw InputError("{}: {} is {}, but must be a whole number from 0 to 2^{}, with all its digits.", table.place(),
+                     name, excerpt(text), has_digits ? 64 : 53);
+}
+
+/// Finds a field as find_field() does, or else with spaces in place of the underscores.
+std::optional<std::size_t> find_spaced_field(const TableReader& table, std::string name) {
+    if (const std::optional<std::size_t> field = find_field(table, name)) return field;
+    std::ranges::replace(name, '_', ' ');
+    return find_field(table, name);
 }
 
 }  // namespace
@@ -48,11 +57,10 @@ void NumberColumn::fail(std::size_t row, std::string_view expected) const {
 NumberReader::NumberReader(const TableSource& source, const std::vector<std::string>& numbers,
                            const std::vector<std::string>& identifiers, std::size_t most_bytes)
     : table_(source.open()), empty_(source.path), most_bytes_(most_bytes) {
-    for (const Field& field : table_->fields()) empty_.known_.push_back(field.name);
     std::vector<std::size_t> fields;
     const auto choose = [&](const std::vector<std::string>& names) {
         for (const std::string& name : names) {
-            if (const std::optional<std::size_t> field = find_field(*table_, name))
+            if (const std::optional<std::size_t> field = find_spaced_field(*table_, name))
                 empty_.columns_.push_back({name, fields.emplace_back(*field)});
         }
     };
@@ -60,6 +68,11 @@ NumberReader::NumberReader(const TableSource& source, const std::vector<std::str
     first_identifier_ = fields.size();
     choose(identifiers);
     table_->choose(fields);
+    for (std::size_t i = 0; const Field& field : table_->fields()) {
+        if (std::ranges::count(fields, i++) == 0) empty_.unused_.push_back(field.name);
+    }
+    const auto list = std::ranges::find_if(fields, [&](std::size_t field) { return table_->fields()[field].is_list; });
+    if (list != fields.end()) first_list_ = list - fields.begin();
 }
 
 NumberTable NumberReader::empty_table(std::filesystem::path name) const {
@@ -73,29 +86,37 @@ std::optional<std::uint64_t> NumberReader::identifier(std::string_view name) con
         std::ranges::find(empty_.columns_, name, &NumberTable::Stored::name) - empty_.columns_.begin();
     const std::vector<double>& cell = entry_.values.at(i);
     if (cell.size() != 1 || !std::isfinite(cell[0])) return std::nullopt;
-    return exact_identifier(*table_, empty_.columns_[i].field, cell[0]);
+    return exact_identifier(*table_, empty_.columns_[i].field, name, cell[0]);
 }
 
 void NumberReader::append_to(NumberTable& table) const {
     if (!entry_.fault.empty()) throw InputError("{}. Mend or remove the row.", entry_.fault);
-    if (++table.rows_ * entry_.values.size() * sizeof(double) > most_bytes_)
+    const std::size_t rows = first_list_ ? entry_.values[*first_list_].size() : 1;
+    table.rows_ += rows;
+    if (table.rows_ * entry_.values.size() * sizeof(double) > most_bytes_)
         throw TableTooLarge("{}: the rows up to here take more than {} MB.", table_->place(), most_bytes_ >> 20);
-    for (std::size_t i = 0; NumberTable::Stored& column : table.columns_) {
+    for (std::size_t i = 0; i < entry_.values.size(); ++i) {
+        NumberTable::Stored& column = table.columns_[i];
         const std::vector<double>& cell = entry_.values[i];
-        if (cell.size() != 1 || !std::isfinite(cell[0]))
-            throw InputError("{}: {} must be one finite number. Mend or remove the row.", table_->place(), column.name);
-        if (i++ < first_identifier_) {
-            column.values.push_back(cell[0]);
-        } else {
-            column.identifiers.push_back(exact_identifier(*table_, column.field, cell[0]));
+        const bool is_list = first_list_ && table_->fields()[column.field].is_list;
+        if (cell.size() != (is_list ? rows : 1) ||
+            !std::ranges::all_of(cell, [](double x) { return std::isfinite(x); })) {
+            throw InputError(
+                "{}: {} must be {}. Mend or remove the row.", table_->place(), column.name,
+                is_list ? fmt::format("{} finite numbers, like the first list", rows) : "one finite number");
+        }
+        for (std::size_t row = 0; row < rows; ++row) {
+            const double value = cell[is_list ? row : 0];
+            i < first_identifier_
+                ? column.values.push_back(value)
+                : column.identifiers.push_back(exact_identifier(*table_, column.field, column.name, value));
         }
     }
 }
 
 bool NumberReader::read_plain_blocks(NumberTable& table) {
     constexpr std::size_t rows_per_block = 1024;
-    const auto is_list = [&](const NumberTable::Stored& column) { return table_->fields()[column.field].is_list; };
-    if (std::ranges::any_of(empty_.columns_, is_list)) return false;
+    if (has_lists()) return false;
     table = empty_;
     TableBlock block{.columns = std::vector<std::vector<double>>(table.columns_.size()), .places = {}};
     while (const std::size_t rows = table_->next_block(rows_per_block, block)) {
@@ -108,7 +129,7 @@ bool NumberReader::read_plain_blocks(NumberTable& table) {
                 column.values.insert(column.values.end(), values.begin(), values.end());
                 continue;
             }
-            if (!std::ranges::all_of(values, is_exact)) return false;
+            if (!std::ranges::all_of(values, [&](double value) { return is_exact(value, column.name); })) return false;
             std::ranges::transform(values, std::back_inserter(column.identifiers), as_identifier);
         }
     }
@@ -141,7 +162,7 @@ const NumberTable::Stored* NumberTable::find(std::string_view name) const {
 }
 
 void NumberTable::refuse_missing(std::string_view name) const {
-    throw InputError("{}: there is no column '{}'. Add it. {}", path().string(), name, suggestion(name, known_));
+    throw InputError("{}: there is no column '{}'. Add it. {}", path().string(), name, suggestion(name, unused_));
 }
 
 NumberColumn NumberTable::column(std::string_view name, std::optional<double> otherwise) const {

@@ -52,7 +52,7 @@ class NumberTable {
     bool has(std::string_view name) const { return find(name) != nullptr; }
     /// It is an InputError if the table lacks the column and there is no default.
     NumberColumn column(std::string_view name, std::optional<double> otherwise = std::nullopt) const;
-    /// A negative identifier, which marks an unknown one, is given as 0.
+    /// A negative particle_id, which marks an unknown particle, is given as 0.
     const std::vector<std::uint64_t>& identifiers(std::string_view name) const;
     /// Names a row for a message. This is slow, since it reads the file again.
     std::string place(std::size_t row) const;
@@ -73,8 +73,8 @@ class NumberTable {
     TableSource source_;
     /// Whether the rows are all those of the source, so that place() can look one up there.
     bool is_whole_source_ = false;
-    /// The names of all columns of the source.
-    std::vector<std::string> known_;
+    /// The names of the source's columns that were not read.
+    std::vector<std::string> unused_;
     std::deque<Stored> columns_;
     std::size_t rows_ = 0;
 };
@@ -89,6 +89,8 @@ class NumberReader {
     /// A table with the columns that are read, and no rows.
     const NumberTable& columns() const { return empty_; }
     NumberTable empty_table(std::filesystem::path name) const;
+    /// Whether each entry holds lists, and so stands for many rows.
+    bool has_lists() const { return first_list_.has_value(); }
     double fraction_read() const { return table_->fraction_read(); }
 
     bool next() { return table_->next(entry_); }
@@ -103,6 +105,7 @@ class NumberReader {
     std::unique_ptr<TableReader> table_;
     NumberTable empty_;
     std::size_t first_identifier_ = 0;
+    std::optional<std::size_t> first_list_;
     std::size_t most_bytes_;
     TableEntry entry_;
 };

@@ -30,9 +30,14 @@ class TableEvents : public EventFile {
         for (const char* name : {"event_id", "event"}) {
             if (reader_.columns().has(name)) event_column_ = name;
         }
-        if (!event_column_.empty()) is_ordered_ = !can_be_read_twice(source) || is_in_order_of(event_column_, source);
-        is_left_to_worker_ = event_column_.empty() && !source.memory && can_be_read_twice(source);
-        if (event_column_.empty() && !is_left_to_worker_) event_numbered(0);
+        if (reader_.has_lists()) {
+            event_column_ = "entry";
+        } else if (!event_column_.empty()) {
+            is_ordered_ = !can_be_read_twice(source) || is_in_order_of(event_column_, source);
+        } else {
+            is_left_to_worker_ = !source.memory && can_be_read_twice(source);
+            if (!is_left_to_worker_) event_numbered(0);
+        }
     }
 
     tracker::InputLevel level() const override { return level_; }
@@ -73,13 +78,14 @@ class TableEvents : public EventFile {
             has_ended_ = true;
             if (!reader_.next()) return finish();
             has_ended_ = false;
-            number = event_column_.empty() ? 0 : reader_.identifier(event_column_);
+            number = reader_.has_lists() ? entries_++ : event_column_.empty() ? 0 : reader_.identifier(event_column_);
             if (!number) {
                 NumberTable unused = reader_.columns();
                 reader_.append_to(unused);
             }
         } catch (const InputError& error) {
             if (!is_ordered_) throw;
+            if (reader_.has_lists()) return event_numbered(entries_).event.fail(error);
             if (!open_.empty()) open_.rbegin()->second.event.fail(error);
             stray_fault_ = error;
             return has_ended_ ? finish() : void();
@@ -108,6 +114,7 @@ class TableEvents : public EventFile {
     NumberReader reader_;
     tracker::InputLevel level_;
     std::string event_column_;
+    std::uint64_t entries_ = 0;
     bool is_ordered_ = true;
     bool is_left_to_worker_ = false;
     bool has_ended_ = false;

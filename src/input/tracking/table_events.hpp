@@ -1,4 +1,5 @@
-// Splits a table of pixels or hits into its events, by its column `event` or `event_id`.
+// Splits a table of pixels or hits into its events, by its column `event` or `event_id`. If its entries hold lists,
+// each entry is an event.
 #pragma once
 
 #include "input/tracking/event_series.hpp"

@@ -10,7 +10,7 @@ import pytest
 import toy_tracker as toy
 from toy_tracker import column, read_table, write_table
 
-from support import assert_refused, hemera, needs_root, run
+from support import assert_refused, command, hemera, needs_root, run, succeeds
 
 EVENTS = [toy.make_event(seed) for seed in range(4)]
 PIXELS = [toy.pixels_of(event) for event in EVENTS]
@@ -193,6 +193,27 @@ def test_trackml_cells_give_sizes_and_errors_and_other_volumes_are_counted():
 
 
 @needs_root
+def test_each_entry_of_a_tree_of_lists_is_an_event():
+    uproot, awkward = pytest.importorskip("uproot"), pytest.importorskip("awkward")
+    _, expected = tracks_of(raw_file(RAW[0], toy.raw_event([]), RAW[2]))
+    events = [PIXELS[0], [], PIXELS[2]]
+    names = ("module", "row", "column", "adc")
+    with uproot.recreate("events.root") as file:
+        file.mktree("events", dict.fromkeys(names, "var * int32")).extend(
+            {name: awkward.Array([[pixel[i] for pixel in event] for event in events]) for i, name in enumerate(names)}
+        )
+    assert tracks_of("events.root")[1] == expected
+
+
+def test_tables_may_come_through_a_pipe_and_raw_files_have_any_name():
+    Path("events.dat").write_bytes(b"".join(RAW))
+    _, expected = tracks_of("events.dat")
+    rows = [(number, *pixel) for number, pixels in enumerate(PIXELS) for pixel in pixels]
+    text = Path(write_table("pixels.csv", "Event Id,module,row,column,adc", rows)).read_text()
+    assert succeeds(*command("tracks", "toy.toml", "/dev/stdin", "-o", "/dev/stdout"), input=text) == expected
+
+
+@needs_root
 def test_root_tables_hold_the_same_numbers():
     raw_file(*RAW)
     for ending in ("csv.gz", "root"):
@@ -209,6 +230,8 @@ def test_root_tables_hold_the_same_numbers():
         ("text.raw", b"These are no raw words.\n", "no event could be reconstructed"),
         ("other.csv", b"a,b\n1,2\n", "neither pixels"),
         ("pixels.csv", b"module,row,column\n1,2,3\n", "no column 'adc'"),
+        ("pixels.csv", b"module,row,column,adc\n1,2,1.22,40\n", "column is 1.22"),
+        ("hits.csv", b"hit_id,module,x,y,z\n-1,0,30,0,0\n", "hit_id is -1"),
         ("hits.csv", b"x,y,z\n1,2,3\n", "no column 'module'"),
         ("hits.csv", b"module,x,y,z\n0,3000,0,0\n", "hits.csv:2: x is 3000"),
         ("hits.csv", b"module,x,y,z\n500,30,0,0\n", "no hit lies on a module"),
