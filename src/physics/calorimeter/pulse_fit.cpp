@@ -93,12 +93,23 @@ Mask keeps_usable_samples(const Factorisation& covariance, const Reals& usable) 
     return keeps_all;
 }
 
-Real status_of(const jit::Repeated<FitRound>& end, const Reals& usable) {
+/// The first round frees the pulses that would lower chi^2. Without its highest samples, a waveform may be fitted as well
+/// by several sets of pulses. It starts with the one in time alone, which favours the sets that have it.
+Reals free_at_start(const NormalEquations& equations, Reals free, Mask is_saturated, std::size_t in_time) {
+    const Mask is_first_round = free[0] < 0;
+    for (std::size_t k = 0; k < free.size(); ++k) {
+        const Mask is_free = equations.right_side[k] > 0 && (Mask(k == in_time) || !is_saturated);
+        free[k] = select(is_first_round, select(is_free, 1, 0), free[k]);
+    }
+    return free;
+}
+
+Real status_of(const jit::Repeated<FitRound>& end, Mask is_saturated) {
     Real status = static_cast<double>(PulseStatus::ok);
     const auto set = [&](Mask applies, PulseStatus worse) {
         status = select(applies, static_cast<double>(worse), status);
     };
-    for (const Real is_usable : usable) set(is_usable < 1, PulseStatus::saturated);
+    set(is_saturated, PulseStatus::saturated);
     set(!(end.is_finished && end.state.is_solved), PulseStatus::not_converged);
     set(!(end.state.is_well_posed && end.state.chi_square < INFINITY), PulseStatus::failed);
     return status;
@@ -110,24 +121,24 @@ PulseFit fit_pulses(const PulseProblem& problem, std::size_t in_time, double rou
     const std::size_t count = problem.pulses.size();
     std::vector<Triangle> covariances;
     for (const Pulse& pulse : problem.pulses) covariances.push_back(covariance_of(pulse));
+    Mask is_saturated(false);
+    for (const Real is_usable : problem.usable) is_saturated = is_saturated || is_usable < 1;
     const FitRound start{Reals(count), Reals(count, -1), 0, Mask(true), Mask(true)};
     const auto end = jit::repeat(start, most_fit_rounds, [&](FitRound& now) {
         const Factorisation covariance(total_covariance(problem.noise, covariances, now.amplitudes), problem.usable,
                                        16 * rounding);
         const Whitened whitened(problem, covariance, now.amplitudes);
         const NormalEquations equations = whitened.equations();
-        const Mask is_first = now.free[0] < 0;
-        for (std::size_t k = 0; k < count; ++k)
-            now.free[k] = select(is_first, select(equations.right_side[k] > 0, 1, 0), now.free[k]);
+        const Reals free = free_at_start(equations, now.free, is_saturated, in_time);
         const Mask is_positive = keeps_usable_samples(covariance, problem.usable);
         const Mask is_well_posed = is_positive && equations.matrix[in_time][in_time] > 0;
-        const NonNegativeSolution solution = solve_non_negative(equations, now.free, rounding);
+        const NonNegativeSolution solution = solve_non_negative(equations, free, rounding);
         const Real chi_square = whitened.chi_square(solution.values);
         const Mask is_moving = abs(chi_square - now.chi_square) >= chi_square_tolerance;
         now = {solution.values, solution.free, chi_square, solution.is_found, is_well_posed};
         return !(is_moving && is_well_posed);
     });
-    return {end.state.amplitudes, end.state.chi_square, status_of(end, problem.usable)};
+    return {end.state.amplitudes, end.state.chi_square, status_of(end, is_saturated)};
 }
 
 }  // namespace hemera::pulses
