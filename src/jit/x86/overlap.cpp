@@ -12,6 +12,17 @@ namespace {
 /// Instructions move only within stretches of this many, which bounds what has to be spilled.
 constexpr std::size_t stretch = 600;
 
+/// Whether several slow instructions each wait for the one before, as the pivots of a factorisation do. None of them
+/// can then overlap, and sorting would only add spills.
+bool is_one_slow_chain(std::span<const Instruction> instructions, std::span<const std::uint32_t> waits) {
+    constexpr std::uint32_t shortest_chain = 3;
+    std::uint32_t length = 0;
+    for (std::size_t i = 0; i < instructions.size(); ++i) {
+        if (instructions[i].is_slow && waits[i] != length++) return false;
+    }
+    return length >= shortest_chain;
+}
+
 }  // namespace
 
 Instructions with_latency_hidden(const Instructions& instructions) {
@@ -32,6 +43,8 @@ Instructions with_latency_hidden(const Instructions& instructions) {
             if (instruction.form >= Form::write_column || instruction.form == Form::read_column)
                 waits[i] = after_effects = std::max(waits[i], after_effects);
         }
+        if (is_one_slow_chain(std::span(instructions).subspan(first, end - first), std::span(waits).subspan(first)))
+            continue;
         std::ranges::stable_sort(std::span(order).subspan(first, end - first), {}, [&](Value i) { return waits[i]; });
     }
     std::vector<Value> moved(instructions.size());
