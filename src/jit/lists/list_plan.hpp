@@ -66,7 +66,7 @@ struct Choose {
 
 /// Lists the pairs of a row of `list` and a partner from `first` up to `end`, which is left out, for which the kernel's
 /// only result is not zero. They are in the order of their rows, and then of their partners. A range may be empty or
-/// reversed, and then has no partners. The kernel itself refuses partners beyond the range.
+/// reversed, and then has no partners.
 struct Expand {
     ListId list;
     ArrayId first;

@@ -110,9 +110,7 @@ Pairs ListTracer::expand(const Arrays<Range>& ranges, const std::function<Mask(R
     require_list(ranges.arrays, ranges.list);
     KernelCall call = traced_call(jit::KernelUse::test_of_pairs, {}, {}, [&] {
         const Real row = row_column.read();
-        const Real partner = partner_column.read();
-        // The last vector of a range has lanes beyond it.
-        return jit::flatten(test(row, partner) && partner < ranges[row].end).numbers;
+        return jit::flatten(test(row, partner_column.read())).numbers;
     });
     const ListId list = new_list();
     Pairs pairs{list, new_array(list), new_array(list)};

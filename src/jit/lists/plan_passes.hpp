@@ -7,6 +7,10 @@
 
 namespace hemera::lists {
 
+inline bool has_one_call(const jit::Kernel& kernel) {
+    return kernel.routines.size() == 1 && kernel.schedule.size() == 1 + kernel.routines[0].operands.size();
+}
+
 /// Drops the steps, results and kernels that no output needs, and fills in Step::made and Step::released.
 void drop_unneeded_work(Plan& plan, std::vector<jit::Kernel>& kernels);
 

@@ -17,7 +17,7 @@ using jit::Op;
 /// Removes the stores to some columns from a kernel of one call, with all that only they need. The multiply-adds are
 /// fused by now, so the other results keep their bits.
 void drop_stores(jit::Kernel& kernel, const std::set<std::size_t>& columns) {
-    if (kernel.routines.size() != 1 || kernel.schedule.size() != 1 + kernel.routines[0].operands.size()) return;
+    if (!has_one_call(kernel)) return;
     jit::Routine& routine = kernel.routines[0];
     for (Node& node : routine.nodes) {
         if (node.op == Op::store && columns.contains(kernel.schedule[1 + node.b])) node = {};

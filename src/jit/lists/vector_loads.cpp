@@ -18,7 +18,7 @@ Variation variation_of_column(std::size_t column, jit::KernelUse use) {
 
 void use_vector_loads(jit::Kernel& kernel) {
     using jit::Op;
-    if (kernel.routines.size() != 1 || kernel.schedule.size() != 1 + kernel.routines[0].operands.size()) return;
+    if (!has_one_call(kernel)) return;
     std::vector<Variation> variations;
     for (jit::Node& node : kernel.routines[0].nodes) {
         const auto of_input = [&](int k) { return variations[jit::index_of(node.field(k))]; };

@@ -24,8 +24,8 @@ struct Frame {
     /// offset in the workspace in bytes, plus `slice_bias`.
     const std::uint32_t* schedule;
     const void* code;
-    /// The bits of the launch's arguments, in the kernel's precision.
-    std::array<std::uint64_t, jit::most_arguments> arguments;
+    /// The bits of the launch's arguments, in the kernel's precision. A step on lists has one more.
+    std::array<std::uint64_t, jit::most_arguments + 1> arguments;
 };
 
 // The System V ABI preserves these registers, so they survive a call of SLEEF. The first points to the current call's
@@ -36,6 +36,10 @@ constexpr Gpr columns_register = r12;
 constexpr Gpr pool_register = r13;
 constexpr Gpr frame_register = r14;
 constexpr Gpr code_register = r15;
+
+/// The System V ABI makes a function preserve the first six of these registers. Pushing rax as well aligns the stack
+/// for calls.
+constexpr std::array saved_registers{rbx, rbp, r12, r13, r14, r15, rax};
 
 /// A register that stands for a slice points this many bytes into it. A one-byte offset, which is signed, then reaches
 /// twice as many cells.

@@ -61,6 +61,11 @@ struct Opcode {
 constexpr Opcode vload{Opcode::unprefixed, Opcode::x0f, 0x10};
 constexpr Opcode vstore{Opcode::unprefixed, Opcode::x0f, 0x11};
 
+constexpr Opcode vpmov_to_mask{Opcode::f3_by_w, Opcode::x0f38, 0x39};
+
+/// AVX-512's masks pass through this register. Between instructions they are vectors, as in AVX2.
+constexpr unsigned k1 = 1;
+
 /// The size of a vector register in bytes.
 enum class Width : std::uint8_t { xmm = 16, ymm = 32, zmm = 64 };
 
@@ -87,6 +92,11 @@ class Encoder {
     /// tuple type sets.
     void evex(Opcode opcode, unsigned reg, unsigned second, const Operand& operand, std::int32_t offset_unit,
               unsigned mask = 0);
+
+    /// Copies a double from memory to all lanes.
+    void broadcast_double(unsigned to, const Operand& from);
+    /// Sets one bit for each lane of doubles in which a mask is true. With AVX-512, this overwrites k1.
+    void mask_bits(Gpr to, unsigned mask);
 
     /// These write an instruction on general-purpose registers: wide() on 64 bits, and narrow() on 32. `reg` may be an
     /// extension of the opcode.

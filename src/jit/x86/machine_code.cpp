@@ -16,10 +16,6 @@ namespace hemera::x86 {
 
 namespace {
 
-/// The System V ABI makes a function preserve the first six of these registers. Pushing rax as well aligns the stack
-/// for calls.
-constexpr std::array saved_registers{rbx, rbp, r12, r13, r14, r15, rax};
-
 /// Writes the entry point, a function void(const Frame*) that starts the schedule for each vector of points. Returns
 /// the offset of the code that moves on to the next vector, which must be the schedule's last entry.
 std::uint32_t write_loop_over_points(Encoder& code) {
@@ -83,20 +79,21 @@ MachineCode::MachineCode(const jit::Kernel& kernel, std::size_t lanes)
     schedule_.push_back(next_vector);
     workspace_doubles_ = (spilled + kernel.workspace) * lanes;
     pool_ = pool.entries();
-    map(code.code());
+    code_ = executable(code.code());
 }
 
-/// Copies the code into executable memory. The pages are never writable and executable at once.
-void MachineCode::map(const std::vector<std::uint8_t>& code) {
+std::shared_ptr<std::uint8_t> executable(const std::vector<std::uint8_t>& code) {
     void* const pages = mmap(nullptr, code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
-    code_.reset(static_cast<std::uint8_t*>(pages), [size = code.size()](std::uint8_t* own) { munmap(own, size); });
-    std::ranges::copy(code, code_.get());
+    std::shared_ptr<std::uint8_t> copy(static_cast<std::uint8_t*>(pages),
+                                       [size = code.size()](std::uint8_t* own) { munmap(own, size); });
+    std::ranges::copy(code, copy.get());
     if (mprotect(pages, code.size(), PROT_READ | PROT_EXEC) != 0) {
         throw std::system_error(errno, std::generic_category(),
                                 "this system forbids code that is made in memory. Give --vector-width 2, which uses a "
                                 "C compiler instead");
     }
+    return copy;
 }
 
 MachineCode MachineCode::with_parameters(const std::vector<double>& parameters) const {

@@ -25,6 +25,9 @@
 
 namespace hemera::x86 {
 
+/// Copies code into executable memory. The pages are never writable and executable at once.
+std::shared_ptr<std::uint8_t> executable(const std::vector<std::uint8_t>& code);
+
 /// The executable code of one kernel. Many threads may run it at once.
 class MachineCode {
   public:
@@ -39,8 +42,6 @@ class MachineCode {
     void run(Batch& batch, std::span<const double> arguments, std::span<const double* const> tables) const;
 
   private:
-    void map(const std::vector<std::uint8_t>& code);
-
     bool is_single_;
     std::size_t points_per_vector_;
     std::shared_ptr<std::uint8_t> code_;

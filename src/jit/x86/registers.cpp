@@ -19,7 +19,8 @@ Operand broadcast(Operand operand) {
 
 }  // namespace
 
-RegisterAllocator::RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code)
+RegisterAllocator::RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code,
+                                     bool may_take_general_registers)
     : instructions_(instructions),
       operands_(operands),
       code_(code),
@@ -32,7 +33,7 @@ RegisterAllocator::RegisterAllocator(const Instructions& instructions, const std
         for (const Value input : inputs) locations_[input].next_use = i;
         if (instructions[i].lies_in_memory()) locations_[i].home = i;
     }
-    choose_slice_registers();
+    if (may_take_general_registers) choose_slice_registers();
 }
 
 void RegisterAllocator::choose_slice_registers() {

@@ -21,7 +21,9 @@ class RegisterAllocator {
     static constexpr std::uint32_t never = std::numeric_limits<std::uint32_t>::max();
 
     /// If the routine is called only once, `operands` are those of that call. Otherwise they are null.
-    RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code);
+    /// General-purpose registers, if it may take them, point at slices and slots.
+    RegisterAllocator(const Instructions& instructions, const std::uint32_t* operands, Encoder& code,
+                      bool may_take_general_registers);
 
     /// Call these before and after writing each instruction. In between, next_use() looks past that instruction, and
     /// the registers that it has taken are not given away.

@@ -20,18 +20,14 @@ constexpr Opcode vinsertf32x8{Opcode::plain_66, Opcode::x0f3a, 0x1a};
 constexpr Opcode vextractf32x8{Opcode::plain_66, Opcode::x0f3a, 0x1b};
 constexpr Opcode vptest{Opcode::plain_66, Opcode::x0f38, 0x17};
 constexpr Opcode vgatherqpd{Opcode::of_64_bits, Opcode::x0f38, 0x93};
-constexpr Opcode vbroadcastsd{Opcode::of_64_bits, Opcode::x0f38, 0x19};
 constexpr Opcode vblendm{Opcode::by_w, Opcode::x0f38, 0x65};
 constexpr Opcode vpmov_from_mask{Opcode::f3_by_w, Opcode::x0f38, 0x38};
-constexpr Opcode vpmov_to_mask{Opcode::f3_by_w, Opcode::x0f38, 0x39};
 constexpr Opcode kxnorw{Opcode::unprefixed, Opcode::x0f, 0x46};
 constexpr Opcode kortestw{Opcode::unprefixed, Opcode::x0f, 0x98};
 
 /// What is added to a multiply-add's opcode. The digits say which operands are the factors, and which the addend.
 enum FusedForm : std::uint8_t { form_132 = 0, form_213 = 0x10, form_231 = 0x20 };
 
-/// AVX-512's masks pass through this register. Between instructions they are vectors, as in AVX2.
-constexpr unsigned k1 = 1;
 constexpr std::int32_t bytes_streamed_ahead = 8192;
 
 Operand moved_by(Operand operand, std::int32_t bytes) {
@@ -41,10 +37,14 @@ Operand moved_by(Operand operand, std::int32_t bytes) {
 
 class RoutineWriter {
   public:
-    RoutineWriter(const Instructions& instructions, const std::uint32_t* operands, Encoder& code)
-        : instructions_(instructions), operands_(operands), code_(code), registers_(instructions, operands, code) {}
+    RoutineWriter(const Instructions& instructions, const std::uint32_t* operands, ColumnWriter* columns, Encoder& code)
+        : instructions_(instructions),
+          operands_(operands),
+          columns_(columns),
+          code_(code),
+          registers_(instructions, operands, code, /*may_take_general_registers=*/columns == nullptr) {}
 
-    std::size_t write(std::size_t operand_count) && {
+    std::size_t write() && {
         registers_.point_at_slices();
         for (; current_ < instructions_.size(); ++current_) {
             if (instructions_[current_].lies_in_memory()) continue;
@@ -53,7 +53,6 @@ class RoutineWriter {
             registers_.end(current_);
         }
         for (const std::size_t jump : guards_) code_.land(jump);
-        jump_to_next_call(code_, operand_count);
         return registers_.spilled_vectors();
     }
 
@@ -191,7 +190,9 @@ class RoutineWriter {
         broadcast_base_.reset();
     }
 
-    static Operand table_of(const Instruction& instruction) {
+    /// Whoever asks for this goes on to write to rax.
+    Operand table_of(const Instruction& instruction) const {
+        if (columns_ != nullptr) columns_->forget_rax();
         return in_frame(sizeof(Frame) + 8 * instruction.operand);
     }
 
@@ -244,9 +245,7 @@ class RoutineWriter {
         if (std::exchange(broadcast_base_, base) != base) point_at_entry(r8, instruction);
         index_in_lanes_.reset();
         const Operand entry = at(r8, 8 * std::int64_t{instruction.offset});
-        const unsigned result = registers_.result(current_);
-        if (code_.is_avx512()) return code_.evex(vbroadcastsd, result, 0, entry, sizeof(double));
-        code_.vector(vbroadcastsd, result, 0, entry);
+        code_.broadcast_double(registers_.result(current_), entry);
     }
 
     /// Returns the address of the current points in a column. This writes to rax.
@@ -265,6 +264,7 @@ class RoutineWriter {
     /// Columns hold doubles, so a vector of floats is made from two vectors of the column.
     void read_column(std::uint32_t operand) {
         const unsigned result = registers_.result(current_);
+        if (columns_ != nullptr) return columns_->read(operand, result);
         const Operand place = column(operand);
         if (!code_.is_single()) return code_.vector(vload, result, 0, place);
         const unsigned upper = registers_.spare();
@@ -275,6 +275,7 @@ class RoutineWriter {
     }
 
     void write_column(std::uint32_t operand, unsigned value) {
+        if (columns_ != nullptr) return columns_->write(operand, value);
         const Operand place = column(operand);
         if (!code_.is_single()) return code_.vector(vstore, value, 0, place);
         const unsigned half = registers_.spare();
@@ -288,6 +289,8 @@ class RoutineWriter {
 
     const Instructions& instructions_;
     const std::uint32_t* operands_;
+    /// This is null if the columns are those of a batch.
+    ColumnWriter* columns_;
     Encoder& code_;
     RegisterAllocator registers_;
     Value current_ = 0;
@@ -303,7 +306,14 @@ class RoutineWriter {
 
 std::size_t write_routine(const Instructions& instructions, const std::uint32_t* operands, std::size_t operand_count,
                           Encoder& code) {
-    return RoutineWriter(instructions, operands, code).write(operand_count);
+    const std::size_t spilled = RoutineWriter(instructions, operands, nullptr, code).write();
+    jump_to_next_call(code, operand_count);
+    return spilled;
+}
+
+std::size_t write_loop_body(const Instructions& instructions, const std::uint32_t* operands, ColumnWriter& columns,
+                            Encoder& code) {
+    return RoutineWriter(instructions, operands, &columns, code).write();
 }
 
 }  // namespace hemera::x86

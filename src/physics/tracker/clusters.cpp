@@ -4,19 +4,19 @@ namespace hemera::tracker {
 
 namespace {
 
-/// Labels each pixel with the first one of its cluster. A pixel can touch the one before it, and up to three in the
-/// column before. Of those the first and the last suffice, since the middle one touches both.
+/// Labels each pixel with the first one of its cluster. A pixel can touch the one before it, and three in the column
+/// before. Two edges suffice: one to the lower row, and one to the first pixel that lies beside it or higher.
 Array cluster_labels(ListTracer& plan, const Array& keys, double column_step) {
-    const Arrays<Range> touched_keys = plan.map(keys.list, [&](Real pixel) {
-        return Range{.first = keys[pixel] - (column_step + 1), .end = keys[pixel] - (column_step - 2)};
-    });
-    const Arrays<Range> touched = lists::rows_of_ranges(plan, touched_keys, keys);
+    const Array found = plan.search(keys, plan.map(keys.list, [&](Real pixel) { return keys[pixel] - column_step; }));
     const Arrays<Reals> neighbours = plan.map(keys.list, [&](Real pixel) {
+        const auto if_within = [&](Real other, double least, double most, Real otherwise) {
+            const Real gap = keys[pixel] - keys[other];
+            return select(gap >= least && gap <= most, other, otherwise);
+        };
+        const Real beside = if_within(found[pixel], column_step - 1, column_step, pixel);
+        const Real diagonal = if_within(max(found[pixel] - 1, 0), column_step + 1, column_step + 1, beside);
         const Real before = max(pixel - 1, 0);
-        const Real in_column = select(keys[pixel] - keys[before] <= 1, before, pixel);
-        const Range beside = touched[pixel];
-        const Mask touches = beside.first < beside.end;
-        return Reals{select(touches, beside.first, in_column), in_column, select(touches, beside.end - 1, pixel)};
+        return Reals{select(keys[pixel] - keys[before] <= 1, before, diagonal), beside};
     });
     return plan.components(neighbours.arrays);
 }

@@ -4,18 +4,17 @@ namespace hemera::tracker {
 
 namespace {
 
-struct PointInRz {
+/// The step from a doublet's inner hit to its outer one.
+struct StepInRz {
     Real r;
     Real z;
 };
 
-/// With A twice the area of the three points in r-z, and d and dr the distance and the radial gap from the first to
-/// the last, this requires A <= tolerance * d * dr.
-Mask are_aligned(const PointInRz& first, const PointInRz& middle, const PointInRz& last, Real tolerance2) {
-    const Real dr = last.r - first.r;
-    const Real dz = last.z - first.z;
-    const Real area = (middle.z - first.z) * dr - (middle.r - first.r) * dz;
-    return square(area) <= tolerance2 * square(dr) * (square(dr) + square(dz));
+/// With A twice the area of the three hits in r-z, and d and dr the distance and the radial gap from the first to the
+/// last, this requires A <= tolerance * d * dr.
+Mask are_aligned(const StepInRz& first, const StepInRz& second, Real tolerance2) {
+    const Real dr2 = square(first.r + second.r);
+    return square(first.z * second.r - first.r * second.z) <= tolerance2 * dr2 * (dr2 + square(first.z + second.z));
 }
 
 /// The circle through three points has the curvature 2 (a x b) / (|a| |b| |c|), where a, b and c are the sides. With
@@ -37,8 +36,9 @@ Mask circle_is_prompt(const Position& first, const Position& middle, const Posit
 }
 
 struct DoubletEnd {
-    PointInRz point;
-    /// The doublets that start at that point.
+    StepInRz step;
+    /// The square of the tolerance at the outer hit, and the doublets that start there.
+    Real tolerance2;
     Range onward;
 };
 
@@ -46,19 +46,20 @@ struct DoubletEnd {
 
 Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets) {
     const Arrays<SpacePoint>& points = doublets.points;
-    const auto in_rz = [&](Real point) { return PointInRz{points[point].r, points[point].z}; };
     const Arrays<Range> onward = lists::rows_of_each(plan, points.list, doublets.inner);
-    const auto ends = plan.map(doublets.outer.list, [&](Real doublet) {
-        return DoubletEnd{in_rz(doublets.outer[doublet]), onward[doublets.outer[doublet]]};
-    });
     const Constants tolerance2(tracker.layers,
                                [&](const Layer& layer) { return std::pow(layer.max_angle / tracker.links.pt, 2); });
+    const auto ends = plan.map(doublets.outer.list, [&](Real doublet) {
+        const SpacePoint inner = points[doublets.inner[doublet]];
+        const SpacePoint outer = points[doublets.outer[doublet]];
+        return DoubletEnd{
+            {outer.r - inner.r, outer.z - inner.z}, tolerance2[outer.layer], onward[doublets.outer[doublet]]};
+    });
     const Arrays<Range> ranges =
         lists::ranges_between(ends.field([](const DoubletEnd& end) { return end.onward.first; }),
                               ends.field([](const DoubletEnd& end) { return end.onward.end; }));
     const lists::Pairs aligned = plan.expand(ranges, [&](Real first, Real second) {
-        return are_aligned(in_rz(doublets.inner[first]), ends[first].point, ends[second].point,
-                           tolerance2[points[doublets.outer[first]].layer]);
+        return are_aligned(ends[first].step, ends[second].step, ends[first].tolerance2);
     });
 
     const auto position = [&](Real point) { return hits[points[point].hit].position; };

@@ -24,21 +24,58 @@ struct FiredPixel {
     Mask is_valid;
 };
 
-/// The chips of all boards, and then those of a board that the readout lacks.
-lists::WholeConstants chip_table(const Readout& readout, std::size_t absent_module) {
-    const std::size_t count = (readout.boards.size() + 1) << (readout.link.bits + readout.chip.bits);
-    std::vector<std::vector<std::uint32_t>> fields(6, std::vector<std::uint32_t>(count));
-    std::ranges::fill(fields[0], absent_module);
-    for (std::size_t i = 0; i < readout.chips.size(); ++i) {
-        const std::optional<Readout::Chip>& chip = readout.chips[i];
-        if (!chip) continue;
-        const auto values = std::to_array<std::int64_t>(
-            {static_cast<std::int64_t>(chip->module), static_cast<std::int64_t>(chip->address_map), chip->first_row,
-             chip->row_step + 1, chip->first_column, chip->column_step + 1});
-        for (std::size_t k = 0; k < values.size(); ++k) fields[k].at(i) = static_cast<std::uint32_t>(values[k]);
+/// The chips in a table without the links and numbers that no board uses, which keeps it small enough for the cache.
+/// Each of its three axes ends with an absent entry, which stands for all that lie beyond.
+class ChipTable {
+  public:
+    ChipTable(const Readout& readout, std::size_t absent_module) : boards_(readout.boards.size() + 1) {
+        const auto place_of = [&](std::size_t i) {
+            const std::size_t link = i >> readout.chip.bits;
+            return std::array{link >> readout.link.bits, link % (std::size_t{1} << readout.link.bits),
+                              i % (std::size_t{1} << readout.chip.bits)};
+        };
+        for (std::size_t i = 0; i < readout.chips.size(); ++i) {
+            if (!readout.chips[i]) continue;
+            links_ = std::max(links_, place_of(i)[1] + 2);
+            chips_ = std::max(chips_, place_of(i)[2] + 2);
+        }
+        fields_.assign(6, std::vector<std::uint32_t>(boards_ * links_ * chips_));
+        std::ranges::fill(fields_[0], absent_module);
+        for (std::size_t i = 0; i < readout.chips.size(); ++i) {
+            const std::optional<Readout::Chip>& chip = readout.chips[i];
+            if (!chip) continue;
+            const auto [board, link, number] = place_of(i);
+            const auto values = std::to_array<std::int64_t>(
+                {static_cast<std::int64_t>(chip->module), static_cast<std::int64_t>(chip->address_map), chip->first_row,
+                 chip->row_step + 1, chip->first_column, chip->column_step + 1});
+            for (std::size_t k = 0; k < values.size(); ++k)
+                fields_[k].at((board * links_ + link) * chips_ + number) = static_cast<std::uint32_t>(values[k]);
+        }
     }
-    return lists::WholeConstants(fields);
-}
+
+    struct Chip {
+        Real module;
+        Real address_map;
+        Real first_row;
+        Real row_step;
+        Real first_column;
+        Real column_step;
+    };
+
+    Chip chip(Real board, Real link, Real number) const {
+        const auto within = [](Real place, std::size_t count) { return min(place, static_cast<double>(count - 1)); };
+        const Real link_row = within(board, boards_) * static_cast<double>(links_) + within(link, links_);
+        const Reals values =
+            lists::WholeConstants(fields_)[link_row * static_cast<double>(chips_) + within(number, chips_)];
+        return {values[0], values[1], values[2], values[3] - 1, values[4], values[5] - 1};
+    }
+
+  private:
+    std::size_t boards_;
+    std::size_t links_ = 1;
+    std::size_t chips_ = 1;
+    std::vector<std::vector<std::uint32_t>> fields_;
+};
 
 /// The row, column and validity of each address of each map.
 lists::WholeConstants address_table(const Readout& readout) {
@@ -55,19 +92,14 @@ lists::WholeConstants address_table(const Readout& readout) {
 FiredPixel unpacked(const Tracker& tracker, const Readout& readout, Real board_and_word) {
     constexpr unsigned bits_of_word = 32;
     const auto field = [&](Readout::BitField place) { return bits_of(board_and_word, place.lowest_bit, place.bits); };
-    const Real board = min(bits_of(board_and_word, bits_of_word, bits_of_key - bits_of_word),
-                           static_cast<double>(readout.boards.size()));
-    const Real link = board * power_of_two(readout.link.bits) + field(readout.link);
-    const Reals chip =
-        chip_table(readout, tracker.modules.size())[link * power_of_two(readout.chip.bits) + field(readout.chip)];
-    const Real module = chip[0];
-    const Real address_map = chip[1];
-    const auto along_axis = [&](std::size_t first_field, Real on_chip) {
-        return chip[first_field] + (chip[first_field + 1] - 1) * on_chip;
-    };
+    const Real board = bits_of(board_and_word, bits_of_word, bits_of_key - bits_of_word);
+    const ChipTable::Chip chip =
+        ChipTable(readout, tracker.modules.size()).chip(board, field(readout.link), field(readout.chip));
     const Reals on_chip =
-        address_table(readout)[address_map * power_of_two(readout.address.bits) + field(readout.address)];
-    return {.address = {.module = module, .row = along_axis(2, on_chip[0]), .column = along_axis(4, on_chip[1])},
+        address_table(readout)[chip.address_map * power_of_two(readout.address.bits) + field(readout.address)];
+    return {.address = {.module = chip.module,
+                        .row = chip.first_row + chip.row_step * on_chip[0],
+                        .column = chip.first_column + chip.column_step * on_chip[1]},
             .signal = field(readout.adc),
             .is_valid = on_chip[2] > 0};
 }

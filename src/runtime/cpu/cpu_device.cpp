@@ -13,6 +13,7 @@
 #include "core/support/error.hpp"
 #include "jit/ir/expansion.hpp"
 #include "jit/printers/cpu_dialect.hpp"
+#include "jit/x86/list_code.hpp"
 #include "jit/x86/machine_code.hpp"
 #include "runtime/cpu/host_device.hpp"
 
@@ -104,13 +105,27 @@ class X86Program : public VectorProgram {
     mutable std::atomic<std::size_t> vectors_run_ = 0;
 };
 
+class X86ListProgram : public HostProgram {
+  public:
+    X86ListProgram(jit::Kernel kernel, std::size_t lanes) : HostProgram(std::move(kernel)), code_(kernel_, lanes) {}
+
+    void run_every_point(Batch& /*batch*/, std::span<const double> /*arguments*/) const override {
+        throw std::logic_error("a kernel of a plan on lists takes no batch");
+    }
+    std::size_t run_on_lists(const lists::HostLaunch& launch) const override { return code_.run(launch); }
+
+  private:
+    x86::ListCode code_;
+};
+
 /// For each kernel, the place of the first that has the same machine code. Subprocesses that differ in their couplings,
 /// as those of up and of down quarks do, have such twins.
 std::vector<std::size_t> first_twins(const std::vector<jit::Kernel>& kernels) {
     const auto code_of = [&](std::size_t i) {
         const jit::Kernel& kernel = kernels[i];
         return std::make_tuple(kernel.operations, kernel.workspace, kernel.parameters.size(),
-                               kernel.is_single_precision, std::cref(kernel.schedule), std::cref(kernel.routines));
+                               kernel.is_single_precision, kernel.use, std::cref(kernel.schedule),
+                               std::cref(kernel.routines));
     };
     const auto is_before = [&](std::size_t one, std::size_t other) { return code_of(one) < code_of(other); };
     std::set<std::size_t, decltype(is_before)> distinct(is_before);
@@ -128,15 +143,20 @@ class X86Device : public HostDevice {
 
     Programs load(std::vector<jit::Kernel> kernels) override {
         const std::vector<std::size_t> twins = first_twins(kernels);
-        std::vector<std::shared_ptr<const X86Program>> programs(kernels.size());
+        Programs programs(kernels.size());
         for (const bool are_first : {true, false}) {
             team.for_each(kernels.size(), [&](std::size_t i) {
                 if ((twins[i] == i) != are_first) return;
-                const X86Program* const twin = are_first ? nullptr : programs[twins[i]].get();
-                programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_, twin, budget_);
+                if (x86::has_list_routines(kernels[i])) {
+                    programs[i] = std::make_shared<X86ListProgram>(std::move(kernels[i]), lanes_);
+                } else {
+                    const auto* const twin =
+                        are_first ? nullptr : static_cast<const X86Program*>(programs[twins[i]].get());
+                    programs[i] = std::make_shared<X86Program>(std::move(kernels[i]), lanes_, twin, budget_);
+                }
             });
         }
-        return {programs.begin(), programs.end()};
+        return programs;
     }
 
   private:

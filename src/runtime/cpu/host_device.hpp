@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "jit/lists/test_groups.hpp"
 #include "runtime/device/device.hpp"
 
 namespace hemera {
@@ -20,6 +21,9 @@ class HostProgram : public Program {
 
     /// Runs the kernel on all points of the batch, whatever its condition says.
     virtual void run_every_point(Batch& batch, std::span<const double> arguments) const = 0;
+    /// Runs the kernel of a step on lists, and returns the number of groups that have passed a test. Unless a program
+    /// knows better, this copies the arrays to and from a batch.
+    virtual std::size_t run_on_lists(const lists::HostLaunch& launch) const;
     const jit::Kernel& kernel() const { return kernel_; }
 
   protected:

@@ -3,175 +3,210 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "core/support/interrupt.hpp"
-#include "runtime/cpu/list_algorithms.hpp"
+#include "runtime/cpu/list_loops.hpp"
 
 namespace hemera::lists {
 
 namespace {
 
-constexpr std::size_t rows_per_batch = 512;
-constexpr std::size_t word_bits = 64;
+/// A test takes this many groups at a time, whose lists then stay in the first cache.
+constexpr std::size_t groups_per_launch = 512;
+/// Ranges are converted to integers this many at a time.
+constexpr std::size_t ranges_at_once = 256;
+constexpr std::size_t most_groups_at_once = 8;
+constexpr std::size_t group_capacity = groups_per_launch + most_groups_at_once;
 
-/// The vectors of a test of pairs. Each has one row, and the partners from its first one on.
-struct PairVectors {
-    /// A range writes this many vectors, however many it needs, so that its length causes no mispredicted branch.
-    static constexpr std::size_t written_at_once = 8;
+/// For each set of lanes, their numbers in order.
+alignas(64) constexpr auto numbers_of_lanes = [] {
+    std::array<std::array<std::int32_t, group_size>, 1 << group_size> numbers{};
+    for (unsigned lanes = 0; lanes < numbers.size(); ++lanes) {
+        for (unsigned left = lanes, i = 0; left != 0; left &= left - 1) numbers[lanes][i++] = std::countr_zero(left);
+    }
+    return numbers;
+}();
 
-    std::array<std::uint32_t, rows_per_batch + written_at_once> rows;
-    std::array<std::uint32_t, rows_per_batch + written_at_once> first_partners;
-    std::size_t size = 0;
-    /// The row whose range comes next, and the number of its partners that have been listed.
-    std::size_t row = 0;
-    std::int32_t partners_done = 0;
+/// Cuts the ranges of an Expand into groups.
+class GroupLister {
+  public:
+    GroupLister(Values first, Values end) : first_(first), end_(end) {}
+
+    /// Lists groups until there are enough for a launch, or the ranges are used up. Returns their number.
+    std::size_t next(PairGroup* groups) {
+        std::size_t count = 0;
+        while (count < groups_per_launch && (at_ < size_ || converted_ < first_.size())) {
+            if (at_ == size_) convert_ranges();
+            count = are_short_ ? add_short(groups, count) : add_long(groups, count);
+        }
+        return count;
+    }
+
+  private:
+    HEMERA_FOR_EACH_VECTOR_UNIT void convert_ranges() {
+        const std::size_t start = converted_;
+        const double* const first = first_.data() + start;
+        const double* const end = end_.data() + start;
+        size_ = std::min(ranges_at_once, first_.size() - start);
+        std::int32_t total = 0;
+        for_each_padded(size_, [&](std::size_t i) {
+            const std::int32_t partners = std::max(static_cast<std::int32_t>(end[i] - first[i]), 0);
+            total += needed_[i] = (partners + 7) >> 3;
+        });
+        for_each_padded(size_, [&](std::size_t i) { starts_[i] = to_whole(first[i]) << 32 | (start + i); });
+        are_short_ = static_cast<std::size_t>(total) < 2 * size_;
+        converted_ += size_;
+        at_ = 0;
+    }
+
+    /// A range writes `at_once` groups, however many it needs, so that its length causes no mispredicted branch.
+    template <std::int32_t at_once>
+    [[gnu::always_inline]] std::size_t add(PairGroup* groups, std::size_t count) {
+        static_assert(group_size == 8 && std::endian::native == std::endian::little);
+        using FourGroups [[gnu::vector_size(32)]] = std::uint64_t;
+        constexpr std::uint64_t step = std::uint64_t{group_size} << 32;
+        constexpr FourGroups steps{0, step, 2 * step, 3 * step};
+        std::size_t at = at_;
+        for (const std::size_t size = size_; count < groups_per_launch && at < size;) {
+#pragma GCC unroll 2
+            for (std::size_t i = 0; i < at_once; i += 4) {
+                const FourGroups four = starts_[at] + (steps + i * step);
+                std::memcpy(groups + count + i, &four, sizeof four);
+            }
+            if (needed_[at] > at_once) [[unlikely]] {
+                count += at_once;
+                needed_[at] -= at_once;
+                starts_[at] += at_once * step;
+            } else {
+                count += static_cast<std::uint32_t>(needed_[at++]);
+            }
+        }
+        at_ = at;
+        return count;
+    }
+    HEMERA_FOR_EACH_VECTOR_UNIT std::size_t add_short(PairGroup* groups, std::size_t count) {
+        return add<4>(groups, count);
+    }
+    HEMERA_FOR_EACH_VECTOR_UNIT std::size_t add_long(PairGroup* groups, std::size_t count) {
+        return add<most_groups_at_once>(groups, count);
+    }
+
+    Values first_;
+    Values end_;
+    std::size_t converted_ = 0;
+    /// The converted ranges from `at_` up to `size_` are still to be listed: each one's next group, and how many
+    /// follow.
+    std::array<std::uint64_t, ranges_at_once> starts_{};
+    std::array<std::int32_t, ranges_at_once> needed_{};
+    std::size_t at_ = 0;
+    std::size_t size_ = 0;
+    bool are_short_ = true;
 };
 
-/// Adds vectors of 2^lane_bits partners until there are at least `wanted`, or the ranges are used up.
-HEMERA_FOR_EACH_VECTOR_UNIT void list_vectors(Values first, Values end, int lane_bits, std::size_t wanted,
-                                              PairVectors& vectors) {
-    constexpr auto at_once = static_cast<std::int32_t>(PairVectors::written_at_once);
-    std::size_t size = vectors.size;
-    std::size_t row = vectors.row;
-    std::int32_t done = vectors.partners_done;
-    while (size < wanted && row < first.size()) {
-        const std::int32_t start = static_cast<std::int32_t>(first[row]) + done;
-        const std::int32_t needed = (static_cast<std::int32_t>(end[row]) - start + (1 << lane_bits) - 1) >> lane_bits;
-        for (std::int32_t i = 0; i < at_once; ++i) vectors.rows[size + i] = static_cast<std::uint32_t>(row);
-        for (std::int32_t i = 0; i < at_once; ++i) vectors.first_partners[size + i] = start + (i << lane_bits);
-        if (needed > at_once) [[unlikely]] {
-            size += at_once;
-            done += at_once << lane_bits;
-        } else {
-            size += static_cast<std::size_t>(needed & ~(needed >> 31));
-            done = 0;
-            ++row;
-        }
-    }
-    vectors.size = size;
-    vectors.row = row;
-    vectors.partners_done = done;
+/// Writes the numbers of those lanes of a group that have passed and lie before `end`, and returns how many they are.
+/// It always writes a whole group, which takes no branch.
+[[gnu::always_inline]] inline std::size_t write_lanes(std::uint32_t lanes, std::int32_t first, std::int32_t end,
+                                                      std::int32_t* numbers) {
+    const std::uint32_t kept = lanes & ((1U << std::min<std::uint32_t>(end - first, group_size)) - 1);
+    for (std::size_t i = 0; i < group_size; ++i) numbers[i] = first + numbers_of_lanes[kept][i];
+    return static_cast<std::size_t>(std::popcount(kept));
 }
 
-/// Each vector writes the lanes of the widest one, and the next vector overwrites those that it does not have.
-HEMERA_FOR_EACH_VECTOR_UNIT void fill_lanes(const PairVectors& vectors, std::size_t count, std::size_t lanes,
-                                            double* __restrict rows, double* __restrict partners) {
-    constexpr std::array<double, 8> steps{0, 1, 2, 3, 4, 5, 6, 7};
-    for (std::size_t v = 0; v < count; ++v, rows += lanes, partners += lanes) {
-        const double row = static_cast<std::int32_t>(vectors.rows[v]);
-        const double first = static_cast<std::int32_t>(vectors.first_partners[v]);
-        for (std::size_t i = 0; i < steps.size(); ++i) rows[i] = row;
-        for (std::size_t i = 0; i < steps.size(); ++i) partners[i] = first + steps[i];
+/// The points of a launch that have passed. Whole numbers take half the stores that doubles would.
+struct PassedPoints {
+    static constexpr std::size_t capacity = (group_capacity + padding) * group_size;
+
+    std::array<std::int32_t, capacity> rows;
+    std::array<std::int32_t, capacity> partners;
+};
+
+HEMERA_FOR_EACH_VECTOR_UNIT std::size_t list_rows(std::span<const PassedGroup> passed, std::size_t end,
+                                                  PassedPoints& points) {
+    std::size_t count = 0;
+    for (const PassedGroup group : passed) {
+        count += write_lanes(group.lanes, static_cast<std::int32_t>(group.place), static_cast<std::int32_t>(end),
+                             &points.rows[count]);
     }
+    return count;
 }
 
-/// Writes the places of the values that are not zero, and returns their number. It reads whole words of 64 values.
-HEMERA_FOR_EACH_VECTOR_UNIT std::size_t places_of_passed(const double* values, std::size_t size,
-                                                         std::uint32_t* places) {
-    constexpr std::size_t written_at_once = 8;
-    std::uint32_t* next = places;
-    for (std::uint32_t first = 0; first < size; first += word_bits) {
-        std::uint64_t bits = 0;
-#pragma GCC unroll 16
-        for (std::size_t i = 0; i < word_bits; ++i) bits |= static_cast<std::uint64_t>(values[first + i] != 0) << i;
-        if (size - first < word_bits) bits &= (std::uint64_t{1} << (size - first)) - 1;
-        std::uint32_t* place = std::exchange(next, next + std::popcount(bits));
-        do {
-#pragma GCC unroll 8
-            for (std::size_t i = 0; i < written_at_once; ++i, bits &= bits - 1)
-                *place++ = first + std::countr_zero(bits);
-        } while (bits != 0);
+HEMERA_FOR_EACH_VECTOR_UNIT std::size_t list_pairs(std::span<const PassedGroup> passed, const PairGroup* groups,
+                                                   Values end, PassedPoints& points) {
+    std::size_t count = 0;
+    for (const PassedGroup group : passed) {
+        const auto row = static_cast<std::int32_t>(groups[group.place].row);
+        for (std::size_t i = 0; i < group_size; ++i) points.rows[count + i] = row;
+        count += write_lanes(group.lanes, static_cast<std::int32_t>(groups[group.place].first_partner),
+                             static_cast<std::int32_t>(end[row]), &points.partners[count]);
     }
-    return static_cast<std::size_t>(next - places);
+    return count;
 }
 
 }  // namespace
 
-void HostKernels::bind(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes, std::size_t results) {
+HostLaunch HostKernels::bound(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes) {
     program_ = &static_cast<const HostProgram&>(recipe.programs[call.kernel]->on(device_));
     tables_.clear();
     for (const std::optional<ArrayId>& array : call.tables) {
         tables_.push_back(array ? Values(arrays_[*array].data(), arrays_[*array].size() + padding)
                                 : Values(*program_->kernel().tables[tables_.size()]));
     }
+    columns_.clear();
+    for (const ArrayId array : call.loaded) columns_.push_back(arrays_[array].data());
+    // A test's result has no array.
+    if (program_->kernel().use != jit::KernelUse::values_of_rows) columns_.push_back(nullptr);
     arguments_.clear();
     for (const ListId list : call.sizes) arguments_.push_back(static_cast<double>(sizes[list]));
-    // The spare column lets the last result be read in whole words.
-    batch_.reshape(call.result_column(results).index() + 1, rows_per_batch);
-    batch_.bound_tables = tables_;
-}
-
-void HostKernels::run_on_rows(const KernelCall& call, std::size_t first, std::size_t count) {
-    batch_.reshape(batch_.columns(), count);
-    count_up(static_cast<double>(first), count, batch_[row_column]);
-    for (std::size_t i = 0; i < call.loaded.size(); ++i)
-        std::ranges::copy(arrays_[call.loaded[i]].subspan(first, count), batch_[Column(first_loaded_column + i)]);
-    program_->run_every_point(batch_, arguments_);
+    return {.tables = tables_, .columns = columns_, .arguments = arguments_};
 }
 
 void HostKernels::map(const Map& map, const Recipe& recipe, const ListSizes& sizes) {
-    bind(map.call, recipe, sizes, map.results.size());
-    const std::size_t rows = sizes[map.list];
-    for (std::size_t first = 0; first < rows; first += rows_per_batch) {
-        run_on_rows(map.call, first, std::min(rows_per_batch, rows - first));
-        for (std::size_t i = 0; i < map.results.size(); ++i) {
-            if (const std::optional<ArrayId> array = map.results[i])
-                std::copy_n(batch_[map.call.result_column(i)], batch_.size(), arrays_.reserve(*array, rows) + first);
-        }
-    }
+    HostLaunch launch = bound(map.call, recipe, sizes);
+    launch.end = sizes[map.list];
+    for (const std::optional<ArrayId>& array : map.results)
+        columns_.push_back(array ? arrays_.reserve(*array, launch.end) : nullptr);
+    launch.columns = columns_;
+    program_->run_on_lists(launch);
 }
 
-/// Appends the batch's points that have passed the test to arrays of `rows` rows, and returns their new size.
-std::size_t HostKernels::append_passed(const KernelCall& test, std::size_t rows, ArrayId source,
-                                       std::optional<ArrayId> partner) {
-    std::array<std::uint32_t, rows_per_batch + word_bits> places;
-    const std::size_t passed = places_of_passed(batch_[test.result_column(0)], batch_.size(), places.data());
-    const double* const batch_rows = batch_[row_column];
-    const double* const batch_partners = batch_[partner_column];
-    double* const sources = arrays_.reserve(source, rows + passed, rows) + rows;
-    if (partner) {
-        double* const partners = arrays_.reserve(*partner, rows + passed, rows) + rows;
-        for (std::size_t i = 0; i < passed; ++i) {
-            sources[i] = batch_rows[places[i]];
-            partners[i] = batch_partners[places[i]];
-        }
-    } else {
-        for (std::size_t i = 0; i < passed; ++i) sources[i] = batch_rows[places[i]];
-    }
-    return rows + passed;
+void HostKernels::append(ArrayId array, std::size_t size, std::span<const std::int32_t> rows) {
+    widen(rows, arrays_.grow(array, size + rows.size(), size) + size);
 }
 
 std::size_t HostKernels::choose(const Choose& choose, const Recipe& recipe, const ListSizes& sizes, std::size_t room) {
-    bind(choose.test, recipe, sizes, 1);
-    const std::size_t rows = sizes[choose.list];
+    std::array<PassedGroup, groups_per_launch + 1> passed;
+    PassedPoints points;
+    HostLaunch launch = bound(choose.test, recipe, sizes);
+    launch.passed = passed.data();
     std::size_t chosen = 0;
-    for (std::size_t first = 0; first < rows && chosen <= room; first += rows_per_batch) {
-        run_on_rows(choose.test, first, std::min(rows_per_batch, rows - first));
-        chosen = append_passed(choose.test, chosen, choose.source, std::nullopt);
+    for (; launch.first < sizes[choose.list] && chosen <= room; launch.first = launch.end) {
+        launch.end = std::min(launch.first + groups_per_launch * group_size, sizes[choose.list]);
+        const std::size_t count = list_rows({passed.data(), program_->run_on_lists(launch)}, launch.end, points);
+        append(choose.source, std::exchange(chosen, chosen + count), {points.rows.data(), count});
     }
     return chosen;
 }
 
-/// A vector holds one row and successive partners, so the kernel reads both sides without gathering.
 std::size_t HostKernels::expand(const Expand& expand, const Recipe& recipe, const ListSizes& sizes, std::size_t room) {
-    constexpr std::size_t batches_between_interrupts = 1 << 14;
-    bind(expand.test, recipe, sizes, 1);
-    const std::size_t lanes = device_.vector_width();
-    const std::size_t vectors_per_batch = rows_per_batch / lanes;
-    PairVectors vectors;
+    constexpr std::size_t launches_between_interrupts = 1 << 12;
+    std::array<PassedGroup, group_capacity> passed;
+    std::array<PairGroup, group_capacity> groups;
+    PassedPoints points;
+    HostLaunch launch = bound(expand.test, recipe, sizes);
+    launch.pairs = groups.data();
+    launch.passed = passed.data();
+    GroupLister lister(arrays_[expand.first], arrays_[expand.end]);
     std::size_t pairs = 0;
-    for (std::size_t batches = 1; pairs <= room; ++batches) {
-        if (batches % batches_between_interrupts == 0) throw_if_interrupted();
-        list_vectors(arrays_[expand.first], arrays_[expand.end], std::countr_zero(lanes), vectors_per_batch, vectors);
-        const std::size_t count = std::min(vectors.size, vectors_per_batch);
-        if (count == 0) break;
-        batch_.reshape(batch_.columns(), count * lanes);
-        fill_lanes(vectors, count, lanes, batch_[row_column], batch_[partner_column]);
-        program_->run_every_point(batch_, arguments_);
-        pairs = append_passed(expand.test, pairs, expand.source, expand.partner);
-        vectors.size -= count;
-        for (auto* list : {vectors.rows.data(), vectors.first_partners.data()})
-            std::copy_n(list + count, vectors.size, list);
+    for (std::size_t launches = 1; pairs <= room; ++launches) {
+        if (launches % launches_between_interrupts == 0) throw_if_interrupted();
+        launch.end = lister.next(groups.data());
+        if (launch.end == 0) break;
+        const std::size_t count =
+            list_pairs({passed.data(), program_->run_on_lists(launch)}, groups.data(), arrays_[expand.end], points);
+        append(expand.source, pairs, {points.rows.data(), count});
+        append(expand.partner, pairs, {points.partners.data(), count});
+        pairs += count;
     }
     return pairs;
 }

@@ -1,4 +1,4 @@
-// Runs the kernels of a plan on lists on one core. It takes a few hundred rows at a time, which stay in the cache.
+// Runs the kernels of a plan on lists on one core.
 #pragma once
 
 #include <optional>
@@ -22,15 +22,15 @@ class HostKernels {
     std::size_t expand(const Expand& expand, const Recipe& recipe, const ListSizes& sizes, std::size_t room);
 
   private:
-    void bind(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes, std::size_t results);
-    void run_on_rows(const KernelCall& call, std::size_t first, std::size_t count);
-    std::size_t append_passed(const KernelCall& test, std::size_t rows, ArrayId source, std::optional<ArrayId> partner);
+    /// Returns the launch of a kernel, without its rows.
+    HostLaunch bound(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes);
+    void append(ArrayId array, std::size_t size, std::span<const std::int32_t> rows);
 
     const Device& device_;
     HostArrays& arrays_;
     const HostProgram* program_ = nullptr;
-    Batch batch_;
     std::vector<std::span<const double>> tables_;
+    std::vector<double*> columns_;
     std::vector<double> arguments_;
 };
 

@@ -10,6 +10,7 @@ void HostArrays::reset(std::size_t arrays, std::size_t kept_bytes) {
     kept_bytes_ = kept_bytes;
     for (Block& block : arrays_) give_back(std::exchange(block, {}));
     arrays_.resize(arrays);
+    last_classes_.resize(arrays);
 }
 
 /// Blocks start at different lines of a page, so that equal rows of several arrays do not compete for one cache set.
@@ -50,10 +51,15 @@ double* HostArrays::reserve(ArrayId array, std::size_t size, std::size_t kept) {
     return block.values;
 }
 
+double* HostArrays::grow(ArrayId array, std::size_t size, std::size_t kept) {
+    return reserve(array, std::max(size, (std::size_t{1} << last_classes_[array]) / 2), kept);
+}
+
 void HostArrays::finish(ArrayId array, std::size_t size) {
     double* const values = reserve(array, size);
     std::fill_n(values + size, padding, size == 0 ? 0 : double{values[size - 1]});
     arrays_[array].size = size;
+    last_classes_[array] = static_cast<std::size_t>(std::bit_width(size + padding));
 }
 
 void HostArrays::release(ArrayId array) {

@@ -18,11 +18,13 @@ class HostArrays {
 
     /// Returns room for at least that many values and their padding. It keeps the first `kept` values of the array.
     double* reserve(ArrayId array, std::size_t size, std::size_t kept = 0);
+    /// Does the same for an array whose final size is not yet known.
+    double* grow(ArrayId array, std::size_t size, std::size_t kept);
     /// Sets the size of an array that has been written, and fills its padding with its last value, or with 0.
     void finish(ArrayId array, std::size_t size);
     void release(ArrayId array);
 
-    std::span<const double> operator[](ArrayId array) const { return {arrays_[array].values, arrays_[array].size}; }
+    std::span<double> operator[](ArrayId array) const { return {arrays_[array].values, arrays_[array].size}; }
 
   private:
     struct Block {
@@ -38,6 +40,8 @@ class HostArrays {
     void give_back(Block block);
 
     std::vector<Block> arrays_;
+    /// The size class that each array had last time. A growing array starts with it, which spares most copies.
+    std::vector<std::size_t> last_classes_;
     /// The unused blocks of each size class, with the one that was used last at the end.
     std::array<std::vector<Block>, 64> unused_;
     std::size_t unused_bytes_ = 0;

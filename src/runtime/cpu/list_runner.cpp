@@ -77,9 +77,9 @@ std::size_t HostRunner::run_step(const Step& step, const Recipe& recipe, const L
 void HostRunner::run_algorithm(const Step& step, std::size_t rows) {
     const auto room_of = [&](ArrayId array) { return arrays_.reserve(array, rows); };
     if (const auto* sort = std::get_if<Sort>(&step.work)) {
-        algorithms_.sort(arrays_[sort->keys], room_of(sort->source), room_of(sort->sorted_keys));
+        sorter_.sort(arrays_[sort->keys], room_of(sort->source), room_of(sort->sorted_keys));
     } else if (const auto* sought = std::get_if<Search>(&step.work)) {
-        search(arrays_[sought->keys], arrays_[sought->queries], room_of(sought->found));
+        lists::search(arrays_[sought->keys], arrays_[sought->queries], room_of(sought->found));
     } else if (const auto* sum = std::get_if<PrefixSum>(&step.work)) {
         std::exclusive_scan(arrays_[sum->values].begin(), arrays_[sum->values].end(), room_of(sum->sums), 0.0);
     } else if (const auto* graph = std::get_if<Components>(&step.work)) {

@@ -5,6 +5,7 @@
 
 #include "runtime/cpu/list_algorithms.hpp"
 #include "runtime/cpu/list_kernels.hpp"
+#include "runtime/cpu/list_sort.hpp"
 
 namespace hemera::lists {
 
@@ -26,6 +27,7 @@ class HostRunner {
     HostArrays arrays_;
     HostKernels kernels_;
     HostAlgorithms algorithms_;
+    HostSorter sorter_;
 };
 
 }  // namespace hemera::lists
