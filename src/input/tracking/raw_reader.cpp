@@ -85,17 +85,20 @@ RawReader::Extent RawReader::extent_from(std::uint64_t start) {
     return reaches(end) ? Extent{end, ""} : cut_short();
 }
 
+bool RawReader::has_known_first_board(std::uint64_t start) {
+    return reaches(start + 2 * word_bytes) && number_at(start) != 0 && number_at(start) <= most_boards_in_event &&
+           index_of_board(readout_, number_at(start + word_bytes)) < readout_.boards.size();
+}
+
+/// An event without a known board does not count, since a few stray zeros would pass for one.
 bool RawReader::is_event_or_end(std::uint64_t start) {
-    return !reaches(start + 1) || extent_from(start).fault.empty();
+    return !reaches(start + 1) || (has_known_first_board(start) && extent_from(start).fault.empty());
 }
 
 /// An event with all boards is recognised even if it is damaged too. Any other must be sound, and so must the next.
 bool RawReader::looks_like_start(std::uint64_t start) {
-    if (!reaches(start + 2 * word_bytes)) return false;
-    const std::size_t boards = number_at(start);
-    if (boards == 0 || boards > most_boards_in_event) return false;
-    if (index_of_board(readout_, number_at(start + word_bytes)) == readout_.boards.size()) return false;
-    if (boards == readout_.boards.size()) return true;
+    if (!has_known_first_board(start)) return false;
+    if (number_at(start) == readout_.boards.size()) return true;
     const Extent extent = extent_from(start);
     return extent.fault.empty() && is_event_or_end(extent.end);
 }
@@ -119,7 +122,8 @@ std::optional<RawEvent> RawReader::next() {
     if (!fault.empty()) return skip_damaged(fault);
     // If no sound event follows, the fault may be this one's: its count is too low, or its last board was cut short.
     if (!is_event_or_end(end) && !looks_like_start(end)) {
-        if (looks_like_board(end)) return skip_damaged("the event has more boards than it claims.");
+        if (number_at(start) < readout_.boards.size() && looks_like_board(end))
+            return skip_damaged("the event has more boards than it claims.");
         for (std::uint64_t place = start + 1; place < end; ++place) {
             if (looks_like_start(place)) return skip_damaged("the next event starts inside this one.");
         }
@@ -132,7 +136,7 @@ std::vector<double> words_of(std::string_view event, const tracker::Readout& rea
     std::vector<double> words(event.size() / word_bytes);
     std::size_t count = 0;
     for (event.remove_prefix(word_bytes); !event.empty();) {
-        const double board = 0x1p32 * static_cast<double>(index_of_board(readout, word_at(event.data())));
+        const double board = 0x1p32 * static_cast<double>(index_of_board(readout, word_at(&event.front())));
         const std::string_view content = event.substr(2 * word_bytes, word_at(&event[word_bytes]));
         for (std::size_t at = board_header_bytes; at + board_trailer_bytes < content.size(); at += word_bytes) {
             const std::uint32_t word = word_at(&content[at]);

@@ -44,6 +44,7 @@ class RawReader {
     bool reaches(std::uint64_t place);
     std::uint32_t number_at(std::uint64_t place) const;
     Extent extent_from(std::uint64_t start);
+    bool has_known_first_board(std::uint64_t start);
     bool is_event_or_end(std::uint64_t start);
     bool looks_like_start(std::uint64_t start);
     bool looks_like_board(std::uint64_t start);

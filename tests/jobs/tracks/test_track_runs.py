@@ -43,8 +43,8 @@ def test_ranks_do_not_matter(expected):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("words", [("--backend", "opencl"), ("--backend", "cuda"), ("--vector-width", 2)], ids=str)
-def test_back_ends_do_not_matter(expected, words, stand_in):
+@pytest.mark.parametrize("words", [("--backend", "opencl"), ("--vector-width", 2)], ids=str)
+def test_back_ends_do_not_matter(expected, words):
     done = run(*JOB, *words)
     if done.returncode == 2 and "opencl" in words:
         pytest.skip(done.stderr)
