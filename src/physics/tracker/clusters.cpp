@@ -9,12 +9,11 @@ namespace {
 Array cluster_labels(ListTracer& plan, const Array& keys, double column_step) {
     const Array found = plan.search(keys, plan.map(keys.list, [&](Real pixel) { return keys[pixel] - column_step; }));
     const Arrays<Reals> neighbours = plan.map(keys.list, [&](Real pixel) {
-        const auto if_within = [&](Real other, double least, double most, Real otherwise) {
-            const Real gap = keys[pixel] - keys[other];
-            return select(gap >= least && gap <= most, other, otherwise);
-        };
-        const Real beside = if_within(found[pixel], column_step - 1, column_step, pixel);
-        const Real diagonal = if_within(max(found[pixel] - 1, 0), column_step + 1, column_step + 1, beside);
+        const Real lower = max(found[pixel] - 1, 0);
+        const Real lower_gap = keys[pixel] - keys[lower];
+        const Real gap = keys[pixel] - keys[found[pixel]];
+        const Real beside = select(gap >= column_step - 1, found[pixel], pixel);
+        const Real diagonal = select(equal(lower_gap, column_step + 1), lower, beside);
         const Real before = max(pixel - 1, 0);
         return Reals{select(keys[pixel] - keys[before] <= 1, before, diagonal), beside};
     });

@@ -55,6 +55,14 @@ struct WindowKinds {
     std::vector<double> widest;
 };
 
+struct Window {
+    /// Its points, rounded outwards to whole bins in azimuth.
+    Real first;
+    Real end;
+    /// The inner point's azimuth, moved by a whole turn for a part beyond the seam.
+    Real centre;
+};
+
 class DoubletFinder {
   public:
     DoubletFinder(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits)
@@ -62,8 +70,12 @@ class DoubletFinder {
 
     Doublets find() const {
         const lists::Pairs windows = open_windows();
-        const lists::Pairs doublets = plan_.expand(points_in(windows), [&](Real window, Real outer) {
-            return is_doublet(windows.partner[window], points_[windows.source[window]], points_[outer]);
+        const Arrays<Window> places = places_of(windows);
+        const Arrays<Range> ranges = lists::ranges_between(places.field(&Window::first), places.field(&Window::end));
+        const lists::Pairs doublets = plan_.expand(ranges, [&](Real window, Real outer) {
+            SpacePoint inner = points_[windows.source[window]];
+            inner.azimuth = places[window].centre;
+            return is_doublet(windows.partner[window], inner, points_[outer]);
         });
         const Constants pair_of_kind(kinds_.kinds, &WindowKind::pair);
         return {.points = points_,
@@ -133,8 +145,7 @@ class DoubletFinder {
         return std::bit_floor(static_cast<unsigned>(std::max(narrowest / 16, 16.0)));
     }
 
-    /// The points of each window, rounded outwards to whole bins in azimuth.
-    Arrays<Range> points_in(const lists::Pairs& windows) const {
+    Arrays<Window> places_of(const lists::Pairs& windows) const {
         const double width = bin_width();
         // Each layer has one more entry for its end.
         const double entries = whole_turn / width + 1;
@@ -158,29 +169,33 @@ class DoubletFinder {
             const auto first_in = [&](Real bin) {
                 return first_in_bin[outer_layer * entries + clamp(bin, 0, entries - 1)];
             };
-            return Range{first_in(floor((centre - kind[1]) / width)), first_in(floor((centre + kind[1]) / width) + 1)};
+            return Window{first_in(floor((centre - kind[1]) / width)), first_in(floor((centre + kind[1]) / width) + 1),
+                          centre};
         });
     }
 
-    /// Each cut gives an excess that must not be positive. max() ignores a first argument that is NaN.
+    /// A size that is NaN fails every comparison, and so is never too far off. The cut on z0 also requires dr > 0.
     Mask is_doublet(Real kind, const SpacePoint& inner, const SpacePoint& outer) const {
         const DoubletCuts& cuts = tracker_.doublets;
         const Real dr = outer.r - inner.r;
-        const Real direct = abs(outer.azimuth - inner.azimuth);
-        const Real turn = min(direct, whole_turn - direct);
-        const Real chord2 =
-            square(Real(2 * cuts.min_radius * radians_per_unit)) - square(Real(radians_per_unit)) * inner.r * outer.r;
+        const Real turn2 = square(outer.azimuth - inner.azimuth);
+        const Real chord2 = std::pow(2 * cuts.min_radius * radians_per_unit, 2) -
+                            radians_per_unit * radians_per_unit * inner.r * outer.r;
+        const auto max_turn2 = [](const LayerPair& pair) { return std::pow(max_azimuth_difference(pair), 2); };
+        const Mask is_prompt =
+            abs(inner.z * outer.r - inner.r * outer.z) < cuts.max_z0 * dr && turn2 * chord2 <= square(dr);
+        const Mask is_in_window = turn2 <= of_pair(kind, max_turn2) && dr <= of_pair(kind, &LayerPair::max_dr);
         // The size that the slope predicts is rounded to a whole number.
         const auto max_misfit = [](const LayerPair& pair) { return pair.max_size_misfit + 0.5; };
         const Real misfit = of_pair(kind, &LayerPair::size_per_slope) * abs(outer.z - inner.z) - inner.size * dr;
-        Real excess = abs(inner.z * outer.r - inner.r * outer.z) - cuts.max_z0 * dr;
-        for (const Real other : {turn - of_pair(kind, max_azimuth_difference), dr - of_pair(kind, &LayerPair::max_dr),
-                                 square(turn) * chord2 - square(dr),
-                                 abs(outer.size - inner.size) - of_pair(kind, &LayerPair::max_size_difference),
-                                 abs(misfit) - of_pair(kind, max_misfit) * dr}) {
-            excess = max(other, excess);
-        }
-        return excess <= 0 && dr > 0;
+        const Mask sizes_differ = has_cut(&LayerPair::max_size_difference) &&
+                                  abs(outer.size - inner.size) > of_pair(kind, &LayerPair::max_size_difference);
+        const Mask size_misfits = has_cut(&LayerPair::max_size_misfit) && abs(misfit) > of_pair(kind, max_misfit) * dr;
+        return is_prompt && is_in_window && !(sizes_differ || size_misfits);
+    }
+    Mask has_cut(double LayerPair::* cut) const {
+        return Mask(
+            std::ranges::any_of(tracker_.pairs, [&](const LayerPair& pair) { return std::isfinite(pair.*cut); }));
     }
 
     ListTracer& plan_;

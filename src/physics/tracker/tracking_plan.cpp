@@ -90,8 +90,8 @@ class ChainTracer {
         const PixelKeys numbering(tracker_);
         const Array& keys = clusters.pixels.field(&Pixel::key);
         const Arrays<Range> bad_keys = plan_.map(lists::parts, [&](Real event) {
-            return Range{numbering.key(event, {static_cast<double>(tracker_.modules.size()), 0, 0}),
-                         numbering.key(event + 1, {})};
+            const Real start = event * numbering.event_step();
+            return Range{start + numbering.bad_key(), start + numbering.event_step()};
         });
         count("bad_inputs", lists::rows_of_ranges(plan_, bad_keys, keys));
         if (options_.keeps_stages) output_pixels(clusters);
