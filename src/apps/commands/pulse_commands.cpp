@@ -21,7 +21,7 @@ Outcome estimate_pulses(const Options& options, Reporter& reporter) {
     if (!request.isolated_pulses && !request.empty_triggers)
         throw InputError(
             "there is nothing to estimate from. Name a file of isolated pulses after the card, or give --empty.");
-    const PulseCard card(options.card_or_process, options.overrides, PulseCard::Use::estimate);
+    const PulseCard card(options.card_or_process, options.overrides, reporter, PulseCard::Use::estimate);
     const pulses::EstimateResult result = estimate_card(card, request, reporter);
     return outcome_of({{"pulses", result.pulses},
                        {"empty", result.empty},
@@ -59,7 +59,7 @@ Outcome run_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
     const std::optional<TableSource> waveforms = events_of(options);
     if (!waveforms) throw InputError("there are no waveforms to fit. Name their file after the card.");
-    const PulseCard card(options.card_or_process, options.overrides);
+    const PulseCard card(options.card_or_process, options.overrides, reporter);
     const pulses::PulseRequest request{*waveforms,
                                        options.output.value_or("amplitudes.csv"),
                                        options.pulses.arrays,
@@ -92,7 +92,7 @@ Outcome bench_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
     if (options.bench.is_amplitude_only || !options.bench.cuda_architectures.empty())
         throw InputError("--amplitude-only and --cuda-arch are for processes. Leave them out with a card for pulses.");
-    const PulseCard card(options.card_or_process, options.overrides);
+    const PulseCard card(options.card_or_process, options.overrides, reporter);
     const pulses::PulseBenchmarkRequest request{events_of(options), context.precision == Precision::single,
                                                 options.bench.seconds,
                                                 options.bench.batch_size.value_or(pulses::usual_block_size)};
@@ -116,7 +116,7 @@ Outcome bench_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
 Outcome compare_pulses(const Options& options, Reporter& reporter) {
     Ranks alone;
     Context context(options, alone, reporter);
-    const PulseCard card(options.card_or_process, options.overrides);
+    const PulseCard card(options.card_or_process, options.overrides, reporter);
     Machine reference({.backend = options.reference_backend, .threads = options.machine.threads, .is_checked = false});
     const Precision reference_precision = parse_precision(options.reference_precision);
     const std::optional<TableSource> waveforms = events_of(options);

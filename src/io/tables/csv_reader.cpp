@@ -49,8 +49,8 @@ class CsvTable : public TextTable {
             find_decimal_marks(all);
         }
         const auto is_number = [&](std::size_t field) { return csv_number(layout_.names[field]).has_value(); };
-        may_have_plain_rows_ =
-            !has_decimal_comma_ && layout_.separator != ' ' && !std::ranges::all_of(chosen, is_number);
+        may_have_plain_rows_ = !has_decimal_comma_ && layout_.separator != ' ' &&
+                               layout_.names.size() == all_fields.size() && !std::ranges::all_of(chosen, is_number);
     }
 
     bool next(TableEntry& entry) override {
@@ -83,18 +83,19 @@ class CsvTable : public TextTable {
     std::size_t next_block(std::size_t count, TableBlock& block) override {
         for (std::vector<double>& column : block.columns) column.clear();
         block.places.clear();
-        TableBlock other{block.columns, {}};
         PlainRows plain = plain_rows();
         std::size_t rows = 0;
-        for (; rows < count; ++rows) {
+        for (TableEntry entry; rows < count; ++rows) {
             if (read_plain_row(plain)) {
                 for (std::size_t i = 0; i < chosen.size(); ++i)
                     block.columns[i].push_back(plain.number_at(columns_.place_of(chosen[i])));
                 continue;
             }
-            if (TableReader::next_block(1, other) == 0) break;
-            for (std::size_t i = 0; i < chosen.size(); ++i) block.columns[i].push_back(other.columns[i][0]);
-            if (!other.places.empty()) block.places[rows] = other.places[0];
+            if (!next(entry)) break;
+            for (std::size_t i = 0; i < chosen.size(); ++i) {
+                const double value = block.columns[i].emplace_back(entry.values[i].empty() ? NAN : entry.values[i][0]);
+                if (!std::isfinite(value)) block.places[rows] = entry.fault.empty() ? place() : entry.fault;
+            }
             // A second header may have moved the columns.
             if (!std::ranges::all_of(chosen, [&](std::size_t field) { return plain.reads(columns_.place_of(field)); }))
                 plain = plain_rows();

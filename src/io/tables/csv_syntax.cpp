@@ -81,7 +81,8 @@ bool PlainRows::parse(std::string_view line) {
         at = number ? take_plain_number(at, end, *number)
                     : std::find_if(at, end, [&](char letter) { return letter == separator_ || letter == '"'; });
         if (at == end) return &number == &numbers_.back();
-        if (at == nullptr || *at++ != separator_) return false;
+        if (at == nullptr || *at != separator_) return false;
+        ++at;
     }
     return false;
 }

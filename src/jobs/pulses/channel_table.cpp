@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::size_t most_channel_settings = 100'000'000;
 
-/// Returns the setting of each field but the channel's, and points it at its column.
-std::vector<NamedSetting> settings_in(const TableReader& table, std::size_t channel_field, Calorimeter& calorimeter) {
+/// Returns the settings that the table has, and points each at its column.
+std::vector<NamedSetting> settings_in(const TableReader& table, std::size_t channel_field, Calorimeter& calorimeter,
+                                      Reporter& reporter) {
     const std::vector<NamedSetting> known = settings_of(calorimeter);
     std::vector<NamedSetting> given;
     for (const Field& field : table.fields()) {
@@ -23,8 +24,9 @@ std::vector<NamedSetting> settings_in(const TableReader& table, std::size_t chan
         if (found == known.end()) {
             std::vector<std::string> names(known.size());
             std::ranges::transform(known, names.begin(), &NamedSetting::name);
-            throw InputError("{}: the column '{}' is none of the card's settings. {}", table.path().string(),
-                             excerpt(field.name), suggestion(field.name, names));
+            reporter.note(fmt::format("Warning: {}: the column '{}' is none of the card's settings, and is ignored. {}",
+                                      table.path().string(), excerpt(field.name), suggestion(field.name, names)));
+            continue;
         }
         if (found->setting->column || field.is_list)
             throw InputError("{}: give one number a channel for '{}'.", table.path().string(), found->name);
@@ -97,10 +99,10 @@ std::optional<std::int64_t> channel_number(double value) {
     return static_cast<double>(whole) == value ? std::optional(whole) : std::nullopt;
 }
 
-void read_channel_table(const std::filesystem::path& path, PulseCard& card) {
+void read_channel_table(const std::filesystem::path& path, PulseCard& card, Reporter& reporter) {
     const std::unique_ptr<TableReader> table = open_table(path);
     std::vector<std::size_t> fields{require_field(*table, "channel")};
-    const std::vector<NamedSetting> given = settings_in(*table, fields[0], card.calorimeter);
+    const std::vector<NamedSetting> given = settings_in(*table, fields[0], card.calorimeter, reporter);
     for (const NamedSetting& named : given) fields.push_back(require_field(*table, named.name));
     table->choose(fields);
     card.calorimeter.channel_columns = given.size();

@@ -25,6 +25,6 @@ std::vector<NamedSetting> settings_of(Calorimeter& calorimeter);
 std::optional<std::int64_t> channel_number(double value);
 
 /// Fills in the channel table of the card's calorimeter, and the card's rows of channels.
-void read_channel_table(const std::filesystem::path& path, PulseCard& card);
+void read_channel_table(const std::filesystem::path& path, PulseCard& card, Reporter& reporter);
 
 }  // namespace hemera::pulses

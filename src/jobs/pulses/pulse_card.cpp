@@ -152,7 +152,8 @@ void require_visible_pulses(const Entry& crossings, const Calorimeter& calorimet
 
 }  // namespace
 
-PulseCard::PulseCard(const std::filesystem::path& path, const std::vector<Override>& overrides, Use use)
+PulseCard::PulseCard(const std::filesystem::path& path, const std::vector<Override>& overrides, Reporter& reporter,
+                     Use use)
     : file(path), all(Entry::of_file(path)) {
     for (const Override& given : overrides) all.set(Entry::of(given));
     if (const Entry* version = all.find("version")) require_card_version(*version);
@@ -177,7 +178,7 @@ PulseCard::PulseCard(const std::filesystem::path& path, const std::vector<Overri
     if (use == Use::fit) require_visible_pulses(all.required("crossings"), calorimeter);
     if (const Entry* channels = all.find("channels")) {
         channels->allow_only({"file"});
-        read_channel_table(channels->required("file").path(), *this);
+        read_channel_table(channels->required("file").path(), *this, reporter);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "core/support/reporter.hpp"
 #include "io/toml/entry.hpp"
 #include "physics/calorimeter/calorimeter.hpp"
 
@@ -24,7 +25,8 @@ struct PulseCard {
     /// A card whose pulse and noise are about to be estimated may lack them.
     enum class Use : std::uint8_t { fit, estimate };
 
-    PulseCard(const std::filesystem::path& path, const std::vector<Override>& overrides, Use use = Use::fit);
+    PulseCard(const std::filesystem::path& path, const std::vector<Override>& overrides, Reporter& reporter,
+              Use use = Use::fit);
 
     bool has_channel_table() const { return !channel_rows.empty(); }
     /// The card itself, and the files that it names.

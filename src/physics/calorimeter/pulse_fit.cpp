@@ -1,5 +1,6 @@
 #include "physics/calorimeter/pulse_fit.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "jit/ir/repetition.hpp"
@@ -93,8 +94,8 @@ Mask keeps_usable_samples(const Factorisation& covariance, const Reals& usable) 
     return keeps_all;
 }
 
-/// The first round frees the pulses that would lower chi^2. Without its highest samples, a waveform may be fitted as well
-/// by several sets of pulses. It starts with the one in time alone, which favours the sets that have it.
+/// The first round frees the pulses that would lower chi^2. Without its highest samples, a waveform may be fitted as
+/// well by several sets of pulses. It starts with the one in time alone, which favours the sets that have it.
 Reals free_at_start(const NormalEquations& equations, Reals free, Mask is_saturated, std::size_t in_time) {
     const Mask is_first_round = free[0] < 0;
     for (std::size_t k = 0; k < free.size(); ++k) {
@@ -119,8 +120,8 @@ Real status_of(const jit::Repeated<FitRound>& end, Mask is_saturated) {
 
 PulseFit fit_pulses(const PulseProblem& problem, std::size_t in_time, double rounding) {
     const std::size_t count = problem.pulses.size();
-    std::vector<Triangle> covariances;
-    for (const Pulse& pulse : problem.pulses) covariances.push_back(covariance_of(pulse));
+    std::vector<Triangle> covariances(count);
+    std::ranges::transform(problem.pulses, covariances.begin(), covariance_of);
     Mask is_saturated(false);
     for (const Real is_usable : problem.usable) is_saturated = is_saturated || is_usable < 1;
     const FitRound start{Reals(count), Reals(count, -1), 0, Mask(true), Mask(true)};

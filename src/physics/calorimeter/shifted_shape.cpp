@@ -41,8 +41,9 @@ Real ShiftedShape::share(Real delay, int offset) const {
     if (earliest_edge + span <= -sample_bins || earliest_edge >= std::ssize(shape_.bins)) return 0;
     const Real advance = clamp(greatest_delay_ - delay / shape_.bin_width, 0, span);
     const Real whole = floor(advance);
-    const auto at = [&](int step) {
-        const auto place = static_cast<std::size_t>(earliest_edge - first_edge_ + step);
+    const int first_place = earliest_edge - first_edge_;
+    const auto at = [&](std::size_t step) {
+        const auto place = static_cast<std::size_t>(first_place) + step;
         return whole.is_constant() ? Real((*shares_)[place + static_cast<std::size_t>(whole.constant())])
                                    : jit::look_up(shares_, whole, place);
     };

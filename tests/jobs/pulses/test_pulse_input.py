@@ -69,9 +69,10 @@ def test_bad_rows_get_a_status_and_the_rest_go_on():
         f",0,{good}",
     ]
     Path("rows.csv").write_text("\n".join([f"channel,{HEADER}", *rows, rows[0]]))
-    Path("channels.csv").write_text("channel,rms\n1,\n")
+    Path("channels.csv").write_text("channel,rms,pedestl\n1,,5\n")
     done = run("pulses", ECAL, "rows.csv", channels__file="channels.csv")
     assert (done.returncode, "rows.csv:3" in done.stderr, "'seven'" in done.stderr) == (0, True, True)
+    assert "'pedestl' is none of the card's settings, and is ignored. Did you mean 'pedestal'" in done.stderr
     found = read_columns("amplitudes.csv")
     assert list(found["status"]) == ["ok", *["bad_input"] * 4, *["unknown_channel"] * 3, "ok"]
     assert "nan" not in Path("amplitudes.csv").read_text()
@@ -123,7 +124,6 @@ def test_a_bad_card_is_refused(card, settings, words):
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        ("channel,pedestl\n1,2\n", "Did you mean 'pedestal'"),
         ("channel,rms\n1,2\n1,3\n", "channels.csv:3: channel 1 has a second row"),
         ("channel,rms\n1,-2\n", "channels.csv:2: rms must be"),
         ("channel,rms\n1,1\n2,0\n", "channels.csv:3: the covariance"),
