@@ -100,6 +100,7 @@ set(examples ${PROJECT_SOURCE_DIR}/examples)
 hemera_command_test(generate generate ${examples}/generate/ttj.toml --events 100 --set "weights.scales=[0.5,2]" -o events.lhe)
 hemera_command_test(weigh weigh ${examples}/weigh/ttbar_reference.toml ${CMAKE_CURRENT_SOURCE_DIR}/data/ttbar_weights.csv
   --accuracy 0.1 -o weights.csv)
+hemera_command_test(pulses compare ${examples}/pulses/hcal.toml --precision float --points 300)
 hemera_command_test(check check "u u~ > e+ e- g g")
 if(TARGET hemera_minuit)
   hemera_command_test(fit fit ${examples}/fit/voigtian_exponential.toml --toys 2)
