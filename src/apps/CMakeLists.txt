@@ -1,5 +1,5 @@
 hemera_layer(apps/bench USES jobs/evaluate jobs/generate)
-hemera_layer(apps/report USES jobs/mem PRIVATE ${json})
+hemera_layer(apps/report USES jobs/mem physics/tracker_design PRIVATE ${json})
 hemera_layer(apps/commands USES apps/bench apps/report jobs/fit jobs/pulses jobs/tracks input/runs PRIVATE ${json})
 hemera_layer(apps/library USES apps/commands)
 hemera_layer(apps/cli USES apps/commands PRIVATE CLI11::CLI11)

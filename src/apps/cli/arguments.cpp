@@ -165,6 +165,8 @@ void declare_tracks(CLI::App& command, Options& options) {
     add_file(command, "--hits", tracks.hits, "Also write a table of the hits");
     add_file(command, "--doublets", tracks.doublets, "Also write a table of the pairs of hits that pass the cuts");
     add_file(command, "--counts", tracks.counts, "Also write a table of each event's status and counts");
+    command.add_flag("--truth", tracks.is_scored,
+                     "Score the tracks against the truth that lies beside each event's hits");
     add_set_option(command, options);
     add_precision(command, "--precision", options.precision,
                   "Precision of the track fit; 'mixed' is the same as 'float' (default double)");
@@ -176,6 +178,22 @@ void declare_tracks(CLI::App& command, Options& options) {
               "Refuse an event that needs more than N megabytes (default 2048)");
     add_statistics_flag(command, options);
     add_journal_options(command, options);
+}
+
+void declare_simulate(CLI::App& command, Options& options) {
+    add_machine_options(command, options);
+    command.add_option("card", options.card_or_process, "A TOML card that describes the pixel detector")
+        ->type_name("CARD")
+        ->required();
+    add_count(command, "--events", options.simulated_events, 1'000'000, "Number of events to write (default 10)");
+    command
+        .add_option("-o,--output", options.output, "Folder to write to, which must be new or empty (default events)")
+        ->type_name("FOLDER");
+    add_card_flag(command, options, {"--seed", "seed", CardFlag::Type::number, "N"},
+                  "Seed of the random numbers (default 1)");
+    add_set_option(command, options);
+    add_precision(command, "--precision", options.precision,
+                  "Has no effect: the simulation always uses double precision");
 }
 
 void declare_pulses(CLI::App& command, Options& options) {
@@ -216,7 +234,7 @@ void declare_report(CLI::App& command, Options& options) {
     add_machine_options(command, options);
     command
         .add_option("files", options.reported,
-                    "Events (LHE), weights (CSV or ROOT), or the saved --json output of generate, weigh or fit")
+                    "Events (LHE), weights (CSV or ROOT), or the saved --json output of generate, weigh, fit or tracks")
         ->type_name("FILES")
         ->required();
     add_repeatable(command, "--by", options.roc.discriminants,
@@ -322,6 +340,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      declare_fit, commands::run_fit},
     {"tracks", "Reconstruct tracks and vertices in a pixel detector",
      "hemera tracks detector.toml events/ -o tracks.csv", declare_tracks, commands::run_tracks},
+    {"simulate", "Simulate collisions in a pixel detector, and write their hits and truth",
+     "hemera simulate detector.toml --events 100 -o events", declare_simulate, commands::run_simulate},
     {"pulses", "Fit the amplitudes of overlapping pulses to sampled waveforms",
      "hemera pulses ecal.toml waveforms.npy -o amplitudes.csv", declare_pulses, commands::run_pulses},
     {"report", "Make an HTML page with the plots and tables of a run", "hemera report events.lhe.gz -o report.html",

@@ -88,7 +88,9 @@ struct Options {
         std::optional<std::string> counts;
         std::optional<std::size_t> batch_size;
         std::size_t event_megabytes = 2048;
+        bool is_scored = false;
     } tracks;
+    std::size_t simulated_events = 10;
 
     struct Pulses {
         /// Whether to write a card with the pulse and the noise that the data show, and the file of empty triggers.
@@ -126,6 +128,7 @@ Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_roc(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_simulate(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_pulses(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_bench(const Options& options, Ranks& ranks, Reporter& reporter);

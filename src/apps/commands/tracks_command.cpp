@@ -2,7 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "apps/commands/context.hpp"
+#include "apps/commands/track_scores.hpp"
+#include "apps/report/stored_results.hpp"
 #include "jobs/tracks/result_files.hpp"
 #include "jobs/tracks/tracking_job.hpp"
 
@@ -62,6 +63,11 @@ Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter) {
     const TrackerCard card = read_tracker_card(options.card_or_process, options.overrides);
     TrackingRequest request = tracking_request_of(options, context.precision);
     const std::vector<std::unique_ptr<TrackingOutput>> files = result_files_of(options);
+    // The scoring comes first, so that no file is completed if it fails.
+    TrackScoring scoring(card, reporter);
+    if (options.tracks.is_scored) request.outputs.push_back(&scoring);
+    EventSketcher sketcher(card.tracker);
+    request.outputs.push_back(&sketcher);
     for (const auto& file : files) request.outputs.push_back(file.get());
 
     const std::optional<TrackingTotals> totals =
@@ -70,8 +76,15 @@ Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter) {
     const std::string output = files.front()->path().value_or("").string();
     Json json = json_of(*totals);
     json.update({{"length_unit", card.unit_name}, {"output", output}});
+    std::string text = text_of(*totals, output);
+    if (options.tracks.is_scored) {
+        json["truth"] = scores_json(scoring);
+        text += scores_text(scoring, card.unit_name);
+    }
+    json["report"] = report_part("tracks", card.entries.as_card(), {});
+    if (const std::optional<EventSketch>& sketch = sketcher.sketch()) json["report"]["event"] = sketch_json(*sketch);
     context.add_statistics(json, reporter);
-    return context.outcome(json, text_of(*totals, output));
+    return context.outcome(json, text);
 }
 
 }  // namespace hemera::commands

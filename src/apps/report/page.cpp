@@ -93,6 +93,12 @@ void Page::drawings(const std::vector<Labelled>& drawings) {
     body_ += "</div>\n";
 }
 
+void Page::pictures(const std::vector<std::string>& pictures) {
+    body_ += "<div class=\"pictures\">\n";
+    for (const std::string& svg : pictures) body_ += svg;
+    body_ += "</div>\n";
+}
+
 void Page::card(std::string_view text) {
     if (text.empty()) return;
     heading("Card");

@@ -32,6 +32,8 @@ class Page {
     void charts(const std::vector<Figure::Panel>& panels);
     /// Each drawing is an SVG element, which is not escaped, and its caption.
     void drawings(const std::vector<Labelled>& drawings);
+    /// Sets SVG elements, which are not escaped and keep their own colours, side by side.
+    void pictures(const std::vector<std::string>& pictures);
     void card(std::string_view text);
 
     std::string html() const;

@@ -24,4 +24,6 @@ void add_weights(Page& page, const std::vector<std::filesystem::path>& tables, c
 
 void add_fit(Page& page, const std::string& source, const Json& result);
 
+void add_tracks(Page& page, const std::string& source, const Json& result);
+
 }  // namespace hemera::report

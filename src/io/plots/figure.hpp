@@ -47,6 +47,7 @@ struct Figure {
         YAxis y_axis = YAxis::from_zero;
         /// This puts the legend in the lower right corner, which a ROC curve leaves free.
         bool has_legend_below = false;
+        bool has_logarithmic_x = false;
     };
 
     std::vector<Panel> panels;

@@ -37,7 +37,7 @@ Figure::Curve data_points(const Figure::Panel& panel) {
 Axis x_axis_of(const Figure::Panel& panel) {
     std::vector<double> values = panel.data.x;
     for (const Figure::Curve& curve : panel.curves) values.insert(values.end(), curve.x.begin(), curve.x.end());
-    return {values, Axis::Scale::linear, 0};
+    return {values, panel.has_logarithmic_x ? Axis::Scale::logarithmic : Axis::Scale::linear, 0};
 }
 
 Axis y_axis_of(const Figure::Panel& panel) {

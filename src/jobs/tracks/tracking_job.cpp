@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/support/files.hpp"
+#include "input/tracking/truth_reader.hpp"
 #include "io/streams/checksum.hpp"
 #include "jobs/tracks/tracking_task.hpp"
 
@@ -36,6 +37,7 @@ std::vector<std::filesystem::path> checked_output_paths(const TrackerCard& card,
         if (source.memory) continue;
         inputs.push_back(source.path);
         if (const auto cells = companion_of(source.path, "cells")) inputs.push_back(*cells);
+        std::ranges::copy(truth_files_of(source.path), std::back_inserter(inputs));
     }
     std::vector<std::filesystem::path> paths;
     for (const TrackingOutput* output : outputs) {

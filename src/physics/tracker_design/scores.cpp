@@ -76,10 +76,16 @@ std::vector<std::uint64_t> layers_crossed(const EventTruth& truth) {
 
 }  // namespace
 
+void Residuals::add_to_bin(int bin, std::int64_t count) {
+    auto place = std::ranges::lower_bound(sizes_, bin, {}, [](const auto& entry) { return entry.first; });
+    if (place == sizes_.end() || place->first != bin) place = sizes_.emplace(place, bin, 0);
+    place->second += count;
+}
+
 void Residuals::add(double residual, double variance) {
     ++count_;
     const double size = std::isnan(residual) ? INFINITY : std::abs(residual);
-    ++sizes_[static_cast<int>(std::floor(size_bins_per_octave * std::log2(std::clamp(size, 1e-30, 1e30))))];
+    add_to_bin(static_cast<int>(std::floor(size_bins_per_octave * std::log2(std::clamp(size, 1e-30, 1e30)))), 1);
     const double pull = residual / std::sqrt(variance);
     if (!(std::abs(pull) <= greatest_pull)) return;
     ++pulls_;
@@ -88,7 +94,7 @@ void Residuals::add(double residual, double variance) {
 }
 
 Residuals& Residuals::operator+=(const Residuals& other) {
-    for (const auto& [bin, count] : other.sizes_) sizes_[bin] += count;
+    for (const auto& [bin, count] : other.sizes_) add_to_bin(bin, count);
     count_ += other.count_;
     pulls_ += other.pulls_;
     pull_sum_ += other.pull_sum_;

@@ -6,9 +6,9 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <span>
 #include <string_view>
+#include <tuple>
 
 #include "physics/tracker_design/truth.hpp"
 
@@ -42,7 +42,6 @@ class Residuals {
 
     void add(double residual, double variance);
     Residuals& operator+=(const Residuals& other);
-    bool operator==(const Residuals&) const = default;
 
     /// Gives the size that 68.3% of the residuals stay below. It is NaN without any, as are the mean and the width.
     double resolution() const;
@@ -51,9 +50,15 @@ class Residuals {
     double pull_width() const;
     std::int64_t outliers() const { return count_ - pulls_; }
 
+    static auto fields(auto& self) {
+        return std::tie(self.sizes_, self.count_, self.pulls_, self.pull_sum_, self.pull_square_sum_);
+    }
+
   private:
-    /// This histograms the logarithm of the residuals' size.
-    std::map<int, std::int64_t> sizes_;
+    void add_to_bin(int bin, std::int64_t count);
+
+    /// This histograms the logarithm of the residuals' size. It lists the bins that are not empty, in ascending order.
+    std::vector<std::pair<int, std::int64_t>> sizes_;
     std::int64_t count_ = 0;
     std::int64_t pulls_ = 0;
     /// These are in fixed point.
@@ -71,7 +76,9 @@ struct Score {
     std::array<Residuals, parameter_names.size()> residuals{};
 
     Score& operator+=(const Score& other);
-    bool operator==(const Score&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.particles, self.found, self.tracks, self.fakes, self.duplicates, self.residuals);
+    }
 };
 
 struct Scores {
@@ -85,7 +92,7 @@ struct Scores {
     std::array<Score, eta_edges.size() - 1> by_eta{};
 
     Scores& operator+=(const Scores& other);
-    bool operator==(const Scores&) const = default;
+    static auto fields(auto& self) { return std::tie(self.total, self.by_pt, self.by_eta); }
 };
 
 Scores score_event(const Tracker& tracker, const WantedParticles& wanted, const EventTruth& truth,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <tuple>
+#include <utility>
 
 #include "core/support/item_random.hpp"
 
@@ -79,20 +80,23 @@ class EventMaker {
         follow(HostHelix::through(vertex, phi, cot_theta, -charge * tracker_.gev_per_radius / pt));
     }
 
-    /// The material between two hits scatters at the second one.
+    /// A layer scatters once, at the first of its modules that the particle crosses. The material between two hits
+    /// scatters at the second one.
     void follow(HostHelix helix) {
         const Material& material = tracker_.material;
         double s = helix.arc_to_radius(material.beam_pipe_radius);
         if (s >= helix.half_turn()) return;
         scatter(helix, s, material.beam_pipe_radiation_lengths * helix.stretch());
         std::size_t last_module = tracker_.modules.size();
+        std::size_t last_layer = tracker_.layers.size();
         while (const std::optional<Crossing> crossing = navigator_.next_crossing(helix, s, last_module)) {
             last_module = crossing->module;
             add_hit(*crossing);
             const double spread = material.radiation_lengths_per_length * (crossing->s - s) * helix.stretch();
-            const Layer& layer = tracker_.layers[tracker_.modules[last_module].layer];
+            const std::size_t layer = tracker_.modules[last_module].layer;
+            const double own = std::exchange(last_layer, layer) == layer ? 0 : tracker_.layers[layer].radiation_lengths;
             s = crossing->s;
-            scatter(helix, s, layer.radiation_lengths * crossing->obliquity + spread);
+            scatter(helix, s, own * crossing->obliquity + spread);
             if (s <= 0) return;
         }
     }
