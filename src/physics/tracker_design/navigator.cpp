@@ -151,12 +151,13 @@ std::vector<Crossing> Navigator::crossings(const HostHelix& helix, double from) 
     return found;
 }
 
-std::optional<Crossing> Navigator::next_crossing(const HostHelix& helix, double from, std::size_t leaving) const {
+std::optional<Crossing> Navigator::next_crossing(const HostHelix& helix, double from,
+                                                 const std::vector<std::size_t>& passed) const {
     std::vector<Crossing> found;
     for (const Passage& passage : passages(helix, from)) {
         if (std::ranges::any_of(found, [&](const Crossing& crossing) { return crossing.s < passage.entry; })) break;
         add_crossings(helix, passage, found);
-        std::erase_if(found, [&](const Crossing& crossing) { return crossing.module == leaving; });
+        std::erase_if(found, [&](const Crossing& crossing) { return std::ranges::count(passed, crossing.module) > 0; });
     }
     if (found.empty()) return std::nullopt;
     return std::ranges::min(found, {}, &Crossing::s);

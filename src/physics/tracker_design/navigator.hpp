@@ -33,8 +33,9 @@ class Navigator {
 
     /// Lists the crossings from the arc length `from` until the helix turns back to the beam, in their order.
     std::vector<Crossing> crossings(const HostHelix& helix, double from = 0) const;
-    /// Gives the first of those crossings in any module but the one that the helix is leaving.
-    std::optional<Crossing> next_crossing(const HostHelix& helix, double from, std::size_t leaving) const;
+    /// Gives the first of those crossings in a module that is not among those `passed`.
+    std::optional<Crossing> next_crossing(const HostHelix& helix, double from,
+                                          const std::vector<std::size_t>& passed) const;
     const Envelope& envelope(std::size_t layer) const { return layers_[layer].envelope; }
 
   private:

@@ -34,10 +34,11 @@ std::vector<double> centres_in_row(const Tracker& tracker, double from, double t
     return centres;
 }
 
-/// Gives the azimuths of the fewest modules that close a circle. Their number is even, so that they can alternate.
-std::vector<double> azimuths_in_ring(const Tracker& tracker, double radius, double width) {
+/// Gives the azimuths of the fewest modules that close a circle. Their number is a multiple of `depths`.
+std::vector<double> azimuths_in_ring(const Tracker& tracker, double radius, double width, std::size_t depths) {
     const double angle = 2 * std::atan(width * (1 - overlap_share) / (2 * radius));
-    std::vector<double> azimuths(2 * module_count(tracker, std::numbers::pi / angle, 2));
+    std::vector<double> azimuths(
+        depths * module_count(tracker, 2 * std::numbers::pi / angle / static_cast<double>(depths), depths));
     for (std::size_t i = 0; i < azimuths.size(); ++i) {
         azimuths[i] = 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(azimuths.size());
     }
@@ -64,9 +65,11 @@ Module start_layer(Tracker& tracker, bool is_barrel, const ModuleDesign& design)
             .along_v = uniform_response(design.error_v)};
 }
 
-/// Gives a module's offset along its normal. The four kinds of neighbour lie at four depths.
-double stagger(std::size_t around, std::size_t along, double width) {
-    return stagger_share * width * (static_cast<double>(around % 2) + 0.5 * static_cast<double>(along % 2) - 0.75);
+/// Gives a module's offset along its normal. A ring's modules take turns at `depths` depths, and the next ring's lie
+/// between those.
+double stagger(std::size_t around, std::size_t along, std::size_t depths, double width) {
+    const auto step = static_cast<double>(2 * (around % depths) + along % 2);
+    return stagger_share * width * ((step + 0.5) / static_cast<double>(depths) - 1);
 }
 
 }  // namespace
@@ -79,14 +82,14 @@ void add_barrel(Tracker& tracker, const BarrelDesign& barrel, const ModuleDesign
     }
     const double reach = std::max(barrel.half_length, design.sensor.v.length() / 2);
     const std::vector<double> zs = centres_in_row(tracker, -reach, reach, design.sensor.v.length());
-    const std::vector<double> azimuths = azimuths_in_ring(tracker, barrel.radius, width);
+    const std::vector<double> azimuths = azimuths_in_ring(tracker, barrel.radius, width, 2);
     module_count(tracker, static_cast<double>(azimuths.size()), zs.size());
     Module module = start_layer(tracker, true, design);
     for (std::size_t along = 0; along < zs.size(); ++along) {
         for (std::size_t around = 0; around < azimuths.size(); ++around) {
             const double cosine = std::cos(azimuths[around]);
             const double sine = std::sin(azimuths[around]);
-            const double radius = barrel.radius + stagger(around, along, width);
+            const double radius = barrel.radius + stagger(around, along, 2, width);
             module.centre = {radius * cosine, radius * sine, zs[along]};
             module.u = {-sine, cosine, 0};
             module.v = {0, 0, 1};
@@ -106,11 +109,14 @@ void add_disk(Tracker& tracker, const DiskDesign& disk, const ModuleDesign& desi
     const std::vector<double> radii = centres_in_row(tracker, disk.inner_radius, disk.outer_radius, length);
     Module module = start_layer(tracker, false, design);
     for (std::size_t ring = 0; ring < radii.size(); ++ring) {
-        const std::vector<double> azimuths = azimuths_in_ring(tracker, radii[ring] + length / 2, width);
+        // Rectangles that close the ring's outer edge overlap several times at its inner edge.
+        const double outer = radii[ring] + length / 2;
+        const std::size_t depths = module_count(tracker, 1.2 * outer / (outer - length));
+        const std::vector<double> azimuths = azimuths_in_ring(tracker, outer, width, depths);
         for (std::size_t around = 0; around < azimuths.size(); ++around) {
             const double cosine = std::cos(azimuths[around]);
             const double sine = std::sin(azimuths[around]);
-            module.centre = {radii[ring] * cosine, radii[ring] * sine, disk.z + stagger(around, ring, width)};
+            module.centre = {radii[ring] * cosine, radii[ring] * sine, disk.z + stagger(around, ring, depths, width)};
             module.u = {sine, -cosine, 0};
             module.v = {cosine, sine, 0};
             module.w = {0, 0, 1};

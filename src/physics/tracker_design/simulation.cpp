@@ -87,13 +87,13 @@ class EventMaker {
         double s = helix.arc_to_radius(material.beam_pipe_radius);
         if (s >= helix.half_turn()) return;
         scatter(helix, s, material.beam_pipe_radiation_lengths * helix.stretch());
-        std::size_t last_module = tracker_.modules.size();
+        std::vector<std::size_t> passed;
         std::size_t last_layer = tracker_.layers.size();
-        while (const std::optional<Crossing> crossing = navigator_.next_crossing(helix, s, last_module)) {
-            last_module = crossing->module;
+        while (const std::optional<Crossing> crossing = navigator_.next_crossing(helix, s, passed)) {
+            passed.push_back(crossing->module);
             add_hit(*crossing);
             const double spread = material.radiation_lengths_per_length * (crossing->s - s) * helix.stretch();
-            const std::size_t layer = tracker_.modules[last_module].layer;
+            const std::size_t layer = tracker_.modules[crossing->module].layer;
             const double own = std::exchange(last_layer, layer) == layer ? 0 : tracker_.layers[layer].radiation_lengths;
             s = crossing->s;
             scatter(helix, s, own * crossing->obliquity + spread);
