@@ -18,10 +18,9 @@ std::optional<TableSource> events_of(const Options& options) {
 
 Context::Context(const Options& given, Ranks& ranks, Reporter& reporter)
     : options(given), machine(options.machine, &ranks, &reporter), precision(parse_precision(options.precision)) {
-    reporter.note(fmt::format(
-        "Back end: {}{}{}", machine.description(),
-        ranks.size() > 1 ? fmt::format(" on the first of {} ranks", ranks.size()) : "",
-        precision != Precision::full ? fmt::format("; amplitudes in {} precision", name_of(precision)) : ""));
+    reporter.note(fmt::format("Back end: {}{}{}", machine.description(),
+                              ranks.size() > 1 ? fmt::format(" on the first of {} ranks", ranks.size()) : "",
+                              precision != Precision::full ? fmt::format("; {} precision", name_of(precision)) : ""));
 }
 
 Outcome Context::outcome(Json result, std::string text) {
