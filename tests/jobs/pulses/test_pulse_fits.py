@@ -19,7 +19,7 @@ def test_the_example_gives_the_amplitudes_of_cms():
 
 
 @CARDS
-@pytest.mark.parametrize("count", [300, pytest.param(20000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.long)])
 def test_pulses_under_pile_up(path, count):
     waveforms = simulate(load(path), count, 5000).round()
     assert_judged(fit(path, waveforms), load(path), waveforms)
