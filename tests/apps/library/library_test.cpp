@@ -102,10 +102,18 @@ TEST(Process, LeavesTheLimitOfOneTbbAlone) {
 
 TEST(Jobs, FitPulsesWithoutBlocking) {
     std::ofstream("two_pulses.csv") << "s0,s1,s2,s3\n10,25,11,2\n";
-    const Job job{Job::Command::pulses, "", "two_pulses.csv", "two_amplitudes.csv",
-                  {{"samples", "4"}, {"crossings", "[-1, 0]"}, {"first_sample", "1"}, {"pulse.template", "[1, 0.5, 0.1]"}, {"noise.rms", "1"}}};
+    const Job job{Job::Command::pulses,
+                  "",
+                  "two_pulses.csv",
+                  "two_amplitudes.csv",
+                  {{"samples", "4"},
+                   {"crossings", "[-1, 0]"},
+                   {"first_sample", "1"},
+                   {"pulse.template", "[1, 0.5, 0.1]"},
+                   {"noise.rms", "1"}}};
     std::promise<std::string> json;
-    const std::jthread running = hemera::submit(job, [&](const std::string& text, const auto&) { json.set_value(text); });
+    const std::jthread running =
+        hemera::submit(job, [&](const std::string& text, const auto&) { json.set_value(text); });
     EXPECT_EQ(nlohmann::json::parse(json.get_future().get()).at("statuses").at("ok"), 1);
     std::ifstream table("two_amplitudes.csv");
     std::string row;

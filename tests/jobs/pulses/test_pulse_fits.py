@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from pulse_fitting import ECAL, HCAL, amplitude_name, assert_judged, fit, load, numbered, pulse_of, simulate, write_columns
+from pulse_fitting import (
+    ECAL,
+    HCAL,
+    amplitude_name,
+    assert_judged,
+    fit,
+    load,
+    numbered,
+    pulse_of,
+    simulate,
+    write_columns,
+)
 
 from support import shared
 
@@ -99,7 +110,9 @@ def test_each_sample_has_the_pedestal_and_noise_of_its_gain():
     gains = np.digitize(charges, [3800, 7600])
     counts = (charges / np.array([1, 2, 12])[gains] + np.array([200, 190, 210])[gains]).round()
     assert set(gains.flat) == {0, 1, 2}
-    assert_judged(fit(card, write_columns("raw.csv", numbered("s", counts) | numbered("g", gains))), card, counts, gains)
+    assert_judged(
+        fit(card, write_columns("raw.csv", numbered("s", counts) | numbered("g", gains))), card, counts, gains
+    )
 
 
 def test_each_channel_has_its_own_template_noise_and_pedestal():

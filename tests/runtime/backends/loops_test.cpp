@@ -16,9 +16,11 @@ ListValues applied_on(Device& device, bool is_single_precision, const std::funct
     lists::ListTracer tracer;
     const lists::Input input = tracer.input(1);
     const lists::Arrays<Real> numbers{input.list, input.arrays};
-    tracer.output(input.part, tracer.apply(numbers, {.is_single_precision = is_single_precision, .inline_limit = 0}, body).arrays);
+    tracer.output(input.part,
+                  tracer.apply(numbers, {.is_single_precision = is_single_precision, .inline_limit = 0}, body).arrays);
     lists::TracedPlan traced = std::move(tracer).finish();
-    const Recipe recipe{.columns = 0, .given = 0, .programs = device.load(std::move(traced.kernels)), .plan = traced.plan};
+    const Recipe recipe{
+        .columns = 0, .given = 0, .programs = device.load(std::move(traced.kernels)), .plan = traced.plan};
     std::vector<double> values(301);
     std::iota(values.begin(), values.end(), 1.0);
     Sweep sweep{.recipe = &recipe, .inputs = {{values}}};
