@@ -108,6 +108,18 @@ bool RawReader::looks_like_board(std::uint64_t start) {
            is_length_of_board(number_at(start + word_bytes));
 }
 
+bool RawReader::holds_another_event(std::uint64_t start, std::uint64_t end) {
+    const std::size_t boards = readout_.boards.size();
+    for (std::uint64_t place = start + word_bytes; place < end; place += word_bytes) {
+        if (number_at(place) - 1 >= boards) [[likely]]
+            continue;
+        if (!has_known_first_board(place)) continue;
+        const Extent extent = extent_from(place);
+        if (extent.fault.empty() && is_event_or_end(extent.end)) return true;
+    }
+    return false;
+}
+
 RawEvent RawReader::skip_damaged(std::string fault) {
     const std::uint64_t start = next_;
     while (reaches(next_ + 1) && (next_ == start || !looks_like_start(next_))) ++next_;
@@ -120,6 +132,7 @@ std::optional<RawEvent> RawReader::next() {
     if (!reaches(start + 1) && read_fault_.empty()) return std::nullopt;
     const auto [end, fault] = extent_from(start);
     if (!fault.empty()) return skip_damaged(fault);
+    if (holds_another_event(start, end)) return skip_damaged("the next event starts inside this one.");
     // If no sound event follows, the fault may be this one's: its count is too low, or its last board was cut short.
     if (!is_event_or_end(end) && !looks_like_start(end)) {
         if (number_at(start) < readout_.boards.size() && looks_like_board(end))

@@ -49,6 +49,8 @@ class RawReader {
     bool looks_like_start(std::uint64_t start);
     bool looks_like_board(std::uint64_t start);
     /// Moves on to the next start of an event.
+    /// A wrong length may swallow later events, and still end where one of them does.
+    bool holds_another_event(std::uint64_t start, std::uint64_t end);
     RawEvent skip_damaged(std::string fault);
 
     ByteReader file_;

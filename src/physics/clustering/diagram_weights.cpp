@@ -57,7 +57,7 @@ Real DiagramWeights::of_vertex(const Line& line, const Split& split) {
     return parameter(split.strength) * radiation_factor(line, split) * exchange_factor(line, split);
 }
 
-/// A heavy vector boson has a longitudinal part in a single diagram, which cancels the propagators of the fermion that
+/// A heavy vector boson has a longitudinal part in a single diagram, which cancels the propagators of the fermion
 /// or boson that radiates it. From an outgoing fermion, the radiation also nearly vanishes at its threshold.
 Real DiagramWeights::radiation_factor(const Line& line, const Split& split) {
     constexpr double at_threshold = 0.1;

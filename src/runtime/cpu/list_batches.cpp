@@ -22,8 +22,9 @@ void number_rows(const HostLaunch& launch, std::size_t first, Batch& batch) {
     double* const partners = batch[lists::partner_column];
     if (launch.pairs == nullptr) return std::iota(rows, rows + batch.size(), static_cast<double>(first));
     for (std::size_t i = 0; i < batch.size(); ++i) {
-        rows[i] = launch.pairs[(first + i) / group_size].row;
-        partners[i] = static_cast<double>(launch.pairs[(first + i) / group_size].first_partner + i % group_size);
+        const lists::PairGroup& group = launch.pairs[(first + i) / group_size];
+        rows[i] = group.row;
+        partners[i] = static_cast<double>(group.first_partner + i % group_size);
     }
 }
 

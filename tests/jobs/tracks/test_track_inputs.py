@@ -125,6 +125,12 @@ def test_a_damaged_raw_event_gets_a_status_and_the_rest_go_on(damaged):
     assert (failure["event"], f"events.raw, byte {len(RAW[0])}" in failure["reason"]) == (1, True)
 
 
+def test_a_length_that_ends_on_a_later_event_swallows_none():
+    swallowing = struct.pack("<III16x", 1, toy.FIRST_BOARD, 16 + len(RAW[1]) + len(RAW[2]))
+    result, text = tracks_of(raw_file(swallowing, *RAW[1:]))
+    assert result["events"] == 4 and [len(rows_of_event(text, i)) for i in range(4)] == [0, 12, 12, 12]
+
+
 def test_files_that_end_early_lose_only_their_last_event():
     Path("cut.raw.gz").write_bytes(gzip.compress(RAW[0] + RAW[1], compresslevel=0)[:-50])
     done = run("tracks", "toy.toml", raw_file(RAW[0], RAW[1][:-1]), "cut.raw.gz", "--counts", "counts.csv")
