@@ -4,12 +4,14 @@
     scripts/compare_peers.py --madgraph PROGRAM --cudacpp FOLDER --momemta PROGRAM --json speed.json
     scripts/compare_peers.py amplitudes --processes "g g > t t~" --json more.json
     scripts/compare_peers.py events --generators Sherpa --json sherpa.json
+    scripts/compare_peers.py tracks --patatrack PROGRAM --json tracks.json
     scripts/compare_peers.py --stored speed.json more.json sherpa.json --plot speed.svg
 
 amplitudes  matrix elements a second, against MadGraph's Fortran, cudacpp and pyamplicol
 events      unweighted events a CPU second, against MadEvent and Sherpa
 weights     seconds for a weight, against MoMEMta
 fits        seconds for a fit, against iminuit and RooFit
+tracks      seconds for an event's pixel tracks, against Patatrack
 
 peers/requirements.txt lists the Python packages. Generated code is kept in ~/.cache/hemera-peers.
 """
@@ -19,11 +21,17 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from peers import amplitudes, events, fits, machine, plot, tables, weights
+from peers import amplitudes, events, fits, machine, plot, tables, tracks, weights
 from peers.results import Results, merged
 from peers.running import ALL_CORES, ROOT, notice
 
-PARTS = {"amplitudes": amplitudes.measure, "events": events.measure, "weights": weights.measure, "fits": fits.measure}
+PARTS = {
+    "amplitudes": amplitudes.measure,
+    "events": events.measure,
+    "weights": weights.measure,
+    "fits": fits.measure,
+    "tracks": tracks.measure,
+}
 
 
 def existing(text: str) -> Path:
@@ -65,6 +73,8 @@ def parse_options() -> argparse.Namespace:
         help="one that weighs the events of a CSV file with MoMEMta's tt_fullyleptonic.lua, "
         "and prints a line for each that ends with its CPU seconds",
     )
+    add("--patatrack", type=existing, metavar="PROGRAM", help="the program `serial` of pixeltrack-standalone")
+    add("--patatrack-data", type=existing, metavar="FOLDER", help="its events and conditions (default: data beside it)")
 
     add = parser.add_argument_group("timing").add_argument
     add("--processes", nargs="+", metavar="PROCESS", help=f"any for amplitudes; events has {list(events.CASES)}")
@@ -97,6 +107,7 @@ def parse_options() -> argparse.Namespace:
         metavar="SECONDS",
         help="the CPU time after which Sherpa's training or generation is stopped (default: 1500)",
     )
+    add("--tracked-events", type=positive, default=200, metavar="N", help="in a round of tracks (default: 200)")
     add("--scaling", action="store_true", help="also time weights and fits on two threads and two ranks")
     add("--fit-sizes", action="store_true", help="also time Hemera's fits of 2^21 to 2^24 events")
     add("--fit-backends", nargs="+", choices=("opencl", "cuda"), default=[], help="also time fits on these")
@@ -118,6 +129,7 @@ def chosen_cases(options: argparse.Namespace) -> Iterator[tuple[str, str]]:
         "events": [process for process in events.CASES if process in (options.processes or events.CASES)],
         "weights": weights.CASES,
         "fits": fits.ALL_SIZES if options.fit_sizes else fits.CASES,
+        "tracks": tracks.CASES,
     }
     for part in options.parts or PARTS:
         if not names[part]:

@@ -18,7 +18,7 @@ list(FILTER sources EXCLUDE REGEX "/(backends|library|sanitized)/[^/]*$")
 hemera_test_program(unit ${sources})
 target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_fit hemera_generate hemera_runs ZLIB::ZLIB)
 
-hemera_test_program(library apps/library/library_test.cpp)
+hemera_test_program(library apps/library/library_test.cpp apps/library/reconstruction_test.cpp)
 target_link_libraries(library_tests PRIVATE Hemera::Hemera TBB::tbb)
 add_executable(overlap ${PROJECT_SOURCE_DIR}/examples/library/overlap.cpp)
 target_link_libraries(overlap PRIVATE Hemera::Hemera TBB::tbb)

@@ -3,9 +3,10 @@
 import json
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
-from support import ROOT
+from support import HEMERA, ROOT, shared, succeeds
 
 
 def stored(name, parts, cpu="a CPU"):
@@ -71,3 +72,27 @@ def test_a_stopped_or_shorter_run_of_a_peer_gives_no_ratio():
     done = compare(stored("stopped.json", {"events": {"p p > e+ e- j j j": case}}))
     assert "| Sherpa | none: stopped | over 1500 |" in done.stdout, done.stderr
     assert "Time over Hemera's" not in done.stdout
+
+
+def test_tracks_are_compared_with_the_same_allocator():
+    times = {"Patatrack": 0.04, "Hemera": 0.005, "Patatrack, tuned": 0.024, "Hemera, tuned": 0.006}
+    case = {name: [{"seconds": seconds, "start_seconds": 0.25}] for name, seconds in times.items()}
+    done = compare(stored("tracks.json", {"tracks": {"CMS": case, "skipped": {}}}))
+    assert "| CMS | default | 40.0 | 5.00 | 8.00 | 0.250; 0.250 |" in done.stdout, done.stderr
+    assert "| CMS | tuned | 24.0 | 6.00 | 4.00 |" in done.stdout
+
+
+def test_tracks_are_timed_only_if_the_counts_agree():
+    """A program that notes its arguments and its allocator stands in for Patatrack."""
+    with tarfile.open(shared("reconstruction/cms-pixel/event-a-patatrack-layout.tar.gz")) as archive:
+        archive.extractall(filter="data")
+    Path("serial").write_text('#!/bin/sh\nshift 4\necho "$@" $MALLOC_MMAP_MAX_ >> calls.txt\n')
+    Path("serial").chmod(0o755)
+    command = [sys.executable, ROOT / "scripts/compare_peers.py", "tracks", "--hemera", HEMERA, "--patatrack", "serial"]
+    command += ["--rounds", "1", "--tracked-events", "2"]
+    assert "| CMS's pixels | tuned |" in succeeds(*command)
+    calls = Path("calls.txt").read_text().replace("--maxEvents ", "").splitlines()
+    assert calls == ["7 --validation", "5", "7", "5 0", "7 0"]
+    Path("data/vertices.bin").write_bytes((30).to_bytes(4, "little"))
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "disagrees with Patatrack in 7 of 7 events" in done.stderr) == (1, True), done.stderr

@@ -18,13 +18,13 @@ namespace hemera {
 
 /// One command of the program `hemera`. Jobs share nothing, so any number may run at once.
 struct Job {
-    enum class Command : std::uint8_t { generate, smear, weigh, fit, decay, pulses };
+    enum class Command : std::uint8_t { generate, smear, weigh, fit, decay, pulses, tracks };
 
     Command command;
     /// The path of the card. For `generate` it may be a process string instead. It may be empty if the settings say
     /// all.
     std::string card{};
-    /// The file of events or data that the command reads.
+    /// The file of events or data that the command reads. For `tracks` it may be a folder.
     std::string input{};
     /// The file that the command writes. If this is empty, the command's default is used.
     std::string output{};

@@ -15,6 +15,7 @@ from hemera._process import Breakdown, Process
 from hemera._pulses import pulses
 from hemera._result import Result
 from hemera._tables import read
+from hemera._tracks import tracks
 
 __version__: str = _engine.version
 __all__ = [
@@ -31,5 +32,6 @@ __all__ = [
     "read",
     "report",
     "smear",
+    "tracks",
     "weigh",
 ]

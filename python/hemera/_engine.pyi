@@ -62,6 +62,20 @@ def run(
 def pulses(
     card: str, entries: _Entries, file: str, columns: _Columns | None, hardware: _Hardware, listener: _Listener, /
 ) -> tuple[dict[str, _Reals], list[str]]: ...
+def tracks(
+    card: str,
+    entries: _Entries,
+    events: Sequence[tuple[str, _Columns | None, NDArray[np.uint8] | None, bool]],
+    keeps_hits: bool,
+    keeps_doublets: bool,
+    event_megabytes: int,
+    hardware: _Hardware,
+    listener: _Listener,
+    /,
+) -> tuple[
+    dict[str, list[tuple[str, str, _Reals, NDArray[np.uint64]]]],
+    tuple[list[tuple[bytes, bytes, bytes]], dict[str, NDArray[np.uint64]]],
+]: ...
 def report(files: Sequence[str], discriminants: Sequence[str], output: str, listener: _Listener, /) -> None: ...
 def integrate(
     formula: str,

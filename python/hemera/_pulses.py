@@ -1,6 +1,5 @@
 """The command pulses as a Python function, which takes and gives arrays."""
 
-import importlib
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from hemera import _engine
 from hemera._arguments import Backend, Card, Precision, card_and_entries, hardware
 from hemera._listener import Listener, Progress
-from hemera._tables import Library, source_of
+from hemera._tables import Library, awkward_for, source_of
 
 
 def pulses(
@@ -58,12 +57,9 @@ def pulses(
         >>> fits = hemera.pulses(card, [[10, 25, 11, 2]], pulse={"template": [1, 0.5, 0.1]}, out_of_time=True)
         >>> earlier, in_time = fits["amplitude_m1"], fits["amplitude"]
     """
-    if library not in (None, "np", "ak"):
-        raise ValueError(f'library must be "np" or "ak", not {library!r}')
+    ak = awkward_for(library, waveforms)
     if waveforms is None:
         raise TypeError("waveforms must be a file or arrays, not None")
-    is_awkward = library == "ak" or (library is None and type(waveforms).__module__.startswith("awkward"))
-    ak = importlib.import_module("awkward") if is_awkward else None
     given = (*card_and_entries(card, entries), *source_of("waveforms", waveforms))
     with Listener(progress) as listener:
         numbers, statuses = _engine.pulses(*given, hardware(backend, threads, precision), listener)

@@ -1,6 +1,7 @@
 """Converts between the engine's tables and the arrays of NumPy, pandas and Awkward."""
 
 import importlib
+import itertools
 import numbers
 import os
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,25 @@ class Column(NamedTuple):
     values: Reals
     offsets: NDArray[np.int64] | None = None
     texts: Sequence[str] = ()
+
+
+def is_awkward(data: Any) -> bool:
+    return type(data).__module__.startswith("awkward")
+
+
+def awkward_for(library: Library | None, data: Any = None) -> Any:
+    """Returns the module awkward if results are to be its arrays, and else None. By default they follow the data."""
+    if library not in (None, "np", "ak"):
+        raise ValueError(f'library must be "np" or "ak", not {library!r}')
+    return importlib.import_module("awkward") if library == "ak" or (library is None and is_awkward(data)) else None
+
+
+def rows_of(values: Any, offsets: NDArray[np.int64], ak: Any) -> Any:
+    """Splits a flat array into lists. They are an Awkward array if ``ak`` is that module, or an array of arrays."""
+    if ak:
+        return ak.unflatten(values, np.diff(offsets))
+    ends = offsets.tolist()
+    return np.fromiter((values[start:end] for start, end in itertools.pairwise(ends)), object, len(ends) - 1)
 
 
 def offsets_of(counts: Any) -> NDArray[np.int64]:
@@ -111,7 +131,7 @@ def columns_of(name: str, data: Any, with_labels: bool) -> Iterator[Column]:
     Fields that the engine cannot use are skipped without an error, since it reports any field that a card needs and
     does not find. Those are lists of lists, and text unless ``with_labels`` asks for it.
     """
-    if type(data).__module__.startswith("awkward"):
+    if is_awkward(data):
         yield from awkward_columns(name, data, with_labels)
         return
     fields = getattr(getattr(data, "dtype", None), "names", None)
@@ -179,14 +199,12 @@ def read(path: FilePath, fields: Sequence[str] | None = None, *, tree: str = "",
         ValueError: The file is unreadable or damaged, or lacks one of the fields.
         ImportError: The library is "ak", and the package awkward is not installed.
     """
-    if library not in ("np", "ak"):
-        raise ValueError(f'library must be "np" or "ak", not {library!r}')
+    ak = awkward_for(library)
     names = (
         None
         if fields is None
         else [text("a field", field) for field in ([fields] if isinstance(fields, str) else fields)]
     )
-    ak = importlib.import_module("awkward") if library == "ak" else None
     arrays: dict[str, Any] = {}
     for name, kind, values, offsets, cells in _engine.read(text("path", path), text("tree", tree), names):
         column: Any = values.astype(np.int64) if kind == "whole" and np.all(np.abs(values) < 2.0**63) else values
@@ -195,10 +213,7 @@ def read(path: FilePath, fields: Sequence[str] | None = None, *, tree: str = "",
             column = exact_integers(column) if kind == "digits" else column
         elif kind == "flag" and not np.isnan(values).any():
             column = values.astype(bool)
-        elif offsets is not None and ak:
-            column = ak.unflatten(column, np.diff(offsets))
         elif offsets is not None:
-            rows = (column[start:end] for start, end in zip(offsets[:-1], offsets[1:], strict=True))
-            column = np.fromiter(rows, object, len(offsets) - 1)
+            column = rows_of(column, offsets, ak)
         arrays[name.decode(errors="replace")] = column
     return ak.Array(arrays) if ak else arrays

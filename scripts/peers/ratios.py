@@ -9,6 +9,7 @@ PEERS = {
     "events": ["MadEvent", "Sherpa"],
     "weights": ["MoMEMta"],
     "fits": ["iminuit", "RooFit"],
+    "tracks": ["Patatrack"],
 }
 
 
@@ -49,6 +50,11 @@ def event_ratios(case: Case) -> dict[str, float]:
     }
 
 
+def faster_time(case: Case, program: str) -> float:
+    """Returns the program's time with the allocator that suits it better."""
+    return min(median(case[program]), median(case[f"{program}, tuned"]))
+
+
 def ratios(part: str, case: Case) -> dict[str, float]:
     """Returns the ratio of Hemera's speed to that of each peer that was timed."""
     if part == "amplitudes":
@@ -56,6 +62,8 @@ def ratios(part: str, case: Case) -> dict[str, float]:
         return {peer: best_rate(case["Hemera"]) / rates[peer] for peer in PEERS[part] if peer in rates}
     if part == "events":
         return event_ratios(case)
+    if part == "tracks":
+        return {"Patatrack": faster_time(case, "Patatrack") / faster_time(case, "Hemera")} if case else {}
     return {peer: median(case[peer]) / median(case["Hemera"]) for peer in PEERS[part] if peer in case}
 
 

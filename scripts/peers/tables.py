@@ -92,12 +92,26 @@ def fit_rows(name: str, case: Case) -> Iterator[Row]:
     yield row | scaling(case)
 
 
+def track_rows(name: str, case: Case) -> Iterator[Row]:
+    for allocator, variant in (("default", ""), ("tuned", ", tuned")) if case else ():
+        peer, own = case[f"Patatrack{variant}"], case[f"Hemera{variant}"]
+        yield {
+            "Events": name,
+            "Allocator": allocator,
+            "Patatrack, ms an event": with_range(peer, unit=1e-3),
+            "Hemera, ms an event": with_range(own, unit=1e-3),
+            "Ratio": figure(median(peer) / median(own)),
+            "Start-up of each, s": "; ".join(figure(median(samples, "start_seconds")) for samples in (peer, own)),
+        }
+
+
 TABLES = [
     ("amplitudes", "Matrix elements a second, the best of the rounds. The peers have all widths.", amplitude_rows),
     ("amplitudes", "The peers' own rates. The ratios above are to each one's fastest.", peer_rate_rows),
     ("events", "Unweighted events, by the median of the rounds. The peers' times omit making code.", event_rows),
     ("weights", "Weights to 1%, start-up apart, by the median of the rounds.", weight_rows),
     ("fits", "Seconds of MIGRAD and HESSE, by the median of the rounds.", fit_rows),
+    ("tracks", "CPU time of the whole command, start-up apart, by the median of the rounds.", track_rows),
 ]
 
 

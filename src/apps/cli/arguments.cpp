@@ -226,7 +226,14 @@ void declare_pulses(CLI::App& command, Options& options) {
 
 /// Declares the second positional argument of bench and compare.
 void add_data_to_reconstruct(CLI::App& command, Options& options) {
-    command.add_option("data", options.events, "The waveforms, if the card is one for 'hemera pulses' (default: toys)")
+    const auto take = [&options](const std::vector<std::string>& paths) {
+        options.events = paths.front();
+        options.tracks.events = paths;
+    };
+    command
+        .add_option_function<std::vector<std::string>>(
+            "data", take,
+            "The waveforms or events, with a card for 'hemera pulses' or 'hemera tracks' (default: simulated ones)")
         ->type_name("DATA");
 }
 
@@ -260,7 +267,8 @@ void declare_bench(CLI::App& command, Options& options) {
         ->check(CLI::Range(0.01, 86400.0).description(""))
         ->type_name("S");
     add_count(command, "--batch-size", bench.batch_size, 1 << 20,
-              "Number of points in each kernel launch (default: 512 on a CPU, and enough for 30 ms on a GPU)");
+              "Number of points or events in each kernel launch (default: 512 points or 1 event on a CPU, and enough "
+              "for 30 ms on a GPU)");
     command.add_flag("--amplitude-only", bench.is_amplitude_only,
                      "Time only the matrix element, without phase space, PDFs and unweighting");
     command
@@ -275,6 +283,12 @@ void declare_bench(CLI::App& command, Options& options) {
     for (const char* fixed : {"process", "--model", "--param-card", "--widths", "--seed", "--set", "--seconds",
                               "--batch-size", "--amplitude-only", "--cuda-arch", "--statistics"})
         suite->excludes(fixed);
+    command
+        .add_option("--suite-version", bench.suite_version,
+                    "The suite to run: v1, or v2, which adds pulses and tracks (default v1)")
+        ->check(CLI::IsMember({"v1", "v2"}).description(""))
+        ->type_name("NAME")
+        ->needs(suite);
     add_count(command, "--copies", bench.copies, 4096,
               "Number of copies of the suite to run at once. Each has --threads threads, or one (default: enough to "
               "fill the cores)")
@@ -306,7 +320,8 @@ void declare_compare(CLI::App& command, Options& options) {
     add_precision(command, "--reference-precision", options.reference_precision,
                   "The precision with which --precision is compared (default double)");
     add_count(command, "--points", options.compared_points, 100'000'000,
-              "Number of points to compare (default 100000)");
+              "Number of points, waveforms or events to compare (default 100000; for a tracker, all events of the "
+              "files, or 10 simulated ones)");
     add_file(command, "-o,--output", options.output, "Write both results at every point to this CSV file");
 }
 

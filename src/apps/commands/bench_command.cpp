@@ -3,6 +3,7 @@
 #include "apps/bench/benchmark.hpp"
 #include "apps/commands/context.hpp"
 #include "apps/commands/pulse_commands.hpp"
+#include "apps/commands/tracking_checks.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
@@ -66,6 +67,7 @@ Outcome run_bench(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (options.bench.is_suite) return run_suite(options, ranks, reporter);
     if (options.card_or_process.empty()) throw InputError("there is nothing to time. Name a process, or give --suite.");
     if (pulses::is_pulse_card(options.card_or_process)) return bench_pulses(options, ranks, reporter);
+    if (is_tracker_card(options.card_or_process)) return bench_tracks(options, ranks, reporter);
     refuse_input_of_process(options);
     CardContext context(options, ranks, reporter);
     const BenchmarkSettings settings{context.precision,

@@ -11,6 +11,8 @@
 
 namespace hemera::commands {
 
+constexpr std::size_t usual_compared_points = 100000;
+
 /// What a command is asked to do. Each command reads only the members that concern it.
 struct Options {
     std::string card_or_process;
@@ -50,7 +52,7 @@ struct Options {
     /// The number of phase-space points of `check`.
     std::size_t points = 64;
     /// The number of points of `compare`, and the back end and precision that it compares against.
-    std::size_t compared_points = 100000;
+    std::optional<std::size_t> compared_points;
     std::string reference_backend = "cpu";
     std::string reference_precision = "double";
 
@@ -60,6 +62,7 @@ struct Options {
         bool is_amplitude_only = false;
         std::vector<std::string> cuda_architectures;
         bool is_suite = false;
+        std::string suite_version = "v1";
         std::optional<std::size_t> copies;
     } bench;
 

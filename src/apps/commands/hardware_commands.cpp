@@ -4,6 +4,7 @@
 
 #include "apps/commands/context.hpp"
 #include "apps/commands/pulse_commands.hpp"
+#include "apps/commands/tracking_checks.hpp"
 #include "core/support/system.hpp"
 #include "jobs/generate/comparison.hpp"
 
@@ -95,14 +96,16 @@ Outcome run_compare(const Options& options, Ranks& ranks, Reporter& reporter) {
     Options unchecked = options;
     unchecked.machine.is_checked = false;
     if (pulses::is_pulse_card(options.card_or_process)) return compare_pulses(unchecked, reporter);
+    if (is_tracker_card(options.card_or_process)) return compare_tracks(unchecked, reporter);
     refuse_input_of_process(options);
     CardContext context(unchecked, alone, reporter);
     Machine reference({.backend = options.reference_backend, .threads = options.machine.threads, .is_checked = false});
     const Precision reference_precision = parse_precision(options.reference_precision);
     const Setup setup(context.card, pdf_folders(), context.machine.host(), reporter);
-    const Comparison result = compare(setup, {reference.dispatcher(), reference.host(), reference_precision},
-                                      {context.machine.dispatcher(), context.machine.host(), context.precision},
-                                      options.compared_points, options.output, reporter);
+    const Comparison result =
+        compare(setup, {reference.dispatcher(), reference.host(), reference_precision},
+                {context.machine.dispatcher(), context.machine.host(), context.precision},
+                options.compared_points.value_or(usual_compared_points), options.output, reporter);
     return context.outcome(
         {{"reference", {{"backend", reference.backend()}, {"precision", name_of(reference_precision)}}},
          {"points", result.points},

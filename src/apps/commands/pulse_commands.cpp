@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "apps/commands/context.hpp"
+#include "apps/commands/plan_results.hpp"
 #include "jobs/pulses/card_estimate.hpp"
 #include "jobs/pulses/pulse_benchmark.hpp"
 #include "jobs/pulses/pulse_comparison.hpp"
@@ -38,18 +38,18 @@ Outcome estimate_pulses(const Options& options, Reporter& reporter) {
 std::string pulse_differences_text(const PulseComparison& result) {
     if (!result.first) return "All results are identical.\n";
     const auto& [entry, stage, quantity, reference, tested] = *result.first;
-    std::string text = fmt::format(
+    return fmt::format(
         "{} waveforms differ, {} of them in their status.\nThe first is entry {}, in the stage '{}': {} is {} against "
         "{}.\n"
-        "Difference of the amplitude in time:\n",
-        result.differing, result.status_flips, entry, stage, quantity, tested, reference);
-    for (std::size_t i = 0; i < result.by_decade.size(); ++i) {
-        const int upper = PulseComparison::lowest_decade + static_cast<int>(i);
-        std::string range = i == 0 ? fmt::format("below 1e{}", upper) : fmt::format("1e{} to 1e{}", upper - 1, upper);
-        if (upper > PulseComparison::highest_decade) range = fmt::format("1e{} or more", upper - 1);
-        if (result.by_decade[i] > 0) text += fmt::format("  {:19} {:10}\n", range, result.by_decade[i]);
-    }
-    return text + fmt::format("  {:19} {:10.1e}\n", "greatest", result.greatest);
+        "Difference of the amplitude in time:\n{}",
+        result.differing, result.status_flips, entry, stage, quantity, tested, reference,
+        histogram_lines({&result.amplitude, 1}));
+}
+
+std::optional<TableSource> only_waveforms_of(const Options& options) {
+    if (options.tracks.events.size() > 1)
+        throw InputError("{}: a card for pulses takes one file of waveforms. Give only one.", options.tracks.events[1]);
+    return events_of(options);
 }
 
 }  // namespace
@@ -90,10 +90,9 @@ Outcome run_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
 
 Outcome bench_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
-    if (options.bench.is_amplitude_only || !options.bench.cuda_architectures.empty())
-        throw InputError("--amplitude-only and --cuda-arch are for processes. Leave them out with a card for pulses.");
+    refuse_flags_of_process(options);
     const PulseCard card(options.card_or_process, options.overrides, reporter);
-    const pulses::PulseBenchmarkRequest request{events_of(options), context.precision == Precision::single,
+    const pulses::PulseBenchmarkRequest request{only_waveforms_of(options), context.precision == Precision::single,
                                                 options.bench.seconds,
                                                 options.bench.batch_size.value_or(pulses::usual_block_size)};
     const std::optional<pulses::PulseSpeed> speed = time_fits(card, request, context.machine.dispatcher(), reporter);
@@ -103,33 +102,24 @@ Outcome bench_pulses(const Options& options, Ranks& ranks, Reporter& reporter) {
               {"checksum", speed->checksum}};
     std::string text = fmt::format("Pulse fits: {:.4g} waveforms a second  ({} different ones; checksum {:.6e})\n",
                                    speed->waveforms_per_second, speed->waveforms, speed->checksum);
-    double total = 0;
-    for (const auto& [name, seconds] : speed->stages) total += seconds;
-    for (const auto& [name, seconds] : speed->stages) {
-        json["stages"][name] = {{"seconds_per_waveform", seconds}, {"share", seconds / total}};
-        text += fmt::format("  {:16}{:12.1f} ns {:5.1f}%\n", name, 1e9 * seconds, 100 * seconds / total);
-    }
+    add_stages(speed->stages, {.each = "waveform", .time = "ns", .seconds = 1e-9}, json, text);
     context.add_statistics(json, reporter);
     return context.outcome(json, text);
 }
 
 Outcome compare_pulses(const Options& options, Reporter& reporter) {
-    Ranks alone;
-    Context context(options, alone, reporter);
+    ComparisonContext sides(options, reporter);
     const PulseCard card(options.card_or_process, options.overrides, reporter);
-    Machine reference({.backend = options.reference_backend, .threads = options.machine.threads, .is_checked = false});
-    const Precision reference_precision = parse_precision(options.reference_precision);
-    const std::optional<TableSource> waveforms = events_of(options);
+    const std::size_t most = options.compared_points.value_or(usual_compared_points);
     const PulseComparison result =
-        compare_fits(card, {reference.dispatcher(), reference_precision == Precision::single},
-                     {context.machine.dispatcher(), context.precision == Precision::single},
-                     {waveforms, options.compared_points, options.output}, reporter);
-    Json json{{"reference", {{"backend", reference.backend()}, {"precision", name_of(reference_precision)}}},
-              {"entries", result.entries},
+        compare_fits(card, {sides.reference.dispatcher(), sides.reference_precision == Precision::single},
+                     {sides.tested.machine.dispatcher(), sides.tested.precision == Precision::single},
+                     {only_waveforms_of(options), most, options.output}, reporter);
+    Json json{{"entries", result.entries},
               {"differing", result.differing},
               {"status_flips", result.status_flips},
               {"first_difference", nullptr},
-              {"amplitude", {{"greatest", result.greatest}, {"by_decade", result.by_decade}}}};
+              {"amplitude", histogram_json(result.amplitude)}};
     if (const auto& first = result.first) {
         json["first_difference"] = {{"entry", first->entry},
                                     {"stage", first->stage},
@@ -137,11 +127,9 @@ Outcome compare_pulses(const Options& options, Reporter& reporter) {
                                     {"reference", first->reference},
                                     {"tested", first->tested}};
     }
-    return context.outcome(
-        json, fmt::format("{} in {} against {} in {}: {} waveforms{}\n{}", context.machine.device().description(),
-                          name_of(context.precision), reference.device().description(), name_of(reference_precision),
-                          result.entries, result.entries == options.compared_points ? " (--points sets how many)" : "",
-                          pulse_differences_text(result)));
+    return sides.outcome(
+        json, fmt::format("{} waveforms{}\n{}", result.entries,
+                          result.entries == most ? " (--points sets how many)" : "", pulse_differences_text(result)));
 }
 
 }  // namespace hemera::commands

@@ -8,10 +8,9 @@ namespace hemera::commands {
 Outcome run_simulate(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (!ranks.is_leader()) return {};
     const TrackerCard card = read_tracker_card(options.card_or_process, options.overrides);
-    const Entry* seed = card.entries.find("seed");
     const SimulationRequest request{.folder = options.output.value_or("events"),
                                     .events = options.simulated_events,
-                                    .seed = seed != nullptr ? seed->whole(0, 0x1p53) : 1,
+                                    .seed = seed_of(card),
                                     .threads = options.machine.threads};
     const auto [particles, hits] = simulate_events(card, request, reporter);
     return outcome_of({{"events", request.events},

@@ -16,9 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// This version must be raised whenever the cards in data/suite or the workloads' commands change.
-constexpr const char* suite_version = "v1";
-
 struct Workload {
     std::string name;
     Words command;
@@ -26,13 +23,29 @@ struct Workload {
     std::string events;
     /// The name of the file that the command writes, if it writes one.
     std::string output{};
+    /// A workload that times itself on events in memory names the JSON's fields with its rate and its checksum.
+    std::string rate{};
+    std::string checksum{};
+    /// Its checksum must then be this, within the relative tolerance.
+    double expected = 0;
+    double tolerance = 0;
 };
 
-/// Runs this same program, as a user would, on the suite's cards.
+void check_result(const Workload& workload, double checksum) {
+    if (std::abs(checksum / workload.expected - 1) <= workload.tolerance) return;
+    throw std::runtime_error(
+        fmt::format("the suite's workload {} gives the checksum {:.7g} in place of {:.7g}, so this "
+                    "machine gets no score. Run 'hemera compare' on its card",
+                    workload.name, checksum, workload.expected));
+}
+
+/// Runs this same program, as a user would, on the suite's cards. A version's cards in data/suite, and its commands,
+/// must never change.
 class Suite {
   public:
     Suite(const Options& options, std::size_t threads)
-        : flags_{"--json", "--threads", std::to_string(threads), "--precision", options.precision} {
+        : flags_{"--json", "--threads", std::to_string(threads), "--precision", options.precision},
+          has_reconstruction_(options.bench.suite_version != "v1") {
         if (!options.machine.backend.empty()) flags_.insert(flags_.end(), {"--backend", options.machine.backend});
         if (options.machine.vector_width > 0)
             flags_.insert(flags_.end(), {"--vector-width", std::to_string(options.machine.vector_width)});
@@ -46,9 +59,12 @@ class Suite {
         run({"weigh", card("weigh"), scratch("one.csv"), "-o", scratch("one_weight.csv")});
         run({"generate", card("generate"), "--events", "1", "--accuracy", "0.1", "-o", scratch("one.lhe")});
         run({"fit", card("fit"), "--toy-sample", scratch("masses.csv")});
-        return {{"generate", {"generate", card("generate")}, "events", "events.lhe.gz"},
-                {"weigh", {"weigh", card("weigh"), scratch("observed.csv")}, "entries", "weights.csv"},
-                {"fit", {"fit", card("fit"), scratch("masses.csv")}, "events"}};
+        std::vector<Workload> workloads{
+            {"generate", {"generate", card("generate")}, "events", "events.lhe.gz"},
+            {"weigh", {"weigh", card("weigh"), scratch("observed.csv")}, "entries", "weights.csv"},
+            {"fit", {"fit", card("fit"), scratch("masses.csv")}, "events"}};
+        if (has_reconstruction_) std::ranges::copy(reconstruction_workloads(), std::back_inserter(workloads));
+        return workloads;
     }
 
     /// Runs one copy, and returns its JSON with two more fields: `score` is its events per second, and `checksum` is
@@ -60,6 +76,11 @@ class Suite {
         if (!workload.output.empty()) command.insert(command.end(), {"-o", output});
         const Stopwatch clock;
         Json result = run(command, name);
+        if (!workload.rate.empty()) {
+            check_result(workload, result.at(workload.checksum));
+            result.update({{"score", result.at(workload.rate)}, {"checksum", result.at(workload.checksum)}});
+            return result;
+        }
         result["score"] = result.at(workload.events).get<double>() / clock.seconds();
         if (workload.name == "weigh") {
             result["checksum"] = run({"info", output, "--sum", "ttbar"}, name).at("sums").at("ttbar").at("sum");
@@ -70,6 +91,25 @@ class Suite {
     }
 
   private:
+    /// The tolerances allow for single precision, and for the rounding of the simulations on another machine.
+    static std::vector<Workload> reconstruction_workloads() {
+        const auto bench = [](const char* name) { return Words{"bench", card(name), "--seconds", "4"}; };
+        return {{.name = "pulses",
+                 .command = bench("pulses"),
+                 .events = "waveforms",
+                 .rate = "waveforms_per_second",
+                 .checksum = "checksum",
+                 .expected = 13395935,
+                 .tolerance = 1e-4},
+                {.name = "tracks",
+                 .command = bench("tracks"),
+                 .events = "events",
+                 .rate = "events_per_second",
+                 .checksum = "tracks",
+                 .expected = 12680,
+                 .tolerance = 0.01}};
+    }
+
     static std::string card(const std::string& name) {
         return installation_folder() / "share/hemera/suite" / (name + ".toml");
     }
@@ -87,6 +127,7 @@ class Suite {
     }
 
     Words flags_;
+    bool has_reconstruction_;
     ScratchFolder folder_;
 };
 
@@ -108,6 +149,7 @@ Outcome run_suite(const Options& options, Ranks& ranks, Reporter& reporter) {
     const std::size_t threads = std::max<std::size_t>(options.machine.threads, 1);
     const std::size_t copies =
         options.bench.copies.value_or(std::max<std::size_t>(allowed_cores().size() / threads, 1));
+    const std::string& suite_version = options.bench.suite_version;
     const std::string path = options.output.value_or("hemera-bmk_summary.json");
     PendingFile file(path);
     std::optional<Machine> machine(std::in_place,
@@ -123,15 +165,17 @@ Outcome run_suite(const Options& options, Ranks& ranks, Reporter& reporter) {
                  {"report", {{"wl-scores", Json::object()}, {"wl-stats", Json::object()}, {"log", "ok"}}},
                  {"app",
                   {{"version", suite_version},
-                   {"description", "Hemera " HEMERA_VERSION ": event generation, matrix-element weights and a fit"}}}};
+                   {"description", fmt::format("Hemera {}: event generation, matrix-element weights{}", HEMERA_VERSION,
+                                               suite_version == "v1" ? " and a fit" : ", a fit, pulses and tracks")}}}};
     const Json planned = machine->backend();
     // The machine is released, because the copies cannot use a GPU in exclusive mode while this process holds it.
     machine.reset();
     std::string text = fmt::format("{:10}{:>17}  checksum\n", "workload", "events a second");
     const Suite suite(options, threads);
     reporter.progress("preparing", 0);
-    for (double stage = 0; const Workload& workload : suite.prepare()) {
-        reporter.progress(workload.name, ++stage / 4);
+    const std::vector<Workload> workloads = suite.prepare();
+    for (double stage = 0; const Workload& workload : workloads) {
+        reporter.progress(workload.name, ++stage / static_cast<double>(workloads.size() + 1));
         std::vector<std::future<Json>> running;
         while (running.size() < copies)
             running.push_back(std::async(std::launch::async, &Suite::run_copy, &suite, workload, running.size()));

@@ -2,9 +2,9 @@
 #include "hemera/job.hpp"
 
 #include "apps/commands/commands.hpp"
+#include "apps/library/submissions.hpp"
 #include "core/support/interrupt.hpp"
 #include "core/support/memory.hpp"
-#include "core/support/text.hpp"
 
 namespace hemera {
 
@@ -29,14 +29,14 @@ class JobReporter : public Reporter {
 
 std::string run(const Job& job, const std::stop_token& stop) {
     // These are in the order of Job::Command.
-    constexpr std::array all{commands::run_generate, commands::run_smear, commands::run_weigh,
-                             commands::run_fit,      commands::run_decay, commands::run_pulses};
+    constexpr std::array all{commands::run_generate, commands::run_smear,  commands::run_weigh, commands::run_fit,
+                             commands::run_decay,    commands::run_pulses, commands::run_tracks};
     commands::Options options;
     options.card_or_process = job.card;
     options.events = job.input;
+    if (!job.input.empty()) options.tracks.events = {job.input};
     if (!job.output.empty()) options.output = job.output;
-    for (const auto& [key, value] : job.settings)
-        options.overrides.push_back({key, value, "the setting " + excerpt(key)});
+    options.overrides = overrides_of(job.settings);
     options.json = true;
     options.restart = job.restart;
     options.machine = {job.hardware.backend, job.hardware.threads};

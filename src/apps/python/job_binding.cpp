@@ -1,9 +1,7 @@
 // Binds the commands, the likelihood of a fit, and the integration of formulas.
 #include <mutex>
 
-#include "apps/commands/commands.hpp"
-#include "apps/python/bindings.hpp"
-#include "io/tables/memory_table.hpp"
+#include "apps/python/job_arguments.hpp"
 #include "jobs/fit/fit_samples.hpp"
 #include "jobs/pulses/amplitude_table.hpp"
 #include "numerics/integrate/formula_integral.hpp"
@@ -11,38 +9,6 @@
 namespace hemera::python {
 
 namespace {
-
-/// Entries that override the card. Each is a key, and a value that is written in TOML.
-using Entries = std::vector<std::pair<std::string, std::string>>;
-/// A column of events from Python: its name, its values, its offsets if it is a list, and its texts if it is a label. A
-/// label that is not a number has no values. This is the class Column of python/hemera/_tables.py.
-using GivenColumn =
-    std::tuple<std::string, Array<double>, std::optional<Array<std::int64_t>>, std::vector<std::string>>;
-using GivenColumns = std::optional<std::vector<GivenColumn>>;
-
-/// Builds the options that the command line would give. They refer to the arrays in `columns`, and do not copy them.
-commands::Options options_for(const std::string& card, const Entries& entries, const std::string& file,
-                              const GivenColumns& columns, const HardwareChoice& hardware) {
-    commands::Options options;
-    options.card_or_process = card;
-    for (const auto& [key, value] : entries)
-        options.overrides.push_back({key, value, "the argument " + key.substr(0, key.find('.'))});
-    options.events = file;
-    if (columns) {
-        auto table = std::make_shared<MemoryTable>();
-        for (const auto& [name, values, offsets, texts] : *columns) {
-            const Field::Kind kind_of_labels = values.size() == 0 ? Field::Kind::text : Field::Kind::whole;
-            table->columns.push_back({{name, texts.empty() ? Field::Kind::real : kind_of_labels, offsets.has_value()},
-                                      view_of(values),
-                                      offsets ? view_of(*offsets) : std::span<const std::int64_t>(),
-                                      texts});
-        }
-        options.arrays = table;
-    }
-    std::tie(options.machine.backend, options.machine.threads, options.precision) = hardware;
-    options.json = true;
-    return options;
-}
 
 /// Runs a command, and returns its JSON and the reason why it did not succeed, which is empty if it did.
 std::pair<std::string, std::string> outcome_of(commands::Command command, const commands::Options& options,

@@ -41,5 +41,6 @@ NB_MODULE(_engine, module) {  // NOLINT: the findings are in nanobind's macro.
     translate_lack_of_memory(module);
     bind_process(module);
     bind_jobs(module);
+    bind_tracks(module);
     bind_reading(module);
 }

@@ -5,6 +5,7 @@
 #include "core/support/bytes.hpp"
 #include "input/tracking/raw_reader.hpp"
 #include "input/tracking/table_events.hpp"
+#include "io/tables/memory_table.hpp"
 
 namespace hemera {
 
@@ -20,7 +21,7 @@ std::string plain_name(const fs::path& path) {
 
 /// A raw file starts with a small count, whose upper bytes are zero. No kind of table does.
 bool is_raw_file(const TableSource& source) {
-    if (source.memory) return false;
+    if (source.memory) return source.memory->raw.has_value();
     if (plain_name(source.path).ends_with(".raw") || plain_name(source.path).ends_with(".bin")) return true;
     std::array<char, 4> start{};
     return can_be_read_twice(source) && ByteReader(source.path).read(start) == start.size() && start[2] == 0 &&
@@ -58,9 +59,16 @@ std::vector<fs::path> event_files_in(const fs::path& folder) {
         folder.string());
 }
 
+const tracker::Readout& required_readout(const TrackerCard& card, const std::string& name) {
+    if (card.tracker.readout && card.tracker.calibration) return *card.tracker.readout;
+    throw InputError("{}: raw words need a [readout] and a [calibration] in the card. Add them, or give hits.", name);
+}
+
 class RawEvents : public EventFile {
   public:
-    RawEvents(const fs::path& path, const tracker::Readout& readout) : path_(path.string()), reader_(path, readout) {}
+    /// The input is a path, or bytes in memory.
+    RawEvents(std::string name, const auto& input, const TrackerCard& card)
+        : path_(std::move(name)), reader_(input, required_readout(card, path_)) {}
 
     tracker::InputLevel level() const override { return tracker::InputLevel::words; }
     double fraction_read() const override { return reader_.fraction_read(); }
@@ -110,6 +118,13 @@ void FoundEvent::fail(const InputError& error) {
     fault = error.what();
 }
 
+FoundEvent event_of_bytes(const std::string& name, std::string_view bytes, const TrackerCard& card) {
+    const std::string fault = RawReader(std::span(bytes), required_readout(card, name)).fault_of_only_event();
+    FoundEvent event{.name = name, .path = name, .content{fault.empty() ? bytes : ""}};
+    if (!fault.empty()) event.fail(InputError("{}: {}", name, fault));
+    return event;
+}
+
 std::vector<TableSource> list_event_files(const std::vector<TableSource>& given) {
     std::vector<TableSource> files;
     for (const TableSource& source : given) {
@@ -150,11 +165,11 @@ EventSeries::EventSeries(std::vector<TableSource> files, const TrackerCard& card
 
 std::unique_ptr<EventFile> EventSeries::open(const TableSource& source, bool may_trust_name) const {
     if (is_raw_file(source)) {
-        if (!card_.tracker.readout || !card_.tracker.calibration) {
-            throw InputError("{}: raw words need a [readout] and a [calibration] in the card. Add them, or give hits.",
-                             source.path.string());
-        }
-        return std::make_unique<RawEvents>(source.path, *card_.tracker.readout);
+        const std::string name = source.path.string();
+        if (!source.memory) return std::make_unique<RawEvents>(name, source.path, card_);
+        const auto [bytes, is_one_event] = source.memory->raw.value();
+        if (!is_one_event) return std::make_unique<RawEvents>(name, std::span(bytes), card_);
+        return std::make_unique<SingleEvent>(event_of_bytes(name, bytes, card_), tracker::InputLevel::words);
     }
     if (is_named_as_one_event(source) && can_be_read_twice(source)) {
         const auto level = may_trust_name && level_ == tracker::InputLevel::hits

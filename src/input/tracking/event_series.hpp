@@ -33,6 +33,9 @@ struct FoundEvent {
     }
 };
 
+/// The event of raw bytes that must be exactly one. It is an InputError if the card cannot read raw words.
+FoundEvent event_of_bytes(const std::string& name, std::string_view bytes, const TrackerCard& card);
+
 /// The events of one file or table.
 class EventFile {
   public:

@@ -175,6 +175,10 @@ NumberReader open_event_rows(const TableSource& source, std::size_t most_bytes) 
     return {source, event_numbers(), event_identifiers(), most_bytes};
 }
 
+NumberTable read_event_rows(const TableSource& source, std::size_t most_bytes) {
+    return {source, event_numbers(), event_identifiers(), most_bytes};
+}
+
 InputLevel level_of(const NumberTable& table, const TrackerCard& card) {
     const std::string file = table.path().string();
     if (table.has("row") || table.has("column")) {
@@ -210,7 +214,7 @@ TrackingInput input_of(const NumberTable& table, const NumberTable* cells, const
 
 TrackingInput read_event_file(const std::filesystem::path& path, const TrackerCard& card, InputLevel level,
                               std::size_t most_bytes) {
-    const NumberTable table({path}, event_numbers(), event_identifiers(), most_bytes);
+    const NumberTable table = read_event_rows({path}, most_bytes);
     if (level_of(table, card) != level)
         throw InputError("{}: the columns are not those of the files before. Give one kind of events.", path.string());
     const std::optional<std::filesystem::path> cells_path = companion_of(path, "cells");

@@ -25,6 +25,8 @@ struct TrackingInput {
 
 /// Opens a table with all the columns that events may have. One event may take `most_bytes`.
 NumberReader open_event_rows(const TableSource& source, std::size_t most_bytes);
+/// Reads those columns of a table that is one event.
+NumberTable read_event_rows(const TableSource& source, std::size_t most_bytes);
 
 /// Tells from its columns what a table holds. It is an InputError if that is neither pixels nor hits of this detector.
 tracker::InputLevel level_of(const NumberTable& table, const TrackerCard& card);

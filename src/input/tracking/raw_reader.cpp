@@ -12,6 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr std::size_t usual_buffer_bytes = 1 << 20;
 constexpr std::size_t word_bytes = 4;
 constexpr std::size_t board_header_bytes = 8;
 constexpr std::size_t board_trailer_bytes = 8;
@@ -36,7 +37,21 @@ std::size_t index_of_board(const tracker::Readout& readout, std::uint32_t number
 }  // namespace
 
 RawReader::RawReader(std::filesystem::path path, const tracker::Readout& readout)
-    : file_(std::move(path)), readout_(readout), buffer_(1 << 20) {}
+    : file_(std::in_place, std::move(path)), readout_(readout), buffer_(usual_buffer_bytes) {}
+
+RawReader::RawReader(std::span<const char> bytes, const tracker::Readout& readout)
+    : memory_(bytes), readout_(readout), buffer_(std::min(bytes.size() + 1, usual_buffer_bytes)) {}
+
+double RawReader::fraction_read() const {
+    return file_ ? file_->fraction_read() : static_cast<double>(next_ + 1) / static_cast<double>(memory_.size() + 1);
+}
+
+std::size_t RawReader::read_into(std::span<char> room) {
+    if (file_) return file_->read(room);
+    const std::size_t count = std::min(room.size(), memory_.size() - buffered_to_);
+    std::ranges::copy(memory_.subspan(buffered_to_, count), room.begin());
+    return count;
+}
 
 bool RawReader::reaches(std::uint64_t place) {
     while (buffered_to_ < place && !has_ended_) {
@@ -48,7 +63,7 @@ bool RawReader::reaches(std::uint64_t place) {
         }
         std::size_t count = 0;
         try {
-            count = file_.read(std::span(buffer_).subspan(buffered_to_ - buffered_from_));
+            count = read_into(std::span(buffer_).subspan(buffered_to_ - buffered_from_));
         } catch (const InputError& error) {
             read_fault_ = error.what();
         }
@@ -63,7 +78,9 @@ std::uint32_t RawReader::number_at(std::uint64_t place) const {
 }
 
 RawReader::Extent RawReader::extent_from(std::uint64_t start) {
-    const auto cut_short = [] { return Extent{0, "the file ends inside the event. Is it complete?"}; };
+    const auto cut_short = [this] {
+        return Extent{0, fmt::format("the {} ends inside the event. Is it complete?", file_ ? "file" : "buffer")};
+    };
     std::uint64_t end = start + word_bytes;
     if (!reaches(end)) return cut_short();
     const std::uint32_t boards = number_at(start);
@@ -143,6 +160,12 @@ std::optional<RawEvent> RawReader::next() {
     }
     next_ = end;
     return RawEvent{.bytes = {&buffer_[start - buffered_from_], end - start}, .offset = start};
+}
+
+std::string RawReader::fault_of_only_event() {
+    const auto [end, fault] = extent_from(0);
+    if (!fault.empty() || !reaches(end + 1)) return fault;
+    return fmt::format("more bytes follow the event's first {}. Give exactly one event.", end);
 }
 
 std::vector<double> words_of(std::string_view event, const tracker::Readout& readout) {

@@ -29,9 +29,13 @@ class RawReader {
 
     /// The readout must outlive the reader.
     RawReader(std::filesystem::path path, const tracker::Readout& readout);
+    /// Reads from memory, which must outlive the reader too.
+    RawReader(std::span<const char> bytes, const tracker::Readout& readout);
 
     std::optional<RawEvent> next();
-    double fraction_read() const { return file_.fraction_read(); }
+    double fraction_read() const;
+    /// Takes the place of next() if the input must be exactly one event. The result is empty if that is sound.
+    std::string fault_of_only_event();
 
   private:
     /// The end of the event that starts at some place, or else its fault.
@@ -40,6 +44,7 @@ class RawReader {
         std::string fault;
     };
 
+    std::size_t read_into(std::span<char> room);
     /// Reads until the buffer reaches that place, and returns false if the file ends before it.
     bool reaches(std::uint64_t place);
     std::uint32_t number_at(std::uint64_t place) const;
@@ -53,7 +58,9 @@ class RawReader {
     bool holds_another_event(std::uint64_t start, std::uint64_t end);
     RawEvent skip_damaged(std::string fault);
 
-    ByteReader file_;
+    /// Without a file, the bytes come from `memory_`.
+    std::optional<ByteReader> file_;
+    std::span<const char> memory_;
     const tracker::Readout& readout_;
     /// The buffer holds the file from `buffered_from_` to `buffered_to_`, and needs to keep it from `next_` on.
     std::vector<char> buffer_;

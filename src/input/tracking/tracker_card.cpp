@@ -7,6 +7,7 @@
 #include "input/tracking/layout_sections.hpp"
 #include "input/tracking/module_tables.hpp"
 #include "input/tracking/readout_sections.hpp"
+#include "io/toml/card_kind.hpp"
 
 namespace hemera {
 
@@ -97,6 +98,15 @@ TrackerCard read_tracker_card(const std::filesystem::path& path, const std::vect
     read_detector(conditions, card);
     read_cuts(card);
     return card;
+}
+
+std::uint64_t seed_of(const TrackerCard& card) {
+    const Entry* seed = card.entries.find("seed");
+    return seed != nullptr ? seed->whole(0, 0x1p53) : 1;
+}
+
+bool is_tracker_card(const std::filesystem::path& path) {
+    return is_card_with_key(path, "length_unit field");
 }
 
 }  // namespace hemera

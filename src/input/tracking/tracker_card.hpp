@@ -35,4 +35,10 @@ struct TrackerCard {
 
 TrackerCard read_tracker_card(const std::filesystem::path& path, const std::vector<Override>& overrides = {});
 
+/// The seed of the events that the card's simulation makes.
+std::uint64_t seed_of(const TrackerCard& card);
+
+/// Whether the file is a TOML card with a unit of length or a field, as only a tracker's card has.
+bool is_tracker_card(const std::filesystem::path& path);
+
 }  // namespace hemera

@@ -19,7 +19,15 @@ struct MemoryTable {
         std::span<const std::string> texts{};
     };
 
+    /// The bytes of a detector's readout, which only the tracking takes in place of columns.
+    struct Raw {
+        std::string_view bytes;
+        /// Otherwise they hold any number of events, as a file does.
+        bool is_one_event;
+    };
+
     std::vector<Column> columns;
+    std::optional<Raw> raw{};
 };
 
 /// Throws an InputError if the columns differ in their numbers of entries.

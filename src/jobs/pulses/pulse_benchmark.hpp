@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/pulses/pulse_fitter.hpp"
+#include "runtime/dispatch/plan_timing.hpp"
 
 namespace hemera::pulses {
 
@@ -20,7 +21,7 @@ struct PulseSpeed {
     std::size_t waveforms = 0;
     double checksum = 0;
     /// The seconds that a waveform takes in each stage, on one core or one device.
-    std::vector<std::pair<std::string, double>> stages{};
+    StageTimes stages{};
 };
 
 /// Every MPI rank must call this. Only rank 0 gets a result.

@@ -7,6 +7,7 @@
 #include "core/support/bytes.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "io/toml/card_kind.hpp"
 #include "jobs/pulses/channel_table.hpp"
 #include "physics/calorimeter/pulse_problem.hpp"
 
@@ -193,13 +194,7 @@ std::string PulseCard::identity() const {
 }
 
 bool is_pulse_card(const std::filesystem::path& path) {
-    std::error_code is_no_file;
-    if (!std::filesystem::is_regular_file(path, is_no_file)) return false;
-    try {
-        return Entry::of_file(path).find("crossings") != nullptr;
-    } catch (const InputError&) {
-        return false;
-    }
+    return is_card_with_key(path, "crossings");
 }
 
 }  // namespace hemera::pulses

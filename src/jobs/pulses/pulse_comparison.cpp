@@ -57,14 +57,6 @@ std::optional<PulseComparison::Difference> difference_at(const PulseCard& card, 
     return first;
 }
 
-void count_difference(double difference, PulseComparison& result) {
-    if (std::isnan(difference)) return;
-    const double decade = std::clamp<double>(std::floor(std::log10(difference)), PulseComparison::lowest_decade - 1,
-                                             PulseComparison::highest_decade);
-    ++result.by_decade.at(static_cast<std::size_t>(decade + 1 - PulseComparison::lowest_decade));
-    result.greatest = std::max(result.greatest, difference);
-}
-
 std::unique_ptr<TableWriter> create_comparison_table(const std::filesystem::path& path) {
     std::vector<Field> fields{{"entry", Field::Kind::whole}};
     for (const std::string side : {"reference_", "tested_"})
@@ -100,7 +92,7 @@ PulseComparison compare_fits(const PulseCard& card, const PulseSide& reference, 
             if (!result.first) result.first = difference;
             result.differing += difference ? 1 : 0;
             result.status_flips += one.fits.statuses[row] != other.fits.statuses[row] ? 1 : 0;
-            count_difference(std::abs(one.fits.amplitudes[in_time][row] - other.fits.amplitudes[in_time][row]), result);
+            result.amplitude.add(one.fits.amplitudes[in_time][row] - other.fits.amplitudes[in_time][row]);
             if (!table) continue;
             std::vector<Cell> cells{static_cast<double>(result.entries)};
             add_cells(one.fits, in_time, row, cells);

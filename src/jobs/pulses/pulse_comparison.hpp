@@ -1,8 +1,7 @@
 // Fits the same waveforms on two devices or in two precisions, and finds where the results differ.
 #pragma once
 
-#include <array>
-
+#include "core/math/decade_histogram.hpp"
 #include "jobs/pulses/pulse_fitter.hpp"
 
 namespace hemera::pulses {
@@ -22,18 +21,14 @@ struct PulseComparison {
         double reference;
         double tested;
     };
-    static constexpr int lowest_decade = -12;
-    static constexpr int highest_decade = 2;
 
     std::size_t entries = 0;
     /// The numbers of waveforms with any difference, and with another status.
     std::size_t differing = 0;
     std::size_t status_flips = 0;
     std::optional<Difference> first{};
-    /// These describe the absolute differences of the amplitude in time, where both sides have one. The first bin
-    /// counts those below 1e-12, and the last those of 100 or more. Each other bin is one decade.
-    std::array<std::size_t, highest_decade - lowest_decade + 2> by_decade{};
-    double greatest = 0;
+    /// The differences of the amplitude in time, where both sides have one.
+    DecadeHistogram amplitude{};
 };
 
 struct PulseComparisonRequest {

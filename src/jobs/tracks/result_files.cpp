@@ -17,10 +17,7 @@ class ResultFile : public TrackingOutput {
         return fmt::format("{} = {}", name_of(table_), has_gzip_name(path_) ? "gzip" : "text");
     }
     std::optional<std::filesystem::path> path() const override { return path_; }
-    void ask(tracker::TrackingOptions& options) const override {
-        options.keeps_hits = options.keeps_hits || table_ == ResultTable::hits;
-        options.keeps_doublets = options.keeps_doublets || table_ == ResultTable::doublets;
-    }
+    void ask(tracker::TrackingOptions& options) const override { switch_on(table_, options); }
     Bytes extract(const TrackedEvent& event) const override { return packed(csv_rows(table_, event)); }
 
   protected:

@@ -9,25 +9,6 @@ namespace hemera {
 
 namespace {
 
-/// A column of results, and where its values come from.
-struct ResultColumn {
-    enum class Source : std::uint8_t {
-        /// The chain's column of the same name, which holds real numbers, covariances, whole numbers, or rows of hits.
-        real,
-        covariance,
-        whole,
-        hit,
-        /// The row's own number, as such or as the name of a hit.
-        row,
-        own_hit,
-        /// The names of a track's hits.
-        hit_list,
-    };
-
-    std::string_view name;
-    Source source;
-};
-
 using Source = ResultColumn::Source;
 
 std::vector<ResultColumn> columns_from(std::initializer_list<ResultColumn> groups) {
@@ -36,24 +17,6 @@ std::vector<ResultColumn> columns_from(std::initializer_list<ResultColumn> group
         for (const std::string_view name : split(names)) columns.push_back({name, source});
     }
     return columns;
-}
-
-/// The columns that follow `event`, in any table but that of counts.
-const std::vector<ResultColumn>& columns_of(ResultTable table) {
-    using enum Source;
-    static const std::array all{
-        columns_from({{"charge", whole},
-                      {"pt eta phi d0 z0 chi2", real},
-                      {"hits", hit_list},
-                      {"ndf vertex", whole},
-                      {"q_over_pt cot_theta", real},
-                      {"var_phi var_d0 var_q_over_pt var_cot_theta var_z0", covariance},
-                      {"cov_phi_d0 cov_phi_q_over_pt cov_d0_q_over_pt cov_cot_theta_z0", covariance}}),
-        columns_from(
-            {{"hit_id", own_hit}, {"module", whole}, {"x y z u v var_u var_v", real}, {"charge size_u size_v", whole}}),
-        columns_from({{"vertex", row}, {"z var_z chi2", real}, {"ndf tracks", whole}, {"sum_pt2", real}}),
-        columns_from({{"inner outer", hit}})};
-    return all.at(static_cast<std::size_t>(table));
 }
 
 template <class Whole>
@@ -70,9 +33,7 @@ class RowPrinter {
         rows_ = table.size();
         for (const auto& [name, source] : columns_of(kind))
             columns_.push_back({source, source <= Source::hit ? table[name].data() : nullptr});
-        for (std::size_t i = 0; i < table.names.size(); ++i) {
-            if (table.names[i] == fmt::format("hit{}", hits_.size())) hits_.push_back(table.columns[i].data());
-        }
+        hits_ = TrackHits(table).columns;
     }
 
     std::string text() const {
@@ -143,6 +104,28 @@ std::string row_of_counts(const TrackedEvent& event) {
 std::string_view name_of(ResultTable table) {
     constexpr std::array names{"tracks", "hits", "vertices", "doublets", "counts"};
     return names.at(static_cast<std::size_t>(table));
+}
+
+const std::vector<ResultColumn>& columns_of(ResultTable table) {
+    using enum Source;
+    static const std::array all{
+        columns_from({{"charge", whole},
+                      {"pt eta phi d0 z0 chi2", real},
+                      {"hits", hit_list},
+                      {"ndf vertex", whole},
+                      {"q_over_pt cot_theta", real},
+                      {"var_phi var_d0 var_q_over_pt var_cot_theta var_z0", covariance},
+                      {"cov_phi_d0 cov_phi_q_over_pt cov_d0_q_over_pt cov_cot_theta_z0", covariance}}),
+        columns_from(
+            {{"hit_id", own_hit}, {"module", whole}, {"x y z u v var_u var_v", real}, {"charge size_u size_v", whole}}),
+        columns_from({{"vertex", row}, {"z var_z chi2", real}, {"ndf tracks", whole}, {"sum_pt2", real}}),
+        columns_from({{"inner outer", hit}})};
+    return all.at(static_cast<std::size_t>(table));
+}
+
+void switch_on(ResultTable table, tracker::TrackingOptions& options) {
+    options.keeps_hits = options.keeps_hits || table == ResultTable::hits;
+    options.keeps_doublets = options.keeps_doublets || table == ResultTable::doublets;
 }
 
 std::vector<Field> fields_of(ResultTable table) {

@@ -19,8 +19,15 @@ struct TrackingCounts {
     std::uint64_t operator[](std::string_view name) const {
         return values.at(std::ranges::find(names, name) - names.begin());
     }
+    TrackingCounts& operator+=(const TrackingCounts& other) {
+        std::ranges::transform(values, other.values, values.begin(), std::plus());
+        return *this;
+    }
     static auto fields(auto& self) { return std::tie(self.values); }
 };
+
+/// The counts of an event whose sweep has run and was not refused.
+TrackingCounts counts_of(const TrackingChain& chain, const Sweep& sweep, std::uint64_t outside_hits);
 
 struct TrackedEvent {
     /// The event's place in the run, from 0.

@@ -24,6 +24,20 @@ struct EventTable {
     std::span<const double> operator[](std::string_view name) const;
 };
 
+/// The hits of each row of a table of tracks.
+class TrackHits {
+  public:
+    explicit TrackHits(const EventTable& tracks);
+
+    /// Appends the names of a track's hits, from the inside, and returns their number. Without `hit_ids`, a hit is
+    /// named by its row.
+    std::size_t append_names(std::size_t track, std::span<const std::uint64_t> hit_ids,
+                             std::vector<std::uint64_t>& names) const;
+
+    /// Column i has the row of each track's hit i, or -1.
+    std::vector<const double*> columns;
+};
+
 class TrackingChain {
   public:
     TrackingChain(const tracker::Tracker& tracker, const tracker::TrackingOptions& options,
@@ -39,8 +53,8 @@ class TrackingChain {
     Sweep sweep_of(ListValues arrays) const;
     /// Gives a table of a sweep that has run and was not refused.
     EventTable table(const Sweep& sweep, std::string_view name) const;
-    /// Names the stage at which a sweep was refused.
-    const std::string& refused_stage(const Sweep& sweep) const;
+    /// The error for an event whose sweep was refused. It names the stage.
+    TableTooLarge refusal(const Sweep& sweep, std::string_view event) const;
 
   private:
     tracker::TrackingOptions options_;

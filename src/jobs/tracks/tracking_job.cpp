@@ -157,11 +157,11 @@ class TrackingJob {
         FailedEvent& outcome = summary.outcome;
         ++totals_.events;
         ++totals_.events_by_status[outcome.status];
-        std::ranges::transform(totals_.counts.values, summary.counts.values, totals_.counts.values.begin(),
-                               std::plus());
+        totals_.counts += summary.counts;
         if (outcome.status == EventStatus::ok || totals_.failures.size() == TrackingTotals::most_failures_listed)
             return;
-        if (outcome.status == EventStatus::too_large) outcome.fault += " Raise --event-memory, or tighten the cuts.";
+        if (outcome.status == EventStatus::too_large)
+            outcome.fault += fmt::format(" Raise {}, or tighten the cuts.", request_.names.event_memory);
         if (totals_.failures.size() < most_failures_reported) {
             reporter_.note(fmt::format("Warning: event {} gets the status {}, and has no tracks. {}", outcome.number,
                                        name_of(outcome.status), outcome.fault));
@@ -181,7 +181,8 @@ class TrackingJob {
     void report_skipped() const {
         const std::uint64_t failed = totals_.events - totals_.events_by_status.at(EventStatus::ok);
         if (failed > most_failures_reported)
-            reporter_.note(fmt::format("Warning: {} events failed in all. The table of --counts names each.", failed));
+            reporter_.note(fmt::format("Warning: {} events failed in all. The table of {} names each.", failed,
+                                       request_.names.counts));
         if (const std::uint64_t bad = totals_.counts["bad_words"]; bad > 0) {
             reporter_.note(fmt::format("Warning: {} of {} {} name no working pixel, and were skipped.", bad,
                                        totals_.counts["inputs"],

@@ -16,6 +16,11 @@ struct TrackingRequest {
     TrackingLimits limits{};
     /// Without this, no journal is kept.
     std::optional<JournalChoice> journal{};
+    /// What messages call the caller's options.
+    struct {
+        const char* event_memory = "--event-memory";
+        const char* counts = "--counts";
+    } names{};
 };
 
 struct FailedEvent {

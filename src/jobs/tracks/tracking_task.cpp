@@ -44,18 +44,9 @@ class TrackingRounds : public Rounds {
 
   private:
     void complete(TrackedEvent& event, const Sweep& sweep, std::uint64_t outside_hits) const {
-        if (sweep.refused_step) {
-            return event.source.fail(TableTooLarge("{}: its lists pass {} MB at the stage '{}'.", event.source.name,
-                                                   sweep.recipe->most_list_bytes >> 20,
-                                                   setup_.chain.refused_stage(sweep)));
-        }
+        if (sweep.refused_step) return event.source.fail(setup_.chain.refusal(sweep, event.source.name));
         event.sweep = &sweep;
-        const EventTable counts = event.table("counts");
-        for (auto value = event.counts.values.begin(); const std::string_view name : TrackingCounts::names) {
-            *value++ = name == "outside_hits"
-                           ? outside_hits
-                           : static_cast<std::uint64_t>(counts[name == "bad_words" ? "bad_inputs" : name][0]);
-        }
+        event.counts = counts_of(setup_.chain, sweep, outside_hits);
     }
 
     const TrackingSetup& setup_;

@@ -69,3 +69,29 @@ def test_the_suite_takes_hepscores_flags_and_writes_what_it_reads(minuit):
         assert score == pytest.approx(copies["min"] + copies["max"])
     # This is MadEvent's cross section, from tests/data/cross_sections.json.
     assert summary["report"]["checksums"]["generate"] == pytest.approx(549, rel=0.02)
+
+
+@pytest.mark.long
+def test_the_second_suite_adds_pulses_and_tracks_to_the_first(minuit):
+    first = hemera("bench", "--suite", "--copies", 1)
+    second = hemera("bench", "--suite", "--suite-version", "v2", "--copies", 1)
+    assert second["app"]["version"] == "v2"
+    assert list(second["report"]["wl-scores"]) == [*first["report"]["wl-scores"], "pulses", "tracks"]
+    assert first["report"]["checksums"].items() < second["report"]["checksums"].items()
+    assert second["run_info"]["events_per_copy"] == first["run_info"]["events_per_copy"] | {
+        "pulses": 65536,
+        "tracks": 20,
+    }
+    assert (
+        hemera("bench", "--suite", "--suite-version", "v2", "--copies", 1, "--precision", "float")["report"]["log"]
+        == "ok"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "checksum", "expected"), [("pulses", "checksum", 13395935), ("tracks", "tracks", 12680)]
+)
+def test_the_cards_of_the_second_suite_keep_their_results(name, checksum, expected):
+    """The suite refuses a machine that misses these. If a change moves them, it needs a new version of the suite."""
+    result = hemera("bench", ROOT / f"data/suite/{name}.toml", "--seconds", 0.01, "--backend", "cpu")
+    assert result[checksum] == pytest.approx(expected, rel={"pulses": 1e-6, "tracks": 0.005}[name])

@@ -36,7 +36,7 @@ def test_a_project_with_the_systems_compiler_links_a_moved_installation():
 def test_the_library_exports_only_its_public_names():
     listed = succeeds("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib/libhemera.so")
     names = set(re.findall(r"^\w+ T hemera::(\w+)", listed, re.MULTILINE))
-    assert names == {"Process", "run", "submit"}
+    assert names == {"Process", "PulseReconstruction", "TrackReconstruction", "run", "submit"}
 
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
