@@ -78,7 +78,7 @@ std::string scores_text(const TrackScoring& scoring, const std::string& length_u
     const std::array<std::string, 5> units{"rad", length_unit, "/GeV", "", length_unit};
     for (std::size_t i = 0; i < units.size(); ++i) {
         const tracker::Residuals& residuals = total.residuals[i];
-        text += fmt::format("{:<12}{:>10.3g} {:<6}{:>10.2f}{:>12.2f}\n", tracker::parameter_names[i],
+        text += fmt::format("{:<12}{:>10.3g} {:<6}{:>10.3f}{:>12.3f}\n", tracker::parameter_names[i],
                             residuals.resolution(), units[i], residuals.pull_mean(), residuals.pull_width());
     }
     return text;

@@ -79,7 +79,7 @@ Json plotly_layout(const Figure::Panel& panel) {
     layout["showlegend"] = panel.has_legend;
     if (panel.y_axis == Figure::YAxis::from_zero) layout["yaxis"]["rangemode"] = "tozero";
     if (panel.y_axis == Figure::YAxis::logarithmic) layout["yaxis"]["type"] = "log";
-    if (panel.has_logarithmic_x) layout["xaxis"].update({{"type", "log"}, {"dtick", "D2"}});
+    if (panel.has_logarithmic_x) layout["xaxis"].update({{"type", "log"}, {"dtick", "D2"}, {"tickformat", "~g"}});
     return layout;
 }
 

@@ -9,6 +9,9 @@ namespace hemera::report {
 
 namespace {
 
+/// A bin with fewer particles or tracks is not drawn.
+constexpr double fewest_in_bin = 10;
+
 /// One of the two quantities against which scores are binned.
 struct Binning {
     const Json& bins;
@@ -36,7 +39,7 @@ Figure::Curve rate_curve(const Binning& binning, const char* part, const char* w
     Figure::Curve curve{.name = part, .style = Figure::Style::points};
     for (const Json& bin : binning.bins) {
         const double count = bin.at(whole).get<double>();
-        if (count <= 0) continue;
+        if (count < fewest_in_bin) continue;
         const double rate = bin.at(part).get<double>() / count;
         curve.x.push_back(binning.centre(bin));
         curve.y.push_back(100 * rate);
@@ -47,11 +50,10 @@ Figure::Curve rate_curve(const Binning& binning, const char* part, const char* w
 
 /// The errors are those of a Gaussian's width.
 Figure::Curve width_curve(const Binning& binning, const std::string& parameter, const char* width) {
-    constexpr double fewest_tracks = 10;
     Figure::Curve curve{.name = parameter, .style = Figure::Style::points};
     for (const Json& bin : binning.bins) {
         const double count = bin.at("found").get<double>();
-        if (count < fewest_tracks) continue;
+        if (count < fewest_in_bin) continue;
         curve.x.push_back(binning.centre(bin));
         curve.y.push_back(number_or_nan(bin.at("parameters").at(parameter).at(width)));
         curve.errors.push_back(curve.y.back() / std::sqrt(2 * count));
@@ -79,12 +81,10 @@ void add_rates(Page& page, const Json& truth, const std::array<Binning, 2>& binn
                 {shown(truth.at("fake_rate"), 100, "{:.2f}%"), "Fakes"},
                 {shown(truth.at("duplicate_rate"), 100, "{:.2f}%"), "Duplicates"}});
     std::vector<Figure::Panel> charts;
-    for (const Binning& binning : binnings)
-        charts.push_back(binning.panel("Efficiency", "% of particles", {rate_curve(binning, "found", "particles")}));
     for (const Binning& binning : binnings) {
-        charts.push_back(
-            binning.panel("Fakes and duplicates", "% of tracks",
-                          {rate_curve(binning, "fakes", "tracks"), rate_curve(binning, "duplicates", "tracks")}));
+        charts.push_back(binning.panel("Efficiency", "% of particles", {rate_curve(binning, "found", "particles")}));
+        charts.push_back(binning.panel("Fakes", "% of tracks", {rate_curve(binning, "fakes", "tracks")}));
+        charts.push_back(binning.panel("Duplicates", "% of tracks", {rate_curve(binning, "duplicates", "tracks")}));
     }
     page.charts(charts);
 }
@@ -92,22 +92,22 @@ void add_rates(Page& page, const Json& truth, const std::array<Binning, 2>& binn
 void add_resolutions(Page& page, const Json& truth, const std::array<Binning, 2>& binnings,
                      const std::string& length_unit) {
     std::vector<Page::Row> rows{{"Parameter", "Resolution", "Pull mean", "Pull width", "Pulls beyond 5"}};
-    std::vector<Figure::Panel> charts;
-    std::array pulls{binnings[0].panel("Widths of the pulls", "", {}),
-                     binnings[1].panel("Widths of the pulls", "", {})};
     for (const auto& [name, figures] : truth.at("parameters").items()) {
-        const std::string unit = unit_of(name, length_unit);
-        rows.push_back({name, shown(figures.at("resolution"), 1, "{:.3g} ") + unit,
-                        shown(figures.at("pull_mean"), 1, "{:.2f}"), shown(figures.at("pull_width"), 1, "{:.2f}"),
+        rows.push_back({name, shown(figures.at("resolution"), 1, "{:.3g} ") + unit_of(name, length_unit),
+                        shown(figures.at("pull_mean"), 1, "{:.3f}"), shown(figures.at("pull_width"), 1, "{:.3f}"),
                         shown(figures.at("outliers"), 1, "{:.0f}")});
-        for (std::size_t i = 0; i < binnings.size(); ++i) {
-            charts.push_back(
-                binnings[i].panel("Resolution of " + name, unit, {width_curve(binnings[i], name, "resolution")}));
-            pulls[i].curves.push_back(width_curve(binnings[i], name, "pull_width"));
-            pulls[i].has_legend = true;
-        }
     }
-    charts.insert(charts.end(), pulls.begin(), pulls.end());
+    std::vector<Figure::Panel> charts;
+    for (const Binning& binning : binnings) {
+        std::vector<Figure::Curve> pulls;
+        for (const auto& parameter : truth.at("parameters").items()) {
+            const std::string& name = parameter.key();
+            charts.push_back(binning.panel("Resolution of " + name, unit_of(name, length_unit),
+                                           {width_curve(binning, name, "resolution")}));
+            pulls.push_back(width_curve(binning, name, "pull_width"));
+        }
+        charts.push_back(binning.panel("Widths of the pulls", "", pulls));
+    }
     page.heading("Resolutions", "A resolution is the size that 68.3% of the differences from the truth stay below.");
     page.table(rows);
     page.charts(charts);

@@ -58,6 +58,8 @@ Entry::Handlers keys_of(tracker::DoubletCuts& cuts) {
 Entry::Handlers keys_of(tracker::LinkCuts& cuts) {
     return {{"pt", key::positive(cuts.pt)},
             {"max_curvature", key::positive(cuts.max_curvature)},
+            {"max_chi2", key::positive(cuts.max_chi2)},
+            {"d0", key::number(cuts.d0, 0)},
             {"fishbone_min_cos2", key::number(cuts.fishbone_min_cos2, 0, 2)}};
 }
 

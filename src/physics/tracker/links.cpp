@@ -1,5 +1,7 @@
 #include "physics/tracker/links.hpp"
 
+#include "physics/tracker/kinks.hpp"
+
 namespace hemera::tracker {
 
 namespace {
@@ -70,7 +72,17 @@ Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<H
                                 position(doublets.outer[aligned.partner[link]]), tracker.links.max_curvature,
                                 max_d0[points[first].layer]);
     });
-    return lists::taken(plan, Arrays<Link>{aligned.list, {aligned.source, aligned.partner}}, prompt.source);
+    Arrays<Link> links =
+        lists::taken(plan, Arrays<Link>{aligned.list, {aligned.source, aligned.partner}}, prompt.source);
+    if (std::isinf(tracker.links.max_chi2)) return links;
+
+    const lists::Subset smooth = plan.choose(links.list, [&](Real row) {
+        const auto hit = [&](Real point) { return hits[points[point].hit]; };
+        const Link link = links[row];
+        return kink_chi2(tracker, hit(doublets.inner[link.first]), hit(doublets.outer[link.first]),
+                         hit(doublets.outer[link.second])) < tracker.links.max_chi2;
+    });
+    return lists::taken(plan, links, smooth.source);
 }
 
 }  // namespace hemera::tracker

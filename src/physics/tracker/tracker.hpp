@@ -79,9 +79,10 @@ struct Layer {
 
 /// Material that belongs to no layer.
 struct Material {
-    /// Material that is spread evenly along the track between its hits, and the factor on its scattering variance.
+    /// Material that is spread evenly along the track between its hits, and the share of a segment's scattering
+    /// variance that each of its two hits gets.
     double radiation_lengths_per_length = 0;
-    double scattering_factor = 1;
+    double scattering_factor = 0.5;
     /// Scattering is estimated as if no track had a greater pT than this.
     double pt_cap = INFINITY;
     double beam_pipe_radius = 0;
@@ -173,6 +174,9 @@ struct DoubletCuts {
 struct LinkCuts {
     double pt = 1;
     double max_curvature = 0;
+    /// The limit on the chi^2 of kinks.hpp, for which tracks miss the beam with the standard deviation `d0`.
+    double max_chi2 = INFINITY;
+    double d0 = 0;
     /// Of two doublets that end on one hit and enclose an angle with this cos^2 or more, the longer is dropped.
     double fishbone_min_cos2 = 0.99999;
 };

@@ -12,8 +12,8 @@ namespace {
 
 /// Windows are widened by this many standard deviations. Scattering has tails, and a track must pass many windows.
 constexpr double tolerance = 4;
-/// A window in azimuth needs fewer, since only a track of the least pT comes near its edge.
-constexpr double azimuth_tolerance = 2.5;
+/// The windows in azimuth and the cut on pT need fewer, since only a track of the least pT comes near their edges.
+constexpr double threshold_tolerance = 2.5;
 /// A layer pair is left out if fewer than this share of the helices need it.
 constexpr double least_pair_share = 1e-3;
 /// A doublet may pass over this many layers that the helix crosses.
@@ -54,7 +54,7 @@ void admit_doublet(PairUse& use, const Tracker& tracker, const Probe& probe, std
     const double r2 = radius_of(outer);
     const Stray stray = stray_at_beam(tracker, probe, first, second);
     // A helix that misses the beam by d0 turns in azimuth by d0 (1 / r1 - 1 / r2).
-    const double dphi = azimuth_between(inner, outer) + azimuth_tolerance * stray.transverse * (1 / r1 - 1 / r2);
+    const double dphi = azimuth_between(inner, outer) + threshold_tolerance * stray.transverse * (1 / r1 - 1 / r2);
     const double chord = std::sqrt(r1 * r1 + r2 * r2 - 2 * r1 * r2 * std::cos(dphi));
     const double z0 = (inner[2] * r2 - outer[2] * r1) / (r2 - r1);
     // The helices are a finite sample, so they fall short of the ends of each range.
@@ -65,7 +65,7 @@ void admit_doublet(PairUse& use, const Tracker& tracker, const Probe& probe, std
     raise_to(use.pair.max_inner_z, inner[2] + z_margin);
     use.pair.min_inner_z = std::min(use.pair.min_inner_z, inner[2] - z_margin);
     use.pair.may_start_a_track |= first <= most_skipped_layers;
-    raise_to(use.cuts.max_z0, std::abs(z0));
+    raise_to(use.cuts.max_z0, std::hypot(z0, tolerance * stray.longitudinal * probe.helix.stretch()));
     use.cuts.min_radius = std::min(use.cuts.min_radius, chord / (2 * std::sin(std::min(dphi, 1.5))));
 }
 
@@ -138,7 +138,7 @@ void admit_link(Tracker& tracker, const Probe& probe, std::size_t first, std::si
 }
 
 void derive_links(Tracker& tracker, const TrackSearch& search, const std::vector<Probe>& probes) {
-    tracker.links = {.pt = search.min_pt};
+    tracker.links = {.pt = search.min_pt, .max_chi2 = tolerance * tolerance, .d0 = search.max_d0 / 2};
     for (Layer& layer : tracker.layers) layer.max_angle = layer.max_d0 = 0;
     for (const Probe& probe : probes) {
         for (std::size_t middle = 1; middle + 1 < probe.hits.size(); ++middle) {
@@ -146,9 +146,10 @@ void derive_links(Tracker& tracker, const TrackSearch& search, const std::vector
         }
     }
     tracker.links.max_curvature = rounded_up(tracker.links.max_curvature);
-    for (Layer& layer : tracker.layers) {
-        layer.max_angle = rounded_up(layer.max_angle);
-        layer.max_d0 = rounded_up(layer.max_d0);
+    // Two pairs may join in a layer in which no helix has such a link. It gets the loosest cut of any layer.
+    for (const auto cut : {&Layer::max_angle, &Layer::max_d0}) {
+        const double loosest = std::ranges::max(tracker.layers, {}, cut).*cut;
+        for (Layer& layer : tracker.layers) layer.*cut = rounded_up(layer.*cut > 0 ? layer.*cut : loosest);
     }
 }
 
@@ -162,12 +163,22 @@ double quantile_over(const std::vector<Probe>& probes, double share, Value value
     return *place;
 }
 
+/// Gives the error of the curvature that a helix's first, middle and last hit measure.
+double curvature_error(const Probe& probe) {
+    const std::vector<ProbeHit>& hits = probe.hits;
+    const std::size_t middle = hits.size() / 2;
+    return 2 * stray_of_middle(probe, 0, middle, hits.size() - 1).transverse /
+           ((hits[middle].s - hits.front().s) * (hits.back().s - hits[middle].s));
+}
+
 void derive_selection(Tracker& tracker, const TrackSearch& search, const std::vector<Probe>& probes) {
     const double d0_error =
         quantile_over(probes, 0.9, [&](const Probe& probe) { return stray_at_beam(tracker, probe, 0, 1).transverse; });
-    const TrackCuts::Region region{.max_d0 = rounded_up(search.max_d0 + tolerance * d0_error),
-                                   .min_pt = rounded_down(0.8 * search.min_pt),
-                                   .max_z0 = tracker.doublets.max_z0};
+    const double inverse_pt_error = quantile_over(probes, 0.75, curvature_error) / std::abs(tracker.gev_per_radius);
+    const TrackCuts::Region region{
+        .max_d0 = rounded_up(search.max_d0 + tolerance * d0_error),
+        .min_pt = rounded_down(1 / (1 / search.min_pt + threshold_tolerance * inverse_pt_error)),
+        .max_z0 = tracker.doublets.max_z0};
     tracker.tracks = {.min_hits = search.min_hits,
                       .duplicates = TrackCuts::Duplicates::by_fit,
                       .max_chi2_ndf = {5},
