@@ -137,6 +137,34 @@ def test_a_users_text_stays_text():
     assert (page.count("img"), page.count("script"), page.text.count(attack)) == (0, 3, 3)
 
 
+def tracked(*words):
+    card = ROOT / "examples/tracks/simple.toml"
+    hemera("simulate", card, "--events", 4, simulation__pile_up=10)
+    return saved("tracks.json", "tracks", card, "events", *words)
+
+
+def test_tracks_with_their_scores_and_an_event():
+    result = tracked("--truth", "--counts", "counts.csv")
+    page, truth = Page("tracks.json"), result["truth"]
+    assert f"{truth['efficiency']:.2%}" in page.text and f"{truth['parameters']['d0']['pull_width']:.3f}" in page.text
+    bins = [part for part in truth["by_eta"] if part["particles"] >= 10]
+    (drawn,) = page.charts["Efficiency", "η"]
+    assert drawn["x"] == [part["low"] + 0.25 for part in bins]
+    assert drawn["y"] == pytest.approx([100 * part["efficiency"] for part in bins])
+    resolutions = [part["parameters"]["z0"]["resolution"] for part in truth["by_pt"] if part["found"] >= 10]
+    assert page.charts["Resolution of z0", "pT in GeV"][0]["y"] == resolutions
+    first = np.genfromtxt("counts.csv", delimiter=",", names=True, usecols=range(11))[0]
+    assert page.count("circle") == 2 * first["hits"]
+    assert sum(attributes.get("stroke-width") == "0.6" for _, attributes in page.tags) == 2 * first["tracks"]
+
+
+def test_tracks_without_truth_have_only_their_event():
+    result = tracked()
+    page = Page("tracks.json")
+    assert (page.count("svg"), page.count("circle"), page.charts) == (2, 0, {})
+    assert all(100 < end * np.hypot(1, slope) < 700 for *_, slope, _, end in result["report"]["event"]["tracks"])
+
+
 @pytest.mark.parametrize(
     "content, message",
     [
@@ -160,7 +188,8 @@ def test_a_browser_draws_every_plot(minuit):
     browser = shutil.which("chromium") or pytest.skip("there is no Chromium")
     hemera("generate", "p p > t t~", "--events", 500)
     fitted()
-    page = Page("events.lhe.gz", "fit.json")
+    tracked("--truth")
+    page = Page("events.lhe.gz", "fit.json", "tracks.json")
     flags = [
         "--headless",
         "--no-sandbox",

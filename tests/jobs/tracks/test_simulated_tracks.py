@@ -4,6 +4,7 @@ import csv
 import gzip
 import importlib.util
 import os
+import re
 import shutil
 import sys
 from collections import Counter, defaultdict
@@ -214,3 +215,46 @@ def test_pulls_with_acts_as_the_simulator():
     assert truth["found"] > 9000
     assert_good(truth)
     assert_unit_pulls(truth)
+
+
+def test_the_cut_on_kinks_removes_false_links_and_keeps_the_tracks():
+    simulated(simulation__pile_up=150)
+    cut, uncut = (hemera("tracks", SIMPLE, "events", "--truth", **more) for more in ({}, {"links__max_chi2": 1e15}))
+    assert cut["links"] < uncut["links"] / 2
+    assert cut["truth"]["found"] > 0.997 * uncut["truth"]["found"]
+
+
+DISKS = [{"z": z, "inner_radius": 20, "outer_radius": 150} for z in (300, 400, 500, 650, 800)]
+FAR_APART = [{"radius": radius, "half_length": 500} for radius in (23, 31, 39, 196, 245, 344, 393)]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"barrel": [], "disk": DISKS},
+        {"barrel": FAR_APART, "disk": [], "field": 0.5, "layers__radiation_lengths": 0.004},
+        {"search__beam_length": 0, "simulation__pile_up": 10},
+        {"search__min_pt": 0.15, "simulation__pile_up": 10},
+        {"layers__radiation_lengths": 0, "material__radiation_lengths_per_length": 0.0004},
+        {"simulation__hit_efficiency": 0.85},
+    ],
+    ids=["disks", "far apart", "point beam", "soft", "spread material", "inefficient"],
+)
+def test_cuts_are_derived_for_other_detectors(settings):
+    simulated(3, **settings)
+    truth = hemera("tracks", SIMPLE, "events", "--truth", **settings)["truth"]
+    assert truth["particles"] > 200
+    assert_good(truth, efficiency=0.97)
+
+
+def test_with_derived_cuts_cms_has_the_tracks_of_its_own_cuts():
+    folder = shared("reconstruction/cms-pixel")
+    own = (EXAMPLES / "cms.toml").read_text()
+    detector = re.sub(r"(?m)^(derive_cuts|max_|[1-3] =).*|max_angle = \S+ max_d0 = \S+", "", own.split("[pairs]")[0])
+    Path("derived.toml").write_text(detector + "[search]\nmin_pt = 0.9\nbeam_length = 3.5\n")
+    hemera("tracks", EXAMPLES / "cms.toml", folder / "event-a.raw", "-o", "own.csv", conditions=str(folder))
+    hemera("tracks", "derived.toml", folder / "event-a.raw", conditions=str(folder))
+    wanted = [set(row["hits"].split()) for row in rows_of("own.csv") if float(row["pt"]) > 0.9]
+    derived = [set(row["hits"].split()) for row in rows_of("tracks.csv")]
+    is_found = [any(len(hits & other) >= 3 for other in derived) for hits in wanted if len(hits) >= 4]
+    assert len(is_found) > 200 and np.mean(is_found) > 0.95 and len(derived) < 1.25 * len(is_found)
