@@ -20,12 +20,6 @@ inline Arrays<Range> ranges_between(const Array& first, const Array& end) {
     return {first.list, {first, end}};
 }
 
-/// For each query, the rows whose key equals it. The keys must be whole numbers in ascending order.
-inline Arrays<Range> rows_with_key(ListTracer& plan, const Array& keys, const Array& queries) {
-    const Array first = plan.search(keys, queries);
-    return ranges_between(first, plan.search(keys, plan.map(queries.list, [&](Real row) { return queries[row] + 1; })));
-}
-
 /// For each row of `owners`, the rows that name it in `owner`, which must be in ascending order.
 inline Arrays<Range> rows_of_each(ListTracer& plan, ListId owners, const Array& owner) {
     const Array first = plan.search(owner, row_numbers(plan, owners));

@@ -11,25 +11,42 @@ struct Bone {
     Real inner_module;
 };
 
-/// For each cell, the number of those that make it redundant.
-Array count_shorter_twins(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits,
-                          const Arrays<Cell>& cells) {
-    const lists::Sorted by_end = plan.sort(cells.field(&Cell::outer));
-    const Arrays<Bone> bones = plan.map(by_end.list, [&](Real row) {
-        const Hit inner = hits[cells[by_end.source[row]].inner];
-        const Position direction = inner.position - hits[by_end.keys[row]].position;
-        return Bone{direction, dot(direction, direction), inner.module};
+/// For each cell, the number of those that make it redundant. The cells of a hit are sorted by the cosine of their
+/// polar angle, which differs by no more than the angle between them. So each is compared with only a few.
+Array count_shorter_twins(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets,
+                          const Array& doublet_of_cell) {
+    const double widest_angle = std::acos(std::sqrt(std::min(tracker.links.fishbone_min_cos2, 1.0)));
+    const double bins_per_unit = 1 / (widest_angle + 1e-4);
+    const double bins_per_point = std::ceil(2 * bins_per_unit) + 3;
+    const auto direction_of = [&](Real doublet) {
+        return doublets.points[doublets.inner[doublet]].position - doublets.points[doublets.outer[doublet]].position;
+    };
+    const lists::Sorted sorted = plan.sort(plan.map(doublet_of_cell.list, [&](Real cell) {
+        const Position direction = direction_of(doublet_of_cell[cell]);
+        const Real cosine = clamp(direction.z / sqrt(dot(direction, direction)), -1, 1);
+        return doublets.outer[doublet_of_cell[cell]] * bins_per_point + floor((1 + cosine) * bins_per_unit) + 1;
+    }));
+    const Arrays<Bone> bones = plan.map(sorted.list, [&](Real row) {
+        const Real doublet = doublet_of_cell[sorted.source[row]];
+        const Position direction = direction_of(doublet);
+        return Bone{direction, dot(direction, direction), hits[doublets.points[doublets.inner[doublet]].hit].module};
     });
-    const lists::Pairs twins =
-        plan.expand(lists::rows_with_key(plan, by_end.keys, by_end.keys), [&](Real row, Real partner) {
-            const Bone own = bones[row];
-            const Bone other = bones[partner];
-            const Mask is_shorter = other.length2 < own.length2 || (equal(other.length2, own.length2) && partner < row);
-            return is_shorter && !equal(own.inner_module, other.inner_module) &&
-                   square(dot(own.direction, other.direction)) >=
-                       tracker.links.fishbone_min_cos2 * own.length2 * other.length2;
-        });
-    return plan.count({lists::taken(plan, by_end.source, twins.source), cells.list});
+    // Each pair is met once, from the cell that comes first.
+    const Array end = plan.search(sorted.keys, plan.map(sorted.list, [&](Real row) { return sorted.keys[row] + 2; }));
+    const Array next = plan.map(sorted.list, [](Real row) { return row + 1; });
+    const lists::Pairs twins = plan.expand(lists::ranges_between(next, end), [&](Real row, Real partner) {
+        const Bone own = bones[row];
+        const Bone other = bones[partner];
+        return !equal(own.inner_module, other.inner_module) &&
+               square(dot(own.direction, other.direction)) >=
+                   tracker.links.fishbone_min_cos2 * own.length2 * other.length2;
+    });
+    const Array longer = plan.map(twins.list, [&](Real pair) {
+        const Real row = twins.source[pair];
+        const Real partner = twins.partner[pair];
+        return sorted.source[select(bones[row].length2 > bones[partner].length2, row, partner)];
+    });
+    return plan.count({longer, doublet_of_cell.list});
 }
 
 }  // namespace
@@ -52,7 +69,7 @@ CellGraph cleaned_graph(ListTracer& plan, const Tracker& tracker, const Arrays<H
     const Arrays<Link> renumbered =
         plan.map(links.list, [&](Real link) { return Link{cell_of[links[link].first], cell_of[links[link].second]}; });
 
-    const Array twins = count_shorter_twins(plan, tracker, hits, cells);
+    const Array twins = count_shorter_twins(plan, tracker, hits, doublets, linked.source);
     const lists::Subset kept = plan.choose(links.list, [&](Real link) {
         return equal(twins[renumbered[link].first] + twins[renumbered[link].second], 0);
     });

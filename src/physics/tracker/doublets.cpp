@@ -101,8 +101,8 @@ class DoubletFinder {
             const Real layer_of_event = floor(sorted_.keys[row] / whole_turn);
             return SpacePoint{.hit = sorted_.source[row],
                               .layer = layer_of_event - layers() * floor((layer_of_event + 0.5) * (1 / layers())),
+                              .position = hit.position,
                               .r = sqrt(transverse_dot(hit.position, hit.position)),
-                              .z = hit.position.z,
                               .azimuth = sorted_.keys[row] - layer_of_event * whole_turn,
                               .size = select(hit.v.size > 0, hit.v.size, NAN)};
         });
@@ -131,8 +131,8 @@ class DoubletFinder {
         });
         return plan_.expand(kinds, [&](Real row, Real kind) {
             const SpacePoint point = points_[row];
-            return point.z >= of_pair(kind, &LayerPair::min_inner_z) &&
-                   point.z <= of_pair(kind, &LayerPair::max_inner_z) &&
+            return point.position.z >= of_pair(kind, &LayerPair::min_inner_z) &&
+                   point.position.z <= of_pair(kind, &LayerPair::max_inner_z) &&
                    !(point.size < of_pair(kind, &LayerPair::min_inner_size)) &&
                    (!is_beyond_seam(kind) || reaches_seam(point, of_pair(kind, max_azimuth_difference)));
         });
@@ -182,12 +182,13 @@ class DoubletFinder {
         const Real chord2 = std::pow(2 * cuts.min_radius * radians_per_unit, 2) -
                             radians_per_unit * radians_per_unit * inner.r * outer.r;
         const auto max_turn2 = [](const LayerPair& pair) { return std::pow(max_azimuth_difference(pair), 2); };
-        const Mask is_prompt =
-            abs(inner.z * outer.r - inner.r * outer.z) < cuts.max_z0 * dr && turn2 * chord2 <= square(dr);
+        const Mask is_prompt = abs(inner.position.z * outer.r - inner.r * outer.position.z) < cuts.max_z0 * dr &&
+                               turn2 * chord2 <= square(dr);
         const Mask is_in_window = turn2 <= of_pair(kind, max_turn2) && dr <= of_pair(kind, &LayerPair::max_dr);
         // The size that the slope predicts is rounded to a whole number.
         const auto max_misfit = [](const LayerPair& pair) { return pair.max_size_misfit + 0.5; };
-        const Real misfit = of_pair(kind, &LayerPair::size_per_slope) * abs(outer.z - inner.z) - inner.size * dr;
+        const Real misfit =
+            of_pair(kind, &LayerPair::size_per_slope) * abs(outer.position.z - inner.position.z) - inner.size * dr;
         const Mask sizes_differ = has_cut(&LayerPair::max_size_difference) &&
                                   abs(outer.size - inner.size) > of_pair(kind, &LayerPair::max_size_difference);
         const Mask size_misfits = has_cut(&LayerPair::max_size_misfit) && abs(misfit) > of_pair(kind, max_misfit) * dr;

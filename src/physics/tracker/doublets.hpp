@@ -10,8 +10,8 @@ struct SpacePoint {
     /// The hit's row in the list of hits.
     Real hit;
     Real layer;
+    Position position;
     Real r;
-    Real z;
     /// The azimuth is a whole number of 1/65536 of a turn, counted from -pi.
     Real azimuth;
     /// The cluster's size along v. It is NaN if no cut applies to it.

@@ -46,7 +46,7 @@ struct DoubletEnd {
 
 }  // namespace
 
-Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets) {
+Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Doublets& doublets) {
     const Arrays<SpacePoint>& points = doublets.points;
     const Arrays<Range> onward = lists::rows_of_each(plan, points.list, doublets.inner);
     const Constants tolerance2(tracker.layers,
@@ -54,8 +54,9 @@ Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<H
     const auto ends = plan.map(doublets.outer.list, [&](Real doublet) {
         const SpacePoint inner = points[doublets.inner[doublet]];
         const SpacePoint outer = points[doublets.outer[doublet]];
-        return DoubletEnd{
-            {outer.r - inner.r, outer.z - inner.z}, tolerance2[outer.layer], onward[doublets.outer[doublet]]};
+        return DoubletEnd{{outer.r - inner.r, outer.position.z - inner.position.z},
+                          tolerance2[outer.layer],
+                          onward[doublets.outer[doublet]]};
     });
     const Arrays<Range> ranges =
         lists::ranges_between(ends.field([](const DoubletEnd& end) { return end.onward.first; }),
@@ -64,7 +65,7 @@ Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<H
         return are_aligned(ends[first].step, ends[second].step, ends[first].tolerance2);
     });
 
-    const auto position = [&](Real point) { return hits[points[point].hit].position; };
+    const auto position = [&](Real point) { return points[point].position; };
     const Constants max_d0(tracker.layers, &Layer::max_d0);
     const lists::Subset prompt = plan.choose(aligned.list, [&](Real link) {
         const Real first = doublets.inner[aligned.source[link]];

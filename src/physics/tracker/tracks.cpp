@@ -26,9 +26,11 @@ Mask passes_cuts(const TrackCuts& cuts, const Track& track) {
            ((is_triplet && is_in(cuts.three_hits)) || (!is_triplet && is_in(cuts.more_hits)));
 }
 
+/// The keys that rank tracks have this many values for each event and number of hits.
+constexpr double grades = 1 << 28;
+
 /// |d0| is resolved to a few parts in 10^9 of the luminous region's length, and a chi^2 below 10 to about 10^-6.
 Real rank_key(const Tracker& tracker, const Track& track) {
-    constexpr double grades = 1 << 28;
     constexpr double lengths = Tracker::most_hits_on_track;
     const Real grade = tracker.tracks.duplicates == TrackCuts::Duplicates::by_fit
                            ? grades * track.fit.chi2 / (1 + track.fit.chi2)
@@ -44,12 +46,11 @@ Mask has_own_hits(Real rank, const Reals& hits, Real hit_count, const Array& bes
     return own >= max(hit_count - 1, 3);
 }
 
-/// For each row of `things`, the first row of `uses` that names it.
-Array first_user(ListTracer& plan, const Arrays<Reals>& uses, lists::ListId things) {
-    const Array users = lists::row_numbers(plan, uses.list);
+/// For each row of `things`, the best rank among the rows of `uses` that name it.
+Array best_user(ListTracer& plan, const Arrays<Reals>& uses, const Array& ranks, lists::ListId things) {
     std::vector<Arrays<Reals>> pieces;
     pieces.reserve(uses.arrays.size());
-    for (const Array& used : uses.arrays) pieces.push_back({uses.list, {used, users}, Reals(2)});
+    for (const Array& used : uses.arrays) pieces.push_back({uses.list, {used, ranks}, Reals(2)});
     const Arrays<Reals> joined = plan.join(pieces);
     return plan.least({joined.arrays[0], things}, joined.arrays[1]);
 }
@@ -104,25 +105,28 @@ Arrays<Track> select_tracks(ListTracer& plan, const Tracker& tracker, const Arra
         plan.choose(fitted.list, [&](Real row) { return passes_cuts(tracker.tracks, fitted[row]); });
     const lists::Sorted ranked =
         plan.sort(plan.map(good.list, [&](Real row) { return rank_key(tracker, fitted[good.source[row]]); }));
-    const Array row_of_rank = lists::taken(plan, good.source, ranked.source);
-    const auto hits_of = plan.map(ranked.list, [&](Real rank) { return fitted[row_of_rank[rank]].hits; });
-    const auto cells_of = plan.map(ranked.list, [&](Real rank) { return fitted[row_of_rank[rank]].cells; });
-    const Array hit_counts = lists::taken(plan, fitted.field(&Track::hit_count), row_of_rank);
-    const Array best_on_hit = first_user(plan, hits_of, hits.list);
-    const Array best_on_cell = first_user(plan, cells_of, graph.cells.list);
+    // The tracks stay in their order, in which neighbours have neighbouring hits.
+    const Array ranks = plan.least({ranked.source, good.list}, lists::row_numbers(plan, ranked.list));
+    const auto hits_of = plan.map(good.list, [&](Real row) { return fitted[good.source[row]].hits; });
+    const auto cells_of = plan.map(good.list, [&](Real row) { return fitted[good.source[row]].cells; });
+    const Array best_on_hit = best_user(plan, hits_of, ranks, hits.list);
+    const Array best_on_cell = best_user(plan, cells_of, ranks, graph.cells.list);
 
-    const lists::Subset winners = plan.choose(ranked.list, [&](Real rank) {
+    const lists::Subset winners = plan.choose(good.list, [&](Real row) {
+        const Real rank = ranks[row];
+        const Real hit_count = fitted[good.source[row]].hit_count;
         if (tracker.tracks.duplicates == TrackCuts::Duplicates::by_fit)
-            return has_own_hits(rank, hits_of[rank], hit_counts[rank], best_on_hit);
+            return has_own_hits(rank, hits_of[row], hit_count, best_on_hit);
         Real best_on_hits = rank;
         Real best_on_cells = rank;
-        for (const Real hit : hits_of[rank]) best_on_hits = min(best_on_hits, best_on_hit[hit]);
-        for (const Real cell : cells_of[rank]) best_on_cells = min(best_on_cells, best_on_cell[cell]);
-        const Mask may_share_hits = hit_counts[rank] > 3 && equal(hit_counts[best_on_hits], hit_counts[rank]);
+        for (const Real hit : hits_of[row]) best_on_hits = min(best_on_hits, best_on_hit[hit]);
+        for (const Real cell : cells_of[row]) best_on_cells = min(best_on_cells, best_on_cell[cell]);
+        const auto length_class = [&](Real of_rank) { return floor(ranked.keys[of_rank] / grades); };
+        const Mask may_share_hits = hit_count > 3 && equal(length_class(best_on_hits), length_class(rank));
         return equal(best_on_cells, rank) && (equal(best_on_hits, rank) || may_share_hits);
     });
     const lists::Sorted ordered = plan.sort(lists::taken(plan, hits_of.arrays[0], winners.source));
-    return plan.map(ordered.list, [&](Real row) { return fitted[row_of_rank[winners.source[ordered.source[row]]]]; });
+    return plan.map(ordered.list, [&](Real row) { return fitted[good.source[winners.source[ordered.source[row]]]]; });
 }
 
 }  // namespace hemera::tracker
