@@ -15,26 +15,8 @@ using jit::Node;
 using jit::Op;
 using jit::Ref;
 
-/// No chain of a phase takes many more cycles than this.
-constexpr int cycles_of_phase = 50;
 /// A table with more entries than this fills a second cache.
 constexpr std::size_t most_entries_cached = 1 << 16;
-
-/// These are typical of x86 cores, with the second cache behind a gather.
-int latency_of(Op op) {
-    switch (op) {
-        case Op::gather: return 30;
-        case Op::divide:
-        case Op::sqrt: return 18;
-        case Op::add:
-        case Op::multiply:
-        case Op::multiply_add:
-        case Op::floor:
-        case Op::to_integer:
-        case Op::to_real: return 4;
-        default: return arity(op) == 0 ? 0 : 1;
-    }
-}
 
 class PhaseCutter {
   public:
@@ -73,41 +55,28 @@ class PhaseCutter {
         return node.op == Op::gather && tables_[node.b]->size() > most_entries_cached && !is_free_[index_of(node.a)];
     }
 
-    /// Puts each node into the first phase in which its chain is short enough.
+    /// Puts each node into the first phase that has its inputs. A distant gather comes one later.
     void place_early() {
-        std::vector<int> cycles(nodes_.size());
         for (std::size_t i = 0; i < nodes_.size(); ++i) {
             const Op op = nodes_[i].op;
             is_free_[i] = arity(op) == 0 || op == Op::to_integer || op == Op::stream || op == Op::broadcast;
-            std::pair<std::size_t, int> start{0, 0};
             for_each_input(i, [&](std::size_t input) {
                 is_free_[i] = is_free_[i] && is_free_[input];
-                start = std::max(start, {phase_[input], cycles[input]});
+                phase_[i] = std::max(phase_[i], phase_[input]);
             });
-            if (is_free_[i]) continue;
-            const bool is_late = is_distant(i) || (op != Op::store && start.second + latency_of(op) > cycles_of_phase);
-            phase_[i] = start.first + (is_late ? 1 : 0);
-            cycles[i] = (is_late ? 0 : start.second) + latency_of(op);
+            if (is_distant(i)) ++phase_[i];
         }
     }
 
-    /// A quick node with at most one input to pass on moves to its first user. Several often share that input. So
-    /// does a gather for which no other waits.
+    /// A node with at most one input to pass on moves to its first user, since several often share that input.
     void delay_unary_nodes() {
         std::vector<std::size_t> first_use(nodes_.size(), std::numeric_limits<std::size_t>::max());
-        std::vector<bool> leads_to_gather(nodes_.size());
-        std::vector<bool> is_prefetched(nodes_.size());
         for (std::size_t i = nodes_.size(); i-- > 0;) {
             int passed_inputs = 0;
             for_each_input(i, [&](std::size_t input) { passed_inputs += is_free_[input] ? 0 : 1; });
-            const bool is_quick = latency_of(nodes_[i].op) <= latency_of(Op::add) && nodes_[i].op != Op::store;
-            const bool is_gather = nodes_[i].op == Op::gather;
-            if (is_gather ? !leads_to_gather[i] : is_quick && passed_inputs <= 1 && !is_prefetched[i])
-                phase_[i] = first_use[i];
+            if (passed_inputs <= 1 && nodes_[i].op != Op::store) phase_[i] = first_use[i];
             for_each_input(i, [&](std::size_t input) {
-                leads_to_gather[input] = leads_to_gather[input] || leads_to_gather[i] || is_gather;
-                is_prefetched[input] = is_prefetched[input] || is_distant(i);
-                first_use[input] = std::min(first_use[input], phase_[i]);
+                first_use[input] = std::min(first_use[input], phase_[i] - (is_distant(i) ? 1 : 0));
                 last_use_[input] = std::max(last_use_[input], phase_[i]);
             });
         }

@@ -1,7 +1,7 @@
 // Cuts a kernel of one call into *phases*, each of which a core runs on a block of rows before the next (loop fission).
 //
-// A core looks only a few hundred instructions ahead. In a long chain of dependent gathers or divisions it would wait
-// for each in turn, whereas it overlaps many rows of a short phase.
+// A gather from a large table waits for memory, and a core looks too few instructions ahead to start many at once. So
+// one phase computes the indices of a whole block, all of which are prefetched, and the next phase gathers.
 #pragma once
 
 #include <cstddef>

@@ -15,8 +15,8 @@ using jit::Node;
 using jit::Op;
 using jit::Ref;
 
-/// Two vectors of a longer routine would lose more by spills than they gain.
-constexpr std::size_t most_nodes_doubled = 400;
+/// More gathers than this overlap well enough, and those of a second vector would only be spilled.
+constexpr std::ptrdiff_t most_gathers_doubled = 12;
 
 bool needs_convention(const Node& node) {
     constexpr std::array operations{Op::exp, Op::log,   Op::sin,  Op::cos,  Op::tan,   Op::atan,
@@ -29,7 +29,7 @@ class ListRewriter {
     ListRewriter(const std::vector<Node>& nodes, jit::KernelUse use, std::size_t tables, std::size_t lanes)
         : nodes_(nodes), tables_(tables), lanes_(lanes), registers_(nodes_.size()) {
         result_.use = use;
-        const bool is_doubled = is_test() || nodes.size() <= most_nodes_doubled;
+        const bool is_doubled = is_test() || std::ranges::count(nodes, Op::gather, &Node::op) <= most_gathers_doubled;
         result_.points = is_doubled ? lists::group_size : lanes;
         moved_.resize(result_.points / lanes);
     }

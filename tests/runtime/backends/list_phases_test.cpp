@@ -1,4 +1,4 @@
-// A core cuts long kernels into phases, and prefetches from large tables. None of that may change a result.
+// A core cuts a kernel into phases, so that it can prefetch from large tables. That must not change a result.
 
 #include "list_plans.hpp"
 
