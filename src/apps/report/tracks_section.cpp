@@ -1,4 +1,5 @@
 // The report's section on reconstructed tracks: their counts, their scores against the truth, and an event.
+#include <algorithm>
 #include <cmath>
 
 #include "apps/report/event_display.hpp"
@@ -34,7 +35,7 @@ struct Binning {
     }
 };
 
-/// The error is half the length of Wilson's interval at one standard deviation, which is not zero at 0 or 100%.
+/// The errors are binomial.
 Figure::Curve rate_curve(const Binning& binning, const char* part, const char* whole) {
     Figure::Curve curve{.name = part, .style = Figure::Style::points};
     for (const Json& bin : binning.bins) {
@@ -43,17 +44,17 @@ Figure::Curve rate_curve(const Binning& binning, const char* part, const char* w
         const double rate = bin.at(part).get<double>() / count;
         curve.x.push_back(binning.centre(bin));
         curve.y.push_back(100 * rate);
-        curve.errors.push_back(100 * std::sqrt(count * rate * (1 - rate) + 0.25) / (count + 1));
+        curve.errors.push_back(100 * std::sqrt(rate * (1 - rate) / count));
     }
     return curve;
 }
 
-/// The errors are those of a Gaussian's width.
+/// The errors are those of a Gaussian's width. Where most particles are lost, the few that are found would mislead.
 Figure::Curve width_curve(const Binning& binning, const std::string& parameter, const char* width) {
     Figure::Curve curve{.name = parameter, .style = Figure::Style::points};
     for (const Json& bin : binning.bins) {
         const double count = bin.at("found").get<double>();
-        if (count < fewest_in_bin) continue;
+        if (count < std::max(fewest_in_bin, bin.at("particles").get<double>() / 2)) continue;
         curve.x.push_back(binning.centre(bin));
         curve.y.push_back(number_or_nan(bin.at("parameters").at(parameter).at(width)));
         curve.errors.push_back(curve.y.back() / std::sqrt(2 * count));
@@ -116,7 +117,7 @@ void add_resolutions(Page& page, const Json& truth, const std::array<Binning, 2>
 void add_event(Page& page, const Json& event, const std::string& length_unit) {
     const std::size_t hits = event.at("track_hits").size() + event.at("other_hits").size();
     page.heading(fmt::format("Event {}", event.at("number").get<std::uint64_t>()),
-                 fmt::format("Of its {} tracks, the {} of the greatest pT are drawn, red if they turn clockwise. ",
+                 fmt::format("Of its {} tracks, the {} of the greatest pT are drawn, orange if they turn clockwise. ",
                              event.at("all_tracks").get<std::uint64_t>(), event.at("tracks").size()) +
                      (hits > 0 ? fmt::format("So are {} of its {} hits, black if they are on those tracks.", hits,
                                              event.at("all_hits").get<std::uint64_t>())

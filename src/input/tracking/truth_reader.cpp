@@ -51,8 +51,10 @@ class TruthReader {
         const NumberTable links = read_companion(path_, is_acts ? simhit_map : "truth", "");
         read_particles();
         is_acts ? follow_simulated_hits(links) : follow_truth(links);
-        if (!hit_ids_.empty() && listed_hits_ == 0)
-            throw InputError("{}: none of the event's hits is listed. Is it of another event?", links.path().string());
+        if (const auto missing = std::ranges::find(is_listed_, false); missing != is_listed_.end()) {
+            throw InputError("{}: hit {} is not listed. List every hit of the event, with the particle 0 for noise.",
+                             links.path().string(), hit_ids_[static_cast<std::size_t>(missing - is_listed_.begin())]);
+        }
         return std::move(truth_);
     }
 
@@ -98,8 +100,9 @@ class TruthReader {
     void assign(std::uint64_t hit_id, const ParticleName& name) {
         const auto found = std::ranges::lower_bound(hit_ids_, hit_id);
         if (found == hit_ids_.end() || *found != hit_id) return;
-        ++listed_hits_;
-        tracker::TrueHit& hit = truth_.hits[static_cast<std::size_t>(found - hit_ids_.begin())];
+        const auto row = static_cast<std::size_t>(found - hit_ids_.begin());
+        is_listed_[row] = true;
+        tracker::TrueHit& hit = truth_.hits[row];
         if (name == ParticleName{} || hit.particle != tracker::TrueHit::noise) return;
         const auto [place, is_new] = places_.emplace(name, truth_.particles.size());
         if (is_new) truth_.particles.emplace_back();
@@ -110,7 +113,7 @@ class TruthReader {
     std::span<const std::uint64_t> hit_ids_;
     tracker::EventTruth truth_;
     std::map<ParticleName, std::size_t> places_;
-    std::size_t listed_hits_ = 0;
+    std::vector<bool> is_listed_ = std::vector<bool>(hit_ids_.size());
 };
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 namespace hemera {
 
-/// `hit_ids` names the event's hits in ascending order. A hit that the truth does not list is noise. A particle that
+/// `hit_ids` names the event's hits in ascending order. The truth must list each. A particle that
 /// has hits but is not listed gets no charge and no momentum. The hits' layers are left at 0.
 tracker::EventTruth read_truth(const std::filesystem::path& hits, std::span<const std::uint64_t> hit_ids);
 

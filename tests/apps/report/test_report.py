@@ -151,7 +151,8 @@ def test_tracks_with_their_scores_and_an_event():
     (drawn,) = page.charts["Efficiency", "η"]
     assert drawn["x"] == [part["low"] + 0.25 for part in bins]
     assert drawn["y"] == pytest.approx([100 * part["efficiency"] for part in bins])
-    resolutions = [part["parameters"]["z0"]["resolution"] for part in truth["by_pt"] if part["found"] >= 10]
+    bins = [part for part in truth["by_pt"] if part["found"] >= max(10, part["particles"] / 2)]
+    resolutions = [part["parameters"]["z0"]["resolution"] for part in bins]
     assert page.charts["Resolution of z0", "pT in GeV"][0]["y"] == resolutions
     first = np.genfromtxt("counts.csv", delimiter=",", names=True, usecols=range(11))[0]
     assert page.count("circle") == 2 * first["hits"]

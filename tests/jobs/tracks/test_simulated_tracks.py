@@ -189,6 +189,8 @@ def test_an_event_without_truth_is_not_scored_and_a_run_without_any_is_refused()
     assert done.returncode == 0 and '"truth":{"events":2' in done.stdout
     assert "event000000001-truth.csv:2" in done.stderr
     Path("tracks.csv").unlink()
+    Path("events/event000000001-truth.csv").write_text("hit_id,particle_id\n1,0\n")
+    assert_refused(run("tracks", SIMPLE, "events/event000000001-hits.csv", "--truth"), "hit 2 is not listed")
     for path in Path("events").glob("*-particles.csv"):
         path.unlink()
     assert_refused(run("tracks", SIMPLE, "events", "--truth"), "-particles.csv", "--truth")
