@@ -50,7 +50,15 @@ class TruthReader {
         const bool is_acts = path_.filename().string().find("-measurements.csv") != std::string::npos;
         const NumberTable links = read_companion(path_, is_acts ? simhit_map : "truth", "");
         read_particles();
+        const std::int64_t listed = std::ssize(truth_.particles);
         is_acts ? follow_simulated_hits(links) : follow_truth(links);
+        const auto has_listed_particle = [&](const tracker::TrueHit& hit) {
+            return hit.particle >= 0 && hit.particle < listed;
+        };
+        if (std::ssize(truth_.particles) > listed && std::ranges::none_of(truth_.hits, has_listed_particle)) {
+            throw InputError("{}: the file of particles lists none of these. Is it complete, and of this event?",
+                             links.path().string());
+        }
         if (const auto missing = std::ranges::find(is_listed_, false); missing != is_listed_.end()) {
             throw InputError("{}: hit {} is not listed. List every hit of the event, with the particle 0 for noise.",
                              links.path().string(), hit_ids_[static_cast<std::size_t>(missing - is_listed_.begin())]);

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/support/files.hpp"
+#include "core/support/temporaries.hpp"
 #include "core/support/thread_team.hpp"
 #include "input/tracking/study_sections.hpp"
 #include "io/tables/table.hpp"
@@ -51,13 +52,14 @@ fs::path checked_event_folder(const fs::path& given) {
     std::error_code error;
     fs::path folder = fs::weakly_canonical(fs::absolute(given, error), error);
     if (!folder.has_filename()) folder = folder.parent_path();
+    if (fs::is_directory(folder, error)) remove_leftovers(folder / "");
     if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
         throw InputError("'{}' is there already, and is not an empty folder. Remove it, or name another.",
                          given.string());
     if (!fs::is_directory(folder.parent_path(), error))
         throw InputError("cannot create '{}', since the folder above it is missing. Create that first.",
                          given.string());
-    if (!fs::exists(folder, error)) require_writable(folder);
+    require_writable(fs::exists(folder, error) ? folder / "hits.csv" : folder);
     return folder;
 }
 
@@ -67,7 +69,10 @@ SimulationTotals simulate_events(const TrackerCard& card, const SimulationReques
     constexpr std::size_t events_between_reports = 256;
     const tracker::Simulation simulation(card.tracker, simulation_settings_of(card));
     const fs::path folder = checked_event_folder(request.folder);
-    const ScratchFolder scratch(folder.parent_path());
+    // A folder that is there already may be a mount point or someone's working folder, so it is filled and not
+    // replaced.
+    const bool is_new = !fs::exists(folder);
+    const ScratchFolder scratch(is_new ? folder.parent_path() : folder);
     const fs::path unfinished = scratch.path() / "events";
     fs::create_directory(unfinished);
     const ThreadTeam team(request.threads);
@@ -82,7 +87,12 @@ SimulationTotals simulate_events(const TrackerCard& card, const SimulationReques
             hits += event.hits.size();
         });
     }
-    fs::rename(unfinished, folder);
+    if (is_new) {
+        fs::rename(unfinished, folder);
+    } else {
+        for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(unfinished), {}))
+            fs::rename(file, folder / file.filename());
+    }
     return {.particles = particles, .hits = hits};
 }
 

@@ -7,7 +7,7 @@
 namespace hemera {
 
 struct SimulationRequest {
-    /// The folder must be new or empty. It appears whole or not at all.
+    /// The folder must be new or empty. The files appear only when all are complete.
     std::filesystem::path folder;
     std::size_t events = 1;
     std::uint64_t seed = 1;

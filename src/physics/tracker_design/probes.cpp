@@ -82,7 +82,7 @@ std::vector<Probe> send_probes(const Tracker& tracker, const TrackSearch& search
     std::vector<Probe> probes;
     for (std::size_t i = 0; i < probe_count; ++i) {
         const auto centred = [&](double prime) { return 2 * evenly_spread(i, prime) - 1; };
-        const double pt = search.min_pt * (evenly_spread(i, 7) < 0.75 ? 1 : 4);
+        const double pt = search.min_pt / std::min(1.0, 4 * evenly_spread(i, 7));
         const HostHelix helix{.phi = std::numbers::pi * centred(2),
                               .d0 = std::copysign(search.max_d0, centred(11)),
                               .curvature = std::copysign(tracker.gev_per_radius / pt, centred(13)),

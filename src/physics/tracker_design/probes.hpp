@@ -32,8 +32,8 @@ struct Probe {
     double scattering_per_arc = 0;
 };
 
-/// Returns the helices that cross at least `min_hits` layers. They have the least pT or four times as much, and fill
-/// the search's range of d0 and z0.
+/// Returns the helices that cross at least `min_hits` layers. Most have the least pT, and the others fill all smaller
+/// curvatures.
 std::vector<Probe> send_probes(const Tracker& tracker, const TrackSearch& search);
 
 /// The errors of a hit's distance from the path that other hits define, in the two planes of a ProbeHit.

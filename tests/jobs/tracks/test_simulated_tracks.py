@@ -131,6 +131,11 @@ def test_events_depend_on_the_seed_alone():
     assert not set(files("c", 3, "--seed", 2)) & set(first)
 
 
+def test_an_empty_folder_is_filled_in_place():
+    hemera("simulate", SIMPLE, "--events", 1, "-o", ".", simulation__pile_up=1)
+    assert sorted(os.listdir()) == [f"event000000000-{kind}.csv" for kind in ("hits", "particles", "truth")]
+
+
 def test_a_simulation_replaces_nothing_and_refuses_bad_cards():
     Path("events").mkdir()
     Path("events/mine").write_text("kept")
@@ -191,6 +196,8 @@ def test_an_event_without_truth_is_not_scored_and_a_run_without_any_is_refused()
     Path("tracks.csv").unlink()
     Path("events/event000000001-truth.csv").write_text("hit_id,particle_id\n1,0\n")
     assert_refused(run("tracks", SIMPLE, "events/event000000001-hits.csv", "--truth"), "hit 2 is not listed")
+    Path("events/event000000002-particles.csv").write_text("particle_id,vx,vy,vz,px,py,pz,q\n")
+    assert_refused(run("tracks", SIMPLE, "events/event000000002-hits.csv", "--truth"), "particles lists none")
     for path in Path("events").glob("*-particles.csv"):
         path.unlink()
     assert_refused(run("tracks", SIMPLE, "events", "--truth"), "-particles.csv", "--truth")

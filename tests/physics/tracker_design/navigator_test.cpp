@@ -79,7 +79,8 @@ TEST(DerivedCuts, PairLayersOutwardsWithWindowsThatHoldTheLeastPt) {
     derive_cuts(tracker, {.min_pt = 0.5, .beam_length = 10, .max_d0 = 0, .min_hits = 3});
     std::set<std::pair<std::size_t, std::size_t>> pairs;
     for (const LayerPair& pair : tracker.pairs) pairs.emplace(pair.inner, pair.outer);
-    const decltype(pairs) expected{{0, 1}, {0, 2}, {0, 3}, {0, 4}, {1, 2}, {1, 3}, {1, 4}, {3, 4}};
+    // No line from within 40 of the origin crosses both layer 1 and the far disk, or both layer 2 and a disk.
+    const decltype(pairs) expected{{0, 1}, {0, 2}, {0, 3}, {0, 4}, {1, 2}, {1, 3}, {3, 4}};
     EXPECT_EQ(pairs, expected);
     // A circle of radius R from the beam has the azimuth asin(r / 2R) at the radius r.
     const double turn = std::asin(60 / 1000.0) - std::asin(30 / 1000.0);
