@@ -16,7 +16,7 @@ endfunction()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/(backends|library|sanitized)/[^/]*$")
 hemera_test_program(unit ${sources})
-target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_fit hemera_generate hemera_runs ZLIB::ZLIB)
+target_link_libraries(unit_tests PRIVATE hemera_evaluate hemera_fit hemera_generate hemera_runs hemera_tracker_design ZLIB::ZLIB)
 
 hemera_test_program(library apps/library/library_test.cpp apps/library/reconstruction_test.cpp)
 target_link_libraries(library_tests PRIVATE Hemera::Hemera TBB::tbb)

@@ -46,7 +46,7 @@ struct DoubletEnd {
 
 }  // namespace
 
-Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Doublets& doublets) {
+Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets) {
     const Arrays<SpacePoint>& points = doublets.points;
     const Arrays<Range> onward = lists::rows_of_each(plan, points.list, doublets.inner);
     const Constants tolerance2(tracker.layers,

@@ -13,6 +13,6 @@ struct Link {
 };
 
 /// The links are in the order of their first doublets, and then of their second.
-Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Doublets& doublets);
+Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<Hit>& hits, const Doublets& doublets);
 
 }  // namespace hemera::tracker

@@ -113,7 +113,7 @@ class ChainTracer {
             });
         }
         plan_.stage("links");
-        const Arrays<Link> links = find_links(plan_, tracker_, doublets);
+        const Arrays<Link> links = find_links(plan_, tracker_, hits_, doublets);
         count("links", lists::rows_of_ranges(plan_, doublets_of_event, links.field(&Link::first)));
         if (options_.keeps_stages) {
             output(
