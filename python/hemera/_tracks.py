@@ -52,6 +52,12 @@ def has_columns(data: Any) -> bool:
     return hasattr(data, "keys") or getattr(getattr(data, "dtype", None), "names", None) is not None
 
 
+def is_list_of_events(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.ndim > 1 or (data.ndim == 1 and data.dtype.kind in "OU")
+    return isinstance(data, Iterable)
+
+
 def table_sources(name: str, data: Any) -> Iterator[Source]:
     """Yields a table as a whole, or event by event if it has lists of identifiers that a double would round."""
     columns = source_of(name, data, with_labels=True)[1] or []
@@ -73,7 +79,7 @@ def sources_of(name: str, data: Any, is_item: bool = False) -> Iterator[Source]:
         yield Source(name, raw=raw, is_one_event=is_item)
     elif has_columns(data):
         yield from table_sources(name, data)
-    elif not is_item and isinstance(data, Iterable) and getattr(data, "ndim", 1) > 0:
+    elif not is_item and is_list_of_events(data):
         for index, item in enumerate(data):
             yield from sources_of(f"{name}[{index}]", item, is_item=True)
     else:
