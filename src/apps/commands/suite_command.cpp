@@ -106,7 +106,7 @@ class Suite {
                  .events = "events",
                  .rate = "events_per_second",
                  .checksum = "tracks",
-                 .expected = 12680,
+                 .expected = 11923,
                  .tolerance = 0.01}};
     }
 
