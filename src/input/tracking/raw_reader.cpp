@@ -96,6 +96,8 @@ RawReader::Extent RawReader::extent_from(std::uint64_t start) {
         if (end - start > most_event_megabytes << 20)
             return {0, fmt::format("board {} makes the event longer than {} MB.", number, most_event_megabytes)};
         const std::size_t index = index_of_board(readout_, number);
+        if (number == 0 && length == 0 && index == readout_.boards.size())
+            return {0, "the event has zeros in place of a board."};
         if (is_seen[index]) return {0, fmt::format("the event has board {} twice.", number)};
         is_seen[index] = index < readout_.boards.size();
     }
@@ -137,6 +139,17 @@ bool RawReader::holds_another_event(std::uint64_t start, std::uint64_t end) {
     return false;
 }
 
+bool RawReader::starts_with_stray_zeros(std::uint64_t start) {
+    if (start < empty_events_end_) return false;
+    std::uint64_t end = start;
+    while (end - start < most_event_megabytes << 20 && reaches(end + word_bytes) && number_at(end) == 0)
+        end += word_bytes;
+    if (end - start > word_bytes && reaches(end + 1) && !looks_like_start(end) && !extent_from(end).fault.empty())
+        return true;
+    empty_events_end_ = end;
+    return false;
+}
+
 RawEvent RawReader::skip_damaged(std::string fault) {
     const std::uint64_t start = next_;
     while (reaches(next_ + 1) && (next_ == start || !looks_like_start(next_))) ++next_;
@@ -149,6 +162,7 @@ std::optional<RawEvent> RawReader::next() {
     if (!reaches(start + 1) && read_fault_.empty()) return std::nullopt;
     const auto [end, fault] = extent_from(start);
     if (!fault.empty()) return skip_damaged(fault);
+    if (starts_with_stray_zeros(start)) return skip_damaged("the event has zeros in place of its start.");
     if (holds_another_event(start, end)) return skip_damaged("the next event starts inside this one.");
     // If no sound event follows, the fault may be this one's: its count is too low, or its last board was cut short.
     if (!is_event_or_end(end) && !looks_like_start(end)) {

@@ -53,9 +53,11 @@ class RawReader {
     bool is_event_or_end(std::uint64_t start);
     bool looks_like_start(std::uint64_t start);
     bool looks_like_board(std::uint64_t start);
-    /// Moves on to the next start of an event.
     /// A wrong length may swallow later events, and still end where one of them does.
     bool holds_another_event(std::uint64_t start, std::uint64_t end);
+    /// A zero is an event without boards. A run of them that leads into the middle of an event is a wiped block.
+    bool starts_with_stray_zeros(std::uint64_t start);
+    /// Moves on to the next start of an event.
     RawEvent skip_damaged(std::string fault);
 
     /// Without a file, the bytes come from `memory_`.
@@ -67,6 +69,8 @@ class RawReader {
     std::uint64_t buffered_from_ = 0;
     std::uint64_t buffered_to_ = 0;
     std::uint64_t next_ = 0;
+    /// The zeros from `next_` up to here are known to be empty events.
+    std::uint64_t empty_events_end_ = 0;
     bool has_ended_ = false;
     /// Why the file ended early, until an event has been given that fault.
     std::string read_fault_;
