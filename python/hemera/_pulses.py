@@ -1,5 +1,7 @@
 """The command pulses as a Python function, which takes and gives arrays."""
 
+import importlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,19 @@ import numpy as np
 from hemera import _engine
 from hemera._arguments import Backend, Card, Precision, card_and_entries, hardware
 from hemera._listener import Listener, Progress
-from hemera._tables import Library, awkward_for, source_of
+from hemera._tables import Library, awkward_for, is_awkward, offsets_of, rows_of, source_of
+
+
+def without_events(waveforms: Any, ak: Any) -> tuple[Any, Callable[[Any], Any] | None]:
+    """Joins the waveforms of all events. If there were events, it also returns what splits a column into them again."""
+    if isinstance(waveforms, np.ndarray) and waveforms.ndim > 2:
+        shape = waveforms.shape[:-1]
+        return waveforms.reshape(-1, waveforms.shape[-1]), lambda column: column.reshape(shape)
+    if is_awkward(waveforms) and getattr(waveforms, "ndim", 0) == (2 if waveforms.fields else 3):
+        awkward = importlib.import_module("awkward")
+        offsets = offsets_of(awkward.to_numpy(awkward.fill_none(awkward.num(waveforms, axis=1), 0)))
+        return awkward.flatten(waveforms, axis=1), lambda column: rows_of(column, offsets, ak)
+    return waveforms, None
 
 
 def pulses(
@@ -28,7 +42,8 @@ def pulses(
     Args:
         card: The path of a card with the samples, the pulse and the noise, or its content as a dictionary.
         waveforms: A NumPy or Awkward array with one row of samples for each waveform, or the path of a file. With gains
-            or channels, give a dictionary or records with the fields ``samples``, ``gains`` and ``channel``.
+            or channels, give a dictionary or records with the fields ``samples``, ``gains`` and ``channel``. An
+            array may also have a list of waveforms or of such records for each event. The columns then have one too.
         library: "np" for a dictionary of NumPy arrays, or "ak" for an Awkward array. By default it is "ak" if the
             waveforms are an Awkward array.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is
@@ -60,6 +75,7 @@ def pulses(
     ak = awkward_for(library, waveforms)
     if waveforms is None:
         raise TypeError("waveforms must be a file or arrays, not None")
+    waveforms, split = without_events(waveforms, ak)
     given = (*card_and_entries(card, entries), *source_of("waveforms", waveforms))
     with Listener(progress) as listener:
         numbers, statuses = _engine.pulses(*given, hardware(backend, threads, precision), listener)
@@ -68,4 +84,6 @@ def pulses(
     for name in ("entry", "channel"):
         if name in numbers and not np.isnan(numbers[name]).any():
             columns[name] = numbers[name].astype(np.int64)
-    return ak.Array(columns) if ak else columns
+    if split:
+        columns = {name: split(column) for name, column in columns.items()}
+    return ak.zip(columns) if ak else columns

@@ -75,6 +75,8 @@ def sources_of(name: str, data: Any, is_item: bool = False) -> Iterator[Source]:
     """Yields the sources of the argument events, or of one item of its list."""
     if isinstance(data, str | os.PathLike):
         yield Source(text(name, data))
+    elif is_awkward(data) and type(data).__name__ == "Record":
+        yield from table_sources(name, {field: data[field] for field in data.fields})
     elif (raw := raw_bytes(data)) is not None:
         yield Source(name, raw=raw, is_one_event=is_item)
     elif has_columns(data):

@@ -33,6 +33,19 @@ def test_awkward_arrays_may_be_ragged():
     np.testing.assert_array_equal(ragged["amplitude"], [np.nan, found.amplitude[1]])
 
 
+def test_the_waveforms_of_each_event_give_a_list_of_fits():
+    flat = hemera.pulses(ECAL, WAVEFORMS[:6])["amplitude"]
+    np.testing.assert_array_equal(hemera.pulses(ECAL, WAVEFORMS[:6].reshape(2, 3, 10))["amplitude"], flat.reshape(2, 3))
+    ak = pytest.importorskip("awkward")
+    expected = [list(flat[:2]), [], list(flat[2:])]
+    for waveforms in (WAVEFORMS[:6], {"samples": WAVEFORMS[:6], "channel": np.arange(6)}):
+        events = ak.unflatten(ak.Array(waveforms), [2, 0, 4])
+        found = hemera.pulses(ECAL, events)
+        assert (found.amplitude.tolist(), found[2, 0].status) == (expected, "ok")
+        assert [list(fits) for fits in hemera.pulses(ECAL, events, library="np")["amplitude"]] == expected
+    assert found.channel.tolist() == [[0, 1], [], [2, 3, 4, 5]]
+
+
 def test_two_pulses_are_told_apart():
     card = {"samples": 4, "crossings": [-1, 0], "first_sample": 1, "noise": {"rms": 1}}
     found = hemera.pulses(card, [[10, 25, 11, 2]], pulse={"template": [1, 0.5, 0.1]}, out_of_time=True)

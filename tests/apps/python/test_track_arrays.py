@@ -99,6 +99,8 @@ def test_awkward_arrays_give_a_record_for_each_event():
     for events in (words, ak.Array(RAW)):
         assert plain(hemera.tracks(CARD, events, library="np")) == plain(flat)
     assert hemera.tracks(CARD, ak.Array(pixels[2])).vertices.z.tolist() == found.vertices.z[3:].tolist()
+    record = ak.Array({name: ak.Array(pixels)[name] for name in names})[2]
+    assert hemera.tracks(CARD, record).vertices.z.tolist() == found.vertices.z[3:].tolist()
 
 
 def test_an_event_that_fails_keeps_its_place():
