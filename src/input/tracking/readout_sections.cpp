@@ -148,6 +148,7 @@ void read_codes(const NumberTable& table, const tracker::Tracker& tracker, track
         table.column(table.has("half") ? "half" : "block", calibration.blocks == 1 ? std::optional(0.0) : std::nullopt);
     const NumberColumn gain = table.column("gain_code");
     const NumberColumn pedestal = table.column("pedestal_code");
+    if (table.size() == 0) throw InputError("{}: the table has no rows. Is it complete?", table.path().string());
     std::vector<bool> is_given(calibration.gain_codes.size());
     for (std::size_t row = 0; row < table.size(); ++row) {
         const std::size_t at =

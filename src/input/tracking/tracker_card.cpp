@@ -61,21 +61,32 @@ void read_detector(const Conditions& conditions, TrackerCard& card) {
         tracker.calibration = read_calibration(*section, conditions, tracker);
 }
 
+/// Cuts are derived from particles that cross the layers from the inside, so they must start well within the first.
+double greatest_d0_for(const tracker::Tracker& tracker) {
+    constexpr double share_of_radius = 0.75;
+    double greatest = 1e6;
+    for (const tracker::Module& module : tracker.modules) {
+        if (tracker.layers[module.layer].is_barrel)
+            greatest = std::min(greatest, share_of_radius * std::hypot(module.centre[0], module.centre[1]));
+    }
+    return greatest;
+}
+
 /// The default beam is about as long as the LHC's.
-tracker::TrackSearch search_of(const Entry& section, double unit) {
+tracker::TrackSearch search_of(const Entry& section, const TrackerCard& card) {
     using namespace card_keys;
-    tracker::TrackSearch search{.beam_length = 0.055 / unit, .max_d0 = 1e-4 / unit};
+    tracker::TrackSearch search{.beam_length = 0.055 / card.unit, .max_d0 = 1e-4 / card.unit};
     section.read({{"min_pt", number(search.min_pt, 1e-3, 1e4)},
                   {"beam_length", number(search.beam_length, 0, 1e6)},
-                  {"max_d0", number(search.max_d0, 0, 1e6)},
+                  {"max_d0", number(search.max_d0, 0, greatest_d0_for(card.tracker))},
                   {"min_hits", whole(search.min_hits, 3, tracker::Tracker::most_hits_on_track)}});
     return search;
 }
 
 /// Deriving needs the card's material, and replaces its cuts. So the sections are applied before and after.
 void read_cuts(TrackerCard& card) {
-    card.search = search_of(card_keys::section(card.entries, "search"), card.unit);
     apply_cut_sections(card.entries, card.tracker);
+    card.search = search_of(card_keys::section(card.entries, "search"), card);
     const Entry* derives = card.entries.find("derive_cuts");
     if (derives == nullptr || derives->flag()) {
         at_place(card.files.front().string(), [&] { derive_cuts(card.tracker, card.search); });

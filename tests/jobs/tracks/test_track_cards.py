@@ -38,6 +38,7 @@ def detector(own_folder):
         ("pairs.0-1.max_dphi=2", "to 1.57"),
         ("pairs.3-0.max_dr=5", "needs the key 'max_dphi'"),
         ("pairs.3-0.max_dphi=0.1", "form a cycle"),
+        ("search.max_d0=40", "from 0 to 22.5"),
         ("tracks.min_hits=5", "has 4 layers"),
     ],
 )
@@ -84,6 +85,11 @@ def test_calibration_codes_set_a_column_s_charge_or_mark_it_as_dead():
     result = hemera("tracks", "toy.toml", "event.raw", "--hits", "hits.csv", **settings)
     assert (result["bad_words"], result["hits"]) == (1, 47)
     assert sorted(toy.column(toy.read_table("hits.csv"), "charge")) == [3700] * 46 + [(40 - 5) * 200]
+
+
+def test_a_calibration_without_rows_is_refused():
+    toy.write_table("calibration.csv", "module,column,gain_code,pedestal_code", [])
+    assert_refused(run("tracks", "toy.toml", "event.raw"), "calibration.csv", "no rows")
 
 
 def test_a_reversed_field_reverses_the_charges():
