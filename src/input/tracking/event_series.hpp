@@ -25,6 +25,8 @@ struct FoundEvent {
     EventStatus status = EventStatus::ok;
     /// Why the status is not `ok`, in whole sentences.
     std::string fault{};
+    /// The value of the table's column `event`. It does not go to the worker.
+    std::optional<std::uint64_t> number_in_table{};
 
     /// Sets the status and the fault for an error in reading the event.
     void fail(const InputError& error);

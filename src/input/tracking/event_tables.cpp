@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "input/tracking/cell_clusters.hpp"
 #include "physics/tracker_design/helix.hpp"
 
@@ -193,8 +195,9 @@ InputLevel level_of(const NumberTable& table, const TrackerCard& card) {
     if (!table.has("x") && !table.has("u") && !table.has("local0")) {
         throw InputError(
             "{}: this table holds neither pixels (module, row, column, and adc or charge) nor hits (module, "
-            "x, y and z). Of TrackML's files give the hits, and of ACTS's the measurements.",
-            file);
+            "x, y and z), but has the columns '{}'. Rename them. Of TrackML's files give the hits, and of ACTS's the "
+            "measurements.",
+            file, excerpt(fmt::to_string(fmt::join(table.unused_columns(), ", "))));
     }
     if (!table.has("module") && (table.has("geometry_id") ? card.names.by_geometry_id.empty()
                                                           : !table.has("volume_id") || card.names.by_numbers.empty())) {

@@ -50,6 +50,7 @@ class NumberTable {
     std::size_t size() const { return rows_; }
     const std::filesystem::path& path() const { return source_.path; }
     bool has(std::string_view name) const { return find(name) != nullptr; }
+    const std::vector<std::string>& unused_columns() const { return unused_; }
     /// It is an InputError if the table lacks the column and there is no default.
     NumberColumn column(std::string_view name, std::optional<double> otherwise = std::nullopt) const;
     /// A negative particle_id, which marks an unknown particle, is given as 0.

@@ -67,7 +67,8 @@ class TableEvents : public EventFile {
         if (const auto found = open_.find(number); found != open_.end()) return found->second;
         const std::string name =
             event_column_.empty() ? path_.string() : fmt::format("{}, {} {}", path_.string(), event_column_, number);
-        const FoundEvent event{.name = name, .path = path_.string(), .form = FoundEvent::Form::input};
+        FoundEvent event{.name = name, .path = path_.string(), .form = FoundEvent::Form::input};
+        if (!event_column_.empty() && !reader_.has_lists()) event.number_in_table = number;
         return open_.emplace(number, OpenEvent{event, reader_.empty_table(name)}).first->second;
     }
 

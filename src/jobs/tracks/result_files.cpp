@@ -72,8 +72,11 @@ class RootResultFile : public ResultFile {
 }  // namespace
 
 std::unique_ptr<TrackingOutput> make_result_file(ResultTable table, std::filesystem::path path) {
-    if (lower_case(path.extension().string()) == ".root")
-        return std::make_unique<RootResultFile>(table, std::move(path));
+    const std::string ending = lower_case(path.extension().string());
+    if (ending == ".npy")
+        throw InputError("{}: tables are written as CSV or ROOT. In Python, hemera.tracks() gives arrays.",
+                         path.string());
+    if (ending == ".root") return std::make_unique<RootResultFile>(table, std::move(path));
     return std::make_unique<CsvResultFile>(table, std::move(path));
 }
 

@@ -123,6 +123,7 @@ class TrackingJob {
         while (item.events.size() < request_.limits.batch_size.value_or(1) && bytes < most_bytes_per_item) {
             std::optional<FoundEvent> event = series_->next();
             if (!event) break;
+            warn_if_renumbered(*event, events_made_ + item.events.size());
             item.digest = crc32_of(event->content, crc32_of(event->name + event->fault, item.digest));
             bytes += event->content.size();
             item.events.push_back(*std::move(event));
@@ -134,6 +135,14 @@ class TrackingJob {
         packed.reserve(bytes + 256 * item.events.size());
         put(packed, item);
         return packed;
+    }
+
+    void warn_if_renumbered(const FoundEvent& event, std::uint64_t number) {
+        if (event.number_in_table.value_or(number) == number || std::exchange(has_renumbered_, true)) return;
+        reporter_.note(
+            fmt::format("Warning: the results count events from 0, so {} is their event {}. The table of {} gives "
+                        "each event's source.",
+                        event.name, number, request_.names.counts));
     }
 
     bool take(std::string_view result) {
@@ -200,6 +209,7 @@ class TrackingJob {
     std::optional<TrackingChain> chain_;
     std::optional<EventSeries> series_;
     std::uint64_t events_made_ = 0;
+    bool has_renumbered_ = false;
     std::deque<OpenItem> open_;
     TrackingTotals totals_;
 };

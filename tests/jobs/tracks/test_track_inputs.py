@@ -80,6 +80,17 @@ def test_words_and_pixels_in_any_order_give_the_same_bytes():
     assert tracks_of("folder")[1] == expected
 
 
+def test_a_warning_says_once_that_a_table_numbers_its_events_otherwise():
+    def warnings_for(*numbers):
+        rows = [(number, *pixel) for number, pixels in zip(numbers, PIXELS, strict=True) for pixel in pixels]
+        done = run("tracks", "toy.toml", write_table("in.csv", "event,module,row,column,adc", rows))
+        return [line for line in done.stderr.splitlines() if "Warning" in line]
+
+    assert warnings_for(0, 1, 2, 3) == []
+    (warning,) = warnings_for(0, 1, 3, 4)
+    assert "in.csv, event 3 is their event 2" in warning
+
+
 def test_hits_without_identifiers_may_come_in_any_order_and_can_be_read_back():
     hits = toy.hits_of(EVENTS[0])
     _, expected = tracks_of(write_table("in.csv", "module,x,y,z", hits), "--hits", "out.csv")
@@ -112,6 +123,9 @@ DAMAGES = {
     "too many boards": with_number(RAW[1], 0, 5),
     "too few boards": with_number(RAW[1], 0, 3),
     "board twice": with_number(RAW[1], 4, toy.FIRST_BOARD + 1),
+    "zeros across boards": RAW[1][:40] + bytes(160) + RAW[1][200:],
+    "zeros across the last board's start": RAW[1][:-80] + bytes(40) + RAW[1][-40:],
+    "zeros at the start": bytes(50) + RAW[1][50:],
 }
 
 
@@ -123,6 +137,12 @@ def test_a_damaged_raw_event_gets_a_status_and_the_rest_go_on(damaged):
     assert found.splitlines() == [line for line in expected.splitlines() if not line.startswith("1,")]
     (failure,) = result["failed_events"]
     assert (failure["event"], f"events.raw, byte {len(RAW[0])}" in failure["reason"]) == (1, True)
+
+
+def test_events_without_boards_keep_their_numbers():
+    result, text = tracks_of(raw_file(bytes(12), RAW[0], bytes(8), RAW[1][:31], RAW[2], bytes(8)))
+    assert (result["statuses"], result["failed_events"][0]["event"]) == ({"ok": 9, "damaged": 1}, 6)
+    assert [len(rows_of_event(text, i)) for i in (3, 7)] == [12, 12]
 
 
 def test_a_length_that_ends_on_a_later_event_swallows_none():
@@ -219,6 +239,10 @@ def test_tables_may_come_through_a_pipe_and_raw_files_have_any_name():
     assert succeeds(*command("tracks", "toy.toml", "/dev/stdin", "-o", "/dev/stdout"), input=text) == expected
 
 
+def test_text_is_not_written_under_the_name_of_an_array():
+    assert_refused(run("tracks", "toy.toml", raw_file(*RAW), "--hits", "hits.npy"), "hits.npy", "CSV or ROOT")
+
+
 @needs_root
 def test_root_tables_hold_the_same_numbers():
     raw_file(*RAW)
@@ -235,6 +259,7 @@ def test_root_tables_hold_the_same_numbers():
         ("empty.raw", b"", "there are no events"),
         ("text.raw", b"These are no raw words.\n", "no event could be reconstructed"),
         ("other.csv", b"a,b\n1,2\n", "neither pixels"),
+        ("other.csv", b"pix_module,pix_row\n1,2\n", "the columns 'pix_module, pix_row'"),
         ("pixels.csv", b"module,row,column\n1,2,3\n", "no column 'adc'"),
         ("pixels.csv", b"module,row,column,adc\n1,2,1.22,40\n", "column is 1.22"),
         ("hits.csv", b"hit_id,module,x,y,z\n-1,0,30,0,0\n", "hit_id is -1"),
