@@ -30,7 +30,7 @@ std::size_t place_in(std::vector<Value>& values, const Value& value) {
 
 }  // namespace
 
-void ListTracer::stage(std::string name) {
+void ListTracer::stage(const std::string& name) {
     stage_ = place_in(plan_.stages, name);
 }
 

@@ -107,7 +107,7 @@ struct TracedPlan {
 class ListTracer {
   public:
     /// Names the steps that follow.
-    void stage(std::string name);
+    void stage(const std::string& name);
     Input input(std::size_t arrays);
     /// All arrays must belong to the list of `part`, which must be in ascending order.
     void output(const Array& part, const std::vector<Array>& arrays);

@@ -15,7 +15,7 @@ using jit::Node;
 using jit::Op;
 using jit::Ref;
 
-/// A table with more entries than this fills a second cache.
+/// A table with more entries than this fills a level-2 cache.
 constexpr std::size_t most_entries_cached = 1 << 16;
 
 class PhaseCutter {

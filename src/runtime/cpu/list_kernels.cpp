@@ -12,7 +12,7 @@ namespace hemera::lists {
 
 namespace {
 
-/// A test takes this many groups at a time, whose lists then stay in the first cache.
+/// A test takes this many groups at a time, whose lists then stay in the level-1 cache.
 constexpr std::size_t groups_per_launch = 512;
 /// Ranges are converted to integers this many at a time.
 constexpr std::size_t ranges_at_once = 256;
@@ -49,13 +49,15 @@ class GroupLister {
         const double* const first = first_.data() + start;
         const double* const end = end_.data() + start;
         size_ = std::min(ranges_at_once, first_.size() - start);
-        std::int32_t total = 0;
+        // This only chooses between two ways to the same groups, so it may wrap around.
+        std::uint32_t total = 0;
         for_each_padded(size_, [&](std::size_t i) {
             const std::int32_t partners = std::max(static_cast<std::int32_t>(end[i] - first[i]), 0);
-            total += needed_[i] = (partners + 7) >> 3;
+            needed_[i] = (partners + 7) >> 3;
+            total += static_cast<std::uint32_t>(needed_[i]);
         });
         for_each_padded(size_, [&](std::size_t i) { starts_[i] = to_whole(first[i]) << 32 | (start + i); });
-        are_short_ = static_cast<std::size_t>(total) < 2 * size_;
+        are_short_ = total < 2 * size_;
         converted_ += size_;
         at_ = 0;
     }
@@ -95,8 +97,8 @@ class GroupLister {
     Values first_;
     Values end_;
     std::size_t converted_ = 0;
-    /// The converted ranges from `at_` up to `size_` are still to be listed: each one's next group, and how many
-    /// follow.
+    /// The converted ranges from `at_` up to `size_` are still to be listed. These hold the next PairGroup of each, and
+    /// the number of groups that it still needs.
     std::array<std::uint64_t, ranges_at_once> starts_{};
     std::array<std::int32_t, ranges_at_once> needed_{};
     std::size_t at_ = 0;

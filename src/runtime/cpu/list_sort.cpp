@@ -16,7 +16,7 @@ constexpr std::uint64_t row_bits = 0xffffffff;
 constexpr int place_bits = 7;
 /// A bucket is ranked if it has at most this many entries, whose keys and places fit into 31 bits.
 constexpr std::size_t most_ranked = 1 << place_bits;
-/// More buckets than this would outgrow the first cache.
+/// More buckets than this would outgrow the level-1 cache.
 constexpr int widest_digit = 11;
 
 /// Makes the entries, and returns the number of low bits in which the keys differ. That is 0 if they are in order.

@@ -212,8 +212,7 @@ void GpuDevice::compile(const std::map<std::string, std::vector<std::string>>& s
 const Module& GpuDevice::list_primitives() {
     const std::scoped_lock lock(compiling_list_primitives_);
     if (!list_primitives_) {
-        const jit::ListSources::File file =
-            list_primitives_source(properties());
+        const jit::ListSources::File file = list_primitives_source(properties());
         list_primitives_ = driver_->compile(file.text, file.names, {.is_exact = true});
     }
     return *list_primitives_;

@@ -25,7 +25,9 @@ ListPrimitives::ListPrimitives(const Module& module, std::size_t threads, ListSt
     : module_(module), threads_(threads), target_(std::move(target)) {}
 
 void ListPrimitives::launch(ListKernel kernel, std::size_t threads, const std::vector<Argument>& arguments) const {
-    if (threads > 0) stream().launch({module_, static_cast<std::size_t>(kernel), blocks_for(threads, threads_), threads_}, arguments);
+    if (threads > 0)
+        stream().launch({module_, static_cast<std::size_t>(kernel), blocks_for(threads, threads_), threads_},
+                        arguments);
 }
 
 std::size_t ListPrimitives::tiles_of(std::size_t rows) const {

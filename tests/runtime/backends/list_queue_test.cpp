@@ -109,15 +109,19 @@ TEST_P(Backend, ListsMayBeAbandoned) {
 TEST_P(Backend, ListsThatDifferFromTheCpusAreNotHandedOut) {
     if (GetParam() == "cpu") GTEST_SKIP() << "only accelerators are checked";
     const std::vector<gpu::Finding> findings = find_accelerators();
-    const auto finding = std::ranges::find_if(findings, [](const gpu::Finding& each) { return each.backend == GetParam() && each.open; });
+    const auto finding = std::ranges::find_if(
+        findings, [](const gpu::Finding& each) { return each.backend == GetParam() && each.open; });
     std::string warning;
-    const DevicePolicy policy{.is_required = false, .warn = [&](const std::string& text) { warning = text; }, .any_thread_may_warn = true};
-    GuardedDevice guarded(std::make_unique<gpu::GpuDevice>(finding->open()), make_cpu_device(), policy, /*checks_plans=*/true);
+    const DevicePolicy policy{
+        .is_required = false, .warn = [&](const std::string& text) { warning = text; }, .any_thread_may_warn = true};
+    GuardedDevice guarded(std::make_unique<gpu::GpuDevice>(finding->open()), make_cpu_device(), policy,
+                          /*checks_plans=*/true);
 
     const auto table = std::make_shared<Numbers>(2 * lists::padding, 1);
     lists::ListTracer plan;
     const lists::Input input = plan.input(1);
-    plan.output(input.part, {plan.map(input.list, [&](Real row) { return jit::look_up(table, input.arrays[0][row]); })});
+    plan.output(input.part,
+                {plan.map(input.list, [&](Real row) { return jit::look_up(table, input.arrays[0][row]); })});
     const Recipe recipe = recipe_on(guarded, std::move(plan).finish());
     (*table)[3] = 1 + 0x1p-52;
 
