@@ -5,6 +5,7 @@
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "input/tracking/card_keys.hpp"
+#include "physics/tracker/layer_paths.hpp"
 
 namespace hemera {
 
@@ -136,16 +137,6 @@ LayerPair pair_named(const Entry& entry, const Tracker& tracker) {
     if (!inner || !outer || inner == outer)
         entry.fail(fmt::format("named by two layers from 0 to {}, as in 0-1", tracker.layers.size() - 1));
     return {.inner = *inner, .outer = *outer};
-}
-
-/// The number of layers on the longest path through the pairs. A cycle gives more than there are layers.
-std::size_t longest_path(const Tracker& tracker) {
-    std::vector<std::size_t> ending_at(tracker.layers.size(), 1);
-    for (std::size_t round = 0; round < tracker.layers.size(); ++round) {
-        for (const LayerPair& pair : tracker.pairs)
-            ending_at[pair.outer] = std::max(ending_at[pair.outer], ending_at[pair.inner] + 1);
-    }
-    return std::ranges::max(ending_at);
 }
 
 }  // namespace

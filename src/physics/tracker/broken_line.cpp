@@ -120,9 +120,9 @@ class BrokenLineFit {
     /// Highland's variance of the scattering angle in one plane, for a particle as fast as light.
     Real scattering(Real radiation_lengths) const {
         if (radiation_lengths.is(0)) return 0;
-        constexpr double gev = 0.0136;
         const Real logarithm = jit::exact_log(clamp(radiation_lengths, 1e-9, 1e9));
-        return gev * gev * inverse_p2_ * radiation_lengths * square(1 + 0.038 * logarithm);
+        return highland_gev * highland_gev * inverse_p2_ * radiation_lengths *
+               square(1 + highland_log_factor * logarithm);
     }
 
     /// A hit scatters by its own layer, and by the spread material of the segments that end on it.

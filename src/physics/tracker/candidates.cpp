@@ -1,5 +1,7 @@
 #include "physics/tracker/candidates.hpp"
 
+#include "physics/tracker/layer_paths.hpp"
+
 namespace hemera::tracker {
 
 namespace {
@@ -54,12 +56,7 @@ double allowed_shortfall(const TrackCuts& cuts) {
 }  // namespace
 
 std::size_t most_hits_on_path(const Tracker& tracker) {
-    std::vector<std::size_t> hits_up_to(tracker.layers.size(), 1);
-    for (std::size_t round = 0; round < Tracker::most_hits_on_track; ++round) {
-        for (const LayerPair& pair : tracker.pairs)
-            hits_up_to[pair.outer] = std::max(hits_up_to[pair.outer], hits_up_to[pair.inner] + 1);
-    }
-    return std::max(tracker.tracks.min_hits, std::min(std::ranges::max(hits_up_to), Tracker::most_hits_on_track));
+    return std::max(tracker.tracks.min_hits, std::min(longest_path(tracker), Tracker::most_hits_on_track));
 }
 
 Candidates find_candidates(ListTracer& plan, const Tracker& tracker, const CellGraph& graph) {

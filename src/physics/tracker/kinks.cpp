@@ -59,7 +59,7 @@ Real kink_chi2(const Tracker& tracker, const Hit& first, const Hit& middle, cons
     const Material& material = tracker.material;
     const auto scattering = [&](const Hit& hit, double pipe) {
         const Real others = secant * (pipe + material.radiation_lengths_per_length / 2 * path);
-        return 0.0136 * 0.0136 * inverse_pt2 * (material_at(tracker, hit, slope, secant) + others);
+        return highland_gev * highland_gev * inverse_pt2 * (material_at(tracker, hit, slope, secant) + others);
     };
     const Real at_middle = scattering(middle, 0);
     const Real miss2 = tracker.links.d0 * tracker.links.d0 +

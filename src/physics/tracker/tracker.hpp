@@ -77,6 +77,11 @@ struct Layer {
     double max_d0 = 0;
 };
 
+/// By Highland's formula, x radiation lengths scatter a fast particle of momentum p by an angle whose standard
+/// deviation in one plane is highland_gev / p * sqrt(x) * (1 + highland_log_factor * ln x).
+constexpr double highland_gev = 0.0136;
+constexpr double highland_log_factor = 0.038;
+
 /// Material that belongs to no layer.
 struct Material {
     /// Material that is spread evenly along the track between its hits, and the share of a segment's scattering

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/support/error.hpp"
+#include "physics/tracker/layer_paths.hpp"
 #include "physics/tracker_design/probes.hpp"
 
 namespace hemera::tracker {
@@ -81,19 +82,6 @@ PairUses pair_uses(const Tracker& tracker, const std::vector<Probe>& probes) {
     return uses;
 }
 
-/// Tells whether every path through the pairs is short enough for a track, which also rules out cycles.
-bool paths_are_short(const std::vector<LayerPair>& pairs, std::size_t layers) {
-    std::vector<bool> reached(layers, true);
-    for (std::size_t step = 0; step < Tracker::most_hits_on_track; ++step) {
-        std::vector<bool> next(layers, false);
-        for (const LayerPair& pair : pairs) {
-            if (reached[pair.inner]) next[pair.outer] = true;
-        }
-        reached = next;
-    }
-    return std::ranges::count(reached, true) == 0;
-}
-
 /// The most used pairs come first, so that a rare one gives way if it would close a cycle.
 void derive_pairs(Tracker& tracker, const std::vector<Probe>& probes) {
     std::vector<PairUse> uses;
@@ -109,7 +97,7 @@ void derive_pairs(Tracker& tracker, const std::vector<Probe>& probes) {
         for (double* bound : {&pair.max_dphi, &pair.max_dr, &pair.max_inner_z}) *bound = rounded_up(*bound);
         pair.min_inner_z = rounded_down(pair.min_inner_z);
         tracker.pairs.push_back(pair);
-        if (!paths_are_short(tracker.pairs, tracker.layers.size())) {
+        if (longest_path(tracker) > std::min(tracker.layers.size(), Tracker::most_hits_on_track)) {
             tracker.pairs.pop_back();
             continue;
         }

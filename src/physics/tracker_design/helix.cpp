@@ -46,7 +46,8 @@ double HostHelix::half_turn() const {
 
 double highland_angle(double radiation_lengths, double momentum) {
     if (radiation_lengths <= 0) return 0;
-    return 0.0136 / momentum * std::sqrt(radiation_lengths) * std::max(0.0, 1 + 0.038 * std::log(radiation_lengths));
+    return highland_gev / momentum * std::sqrt(radiation_lengths) *
+           std::max(0.0, 1 + highland_log_factor * std::log(radiation_lengths));
 }
 
 }  // namespace hemera::tracker
