@@ -16,6 +16,14 @@ auto taken(ListTracer& plan, const Values& values, const Array& rows) {
     return plan.map(rows.list, [&](Real row) { return values[rows[row]]; });
 }
 
+/// Adds up each number of the values over the rows of each group.
+template <class Value>
+Arrays<Value> summed(ListTracer& plan, const Groups& groups, const Arrays<Value>& values) {
+    Arrays<Value> sums{groups.target, {}, values.shape};
+    for (const Array& array : values.arrays) sums.arrays.push_back(plan.sum(groups, array));
+    return sums;
+}
+
 inline Arrays<Range> ranges_between(const Array& first, const Array& end) {
     return {first.list, {first, end}};
 }

@@ -33,6 +33,43 @@ struct EdgeCharges {
     Real last_column;
 };
 
+/// The first and last row and column of each cluster. They share one number, so that a pixel needs one gather for all.
+class ClusterEdges {
+  public:
+    enum Edge : std::uint8_t { first_row, last_row, first_column, last_column };
+
+    /// `edges_of` gives a cluster's four, in the order of Edge.
+    ClusterEdges(ListTracer& plan, lists::ListId clusters, const std::function<Reals(Real cluster)>& edges_of)
+        : packed_(plan.map(clusters, [&](Real cluster) { return packed(edges_of(cluster)); })) {}
+
+    Real at(Real cluster, Edge edge) const { return lists::bits_of(packed_[cluster], edge * edge_bits, edge_bits); }
+
+  private:
+    static constexpr unsigned edge_bits = 13;
+    static_assert(Sensor::most_pixels_along_axis < 1 << edge_bits);
+
+    static Real packed(const Reals& edges) {
+        constexpr double step = 1 << edge_bits;
+        return ((edges[last_column] * step + edges[first_column]) * step + edges[last_row]) * step + edges[first_row];
+    }
+
+    Array packed_;
+};
+
+/// Adds up the charges of the pixels that lie on each edge of their cluster.
+Arrays<EdgeCharges> charges_on_edges(ListTracer& plan, const PixelKeys& numbering, const Arrays<Pixel>& pixels,
+                                     const lists::Groups& by_cluster, const ClusterEdges& edges) {
+    using enum ClusterEdges::Edge;
+    return lists::summed(plan, by_cluster, plan.map(pixels.list, [&](Real pixel) {
+        const PixelAddress address = numbering.pixel(pixels[pixel].key);
+        const auto charge_on = [&](Real place, ClusterEdges::Edge edge) {
+            return select(equal(place, edges.at(by_cluster.rows[pixel], edge)), pixels[pixel].charge, 0);
+        };
+        return EdgeCharges{charge_on(address.row, first_row), charge_on(address.row, last_row),
+                           charge_on(address.column, first_column), charge_on(address.column, last_column)};
+    }));
+}
+
 }  // namespace
 
 Clusters find_clusters(ListTracer& plan, const Tracker& tracker, const Arrays<Pixel>& pixels) {
@@ -53,29 +90,12 @@ Clusters find_clusters(ListTracer& plan, const Tracker& tracker, const Arrays<Pi
     const Array first_row = plan.least(by_cluster, clustered.field(&ClusteredPixel::row));
     const Array last_row = plan.greatest(by_cluster, clustered.field(&ClusteredPixel::row));
     const Array last_key = plan.greatest(by_cluster, keys);
-    // One gather of these 4 x 13 bits gives a pixel all four edges of its cluster.
-    constexpr unsigned edge_bits = 13;
-    static_assert(Sensor::most_pixels_along_axis < 1 << edge_bits);
-    const Array edges = plan.map(clusters.list, [&](Real cluster) {
-        const Real first_column = numbering.pixel(keys[clusters.source[cluster]]).column;
-        const Real last_column = numbering.pixel(last_key[cluster]).column;
-        constexpr double step = 1 << edge_bits;
-        return ((last_column * step + first_column) * step + last_row[cluster]) * step + first_row[cluster];
+    const ClusterEdges edges(plan, clusters.list, [&](Real cluster) {
+        return Reals{first_row[cluster], last_row[cluster], numbering.pixel(keys[clusters.source[cluster]]).column,
+                     numbering.pixel(last_key[cluster]).column};
     });
-    const auto edge = [edges](Real cluster, unsigned which) {
-        return lists::bits_of(edges[cluster], which * edge_bits, edge_bits);
-    };
-
-    const auto on_edges = plan.map(sorted.list, [&](Real pixel) {
-        const PixelAddress address = numbering.pixel(keys[pixel]);
-        const auto charge_on = [&](Real place, unsigned which) {
-            return select(equal(place, edge(clustered[pixel].cluster, which)), clustered[pixel].charge, 0);
-        };
-        return EdgeCharges{charge_on(address.row, 0), charge_on(address.row, 1), charge_on(address.column, 2),
-                           charge_on(address.column, 3)};
-    });
-    Arrays<EdgeCharges> edge_charges{clusters.list, {}};
-    for (const Array& charges : on_edges.arrays) edge_charges.arrays.push_back(plan.sum(by_cluster, charges));
+    const Arrays<Pixel> in_order{sorted.list, {keys, clustered.field(&ClusteredPixel::charge)}};
+    const Arrays<EdgeCharges> edge_charges = charges_on_edges(plan, numbering, in_order, by_cluster, edges);
 
     const Constants least_charge(
         tracker.modules, [&](const Module& module) { return tracker.layers[module.layer].least_cluster_charge; });
@@ -86,13 +106,16 @@ Clusters find_clusters(ListTracer& plan, const Tracker& tracker, const Arrays<Pi
     const auto read = [=](Real row) {
         const Real cluster = kept.source[row];
         const EdgeCharges charges = edge_charges[cluster];
-        return Cluster{.event = numbering.event(last_key[cluster]),
-                       .module = numbering.pixel(last_key[cluster]).module,
-                       .charge = charge[cluster],
-                       .rows = {edge(cluster, 0), edge(cluster, 1), charges.first_row, charges.last_row},
-                       .columns = {edge(cluster, 2), edge(cluster, 3), charges.first_column, charges.last_column}};
+        return Cluster{
+            .event = numbering.event(last_key[cluster]),
+            .module = numbering.pixel(last_key[cluster]).module,
+            .charge = charge[cluster],
+            .rows = {edges.at(cluster, ClusterEdges::first_row), edges.at(cluster, ClusterEdges::last_row),
+                     charges.first_row, charges.last_row},
+            .columns = {edges.at(cluster, ClusterEdges::first_column), edges.at(cluster, ClusterEdges::last_column),
+                        charges.first_column, charges.last_column}};
     };
-    return {{sorted.list, {keys, clustered.field(&ClusteredPixel::charge)}}, by_cluster.rows, kept, read};
+    return {in_order, by_cluster.rows, kept, read};
 }
 
 }  // namespace hemera::tracker

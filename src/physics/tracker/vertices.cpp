@@ -10,7 +10,7 @@ constexpr double keys_per_window = 0x1p16;
 constexpr std::size_t rounds_of_splitting = 20;
 
 /// A track at the beam.
-struct Crossing {
+struct BeamCrossing {
     /// Its row in the list of tracks.
     Real track;
     Real z;
@@ -31,13 +31,6 @@ struct Mean {
     Real z() const { return weighted_sum / max(weight, 1e-300); }
 };
 
-template <class Value>
-Arrays<Value> summed(ListTracer& plan, const lists::Groups& groups, const Arrays<Value>& values) {
-    Arrays<Value> sums{groups.target, {}};
-    for (const Array& array : values.arrays) sums.arrays.push_back(plan.sum(groups, array));
-    return sums;
-}
-
 struct Scatter {
     Real chi2;
     Real tracks;
@@ -53,7 +46,7 @@ struct VertexFit {
 /// Takes the weighted means, and then lets the outliers go.
 VertexFit fit_vertices(ListTracer& plan, const Arrays<Member>& members, const lists::Groups& groups,
                        double outlier_chi2) {
-    const Arrays<Mean> means = summed(plan, groups, plan.map(members.list, [&](Real row) {
+    const Arrays<Mean> means = lists::summed(plan, groups, plan.map(members.list, [&](Real row) {
         return Mean{members[row].weight * members[row].z, members[row].weight};
     }));
     const auto chi2_of = [&](const Member& member) {
@@ -66,12 +59,12 @@ VertexFit fit_vertices(ListTracer& plan, const Arrays<Member>& members, const li
     });
     const auto scatter = plan.map(
         members.list, [&](Real row) { return Scatter{chi2_of(left[row]), select(left[row].weight > 0, 1, 0)}; });
-    return {means, summed(plan, groups, scatter), left};
+    return {means, lists::summed(plan, groups, scatter), left};
 }
 
 /// Each track points to its nearest denser neighbour. Returns for each the first track of its tree, or -1 if the root
 /// of that has too few neighbours. The tracks are in the order of `keys`.
-Array density_trees(ListTracer& plan, const VertexCuts& cuts, const Array& keys, const Arrays<Crossing>& tracks) {
+Array density_trees(ListTracer& plan, const VertexCuts& cuts, const Array& keys, const Arrays<BeamCrossing>& tracks) {
     const auto windows = plan.map(keys.list, [&](Real row) {
         return Range{keys[row] - (keys_per_window + 1), keys[row] + (keys_per_window + 2)};
     });
@@ -121,7 +114,7 @@ Arrays<Member> split_vertices(ListTracer& plan, const VertexCuts& cuts, const Ve
     const Arrays<Member> members = lists::taken(plan, fit.members, poor.source);
     const lists::Groups groups{members.field(&Member::vertex), fit.means.list, /*is_ordered=*/true};
     const auto halves_about = [&](const std::function<Real(Real vertex)>& boundary) {
-        return summed(plan, groups, plan.map(poor.list, [&](Real row) {
+        return lists::summed(plan, groups, plan.map(poor.list, [&](Real row) {
             const Member member = members[row];
             const Real upper = select(member.z < boundary(member.vertex), 0, member.weight);
             return Halves{{(member.weight - upper) * member.z, member.weight - upper}, {upper * member.z, upper}};
@@ -141,9 +134,13 @@ Arrays<Member> split_vertices(ListTracer& plan, const VertexCuts& cuts, const Ve
     });
 }
 
-}  // namespace
+/// The tracks that may join a vertex, in the order of their events and then of their z0.
+struct OrderedCrossings {
+    Array keys;
+    Arrays<BeamCrossing> crossings;
+};
 
-Vertices find_vertices(ListTracer& plan, const VertexCuts& cuts, const Arrays<Track>& tracks) {
+OrderedCrossings order_along_beam(ListTracer& plan, const VertexCuts& cuts, const Arrays<Track>& tracks) {
     const lists::Subset used = plan.choose(tracks.list, [&](Real row) {
         return tracks[row].hit_count >= static_cast<double>(cuts.min_hits) && pt_of(tracks[row].fit) >= cuts.min_pt;
     });
@@ -153,40 +150,28 @@ Vertices find_vertices(ListTracer& plan, const VertexCuts& cuts, const Arrays<Tr
         const Real key = clamp(floor(track.fit.longitudinal.z0 * (keys_per_window / cuts.max_dz)), -reach, reach);
         return (track.event + 0.5) * keys_per_event + key;
     }));
-    const Arrays<Crossing> crossings = plan.map(by_z.list, [&](Real row) {
+    const Arrays<BeamCrossing> crossings = plan.map(by_z.list, [&](Real row) {
         const Real track = used.source[by_z.source[row]];
-        return Crossing{track, tracks[track].fit.longitudinal.z0, tracks[track].fit.longitudinal.var_z0};
+        return BeamCrossing{track, tracks[track].fit.longitudinal.z0, tracks[track].fit.longitudinal.var_z0};
     });
+    return {by_z.keys, crossings};
+}
 
-    // Until the end, a vertex is named by the row of its first track.
-    const Array trees = density_trees(plan, cuts, by_z.keys, crossings);
-    const lists::Subset joined = plan.choose(by_z.list, [&](Real row) { return trees[row] >= 0; });
-    const lists::Sorted by_vertex = plan.sort(lists::taken(plan, trees, joined.source));
-    const auto crossing_of = [&](Real member) { return crossings[joined.source[by_vertex.source[member]]]; };
-    const Arrays<Member> members = plan.map(by_vertex.list, [&](Real row) {
-        return Member{by_vertex.keys[row], crossing_of(row).z, 1 / crossing_of(row).variance};
-    });
-    const VertexFit first_fit =
-        fit_vertices(plan, members, {by_vertex.keys, by_z.list, /*is_ordered=*/true}, cuts.outlier_chi2[0]);
-    const Arrays<Member> split = split_vertices(plan, cuts, first_fit);
-    const lists::Groups parts{split.field(&Member::vertex), plan.multiply(by_z.list, 2)};
-    const VertexFit fit = fit_vertices(plan, split, parts, cuts.outlier_chi2[1]);
-    const Array sum_pt2 = plan.sum(parts, plan.map(members.list, [&](Real row) {
-        return select(fit.members[row].weight > 0, square(pt_of(tracks[crossing_of(row).track].fit)), 0);
-    }));
+/// The vertices that have tracks, and the row among them of each part that the splitting has left.
+struct RankedVertices {
+    Arrays<Vertex> vertices;
+    Array of_part;
+};
 
-    const auto event_of = [&](Real part) { return floor(by_z.keys[floor(part / 2)] / keys_per_event); };
-    const lists::Subset found = plan.choose(parts.target, [&](Real part) { return fit.scatter[part].tracks > 0; });
+/// `keys` are those of OrderedCrossings, and part 2 i or 2 i + 1 belongs to the event of their row i.
+RankedVertices rank_vertices(ListTracer& plan, const Array& keys, const VertexFit& fit, const Array& sum_pt2) {
+    const auto event_of = [&](Real part) { return floor(keys[floor(part / 2)] / keys_per_event); };
+    const lists::Subset found = plan.choose(sum_pt2.list, [&](Real part) { return fit.scatter[part].tracks > 0; });
     const lists::Sorted by_pt2 = plan.sort(plan.map(found.list, [&](Real row) {
         const Real part = found.source[row];
         return event_of(part) * keys_per_event + floor((keys_per_event - 1) / (1 + sqrt(sum_pt2[part])));
     }));
     const Array part_of_vertex = lists::taken(plan, found.source, by_pt2.source);
-    const Array vertex_of_part = plan.greatest({part_of_vertex, parts.target}, lists::row_numbers(plan, by_pt2.list));
-    const auto assigned = plan.map(members.list, [&](Real row) {
-        const Member member = fit.members[row];
-        return Reals{crossing_of(row).track, select(member.weight > 0, vertex_of_part[member.vertex], -1)};
-    });
     const Arrays<Vertex> vertices = plan.map(by_pt2.list, [&](Real row) {
         const Real part = part_of_vertex[row];
         return Vertex{.event = event_of(part),
@@ -196,7 +181,36 @@ Vertices find_vertices(ListTracer& plan, const VertexCuts& cuts, const Arrays<Tr
                       .tracks = fit.scatter[part].tracks,
                       .sum_pt2 = sum_pt2[part]};
     });
-    return {vertices, plan.greatest({assigned.arrays[0], tracks.list}, assigned.arrays[1])};
+    return {vertices, plan.greatest({part_of_vertex, sum_pt2.list}, lists::row_numbers(plan, by_pt2.list))};
+}
+
+}  // namespace
+
+Vertices find_vertices(ListTracer& plan, const VertexCuts& cuts, const Arrays<Track>& tracks) {
+    const OrderedCrossings by_z = order_along_beam(plan, cuts, tracks);
+    // Until the end, a vertex is named by the row of its first track.
+    const Array trees = density_trees(plan, cuts, by_z.keys, by_z.crossings);
+    const lists::Subset joined = plan.choose(by_z.keys.list, [&](Real row) { return trees[row] >= 0; });
+    const lists::Sorted by_vertex = plan.sort(lists::taken(plan, trees, joined.source));
+    const auto crossing_of = [&](Real member) { return by_z.crossings[joined.source[by_vertex.source[member]]]; };
+    const Arrays<Member> members = plan.map(by_vertex.list, [&](Real row) {
+        return Member{by_vertex.keys[row], crossing_of(row).z, 1 / crossing_of(row).variance};
+    });
+    const VertexFit first_fit =
+        fit_vertices(plan, members, {by_vertex.keys, by_z.keys.list, /*is_ordered=*/true}, cuts.outlier_chi2[0]);
+    const Arrays<Member> split = split_vertices(plan, cuts, first_fit);
+    const lists::Groups parts{split.field(&Member::vertex), plan.multiply(by_z.keys.list, 2)};
+    const VertexFit fit = fit_vertices(plan, split, parts, cuts.outlier_chi2[1]);
+    const Array sum_pt2 = plan.sum(parts, plan.map(members.list, [&](Real row) {
+        return select(fit.members[row].weight > 0, square(pt_of(tracks[crossing_of(row).track].fit)), 0);
+    }));
+
+    const RankedVertices ranked = rank_vertices(plan, by_z.keys, fit, sum_pt2);
+    const auto assigned = plan.map(members.list, [&](Real row) {
+        const Member member = fit.members[row];
+        return Reals{crossing_of(row).track, select(member.weight > 0, ranked.of_part[member.vertex], -1)};
+    });
+    return {ranked.vertices, plan.greatest({assigned.arrays[0], tracks.list}, assigned.arrays[1])};
 }
 
 }  // namespace hemera::tracker
