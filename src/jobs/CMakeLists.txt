@@ -3,4 +3,4 @@ hemera_layer(jobs/generate USES physics/cross_section physics/decays input/card 
 hemera_layer(jobs/mem USES physics/cross_section physics/detector input/card runtime/machine io/plots)
 hemera_layer(jobs/fit USES numerics/density runtime/machine io/plots)
 hemera_layer(jobs/tracks USES input/tracking runtime/machine)
-hemera_layer(jobs/pulses USES physics/calorimeter runtime/machine io/tables io/toml PRIVATE ${DEFLATE_LIBRARY})
+hemera_layer(jobs/pulses USES physics/calorimeter runtime/machine io/tables io/toml)

@@ -140,8 +140,7 @@ void read_noise(const Entry& card, bool must_be_valid, Calorimeter& calorimeter)
 }
 
 void require_visible_pulses(const Entry& crossings, const Calorimeter& calorimeter) {
-    const Reals zeros(calorimeter.samples);
-    const PulseProblem problem = problem_of(calorimeter, {zeros, calorimeter.gains.size() > 1 ? zeros : Reals(), 0});
+    const PulseProblem problem = problem_of(calorimeter, flat_waveform(calorimeter, 0));
     for (std::size_t k = 0; k < problem.pulses.size(); ++k) {
         if (!std::ranges::all_of(problem.pulses[k].values, [](Real value) { return value.is(0); })) continue;
         throw InputError(

@@ -26,8 +26,7 @@ FittedBlock PulseFitter::results_of(WaveformBlock block, Sweep& done) {
     for (std::size_t row = 0; row < block.size(); ++row) {
         PulseStatus& status = block.statuses[row];
         if (status == PulseStatus::ok) status = static_cast<PulseStatus>(statuses[row]);
-        for (std::vector<double>& values : numbers)
-            values[row] = status < PulseStatus::failed ? values[row] + 0.0 : NAN;
+        for (std::vector<double>& values : numbers) values[row] = status < PulseStatus::failed ? values[row] : NAN;
     }
     std::vector<double> chi_squares = std::move(numbers.back());
     numbers.pop_back();

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include <libdeflate.h>
+#include "io/streams/checksum.hpp"
 
 namespace hemera::pulses {
 
@@ -19,10 +19,6 @@ struct ItemSummary {
     static auto fields(auto& self) { return std::tie(self.digest, self.entries_by_status); }
 };
 
-std::uint32_t digest_of(const Bytes& item) {
-    return libdeflate_crc32(0, item.data(), item.size());
-}
-
 class FittingTask : public Task {
   public:
     FittingTask(const PulseCard& card, const PulseFitter& fitter, AmplitudeFormat format)
@@ -36,7 +32,7 @@ class FittingTask : public Task {
     class BlockRounds : public Rounds {
       public:
         BlockRounds(const FittingTask& task, const Bytes& item)
-            : task_(task), block_(unpack<WaveformBlock>(item)), digest_(digest_of(item)) {}
+            : task_(task), block_(unpack<WaveformBlock>(item)), digest_(crc32_of(item)) {}
 
         std::vector<Sweep> next(std::vector<Sweep> done) override {
             std::vector<Sweep> sweeps;
@@ -126,7 +122,7 @@ class PulseJob {
         Bytes item;
         item.reserve((block.arrays.size() + 2) * (block.size() + 2) * sizeof(double));
         put(item, block);
-        open_.push_back({digest_of(item), reader.fraction_read()});
+        open_.push_back({crc32_of(item), reader.fraction_read()});
         return item;
     }
 

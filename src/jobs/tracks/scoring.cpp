@@ -23,13 +23,8 @@ std::vector<tracker::FoundTrack> found_tracks(const TrackedEvent& event) {
             tracks[row].variances[i] = variances[row];
         }
     }
-    for (const std::string& name : table.names) {
-        if (!name.starts_with("hit")) continue;
-        for (auto track = tracks.begin(); const double hit : table[name]) {
-            if (hit >= 0) track->hits.push_back(static_cast<std::size_t>(hit));
-            ++track;
-        }
-    }
+    const TrackHits hits(table);
+    for (std::size_t row = 0; row < tracks.size(); ++row) hits.append_names(row, {}, tracks[row].hits);
     return tracks;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/device/list_sizes.hpp"
+
 namespace hemera {
 
 std::span<const double> EventTable::operator[](std::string_view name) const {
@@ -32,8 +34,6 @@ TrackingChain::TrackingChain(const tracker::Tracker& tracker, const tracker::Tra
     recipe_.programs = dispatcher.load(std::move(plan.traced.kernels));
     recipe_.plan = plan.traced.plan;
     recipe_.most_list_bytes = limits.event_bytes;
-    // A device that is left to choose joins at most this many sweeps.
-    constexpr std::size_t most_joined_by_choice = 4096;
     if (limits.batch_size || plan.most_events_per_launch < most_joined_by_choice)
         recipe_.sweeps_per_launch =
             std::min(limits.batch_size.value_or(most_joined_by_choice), plan.most_events_per_launch);

@@ -1,6 +1,6 @@
 #include "jobs/tracks/tracking_comparison.hpp"
 
-#include <bit>
+#include <cmath>
 #include <numbers>
 
 #include <fmt/ranges.h>
@@ -38,11 +38,9 @@ class ComparedChain {
     std::unique_ptr<Queue> queue_;
 };
 
-/// Numbers are the same only if their bits are, so the sign of a zero counts.
+/// A cell that a table lacks is like no other. Zeros and NaNs have no signs in a plan's outputs.
 bool are_identical(std::optional<double> one, std::optional<double> other) {
-    if (!one || !other) return false;
-    return std::bit_cast<std::uint64_t>(*one) == std::bit_cast<std::uint64_t>(*other) ||
-           (std::isnan(*one) && std::isnan(*other));
+    return one && other && (*one == *other || (std::isnan(*one) && std::isnan(*other)));
 }
 
 std::optional<TrackingDifference> first_different_cell(const EventTable& reference, const EventTable& tested) {

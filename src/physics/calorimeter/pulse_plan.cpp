@@ -46,7 +46,7 @@ class StoredProblem {
 }  // namespace
 
 lists::TracedPlan trace_pulse_fits(const Calorimeter& calorimeter, const PulsePlanOptions& options) {
-    const Waveform shape{Reals(calorimeter.samples), Reals(calorimeter.gains.size() > 1 ? calorimeter.samples : 0), 0};
+    const Waveform shape = flat_waveform(calorimeter, 0);
     const double rounding =
         options.is_single_precision ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
 

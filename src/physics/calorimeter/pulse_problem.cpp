@@ -131,6 +131,10 @@ class ProblemBuilder {
 
 }  // namespace
 
+Waveform flat_waveform(const Calorimeter& calorimeter, double counts) {
+    return {Reals(calorimeter.samples, counts), Reals(calorimeter.gains.size() > 1 ? calorimeter.samples : 0), 0};
+}
+
 PulseProblem problem_of(const Calorimeter& calorimeter, const Waveform& waveform) {
     return ProblemBuilder(calorimeter, waveform).build();
 }

@@ -32,6 +32,9 @@ struct PulseProblem {
     std::vector<Pulse> pulses;
 };
 
+/// A waveform of the first channel whose samples all have these counts, in the first gain.
+Waveform flat_waveform(const Calorimeter& calorimeter, double counts);
+
 PulseProblem problem_of(const Calorimeter& calorimeter, const Waveform& waveform);
 
 /// The covariance of two samples of a gain, for each distance below `count`. It takes each setting's common value.

@@ -30,8 +30,7 @@ std::vector<std::vector<double>> toy_waveforms(const Calorimeter& calorimeter, s
                                                std::size_t count) {
     const std::size_t samples = calorimeter.samples;
     const double pedestal = calorimeter.value_of(calorimeter.gains[0].pedestal, 0);
-    const PulseProblem empty =
-        problem_of(calorimeter, {Reals(samples, pedestal), Reals(calorimeter.gains.size() > 1 ? samples : 0), 0});
+    const PulseProblem empty = problem_of(calorimeter, flat_waveform(calorimeter, pedestal));
     const Factorisation covariance(empty.noise, Reals(samples, 1), 0);
     const double noise = std::sqrt(empty.noise[0][0].constant());
     std::vector<std::vector<double>> waveforms(samples);

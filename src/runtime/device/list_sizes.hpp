@@ -10,6 +10,9 @@
 
 namespace hemera {
 
+/// A device that is left to choose joins at most this many sweeps of a plan. Its launches then cost next to nothing.
+constexpr std::size_t most_joined_by_choice = 4096;
+
 class ListSizes {
   public:
     /// Starts with the inputs of sweeps that have the same recipe.

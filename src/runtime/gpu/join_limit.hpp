@@ -5,13 +5,12 @@
 #include <cstddef>
 #include <limits>
 
+#include "runtime/device/list_sizes.hpp"
+
 namespace hemera::gpu {
 
 class JoinLimit {
   public:
-    /// The limit never rises above this, at which launches cost next to nothing.
-    static constexpr std::size_t most_sweeps = 4096;
-
     std::size_t sweeps() const { return sweeps_; }
 
     /// Notes that so many sweeps did not fit together.
@@ -26,7 +25,8 @@ class JoinLimit {
         bytes_with_room_ *= 1 + 1.0 / 64;
         const double room = share_to_use * std::min(bytes_with_room_, static_cast<double>(most_bytes));
         const double growth = std::min(2.0, room / static_cast<double>(bytes + 1));
-        sweeps_ = std::clamp(static_cast<std::size_t>(growth * static_cast<double>(sweeps)), sweeps_, most_sweeps);
+        sweeps_ =
+            std::clamp(static_cast<std::size_t>(growth * static_cast<double>(sweeps)), sweeps_, most_joined_by_choice);
     }
 
   private:
