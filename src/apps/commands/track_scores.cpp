@@ -1,5 +1,7 @@
 #include "apps/commands/track_scores.hpp"
 
+#include "core/support/text.hpp"
+
 namespace hemera::commands {
 
 namespace {
@@ -48,7 +50,7 @@ Json rounded_rows(const std::vector<Row>& rows) {
     Json all = Json::array();
     for (const Row& row : rows) {
         Json& numbers = all.emplace_back(Json::array());
-        for (const double value : row) numbers.push_back(std::stod(fmt::format("{:.5g}", value)));
+        for (const double value : row) numbers.push_back(to_number(fmt::format("{:.5g}", value)).value_or(0));
     }
     return all;
 }
