@@ -30,6 +30,7 @@ TEST_P(Backend, ListsFollowLongChainsThroughLargeTables) {
     plan.output(totals.arrays[0], {totals.arrays[1]});
 
     std::vector<Lists> cases;
+    cases.reserve(awkward_sizes.size());
     for (const std::size_t size : awkward_sizes) cases.push_back({{dice.whole_numbers(size, entries)}});
     expect_as_judged(machine(), std::move(plan).finish(), cases, [&](const Lists& inputs) {
         Numbers positive;
