@@ -103,7 +103,10 @@ void read_channel_table(const std::filesystem::path& path, PulseCard& card, Repo
     const std::unique_ptr<TableReader> table = open_table(path);
     std::vector<std::size_t> fields{require_field(*table, "channel")};
     const std::vector<NamedSetting> given = settings_in(*table, fields[0], card.calorimeter, reporter);
-    for (const NamedSetting& named : given) fields.push_back(require_field(*table, named.name));
+    for (const NamedSetting& named : given) {
+        fields.push_back(require_field(*table, named.name));
+        card.channel_settings.push_back(lower_case(named.name));
+    }
     table->choose(fields);
     card.calorimeter.channel_columns = given.size();
     std::vector<double>& values = card.calorimeter.channel_table;

@@ -189,7 +189,8 @@ std::vector<std::filesystem::path> PulseCard::files() const {
 }
 
 std::string PulseCard::identity() const {
-    return all.listing() + fmt::format("channels = {:016x}\n", stable_hash(pack(calorimeter.channel_table)));
+    return all.listing() +
+           fmt::format("channels = {:016x}\n", stable_hash(pack(channel_settings, calorimeter.channel_table)));
 }
 
 bool is_pulse_card(const std::filesystem::path& path) {

@@ -39,6 +39,8 @@ struct PulseCard {
     Calorimeter calorimeter;
     /// The row of each channel in the calorimeter's table.
     std::unordered_map<std::int64_t, std::size_t> channel_rows;
+    /// The name of each column of that table.
+    std::vector<std::string> channel_settings;
     WaveformFields fields;
     /// Whether the output has the amplitudes of all crossings.
     bool has_out_of_time = false;

@@ -84,6 +84,17 @@ def test_a_killed_run_resumes_but_not_with_other_waveforms():
     assert not Path("amplitudes.csv.journal").exists()
 
 
+def test_a_killed_run_does_not_resume_once_a_column_of_its_channels_is_renamed():
+    rows = "".join(f"0,{','.join(map(str, waveform))}\n" for waveform in simulate(load(ECAL), 100, 5000).round())
+    header = ",".join(f"s{i}" for i in range(load(ECAL)["samples"]))
+    Path("waveforms.csv").write_text(f"channel,{header}\n" + 1500 * rows)
+    job = ("pulses", ECAL, "waveforms.csv", "--set", "channels.file=channels.csv", "--batch-size", 64)
+    Path("channels.csv").write_text("channel,rms\n0,2\n")
+    kill_at(1e5, "amplitudes.csv.journal", *job, "--backend", "cpu", "--threads", 1)
+    Path("channels.csv").write_text("channel,pedestal\n0,2\n")
+    assert_refused(run(*job, "--backend", "cpu"), "--restart")
+
+
 @pytest.mark.long
 def test_memory_does_not_grow_with_the_file():
     few, many = (peak_megabytes(*prepare(ECAL, count), "--threads", 2) for count in (200_000, 2_000_000))
