@@ -33,6 +33,11 @@ constexpr Column row_column{0};
 constexpr Column partner_column{1};
 constexpr std::size_t first_loaded_column = 2;
 
+/// In a test of pairs, the loaded arrays are read at the row and at the partner in turn.
+constexpr bool is_read_at_partner(std::size_t column) {
+    return column % 2 == partner_column.index();
+}
+
 /// A table of constants ends with this many copies of its last entry, so that a CPU can read whole vectors.
 constexpr std::size_t padding = 16;
 
@@ -42,7 +47,7 @@ struct KernelCall {
     std::size_t kernel;
     /// For each of the kernel's tables, the array that takes its place. A table of constants has no array.
     std::vector<std::optional<ArrayId>> tables{};
-    /// The arrays of the step's own list that the kernel reads as columns.
+    /// The arrays that the kernel reads as columns.
     std::vector<ArrayId> loaded{};
     /// The kernel's launch arguments are the sizes of these lists.
     std::vector<ListId> sizes{};

@@ -107,14 +107,29 @@ Subset ListTracer::choose(ListId list, const std::function<Mask(Real)>& test) {
 }
 
 Pairs ListTracer::expand(const Arrays<Range>& ranges, const std::function<Mask(Real, Real)>& test) {
+    return add_expand(ranges, traced_call(jit::KernelUse::test_of_pairs, {}, {}, [&] {
+                          const Real row = row_column.read();
+                          return jit::flatten(test(row, partner_column.read())).numbers;
+                      }));
+}
+
+Pairs ListTracer::expand_loaded(const Arrays<Range>& ranges, const std::vector<Array>& of_rows,
+                                const std::vector<Array>& of_partners, const std::function<Mask()>& test) {
+    require_list(of_rows, ranges.list);
+    require_list(of_partners, of_partners.at(0).list);
+    // The side with fewer arrays repeats them.
+    std::vector<Array> loaded;
+    for (std::size_t i = 0; i < std::max(of_rows.size(), of_partners.size()); ++i)
+        loaded.insert(loaded.end(), {of_rows[i % of_rows.size()], of_partners[i % of_partners.size()]});
+    return add_expand(ranges, traced_call(jit::KernelUse::test_of_pairs, loaded, {.is_single_precision = true},
+                                          [&] { return jit::flatten(test()).numbers; }));
+}
+
+Pairs ListTracer::add_expand(const Arrays<Range>& ranges, KernelCall test) {
     require_list(ranges.arrays, ranges.list);
-    KernelCall call = traced_call(jit::KernelUse::test_of_pairs, {}, {}, [&] {
-        const Real row = row_column.read();
-        return jit::flatten(test(row, partner_column.read())).numbers;
-    });
     const ListId list = new_list();
     Pairs pairs{list, new_array(list), new_array(list)};
-    add_step(Expand{ranges.list, ranges.field(&Range::first).id, ranges.field(&Range::end).id, std::move(call),
+    add_step(Expand{ranges.list, ranges.field(&Range::first).id, ranges.field(&Range::end).id, std::move(test),
                     pairs.source.id, pairs.partner.id},
              list);
     return pairs;

@@ -52,10 +52,22 @@ struct Arrays {
     /// The array of one member, as in `hits.field(&Hit::z)`.
     template <class Member>
     const Array& field(Member member) const {
-        Value places = shape;
+        return arrays[static_cast<std::size_t>(std::invoke(member, places()).constant())];
+    }
+    /// The arrays of a member that has several numbers.
+    template <class Part, class Whole>
+    Arrays<Part> part(Part Whole::* member) const {
+        Arrays<Part> taken{list, {}, shape.*member};
+        for (const Real place : jit::flatten(places().*member).numbers)
+            taken.arrays.push_back(arrays[static_cast<std::size_t>(place.constant())]);
+        return taken;
+    }
+    /// A value whose numbers are the places of their arrays.
+    Value places() const {
+        Value value = shape;
         double place = 0;
-        jit::refill(places, [&] { return Real(place++); });
-        return arrays[static_cast<std::size_t>(std::invoke(member, places).constant())];
+        jit::refill(value, [&] { return Real(place++); });
+        return value;
     }
 };
 
@@ -130,10 +142,7 @@ class ListTracer {
     template <class Value, class Body>
     auto apply(const Arrays<Value>& values, const Arithmetic& arithmetic, const Body& body) {
         return stored<std::invoke_result_t<Body, Value>>(values.list, values.arrays, arithmetic, [&] {
-            Value value = values.shape;
-            std::size_t column = first_loaded_column;
-            jit::refill(value, [&] { return Column(column++).read(); });
-            return body(value);
+            return body(loaded_value(values.shape, first_loaded_column, 1));
         });
     }
 
@@ -141,6 +150,16 @@ class ListTracer {
     /// A CPU also runs the test on up to 7 partners beyond a range, and discards the result. So the test may use a
     /// partner only to read arrays and constants at that row, and through those any others.
     Pairs expand(const Arrays<Range>& ranges, const std::function<Mask(Real row, Real partner)>& test);
+    /// Runs test(value of the row, value of the partner) in single precision, which doubles the lanes of a CPU's
+    /// vector.
+    template <class Own, class Other, class Test>
+    Pairs expand_in_floats(const Arrays<Range>& ranges, const Arrays<Own>& rows, const Arrays<Other>& partners,
+                           const Test& test) {
+        return expand_loaded(ranges, rows.arrays, partners.arrays, [&] {
+            const Own own = loaded_value(rows.shape, first_loaded_column + row_column.index(), 2);
+            return test(own, loaded_value(partners.shape, first_loaded_column + partner_column.index(), 2));
+        });
+    }
     Sorted sort(const Array& keys);
     Array search(const Array& keys, const Array& queries);
     Array prefix_sum(const Array& values);
@@ -170,6 +189,13 @@ class ListTracer {
     TracedPlan finish() &&;
 
   private:
+    /// Fills a value from the columns `first`, `first` + `step`, and so on.
+    template <class Value>
+    static Value loaded_value(Value value, std::size_t first, std::size_t step) {
+        jit::refill(value, [&] { return Column(std::exchange(first, first + step)).read(); });
+        return value;
+    }
+
     template <class Value, class Body>
     auto stored(ListId list, const std::vector<Array>& loaded, const Arithmetic& arithmetic, const Body& body) {
         std::optional<Value> shape;
@@ -186,6 +212,9 @@ class ListTracer {
                                    const std::function<Reals()>& body);
     KernelCall traced_call(jit::KernelUse use, const std::vector<Array>& loaded, const Arithmetic& arithmetic,
                            const std::function<Reals()>& body);
+    Pairs expand_loaded(const Arrays<Range>& ranges, const std::vector<Array>& of_rows,
+                        const std::vector<Array>& of_partners, const std::function<Mask()>& test);
+    Pairs add_expand(const Arrays<Range>& ranges, KernelCall test);
     Array reduce(const Groups& groups, Reduce::Operation operation, const Array& values);
     std::vector<Array> join_arrays(const std::vector<std::vector<Array>>& pieces);
     ListId new_list() { return ListId(plan_.lists++); }

@@ -15,8 +15,8 @@ using jit::Node;
 using jit::Op;
 using jit::Ref;
 
-/// A table with more entries than this fills a level-2 cache.
-constexpr std::size_t most_entries_cached = 1 << 16;
+/// A table with more entries than this does not stay in a level-2 cache from one event to the next.
+constexpr std::size_t most_entries_cached = 1 << 14;
 
 class PhaseCutter {
   public:

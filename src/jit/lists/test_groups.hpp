@@ -15,25 +15,22 @@ struct PairGroup {
     std::uint32_t first_partner;
 };
 
-/// A group in which some point has passed. Bit i of `lanes` is set if point i has.
-struct PassedGroup {
-    /// The group's first row in a Choose, and its place among the PairGroups in an Expand.
-    std::uint32_t place;
-    std::uint32_t lanes;
-};
-
 /// One run of a kernel on arrays in host memory, which must all have their padding.
 struct HostLaunch {
     std::span<const std::span<const double>> tables;
     /// The arrays of the kernel's columns, from `first_loaded_column` on. A result that is not needed is null.
     std::span<double* const> columns;
+    /// A test of pairs in single precision also gets its loaded arrays rounded to that.
+    std::span<const float* const> rounded_columns{};
     std::span<const double> arguments;
     /// The rows to work on, or the groups of `pairs`. There is at least one, and `first` is a multiple of `group_size`.
     std::size_t first = 0;
     std::size_t end = 0;
     const PairGroup* pairs = nullptr;
-    /// A test lists its passed groups here, and may write one more entry. Lanes beyond the last row may pass too.
-    PassedGroup* passed = nullptr;
+    /// A test writes a byte for each group here, whose bit i is set if point i has passed. Lanes beyond the last row
+    /// may pass too. Listing only the passed groups would be slower, since later loads wait for the address of each
+    /// store.
+    std::uint8_t* passed = nullptr;
 };
 
 }  // namespace hemera::lists

@@ -23,6 +23,11 @@ void drop_stores(jit::Kernel& kernel, const std::set<std::size_t>& columns) {
         if (node.op == Op::store && columns.contains(kernel.schedule[1 + node.b])) node = {};
     }
     routine.nodes = jit::without_dead_nodes(routine.nodes);
+    std::erase_if(kernel.input_columns, [&](std::uint32_t column) {
+        return std::ranges::none_of(routine.nodes, [&](const Node& node) {
+            return node.op == Op::load && kernel.schedule[1 + node.a] == column;
+        });
+    });
     kernel.operations = routine.operations();
     std::erase_if(kernel.output_columns, [&](std::uint32_t column) { return columns.contains(column); });
 }
@@ -123,6 +128,7 @@ class NeedTracker {
         make(expand.partner);
         read(expand.first);
         read(expand.end);
+        drop_stores(kernels_[expand.test.kernel], {});
         read(expand.test);
         return true;
     }

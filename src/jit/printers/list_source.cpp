@@ -149,8 +149,10 @@ std::string parameters_and_body(const Kernel& kernel, std::size_t most_arrays) {
         } else {
             body += fmt::format("{} = bundle + (u64){} * stride;\n", slot_declaration(slot), i - most_arrays);
         }
-        if (slot.kind == ListSlot::Kind::loaded)
-            body += fmt::format("#define LOADED_{0} column{0}[row]\n", slot.number);
+        if (slot.kind == ListSlot::Kind::loaded) {
+            body += fmt::format("#undef LOADED_{0}\n#define LOADED_{0} column{0}[{1}]\n", slot.number,
+                                is_of_pairs && lists::is_read_at_partner(slot.number) ? "partner" : "row");
+        }
         ++i;
     }
     return fmt::format("({}) {{\n{}const u32 row = BLOCK * THREADS + THREAD;\nif (row >= rows) return;\n{}{}{}}}\n",

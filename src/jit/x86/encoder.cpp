@@ -53,16 +53,17 @@ void Encoder::evex(Opcode opcode, unsigned reg, unsigned second, const Operand& 
     mod_rm(reg, operand, offset_unit);
 }
 
-void Encoder::broadcast_double(unsigned to, const Operand& from) {
-    constexpr Opcode vbroadcastsd{Opcode::of_64_bits, Opcode::x0f38, 0x19};
-    if (is_avx512()) return evex(vbroadcastsd, to, 0, from, sizeof(double));
-    vector(vbroadcastsd, to, 0, from);
+void Encoder::broadcast(unsigned to, const Operand& from) {
+    const Opcode vbroadcast =
+        is_single_ ? Opcode{Opcode::plain_66, Opcode::x0f38, 0x18} : Opcode{Opcode::of_64_bits, Opcode::x0f38, 0x19};
+    if (is_avx512()) return evex(vbroadcast, to, 0, from, number_bytes());
+    vector(vbroadcast, to, 0, from);
 }
 
 void Encoder::mask_bits(Gpr to, unsigned mask) {
-    constexpr Opcode vmovmskpd{Opcode::plain_66, Opcode::x0f, 0x50};
+    constexpr Opcode vmovmsk{Opcode::by_prefix, Opcode::x0f, 0x50};
     constexpr Opcode kmovw{Opcode::unprefixed, Opcode::x0f, 0x93};
-    if (!is_avx512()) return vector(vmovmskpd, to, 0, in_register(mask));
+    if (!is_avx512()) return vector(vmovmsk, to, 0, in_register(mask));
     vector(vpmov_to_mask, k1, 0, in_register(mask));
     vex(kmovw, to, 0, in_register(k1), Width::xmm);
 }

@@ -93,9 +93,9 @@ class Encoder {
     void evex(Opcode opcode, unsigned reg, unsigned second, const Operand& operand, std::int32_t offset_unit,
               unsigned mask = 0);
 
-    /// Copies a double from memory to all lanes.
-    void broadcast_double(unsigned to, const Operand& from);
-    /// Sets one bit for each lane of doubles in which a mask is true. With AVX-512, this overwrites k1.
+    /// Copies a number from memory to all lanes.
+    void broadcast(unsigned to, const Operand& from);
+    /// Sets one bit for each lane in which a mask is true. With AVX-512, this overwrites k1.
     void mask_bits(Gpr to, unsigned mask);
 
     /// These write an instruction on general-purpose registers: wide() on 64 bits, and narrow() on 32. `reg` may be an

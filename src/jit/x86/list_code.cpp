@@ -15,7 +15,6 @@ namespace hemera::x86 {
 namespace {
 
 using lists::PairGroup;
-using lists::PassedGroup;
 
 /// What a launch needs beyond its Frame. It lies just before that, since the addresses of the arrays follow the Frame.
 struct ListFrame {
@@ -23,7 +22,7 @@ struct ListFrame {
     std::size_t first = 0;
     std::size_t end = 0;
     const PairGroup* pairs;
-    PassedGroup* passed;
+    std::uint8_t* passed;
     /// An index passes through here on its way to a vector register.
     std::uint64_t index = 0;
 };
@@ -42,7 +41,7 @@ class ListLoop : public ColumnWriter {
   public:
     ListLoop(const ListRoutine& routine, Encoder& code) : routine_(routine), code_(code) {}
 
-    /// Writes the entry point, a function PassedGroup*(const Frame*), up to the start of the routine.
+    /// Writes the entry point, a function void(const Frame*), up to the start of the routine.
     void write_head() {
         for (const Gpr reg : saved_registers) code_.narrow({0xff}, 6, in_register(reg));  // push
         code_.load(frame_register, in_register(rdi));
@@ -63,26 +62,24 @@ class ListLoop : public ColumnWriter {
     }
 
     void write_tail() {
-        if (routine_.use != jit::KernelUse::values_of_rows) write_passed_group();
+        if (routine_.use != jit::KernelUse::values_of_rows) write_passed_lanes();
         code_.load_address(counter(), at(counter(), is_of_pairs() ? 1 : static_cast<std::int64_t>(routine_.points)));
         code_.wide({0x3b}, counter(), in_list_frame(offsetof(ListFrame, end)));  // cmp
         code_.bytes({0x0f, 0x82});                                               // jb
         code_.word(static_cast<std::uint32_t>(start_ - code_.code().size() - sizeof(std::uint32_t)));
-        code_.load(rdx, in_register(passed_register));
         for (const Gpr reg : saved_registers | std::views::reverse) code_.narrow({0x8f}, 0, in_register(reg));  // pop
-        code_.load(rax, in_register(rdx));
         code_.bytes({0xc5, 0xf8, 0x77, 0xc3});  // vzeroupper; ret
     }
 
     void read(std::uint32_t operand, unsigned result) override {
         const Access& access = routine_.accesses[operand];
         if (access.kind == Access::Kind::vector) return code_.vector(vload, result, 0, entry(access));
-        if (access.kind == Access::Kind::number) return code_.broadcast_double(result, entry(access));
+        if (access.kind == Access::Kind::number) return code_.broadcast(result, entry(access));
         if (access.kind == Access::Kind::lane_numbers)
             return code_.vector(vload, result, 0,
                                 in_list_frame(offsetof(ListFrame, lane_numbers) + sizeof(double) * access.offset));
         code_.wide({0x89}, access.index, in_list_frame(offsetof(ListFrame, index)));  // mov
-        code_.broadcast_double(result, in_list_frame(offsetof(ListFrame, index)));
+        code_.broadcast(result, in_list_frame(offsetof(ListFrame, index)));
     }
 
     void write(std::uint32_t operand, unsigned value) override {
@@ -105,18 +102,12 @@ class ListLoop : public ColumnWriter {
     Operand entry(const Access& access) {
         if (std::exchange(array_in_rax_, access.array) != access.array)
             code_.load(rax, in_frame(sizeof(Frame) + sizeof(double*) * access.array));
-        return at(rax, access.index, 3, std::int64_t{access.offset} * std::int64_t{sizeof(double)});
+        return at(rax, access.index, code_.is_single() ? 2 : 3, std::int64_t{access.offset} * code_.number_bytes());
     }
 
-    /// The entry is always written, but it is only kept if a lane has passed, which takes no branch.
-    void write_passed_group() {
-        code_.narrow({0x89}, lanes_register, at(passed_register, offsetof(PassedGroup, lanes)));  // mov
-        code_.narrow({0x89}, counter(), at(passed_register, offsetof(PassedGroup, place)));
-        code_.narrow({0x8d}, rax, at(lanes_register, (1 << lists::group_size) - 1));  // lea
-        code_.narrow({0xc1}, 5, in_register(rax));                                    // shr
-        code_.byte(lists::group_size);
-        static_assert(sizeof(PassedGroup) == 1 << 3);
-        code_.load_address(passed_register, at(passed_register, rax, 3, 0));
+    void write_passed_lanes() {
+        code_.narrow({0x88}, lanes_register, at(passed_register, 0));  // mov of one byte
+        code_.load_address(passed_register, at(passed_register, 1));
     }
 
     const ListRoutine& routine_;
@@ -141,7 +132,9 @@ Frames& frames_of(const lists::HostLaunch& launch, std::size_t columns, std::siz
     frames.frame.arguments[last_row_argument] = std::bit_cast<std::uint64_t>(static_cast<double>(launch.end - 1));
     std::uint64_t* next = words.data() + frame_words;
     for (const std::span<const double> table : launch.tables) *next++ = reinterpret_cast<std::uint64_t>(table.data());
-    for (const double* column : launch.columns.first(columns)) *next++ = reinterpret_cast<std::uint64_t>(column);
+    for (const float* column : launch.rounded_columns) *next++ = reinterpret_cast<std::uint64_t>(column);
+    for (const double* column : launch.columns.first(columns).subspan(launch.rounded_columns.size()))
+        *next++ = reinterpret_cast<std::uint64_t>(column);
     return frames;
 }
 
@@ -153,14 +146,16 @@ ListCode::ListCode(const jit::Kernel& kernel, std::size_t lanes) {
     }
     const lists::Phases phases = lists::phases_of(kernel, own_columns_);
     passed_columns_ = phases.passed_columns;
-    Encoder code(lanes == 8 ? Width::zmm : Width::ymm, /*is_single=*/false);
-    ConstantPool pool(kernel.parameters, /*is_single=*/false);
+    // A group of floats fills a vector of AVX2, so they never need AVX-512.
+    Encoder code(lanes == 8 && !kernel.is_single_precision ? Width::zmm : Width::ymm, kernel.is_single_precision);
+    ConstantPool pool(kernel.parameters, kernel.is_single_precision);
     // The phases name parameters by their own numbers. A list that is not null also tells that the operands are known.
     std::vector<std::uint32_t> operands(kernel.parameters.size() + 1);
     std::iota(operands.begin(), operands.end(), 0);
     for (const lists::Phase& phase : phases.phases) {
         const jit::KernelUse use = &phase == &phases.phases.back() ? kernel.use : jit::KernelUse::values_of_rows;
-        const ListRoutine routine = list_routine(phase.nodes, use, kernel.tables.size(), lanes);
+        const ListRoutine routine = list_routine(phase.nodes, use, kernel.tables.size(),
+                                                 static_cast<std::size_t>(code.vector_bytes() / code.number_bytes()));
         phases_.push_back({code.code().size(), phase.distant_gathers});
         ListLoop loop(routine, code);
         loop.write_head();
@@ -174,7 +169,7 @@ ListCode::ListCode(const jit::Kernel& kernel, std::size_t lanes) {
     code_ = executable(code.code());
 }
 
-std::size_t ListCode::run(const lists::HostLaunch& launch) const {
+void ListCode::run(const lists::HostLaunch& launch) const {
     HEMERA_EXPECT(launch.first < launch.end && launch.arguments.size() <= jit::most_arguments);
     constexpr std::size_t rows_per_block = 128;
     // An odd number of cache lines spreads the passed columns over the cache's sets.
@@ -189,6 +184,7 @@ std::size_t ListCode::run(const lists::HostLaunch& launch) const {
     ListFrame& list = frames.list;
     for (list.first = launch.first; list.first < launch.end; list.first = list.end) {
         list.end = phases_.size() == 1 ? launch.end : std::min(list.first + rows_per_block, launch.end);
+        if (launch.passed != nullptr) list.passed = launch.passed + (list.first - launch.first) / lists::group_size;
         // The code indexes a passed column by the row, so the block's first row must lead to its start.
         for (std::size_t i = 0; i < passed_columns_; ++i)
             passed_columns[i] =
@@ -198,10 +194,9 @@ std::size_t ListCode::run(const lists::HostLaunch& launch) const {
                 for (const double index : std::span(workspace.data() + column * stride, list.end - list.first))
                     __builtin_prefetch(launch.tables[table].data() + std::bit_cast<std::uint64_t>(index));
             }
-            list.passed = reinterpret_cast<PassedGroup* (*)(const Frame*)>(code_.get() + phase.offset)(&frames.frame);
+            reinterpret_cast<void (*)(const Frame*)>(code_.get() + phase.offset)(&frames.frame);
         }
     }
-    return static_cast<std::size_t>(list.passed - launch.passed);
 }
 
 }  // namespace hemera::x86

@@ -20,8 +20,7 @@ class ListCode {
     /// has_list_routines() must hold for the kernel. `lanes` is the number of doubles in a vector.
     ListCode(const jit::Kernel& kernel, std::size_t lanes);
 
-    /// Returns the number of groups that have passed a test.
-    std::size_t run(const lists::HostLaunch& launch) const;
+    void run(const lists::HostLaunch& launch) const;
 
   private:
     struct PhaseCode {

@@ -120,8 +120,11 @@ class ListRewriter {
         if (node.op == Op::broadcast && index) return load({Access::Kind::number, node.b, *index, node.c});
         if (node.op == Op::load) {
             const std::optional<Gpr> reg = register_of(original);
-            return reg ? row_numbers(*reg, first_lane)
-                       : load({Access::Kind::vector, array_of_column(node.a), row_register, first_lane});
+            if (reg) return row_numbers(*reg, first_lane);
+            if (is_of_pairs() && !lists::is_read_at_partner(node.a))
+                return load({Access::Kind::number, array_of_column(node.a), row_register});
+            return load({Access::Kind::vector, array_of_column(node.a), is_of_pairs() ? partner_register : row_register,
+                         first_lane});
         }
         if (node.op == Op::gather) return gather_with_next(original, node);
         if (node.op != Op::store) return graph_.intern(node);
@@ -144,8 +147,9 @@ class ListRewriter {
 }  // namespace
 
 bool has_list_routines(const jit::Kernel& kernel) {
-    return kernel.use != jit::KernelUse::batch && !kernel.is_single_precision && lists::has_one_call(kernel) &&
-           std::ranges::none_of(kernel.routines[0].nodes, needs_convention);
+    return kernel.use != jit::KernelUse::batch &&
+           (!kernel.is_single_precision || kernel.use == jit::KernelUse::test_of_pairs) &&
+           lists::has_one_call(kernel) && std::ranges::none_of(kernel.routines[0].nodes, needs_convention);
 }
 
 ListRoutine list_routine(const std::vector<Node>& nodes, jit::KernelUse use, std::size_t tables, std::size_t lanes) {

@@ -59,10 +59,12 @@ struct ListRoutine {
 /// The routine's last launch argument is the last row, which the lanes beyond it repeat.
 constexpr std::uint32_t last_row_argument = jit::most_arguments;
 
-/// Whether the kernel is a step on lists that has one call, in double precision, and needs no library.
+/// Whether the kernel is a step on lists that has one call and needs no library. Only a test of pairs may be in single
+/// precision.
 bool has_list_routines(const jit::Kernel& kernel);
 
-/// Rewrites one of the kernel's phases (jit/lists/phases.hpp). Only the last phase of a test has that use.
+/// Rewrites one of the kernel's phases (jit/lists/phases.hpp). Only the last phase of a test has that use. `lanes` is
+/// the number of points in a vector.
 ListRoutine list_routine(const std::vector<jit::Node>& nodes, jit::KernelUse use, std::size_t tables,
                          std::size_t lanes);
 

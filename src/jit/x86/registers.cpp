@@ -141,10 +141,7 @@ void RegisterAllocator::copy(unsigned to, Value value) {
     }
     Operand from = memory(value);
     if (!std::exchange(from.is_broadcast, false)) return code_.vector(vload, to, 0, from);
-    const Opcode vbroadcast = code_.is_single() ? Opcode{Opcode::plain_66, Opcode::x0f38, 0x18}
-                                                : Opcode{Opcode::of_64_bits, Opcode::x0f38, 0x19};
-    if (code_.is_avx512()) return code_.evex(vbroadcast, to, 0, from, code_.number_bytes());
-    code_.vector(vbroadcast, to, 0, from);
+    code_.broadcast(to, from);
 }
 
 unsigned RegisterAllocator::load(Value value) {

@@ -245,7 +245,7 @@ class RoutineWriter {
         if (std::exchange(broadcast_base_, base) != base) point_at_entry(r8, instruction);
         index_in_lanes_.reset();
         const Operand entry = at(r8, 8 * std::int64_t{instruction.offset});
-        code_.broadcast_double(registers_.result(current_), entry);
+        code_.broadcast(registers_.result(current_), entry);
     }
 
     /// Returns the address of the current points in a column. This writes to rax.

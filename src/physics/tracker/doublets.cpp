@@ -55,12 +55,25 @@ struct WindowKinds {
     std::vector<double> widest;
 };
 
+/// What the test of a doublet needs of a hit. The members are those of SpacePoint.
+struct TestedHit {
+    Real r;
+    Real z;
+    Real azimuth;
+    Real size;
+};
+
+/// The partners of an inner hit in one layer, and the cuts of that pair of layers.
 struct Window {
-    /// Its points, rounded outwards to whole bins in azimuth.
-    Real first;
-    Real end;
-    /// The inner point's azimuth, moved by a whole turn for a part beyond the seam.
-    Real centre;
+    /// These points are rounded outwards to whole bins in azimuth.
+    Range partners;
+    /// In a part beyond the seam, the azimuth is moved by a whole turn.
+    TestedHit inner;
+    Real max_turn;
+    Real max_dr;
+    Real max_size_difference;
+    Real size_per_slope;
+    Real max_size_misfit;
 };
 
 class DoubletFinder {
@@ -71,12 +84,13 @@ class DoubletFinder {
     Doublets find() const {
         const lists::Pairs windows = open_windows();
         const Arrays<Window> places = places_of(windows);
-        const Arrays<Range> ranges = lists::ranges_between(places.field(&Window::first), places.field(&Window::end));
-        const lists::Pairs doublets = plan_.expand(ranges, [&](Real window, Real outer) {
-            SpacePoint inner = points_[windows.source[window]];
-            inner.azimuth = places[window].centre;
-            return is_doublet(windows.partner[window], inner, points_[outer]);
-        });
+        const Arrays<TestedHit> outer_hits{
+            points_.list,
+            {points_.field(&SpacePoint::r), points_.part(&SpacePoint::position).field(&Position::z),
+             points_.field(&SpacePoint::azimuth), points_.field(&SpacePoint::size)}};
+        const lists::Pairs doublets = plan_.expand_in_floats(
+            places.part(&Window::partners), places, outer_hits,
+            [&](const Window& window, const TestedHit& outer) { return is_doublet(window, outer); });
         const Constants pair_of_kind(kinds_.kinds, &WindowKind::pair);
         return {.points = points_,
                 .inner = lists::taken(plan_, windows.source, doublets.source),
@@ -169,30 +183,36 @@ class DoubletFinder {
             const auto first_in = [&](Real bin) {
                 return first_in_bin[outer_layer * entries + clamp(bin, 0, entries - 1)];
             };
-            return Window{first_in(floor((centre - kind[1]) / width)), first_in(floor((centre + kind[1]) / width) + 1),
-                          centre};
+            const SpacePoint inner = points_[windows.source[window]];
+            const auto cut = [&](const auto& property) { return of_pair(windows.partner[window], property); };
+            // The size that the slope predicts is rounded to a whole number.
+            return Window{.partners = {first_in(floor((centre - kind[1]) / width)),
+                                       first_in(floor((centre + kind[1]) / width) + 1)},
+                          .inner = {inner.r, inner.position.z, centre, inner.size},
+                          .max_turn = kind[1],
+                          .max_dr = cut(&LayerPair::max_dr),
+                          .max_size_difference = cut(&LayerPair::max_size_difference),
+                          .size_per_slope = cut(&LayerPair::size_per_slope),
+                          .max_size_misfit = cut(&LayerPair::max_size_misfit) + 0.5};
         });
     }
 
     /// A size that is NaN fails every comparison, and so is never too far off. The cut on z0 also requires dr > 0.
-    Mask is_doublet(Real kind, const SpacePoint& inner, const SpacePoint& outer) const {
+    Mask is_doublet(const Window& window, const TestedHit& outer) const {
         const DoubletCuts& cuts = tracker_.doublets;
+        const TestedHit& inner = window.inner;
         const Real dr = outer.r - inner.r;
-        const Real turn2 = square(outer.azimuth - inner.azimuth);
+        const Real dz = outer.z - inner.z;
+        const Real turn = outer.azimuth - inner.azimuth;
         const Real chord2 = std::pow(2 * cuts.min_radius * radians_per_unit, 2) -
                             radians_per_unit * radians_per_unit * inner.r * outer.r;
-        const auto max_turn2 = [](const LayerPair& pair) { return std::pow(max_azimuth_difference(pair), 2); };
-        const Mask is_prompt = abs(inner.position.z * outer.r - inner.r * outer.position.z) < cuts.max_z0 * dr &&
-                               turn2 * chord2 <= square(dr);
-        const Mask is_in_window = turn2 <= of_pair(kind, max_turn2) && dr <= of_pair(kind, &LayerPair::max_dr);
-        // The size that the slope predicts is rounded to a whole number.
-        const auto max_misfit = [](const LayerPair& pair) { return pair.max_size_misfit + 0.5; };
-        const Real misfit =
-            of_pair(kind, &LayerPair::size_per_slope) * abs(outer.position.z - inner.position.z) - inner.size * dr;
-        const Mask sizes_differ = has_cut(&LayerPair::max_size_difference) &&
-                                  abs(outer.size - inner.size) > of_pair(kind, &LayerPair::max_size_difference);
-        const Mask size_misfits = has_cut(&LayerPair::max_size_misfit) && abs(misfit) > of_pair(kind, max_misfit) * dr;
-        return is_prompt && is_in_window && !(sizes_differ || size_misfits);
+        const Mask is_prompt =
+            abs(inner.z * dr - inner.r * dz) < cuts.max_z0 * dr && square(turn) * chord2 <= square(dr);
+        const Mask sizes_differ =
+            has_cut(&LayerPair::max_size_difference) && abs(outer.size - inner.size) > window.max_size_difference;
+        const Mask size_misfits = has_cut(&LayerPair::max_size_misfit) &&
+                                  abs(window.size_per_slope * abs(dz) - inner.size * dr) > window.max_size_misfit * dr;
+        return is_prompt && abs(turn) <= window.max_turn && dr <= window.max_dr && !(sizes_differ || size_misfits);
     }
     Mask has_cut(double LayerPair::* cut) const {
         return Mask(

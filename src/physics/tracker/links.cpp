@@ -58,12 +58,11 @@ Arrays<Link> find_links(ListTracer& plan, const Tracker& tracker, const Arrays<H
                           tolerance2[outer.layer],
                           onward[doublets.outer[doublet]]};
     });
-    const Arrays<Range> ranges =
-        lists::ranges_between(ends.field([](const DoubletEnd& end) { return end.onward.first; }),
-                              ends.field([](const DoubletEnd& end) { return end.onward.end; }));
-    const lists::Pairs aligned = plan.expand(ranges, [&](Real first, Real second) {
-        return are_aligned(ends[first].step, ends[second].step, ends[first].tolerance2);
-    });
+    const Arrays<StepInRz> steps = ends.part(&DoubletEnd::step);
+    const lists::Pairs aligned = plan.expand_in_floats(ends.part(&DoubletEnd::onward), ends, steps,
+                                                       [](const DoubletEnd& first, const StepInRz& second) {
+                                                           return are_aligned(first.step, second, first.tolerance2);
+                                                       });
 
     const auto position = [&](Real point) { return points[point].position; };
     const Constants max_d0(tracker.layers, &Layer::max_d0);

@@ -31,7 +31,7 @@ struct TrackingOptions {
     bool keeps_hits = false;
     bool keeps_doublets = false;
     bool keeps_stages = false;
-    /// Whether tracks are fitted in single precision. All other steps use doubles.
+    /// Whether tracks are fitted in single precision.
     bool is_single_precision = false;
 };
 

@@ -112,7 +112,7 @@ class X86ListProgram : public HostProgram {
     void run_every_point(Batch& /*batch*/, std::span<const double> /*arguments*/) const override {
         throw std::logic_error("a kernel of a plan on lists takes no batch");
     }
-    std::size_t run_on_lists(const lists::HostLaunch& launch) const override { return code_.run(launch); }
+    void run_on_lists(const lists::HostLaunch& launch) const override { code_.run(launch); }
 
   private:
     x86::ListCode code_;

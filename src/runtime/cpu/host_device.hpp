@@ -21,9 +21,8 @@ class HostProgram : public Program {
 
     /// Runs the kernel on all points of the batch, whatever its condition says.
     virtual void run_every_point(Batch& batch, std::span<const double> arguments) const = 0;
-    /// Runs the kernel of a step on lists, and returns the number of groups that have passed a test. Unless a program
-    /// knows better, this copies the arrays to and from a batch.
-    virtual std::size_t run_on_lists(const lists::HostLaunch& launch) const;
+    /// Runs the kernel of a step on lists. Unless a program knows better, this copies the arrays to and from a batch.
+    virtual void run_on_lists(const lists::HostLaunch& launch) const;
     const jit::Kernel& kernel() const { return kernel_; }
 
   protected:

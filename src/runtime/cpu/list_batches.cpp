@@ -28,21 +28,19 @@ void number_rows(const HostLaunch& launch, std::size_t first, Batch& batch) {
     }
 }
 
-/// Appends the passed groups among the points from `first` on, and returns the end of their list.
-lists::PassedGroup* add_passed(const HostLaunch& launch, std::size_t first, std::span<const double> results,
-                               lists::PassedGroup* passed) {
-    for (std::size_t start = 0; start < results.size(); start += group_size) {
-        *passed = {static_cast<std::uint32_t>((first + start) / (launch.pairs != nullptr ? group_size : 1)), 0};
+/// Appends the passed lanes of each group, and returns the end of their list.
+std::uint8_t* add_passed(std::span<const double> results, std::uint8_t* passed) {
+    for (std::size_t start = 0; start < results.size(); start += group_size, ++passed) {
+        *passed = 0;
         for (std::size_t i = start; i < std::min(start + group_size, results.size()); ++i)
-            passed->lanes |= (results[i] != 0 ? 1U : 0U) << (i - start);
-        passed += passed->lanes != 0 ? 1 : 0;
+            *passed |= (results[i] != 0 ? 1U : 0U) << (i - start);
     }
     return passed;
 }
 
 }  // namespace
 
-std::size_t HostProgram::run_on_lists(const HostLaunch& launch) const {
+void HostProgram::run_on_lists(const HostLaunch& launch) const {
     thread_local Batch batch;
     batch.bound_tables = launch.tables;
     const auto array_of = [&](std::uint32_t column) {
@@ -50,21 +48,29 @@ std::size_t HostProgram::run_on_lists(const HostLaunch& launch) const {
     };
     const std::size_t points_each = launch.pairs != nullptr ? group_size : 1;
     const std::size_t end = launch.end * points_each;
-    lists::PassedGroup* passed = launch.passed;
+    std::uint8_t* passed = launch.passed;
     for (std::size_t first = launch.first * points_each; first < end; first += list_points_per_batch) {
         batch.reshape(lists::first_loaded_column + launch.columns.size(), std::min(list_points_per_batch, end - first));
         number_rows(launch, first, batch);
         for (const std::uint32_t column : kernel_.input_columns) {
-            if (const double* array = array_of(column)) std::copy_n(array + first, batch.size(), batch[Column(column)]);
+            const double* const array = array_of(column);
+            if (array == nullptr) continue;
+            const double* const rows =
+                batch[lists::is_read_at_partner(column) ? lists::partner_column : lists::row_column];
+            if (launch.pairs == nullptr) {
+                std::copy_n(array + first, batch.size(), batch[Column(column)]);
+            } else {
+                std::transform(rows, rows + batch.size(), batch[Column(column)],
+                               [&](double row) { return array[static_cast<std::size_t>(row)]; });
+            }
         }
         run_every_point(batch, launch.arguments);
         for (const std::uint32_t column : kernel_.output_columns) {
             const std::span<const double> results(batch[Column(column)], batch.size());
             if (double* array = array_of(column)) std::ranges::copy(results, array + first);
-            if (passed != nullptr) passed = add_passed(launch, first, results, passed);
+            if (passed != nullptr) passed = add_passed(results, passed);
         }
     }
-    return static_cast<std::size_t>(passed - launch.passed);
 }
 
 }  // namespace hemera

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <map>
 
 #include "core/support/interrupt.hpp"
 #include "runtime/cpu/list_loops.hpp"
@@ -106,46 +107,102 @@ class GroupLister {
     bool are_short_ = true;
 };
 
-/// Writes the numbers of those lanes of a group that have passed and lie before `end`, and returns how many they are.
-/// It always writes a whole group, which takes no branch.
-[[gnu::always_inline]] inline std::size_t write_lanes(std::uint32_t lanes, std::int32_t first, std::int32_t end,
-                                                      std::int32_t* numbers) {
-    const std::uint32_t kept = lanes & ((1U << std::min<std::uint32_t>(end - first, group_size)) - 1);
-    for (std::size_t i = 0; i < group_size; ++i) numbers[i] = first + numbers_of_lanes[kept][i];
-    return static_cast<std::size_t>(std::popcount(kept));
-}
+/// Lists the points of a launch that have passed. It takes two passes, so that no store's address waits for a long
+/// chain.
+class PassedPoints {
+  public:
+    /// The kernel writes its bytes here.
+    std::uint8_t* lanes() { return lanes_.data(); }
+    std::span<const std::int32_t> rows() const { return {rows_.data(), size_}; }
+    std::span<const std::int32_t> partners() const { return {partners_.data(), size_}; }
 
-/// The points of a launch that have passed. Whole numbers take half the stores that doubles would.
-struct PassedPoints {
-    static constexpr std::size_t capacity = (group_capacity + padding) * group_size;
+    HEMERA_FOR_EACH_VECTOR_UNIT void list_rows(std::size_t first, std::size_t end) {
+        std::size_t size = 0;
+        for_each_passed((end - first + group_size - 1) / group_size, [&](std::size_t group) {
+            size += write_lanes(lanes_[group], static_cast<std::int32_t>(first + group * group_size), &rows_[size]);
+        });
+        while (size > 0 && rows_[size - 1] >= static_cast<std::int32_t>(end)) --size;
+        size_ = size;
+    }
 
-    std::array<std::int32_t, capacity> rows;
-    std::array<std::int32_t, capacity> partners;
+    HEMERA_FOR_EACH_VECTOR_UNIT void list_pairs(std::span<const PairGroup> groups, Values end) {
+        std::size_t count = 0;
+        for_each_passed(groups.size(), [&](std::size_t place) {
+            const PairGroup group = groups[place];
+            const auto left =
+                static_cast<std::uint32_t>(static_cast<std::int32_t>(end[group.row])) - group.first_partner;
+            kept_groups_[count] = group;
+            kept_lanes_[count++] = lanes_[place] & ((1U << std::min<std::uint32_t>(left, group_size)) - 1);
+        });
+        std::size_t size = 0;
+        for (std::size_t k = 0; k < count; ++k) {
+            const PairGroup group = kept_groups_[k];
+            const std::uint32_t lanes = kept_lanes_[k];
+            for (std::size_t i = 0; i < group_size; ++i) rows_[size + i] = static_cast<std::int32_t>(group.row);
+            size += write_lanes(lanes, static_cast<std::int32_t>(group.first_partner), &partners_[size]);
+        }
+        size_ = size;
+    }
+
+  private:
+    static constexpr std::size_t word_bits = 64;
+
+    template <class Visit>
+    [[gnu::always_inline]] void for_each_passed(std::size_t groups, const Visit& visit) {
+        std::fill_n(lanes_.begin() + static_cast<std::ptrdiff_t>(groups), word_bits, 0);
+        for (std::size_t first = 0; first < groups; first += word_bits) {
+            std::uint64_t passed = 0;
+#pragma GCC unroll 8
+            for (std::size_t i = 0; i < word_bits; i += 8) passed |= non_zero_bytes(&lanes_[first + i]) << i;
+            for (; passed != 0; passed &= passed - 1) visit(first + static_cast<std::size_t>(std::countr_zero(passed)));
+        }
+    }
+
+    /// Bit i of the result says whether byte i is not zero. The sum sets each such byte's top bit, and the product
+    /// gathers those.
+    static std::uint64_t non_zero_bytes(const std::uint8_t* eight) {
+        constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+        std::uint64_t bytes = 0;
+        std::memcpy(&bytes, eight, sizeof bytes);
+        return ((((bytes & low_bits) + low_bits) | bytes) & ~low_bits) * 0x0002040810204081 >> 56;
+    }
+
+    /// Writes the numbers of the lanes, and returns how many they are. It fills a whole group, which takes no branch.
+    [[gnu::always_inline]] static std::size_t write_lanes(std::uint32_t lanes, std::int32_t first,
+                                                          std::int32_t* numbers) {
+        for (std::size_t i = 0; i < group_size; ++i) numbers[i] = first + numbers_of_lanes[lanes][i];
+        return static_cast<std::size_t>(std::popcount(lanes));
+    }
+
+    std::array<std::uint8_t, group_capacity + word_bits> lanes_;
+    std::array<PairGroup, group_capacity> kept_groups_;
+    std::array<std::uint32_t, group_capacity> kept_lanes_;
+    /// Whole numbers take half the stores that doubles would.
+    std::array<std::int32_t, (group_capacity + padding) * group_size> rows_;
+    std::array<std::int32_t, (group_capacity + padding) * group_size> partners_;
+    std::size_t size_ = 0;
 };
 
-HEMERA_FOR_EACH_VECTOR_UNIT std::size_t list_rows(std::span<const PassedGroup> passed, std::size_t end,
-                                                  PassedPoints& points) {
-    std::size_t count = 0;
-    for (const PassedGroup group : passed) {
-        count += write_lanes(group.lanes, static_cast<std::int32_t>(group.place), static_cast<std::int32_t>(end),
-                             &points.rows[count]);
-    }
-    return count;
-}
-
-HEMERA_FOR_EACH_VECTOR_UNIT std::size_t list_pairs(std::span<const PassedGroup> passed, const PairGroup* groups,
-                                                   Values end, PassedPoints& points) {
-    std::size_t count = 0;
-    for (const PassedGroup group : passed) {
-        const auto row = static_cast<std::int32_t>(groups[group.place].row);
-        for (std::size_t i = 0; i < group_size; ++i) points.rows[count + i] = row;
-        count += write_lanes(group.lanes, static_cast<std::int32_t>(groups[group.place].first_partner),
-                             static_cast<std::int32_t>(end[row]), &points.partners[count]);
-    }
-    return count;
+HEMERA_FOR_EACH_VECTOR_UNIT void round_to_floats(const double* values, std::size_t size, float* floats) {
+    for_each_padded(size, [=](std::size_t i) { floats[i] = static_cast<float>(values[i]); });
 }
 
 }  // namespace
+
+std::span<const float* const> HostKernels::rounded(const std::vector<ArrayId>& loaded) {
+    std::map<ArrayId, std::size_t> starts;
+    std::size_t size = 0;
+    for (const std::uint32_t column : program_->kernel().input_columns) {
+        const ArrayId array = loaded[column - first_loaded_column];
+        if (starts.try_emplace(array, size).second) size += arrays_[array].size() + 2 * padding;
+    }
+    float* const floats = at_least(floats_, size).data();
+    for (const auto& [array, start] : starts)
+        round_to_floats(arrays_[array].data(), arrays_[array].size(), floats + start);
+    rounded_columns_.clear();
+    for (const ArrayId array : loaded) rounded_columns_.push_back(floats + starts[array]);
+    return rounded_columns_;
+}
 
 HostLaunch HostKernels::bound(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes) {
     program_ = &static_cast<const HostProgram&>(recipe.programs[call.kernel]->on(device_));
@@ -177,38 +234,39 @@ void HostKernels::append(ArrayId array, std::size_t size, std::span<const std::i
 }
 
 std::size_t HostKernels::choose(const Choose& choose, const Recipe& recipe, const ListSizes& sizes, std::size_t room) {
-    std::array<PassedGroup, groups_per_launch + 1> passed;
     PassedPoints points;
     HostLaunch launch = bound(choose.test, recipe, sizes);
-    launch.passed = passed.data();
+    launch.passed = points.lanes();
     std::size_t chosen = 0;
     for (; launch.first < sizes[choose.list] && chosen <= room; launch.first = launch.end) {
         launch.end = std::min(launch.first + groups_per_launch * group_size, sizes[choose.list]);
-        const std::size_t count = list_rows({passed.data(), program_->run_on_lists(launch)}, launch.end, points);
-        append(choose.source, std::exchange(chosen, chosen + count), {points.rows.data(), count});
+        program_->run_on_lists(launch);
+        points.list_rows(launch.first, launch.end);
+        append(choose.source, chosen, points.rows());
+        chosen += points.rows().size();
     }
     return chosen;
 }
 
 std::size_t HostKernels::expand(const Expand& expand, const Recipe& recipe, const ListSizes& sizes, std::size_t room) {
     constexpr std::size_t launches_between_interrupts = 1 << 12;
-    std::array<PassedGroup, group_capacity> passed;
     std::array<PairGroup, group_capacity> groups;
     PassedPoints points;
     HostLaunch launch = bound(expand.test, recipe, sizes);
     launch.pairs = groups.data();
-    launch.passed = passed.data();
+    if (program_->kernel().is_single_precision) launch.rounded_columns = rounded(expand.test.loaded);
+    launch.passed = points.lanes();
     GroupLister lister(arrays_[expand.first], arrays_[expand.end]);
     std::size_t pairs = 0;
     for (std::size_t launches = 1; pairs <= room; ++launches) {
         if (launches % launches_between_interrupts == 0) throw_if_interrupted();
         launch.end = lister.next(groups.data());
         if (launch.end == 0) break;
-        const std::size_t count =
-            list_pairs({passed.data(), program_->run_on_lists(launch)}, groups.data(), arrays_[expand.end], points);
-        append(expand.source, pairs, {points.rows.data(), count});
-        append(expand.partner, pairs, {points.partners.data(), count});
-        pairs += count;
+        program_->run_on_lists(launch);
+        points.list_pairs({groups.data(), launch.end}, arrays_[expand.end]);
+        append(expand.source, pairs, points.rows());
+        append(expand.partner, pairs, points.partners());
+        pairs += points.rows().size();
     }
     return pairs;
 }

@@ -24,6 +24,7 @@ class HostKernels {
   private:
     /// Returns the launch of a kernel, without its rows.
     HostLaunch bound(const KernelCall& call, const Recipe& recipe, const ListSizes& sizes);
+    std::span<const float* const> rounded(const std::vector<ArrayId>& loaded);
     void append(ArrayId array, std::size_t size, std::span<const std::int32_t> rows);
 
     const Device& device_;
@@ -32,6 +33,8 @@ class HostKernels {
     std::vector<std::span<const double>> tables_;
     std::vector<double*> columns_;
     std::vector<double> arguments_;
+    std::vector<float> floats_;
+    std::vector<const float*> rounded_columns_;
 };
 
 }  // namespace hemera::lists

@@ -75,6 +75,43 @@ HEMERA_FOR_EACH_VECTOR_UNIT void sort_by_ranks(std::span<const std::uint64_t> en
     for (std::size_t i = 0; i < entries.size(); ++i) to[ranks[i]] = copies[i];
 }
 
+/// Copies the entries into the buckets of their digit, which starts at bit `shift`. The second number of each of
+/// `places` is then the end of its bucket.
+///
+/// Neighbouring entries often share their bucket. The two halves have their own counters, so that each can go on while
+/// the other waits for one.
+void distribute(std::span<const std::uint64_t> from, int shift, std::span<std::array<std::uint32_t, 2>> places,
+                std::uint64_t* to) {
+    constexpr std::size_t block = 64;
+    const std::size_t half = from.size() / 2;
+    const auto take_place = [&](std::size_t i, std::size_t side) {
+        return places[from[side * half + i] >> shift & (places.size() - 1)][side]++;
+    };
+    const bool is_odd = from.size() % 2 != 0;
+    std::ranges::fill(places, std::array<std::uint32_t, 2>{});
+    for (std::size_t i = 0; i < half; ++i) {
+        take_place(i, 0);
+        take_place(i, 1);
+    }
+    if (is_odd) take_place(half, 1);
+    std::uint32_t total = 0;
+    for (auto& [early, late] : places) {
+        total += std::exchange(early, total);
+        total += std::exchange(late, total);
+    }
+    // A block gets all its places first, since later loads would wait for the address of each store.
+    for (std::size_t first = 0; first < half; first += block) {
+        const std::size_t count = std::min(block, half - first);
+        std::array<std::array<std::uint32_t, 2>, block> taken;
+        for (std::size_t i = 0; i < count; ++i) taken[i] = {take_place(first + i, 0), take_place(first + i, 1)};
+        for (std::size_t i = 0; i < count; ++i) {
+            to[taken[i][0]] = from[first + i];
+            to[taken[i][1]] = from[half + first + i];
+        }
+    }
+    if (is_odd) to[take_place(half, 1)] = from.back();
+}
+
 }  // namespace
 
 void HostSorter::sort_entries(std::span<std::uint64_t> from, std::uint64_t* other, int bits, bool changes_place) {
@@ -89,27 +126,8 @@ void HostSorter::sort_entries(std::span<std::uint64_t> from, std::uint64_t* othe
         std::min({bits, std::max(static_cast<int>(std::bit_width(from.size())) - 4, 4), widest_digit});
     const int shift = entry_shift + bits - digit_bits;
     const std::size_t buckets = std::size_t{1} << digit_bits;
-    const auto digit = [&](std::uint64_t entry) { return entry >> shift & (buckets - 1); };
-    // Neighbouring entries often share their bucket. The two halves have their own counters, so that each can go on
-    // while the other waits for one.
     std::array<std::array<std::uint32_t, 2>, 1 << widest_digit> places;
-    std::fill_n(places.begin(), buckets, std::array<std::uint32_t, 2>{});
-    const std::size_t half = from.size() / 2;
-    const auto for_each_entry = [&](const auto& visit) {
-        for (std::size_t i = 0; i < half; ++i) {
-            const std::uint64_t early = from[i];
-            const std::uint64_t late = from[half + i];
-            visit(early, places[digit(early)][0]);
-            visit(late, places[digit(late)][1]);
-        }
-        if (from.size() % 2 != 0) visit(from.back(), places[digit(from.back())][1]);
-    };
-    for_each_entry([](std::uint64_t /*entry*/, std::uint32_t& count) { ++count; });
-    std::uint32_t total = 0;
-    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-        for (std::uint32_t& place : places[bucket]) total += std::exchange(place, total);
-    }
-    for_each_entry([&](std::uint64_t entry, std::uint32_t& place) { other[place++] = entry; });
+    distribute(from, shift, std::span(places).first(buckets), other);
     for (std::size_t bucket = 0, first = 0; bucket < buckets; first = places[bucket++][1]) {
         if (places[bucket][1] > first)
             sort_entries({other + first, other + places[bucket][1]}, from.data() + first, bits - digit_bits,
