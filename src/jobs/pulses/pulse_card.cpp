@@ -176,6 +176,11 @@ PulseCard::PulseCard(const std::filesystem::path& path, const std::vector<Overri
     if (const Entry* pulse = use == Use::fit ? &all.required("pulse") : all.find("pulse"))
         read_pulse(*pulse, calorimeter);
     if (use == Use::fit) require_visible_pulses(all.required("crossings"), calorimeter);
+    if (use == Use::fit && calorimeter.crossings.size() > calorimeter.samples) {
+        reporter.note(
+            fmt::format("Warning: {}: {} samples cannot fix the amplitudes of {} crossings. Others may fit as well.",
+                        all.required("crossings").place(), calorimeter.samples, calorimeter.crossings.size()));
+    }
     if (const Entry* channels = all.find("channels")) {
         channels->allow_only({"file"});
         read_channel_table(channels->required("file").path(), *this, reporter);

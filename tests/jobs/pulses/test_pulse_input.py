@@ -87,6 +87,13 @@ def test_a_gain_that_the_card_lacks_is_bad_input():
     assert "Warning" in run("pulses", ECAL, path).stderr
 
 
+def test_more_crossings_than_samples_get_a_warning():
+    path = write_columns("raw.csv", numbered("s", WAVEFORMS[:5]))
+    assert "Warning" not in run("pulses", ECAL, path).stderr
+    done = run("pulses", ECAL, path, "--set", f"crossings={list(range(-6, 5))}")
+    assert (done.returncode, "10 samples cannot fix the amplitudes of 11 crossings" in done.stderr) == (0, True)
+
+
 def test_a_table_without_rows_gives_one_without_rows():
     assert len(fit(ECAL, np.zeros((0, 10)))["amplitude"]) == 0
 
