@@ -36,6 +36,16 @@ bool is_named_as_one_event(const TableSource& source) {
            is_among(name.substr(after_number), "-hits.csv -measurements.csv");
 }
 
+/// Another table among numbered events is mostly the hits that an earlier run wrote, which would count them twice.
+void refuse_stray_tables(const std::vector<fs::path>& files) {
+    const auto is_numbered = [](const fs::path& path) { return is_named_as_one_event({path}); };
+    const auto stray = std::ranges::find_if_not(files, is_numbered);
+    if (stray == files.end() || std::ranges::none_of(files, is_numbered)) return;
+    throw InputError(
+        "'{}' lies among files of numbered events, but is none of them. Move it, or name the files themselves.",
+        stray->string());
+}
+
 /// Of a file and its compressed copy, only the first is listed.
 std::vector<fs::path> event_files_in(const fs::path& folder) {
     std::vector<fs::path> all;
@@ -51,6 +61,7 @@ std::vector<fs::path> event_files_in(const fs::path& folder) {
         std::vector<fs::path> files;
         std::ranges::copy_if(all, std::back_inserter(files),
                              [&](const fs::path& path) { return plain_name(path).ends_with(ending); });
+        refuse_stray_tables(files);
         if (!files.empty()) return files;
     }
     throw InputError(

@@ -68,7 +68,7 @@ class HitRows {
                          .position = position_of(row, card_.tracker.modules[*module]),
                          .var_u = variance(shape_[0], row),
                          .var_v = variance(shape_[1], row),
-                         .size_v = shape_[2][row]};
+                         .size_v = cluster_size(shape_[2], row)};
     }
 
   private:
@@ -103,6 +103,11 @@ class HitRows {
     static double variance(const NumberColumn& column, std::size_t row) {
         if (column[row] != 0 && (column[row] < 1e-30 || column[row] > 1e15))
             column.fail(row, "from 1e-30 to 1e15, or 0 for the module's own");
+        return column[row];
+    }
+
+    static double cluster_size(const NumberColumn& column, std::size_t row) {
+        if (std::abs(column[row]) > 1e6) column.fail(row, "from -1e6 to 1e6, in eighths of a pixel");
         return column[row];
     }
 

@@ -66,8 +66,9 @@ double greatest_d0_for(const tracker::Tracker& tracker) {
     constexpr double share_of_radius = 0.75;
     double greatest = 1e6;
     for (const tracker::Module& module : tracker.modules) {
-        if (tracker.layers[module.layer].is_barrel)
-            greatest = std::min(greatest, share_of_radius * std::hypot(module.centre[0], module.centre[1]));
+        const double radius =
+            std::hypot(module.centre[0] - tracker.beam_spot[0], module.centre[1] - tracker.beam_spot[1]);
+        if (tracker.layers[module.layer].is_barrel) greatest = std::min(greatest, share_of_radius * radius);
     }
     return greatest;
 }

@@ -239,6 +239,14 @@ def test_tables_may_come_through_a_pipe_and_raw_files_have_any_name():
     assert succeeds(*command("tracks", "toy.toml", "/dev/stdin", "-o", "/dev/stdout"), input=text) == expected
 
 
+def test_hits_that_were_written_among_the_events_are_not_taken_for_more_events():
+    Path("folder").mkdir()
+    write_table("folder/event7-hits.csv", "module,x,y,z", toy.hits_of(EVENTS[0]))
+    tracks_of("folder", "--hits", "folder/found-hits.csv")
+    assert_refused(run("tracks", "toy.toml", "folder"), "folder/found-hits.csv", "Move it")
+    assert tracks_of("folder/event7-hits.csv", "folder/found-hits.csv")[0]["events"] == 2
+
+
 def test_text_is_not_written_under_the_name_of_an_array():
     assert_refused(run("tracks", "toy.toml", raw_file(*RAW), "--hits", "hits.npy"), "hits.npy", "CSV or ROOT")
 
@@ -263,6 +271,7 @@ def test_root_tables_hold_the_same_numbers():
         ("pixels.csv", b"module,row,column\n1,2,3\n", "no column 'adc'"),
         ("pixels.csv", b"module,row,column,adc\n1,2,1.22,40\n", "column is 1.22"),
         ("hits.csv", b"hit_id,module,x,y,z\n-1,0,30,0,0\n", "hit_id is -1"),
+        ("hits.csv", b"module,u,v,size_v\n0,0,0,1e300\n", "hits.csv:2: size_v is 1e+300"),
         ("hits.csv", b"x,y,z\n1,2,3\n", "no column 'module'"),
         ("hits.csv", b"module,x,y,z\n0,3000,0,0\n", "hits.csv:2: x is 3000"),
         ("hits.csv", b"module,x,y,z\n500,30,0,0\n", "no hit lies on a module"),
