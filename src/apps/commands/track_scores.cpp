@@ -1,5 +1,7 @@
 #include "apps/commands/track_scores.hpp"
 
+#include <algorithm>
+
 #include "core/support/text.hpp"
 
 namespace hemera::commands {
@@ -44,6 +46,15 @@ std::string share_text(std::int64_t part, std::int64_t whole) {
     return fmt::format("{:.2f}%  ({} of {})", 100 * rate_of(part, whole), part, whole);
 }
 
+/// The width of the pulls that are left says little once a tenth of them are missing.
+std::string outliers_text(const tracker::Score& score) {
+    const auto worst = std::ranges::max_element(score.residuals, {}, &tracker::Residuals::outliers);
+    if (10 * worst->outliers() <= score.found) return "";
+    return fmt::format(
+        "Left out: {} of {} pulls of {}, which lie beyond 5. Check the card's errors and the truth's units.\n",
+        worst->outliers(), score.found, tracker::parameter_names[worst - score.residuals.begin()]);
+}
+
 /// Five digits are more than a drawing shows, and keep the JSON short.
 template <class Row>
 Json rounded_rows(const std::vector<Row>& rows) {
@@ -83,7 +94,7 @@ std::string scores_text(const TrackScoring& scoring, const std::string& length_u
         text += fmt::format("{:<12}{:>10.3g} {:<6}{:>10.3f}{:>12.3f}\n", tracker::parameter_names[i],
                             residuals.resolution(), units[i], residuals.pull_mean(), residuals.pull_width());
     }
-    return text;
+    return text + outliers_text(total);
 }
 
 Json sketch_json(const EventSketch& sketch) {

@@ -205,6 +205,15 @@ def test_an_event_without_truth_is_not_scored_and_a_run_without_any_is_refused()
     assert_refused(run("tracks", SIMPLE, "events", "--truth", "-o", "events/event000000000-truth.csv"), "truth.csv")
 
 
+def test_the_summary_says_when_many_pulls_are_left_out():
+    simulated(simulation__pile_up=10)
+    assert "Left out" not in run("tracks", SIMPLE, "events", "--truth").stdout
+    path = Path("events/event000000000-particles.csv")
+    in_cm = [row | {"vz": str(float(row["vz"]) / 10)} for row in rows_of(path)]
+    path.write_text("\n".join([",".join(in_cm[0]), *(",".join(row.values()) for row in in_cm)]) + "\n")
+    assert re.search(r"Left out: \d+ of \d+ pulls of z0", run("tracks", SIMPLE, "events", "--truth").stdout)
+
+
 def test_trackml():
     folder = shared("reconstruction/trackml-pixel")
     stem = f"{folder}/event000021000-{{}}.csv.gz"
