@@ -151,7 +151,7 @@ class ListTracer {
     /// partner only to read arrays and constants at that row, and through those any others.
     Pairs expand(const Arrays<Range>& ranges, const std::function<Mask(Real row, Real partner)>& test);
     /// Runs test(value of the row, value of the partner) in single precision, which doubles the lanes of a CPU's
-    /// vector.
+    /// vector. The test can read no other arrays, and no constants or sizes.
     template <class Own, class Other, class Test>
     Pairs expand_in_floats(const Arrays<Range>& ranges, const Arrays<Own>& rows, const Arrays<Other>& partners,
                            const Test& test) {

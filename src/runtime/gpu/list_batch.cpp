@@ -124,7 +124,7 @@ void ListBatch::count_rows(const lists::Choose& choose) {
     outcomes_ = primitives_.take(rows);
     places_ = primitives_.take(rows);
     ListOperands operands = operands_of(choose.test, rows);
-    operands.columns.emplace_back(outcomes_->memory);
+    operands.columns.emplace_back(DeviceArray{outcomes_->memory, rows});
     launch(choose.test, operands);
     primitives_.prefix_sum({outcomes_->memory, rows}, places_->memory, answer_->memory);
 }
@@ -166,7 +166,7 @@ ListOperands ListBatch::operands_of(const lists::KernelCall& call, std::size_t r
     for (const lists::ListId list : call.sizes) operands.arguments.push_back(static_cast<double>(sizes_[list]));
     for (const std::optional<lists::ArrayId>& array : call.tables)
         operands.tables.push_back(array ? std::optional((*this)[*array]) : std::nullopt);
-    for (const lists::ArrayId array : call.loaded) operands.columns.emplace_back(memory_of(array));
+    for (const lists::ArrayId array : call.loaded) operands.columns.emplace_back((*this)[array]);
     return operands;
 }
 
@@ -191,7 +191,7 @@ void ListBatch::test_pairs(const lists::Expand& expand, std::size_t room, bool i
 void ListBatch::run(const lists::Map& map) const {
     ListOperands operands = operands_of(map.call, sizes_[map.list]);
     for (const std::optional<lists::ArrayId>& array : map.results)
-        operands.columns.push_back(array ? std::optional(memory_of(*array)) : std::nullopt);
+        operands.columns.push_back(array ? std::optional((*this)[*array]) : std::nullopt);
     launch(map.call, operands);
 }
 

@@ -35,10 +35,8 @@ void ListProgram::run(Batch& /*batch*/, std::span<const double> /*arguments*/) c
 
 DeviceArray ListProgram::array_for(const jit::ListSlot& slot, const ListOperands& operands) const {
     if (slot.kind == jit::ListSlot::Kind::parameters) return {parameters_->memory, parameter_count_};
-    if (slot.kind != jit::ListSlot::Kind::table) {
-        const std::optional<Memory>& column = operands.columns[slot.number - lists::first_loaded_column];
-        return column ? DeviceArray{*column, operands.rows} : DeviceArray{operands.zero, 0};
-    }
+    if (slot.kind != jit::ListSlot::Kind::table)
+        return operands.columns[slot.number - lists::first_loaded_column].value_or(DeviceArray{operands.zero, 0});
     const std::optional<DeviceArray>& array = operands.tables[slot.number];
     if (!array) return {(*constants_[slot.number])->memory, tables_[slot.number]->size()};
     return array->rows > 0 ? *array : DeviceArray{operands.zero, 1};

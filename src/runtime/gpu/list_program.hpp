@@ -21,8 +21,8 @@ struct ListOperands {
     std::vector<double> arguments{};
     /// For each of the kernel's tables, the array that takes its place. A table of constants has none.
     std::vector<std::optional<DeviceArray>> tables{};
-    /// The array of each column from lists::first_loaded_column on.
-    std::vector<std::optional<Memory>> columns{};
+    /// The array of each column from lists::first_loaded_column on. One that is read at partners has their rows.
+    std::vector<std::optional<DeviceArray>> columns{};
     /// The further arguments of a test of pairs.
     std::vector<Argument> of_pairs{};
 };

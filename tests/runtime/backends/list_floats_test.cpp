@@ -54,5 +54,33 @@ TEST_P(Backend, ListsOfPairsCanBeTestedInFloats) {
     });
 }
 
+/// OpenCL has no room for so many arguments, so some arrays are copied, each with the length of its own list.
+TEST_P(Backend, ListsOfPairsInFloatsMayReadVeryManyArrays) {
+    if (GetParam() == "cpu") GTEST_SKIP() << "a CPU takes any number of arrays";
+    constexpr std::size_t copies = 150;
+    lists::ListTracer plan;
+    const lists::Input input = plan.input(1);
+    const lists::Arrays<lists::Range> rows_of_part = lists::rows_of_each(plan, lists::parts, input.part);
+    const auto shifted = plan.map(input.list, [&](Real row) {
+        Reals values;
+        while (values.size() < copies) values.push_back(input.arrays[0][row] + static_cast<double>(values.size()));
+        return values;
+    });
+    const lists::Pairs pairs =
+        plan.expand_in_floats(rows_of_part, rows_of_part, shifted, [](const lists::Range& /*own*/, const Reals& other) {
+            Real least = INFINITY;
+            for (std::size_t i = 0; i < copies; ++i) least = min(least, other[i] - static_cast<double>(i));
+            return least >= 5;
+        });
+    plan.output(pairs.source, {lists::taken(plan, input.arrays[0], pairs.partner)});
+
+    Dice dice;
+    expect_as_judged(machine(), std::move(plan).finish(), {{{dice.whole_numbers(500, 10)}}}, [](const Lists& inputs) {
+        Numbers kept = inputs[0][0];
+        std::erase_if(kept, [](double value) { return value < 5; });
+        return Lists{{kept}};
+    });
+}
+
 }  // namespace
 }  // namespace hemera::testing
