@@ -102,7 +102,7 @@ def column_of(kind: str, numbers: Any, hits: NDArray[np.uint64], ak: Any) -> Any
     """Converts one of the engine's columns. The names of hits are signed, as indices are, unless one is too large."""
     if kind in ("real", "whole"):
         return numbers if kind == "real" else numbers.astype(np.int64)
-    names = hits.view(np.int64) if hits.max(initial=0) < 2**63 else hits
+    names = hits if np.any(hits >= 2**63) else hits.view(np.int64)
     return names if kind == "hit" else rows_of(names, offsets_of(numbers), ak)
 
 
