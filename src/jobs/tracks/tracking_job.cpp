@@ -197,6 +197,9 @@ class TrackingJob {
                                        totals_.counts["inputs"],
                                        series_->level() == tracker::InputLevel::words ? "words" : "rows"));
         }
+        if (totals_.counts["hits"] > 0 && totals_.counts["tracks"] == 0)
+            reporter_.note(
+                "Warning: no track was found. Check the field, the beam spot, the unit of length and the cuts.");
         if (const std::uint64_t outside = totals_.counts["outside_hits"]; outside > 0)
             reporter_.note(fmt::format("{} hits lie on modules that the card lacks, and were left out.", outside));
     }

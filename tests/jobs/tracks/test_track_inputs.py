@@ -151,6 +151,11 @@ def test_a_length_that_ends_on_a_later_event_swallows_none():
     assert result["events"] == 4 and [len(rows_of_event(text, i)) for i in range(4)] == [0, 12, 12, 12]
 
 
+def test_hits_without_any_track_get_a_warning():
+    done = run("tracks", "toy.toml", raw_file(RAW[0]), "--set", "tracks.more_hits.min_pt=100")
+    assert done.returncode == 0 and "no track was found" in done.stderr
+
+
 def test_files_that_end_early_lose_only_their_last_event():
     Path("cut.raw.gz").write_bytes(gzip.compress(RAW[0] + RAW[1], compresslevel=0)[:-50])
     done = run("tracks", "toy.toml", raw_file(RAW[0], RAW[1][:-1]), "cut.raw.gz", "--counts", "counts.csv")
