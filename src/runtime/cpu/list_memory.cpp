@@ -4,7 +4,21 @@
 #include <bit>
 #include <utility>
 
+#include <sys/mman.h>
+
 namespace hemera::lists {
+
+namespace {
+
+/// Asks for huge pages wherever whole ones fit, which spares a large event most of its page faults. A system may
+/// decline.
+void prefer_huge_pages(void* start, std::size_t bytes) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    if (std::align(huge_page, huge_page, start, bytes) != nullptr)
+        madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
 
 void HostArrays::reset(std::size_t arrays, std::size_t kept_bytes) {
     kept_bytes_ = kept_bytes;
@@ -30,6 +44,7 @@ HostArrays::Block HostArrays::take(std::size_t size_class) {
     void* start = block.memory.get() + offset;
     std::size_t space = line * sizeof(double);
     block.values = static_cast<double*>(std::align(space, 1, start, space));
+    prefer_huge_pages(block.values, capacity * sizeof(double));
     return block;
 }
 
