@@ -11,6 +11,10 @@ namespace {
 
 using Source = ResultColumn::Source;
 
+/// The last column of every table holds the version of its format.
+constexpr const char* tracks_marker = "hemera_tracks";
+constexpr std::string_view end_of_row = ",1\n";
+
 std::vector<ResultColumn> columns_from(std::initializer_list<ResultColumn> groups) {
     std::vector<ResultColumn> columns;
     for (const auto& [names, source] : groups) {
@@ -71,8 +75,7 @@ class RowPrinter {
             }
             *separator = ',';
         }
-        *at = '\n';
-        return at + 1;
+        return std::ranges::copy(end_of_row, at).out;
     }
 
     char* put_hits(char* at, std::size_t row) const {
@@ -96,7 +99,7 @@ std::string row_of_counts(const TrackedEvent& event) {
     for (const std::uint64_t count : event.counts.values) row += event.is_ok() ? fmt::format(",{}", count) : ",";
     row += looks_like_formula(event.source.name) ? ",\"'" : ",\"";
     for (const char letter : event.source.name) row.append(letter == '"' ? 2 : 1, letter == '\n' ? ' ' : letter);
-    return row + "\"\n";
+    return (row + '"').append(end_of_row);
 }
 
 }  // namespace
@@ -135,12 +138,13 @@ std::vector<Field> fields_of(ResultTable table) {
         fields.push_back({"status", text});
         for (const char* name : TrackingCounts::names) fields.push_back({name, whole});
         fields.push_back({"source", text});
-        return fields;
+    } else {
+        for (const auto& [name, source] : columns_of(table)) {
+            const Field::Kind unless_real = source == Source::hit_list ? text : whole;
+            fields.push_back({std::string(name), source <= Source::covariance ? real : unless_real});
+        }
     }
-    for (const auto& [name, source] : columns_of(table))
-        fields.push_back({std::string(name), source <= Source::covariance ? real
-                                             : source == Source::hit_list ? text
-                                                                          : whole});
+    fields.push_back({tracks_marker, whole});
     return fields;
 }
 

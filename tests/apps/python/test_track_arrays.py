@@ -49,7 +49,7 @@ def test_a_file_gives_what_the_command_writes_with_more_digits():
     assert list(found["counts"].pop("reason")) == [""] * 3
     for table, arrays in found.items():
         rows = toy.read_table(f"{table}.csv")
-        assert list(arrays) == list(rows[0])
+        assert [*arrays, "hemera_tracks"] == list(rows[0])
         for name, column in arrays.items():
             if column.dtype == float:
                 np.testing.assert_allclose(
