@@ -81,6 +81,8 @@ class CsvTable : public TextTable {
     }
 
     std::size_t next_block(std::size_t count, TableBlock& block) override {
+        // Plain rows keep no text, which a caller may ask of a single entry.
+        if (count == 1) return TextTable::next_block(count, block);
         for (std::vector<double>& column : block.columns) column.clear();
         block.places.clear();
         PlainRows plain = plain_rows();

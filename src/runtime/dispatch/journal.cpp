@@ -43,6 +43,7 @@ Journal::Journal(std::filesystem::path path, const std::string& identity, const 
     if (is_resumed_) return;
     // After a file has been truncated, ext4 writes all of it to the disk when it is closed. So a new one is left alone.
     if (size_ > 0) rewind_to(0);
+    position_ = 0;
     append(first_line);
     write(Kind::identity, identity);
 }
