@@ -1,5 +1,7 @@
 // The command `fit`, and its result as text and as JSON.
 
+#include <fmt/ranges.h>
+
 #include "apps/commands/context.hpp"
 #include "apps/report/stored_results.hpp"
 #include "jobs/fit/fit.hpp"
@@ -38,6 +40,20 @@ void add_parameters(const FitCard& card, const FitResult& result, Json& json, st
     }
 }
 
+/// Adds the errors from the Hessian alone, if they are not those of the result.
+void add_hesse_errors(const FitCard& card, const FitResult& result, Json& json, std::string& text) {
+    std::vector<std::string> listed;
+    for (std::size_t i = 0; i < result.hesse_covariance.size(); ++i) {
+        const double error = std::sqrt(result.hesse_covariance[i][i]);
+        json["parameters"][card.parameters[i].name]["hesse_error"] = error;
+        if (!card.parameters[i].is_fixed)
+            listed.push_back(fmt::format("{:#.3g} for {}", error, card.parameters[i].name));
+    }
+    if (listed.empty()) return;
+    text += fmt::format("Errors follow from the scatter of the events. The curvature of -ln L alone gives {}.\n",
+                        fmt::join(listed, ", "));
+}
+
 void add_correlations(const FitCard& card, const FitResult& result, Json& json, std::string& text) {
     constexpr double worth_printing = 0.3;
     Json& found = json["correlation"] = {{"order", Json::array()}, {"matrix", Json::array()}};
@@ -66,6 +82,7 @@ void add_fit(const FitCard& card, const FitOutcome& outcome, Json& json, std::st
                         outcome.fit_seconds);
     add_parameters(card, result, json, text);
     if (result.failure.empty()) add_correlations(card, result, json, text);
+    add_hesse_errors(card, result, json, text);
     for (const auto& [parameter, values, rises] : result.profiles) {
         json["profiles"][card.parameters[parameter].name] = {{"values", values}, {"delta_nll", rises}};
         text += fmt::format("{:>16}  rise of -ln L\n", card.parameters[parameter].name);

@@ -89,6 +89,17 @@ class FitJob {
         }
     }
 
+    /// Matrix-element weights never describe events exactly, so their fits take the errors from the events' scores.
+    bool wants_sandwich(const FitSamples& samples, const Likelihood& likelihood) const {
+        const auto has_no_weights = [](const SampleModel& model) { return model.weight_columns.empty(); };
+        if (likelihood.is_weighted() || std::ranges::all_of(samples.models, has_no_weights)) return false;
+        if (likelihood.events() >= card_.fewest_events_for_sandwich()) return true;
+        reporter_.note(
+            fmt::format("With fewer than {} events, the errors assume that the weights describe them exactly.",
+                        card_.fewest_events_for_sandwich()));
+        return false;
+    }
+
     void fit_data(const FitSamples& samples, Likelihood& likelihood, const Numbers& start) {
         samples.report_entry_counts(likelihood, reporter_);
         // Loading the minimiser now keeps that time out of the fit's.
@@ -99,6 +110,7 @@ class FitJob {
         outcome_.events = likelihood.events();
         FitResult& result = minimiser.result;
         if (result.failure.empty()) {
+            if (wants_sandwich(samples, likelihood)) minimiser.use_sandwich();
             if (card_.has_minos) minimiser.add_minos();
             for (const std::size_t parameter : card_.profiles) minimiser.add_profile(parameter);
             report_warnings(samples, likelihood, result);

@@ -97,4 +97,9 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
     }
 }
 
+std::size_t FitCard::fewest_events_for_sandwich() const {
+    constexpr std::size_t for_each_free_parameter = 25;
+    return for_each_free_parameter * std::ranges::count(parameters, false, &FitParameter::is_fixed);
+}
+
 }  // namespace hemera

@@ -43,6 +43,9 @@ struct SampleCard {
 struct FitCard {
     FitCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
 
+    /// With fewer events, the scatter of their scores is too uncertain to give the errors.
+    std::size_t fewest_events_for_sandwich() const;
+
     std::filesystem::path file;
     /// The whole card, from which the densities and observables are read later.
     Entry all;

@@ -66,7 +66,7 @@ Minimiser::Minimiser(Likelihood& likelihood, Steps steps)
         if (second.failure.empty() && !(second.value > best_.value + acceptable_edm)) best_ = std::move(second);
     }
     conclude();
-    if (result.failure.empty() && likelihood.is_weighted()) correct_for_weights();
+    if (result.failure.empty() && likelihood.is_weighted()) use_sandwich();
 }
 
 FitVariables Minimiser::first_variables(Steps steps) {
@@ -294,14 +294,20 @@ void Minimiser::conclude() {
     }
 }
 
-/// With weights, the inverse Hessian V is not the covariance. That is V C V, where C is the covariance of the gradient
-/// (Langenbruch, Eur. Phys. J. C82 (2022) 393).
-void Minimiser::correct_for_weights() {
+/// With weights or with a wrong model, the inverse Hessian V is not the covariance. That is V C V, where C is the
+/// covariance of the gradient (White, Econometrica 50 (1982) 1; Langenbruch, Eur. Phys. J. C82 (2022) 393).
+void Minimiser::use_sandwich() {
+    HEMERA_EXPECT(result.failure.empty());
+    if (!result.hesse_covariance.empty()) return;
     const Matrix spread = likelihood_.gradient_covariance(result.values());
-    const Matrix plain = result.covariance;
+    const Matrix& inverse = best_.problem.covariance;
+    const Matrix& plain = result.hesse_covariance = result.covariance;
     for (std::size_t i = 0; i < plain.size(); ++i) {
-        result.covariance[i] = times(plain, times(spread, plain[i]));
+        result.covariance[i] = times(inverse, times(spread, inverse[i]));
         for (double& entry : result.covariance[i]) entry *= scale_ * scale_;
+        // A parameter at its limit is not in V. Its one-sided variance grows as it would if it alone were free.
+        if (const double curvature = best_.problem.hessian[i][i]; best_.is_at_limit[i])
+            result.covariance[i][i] = plain[i][i] * (curvature > 0 ? scale_ * scale_ * spread[i][i] / curvature : 1);
         if (plain[i][i] > 0) corrections_[i] = std::sqrt(result.covariance[i][i] / plain[i][i]);
         result.parameters[i].error *= corrections_[i];
     }

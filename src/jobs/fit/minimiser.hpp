@@ -10,7 +10,7 @@ namespace hemera {
 struct FitResult {
     struct Parameter {
         double value;
-        /// The error from the Hessian. It is 0 if the parameter is fixed or the fit has failed.
+        /// The symmetric error. It is 0 if the parameter is fixed or the fit has failed.
         double error = 0;
         bool is_at_limit = false;
         /// The distances to the ends of the MINOS interval. The first is negative, and one that was not found is NaN.
@@ -32,6 +32,8 @@ struct FitResult {
     double edm = NAN;
     std::vector<Parameter> parameters{};
     Matrix covariance{};
+    /// If `covariance` is the sandwich, this is the one from the Hessian alone. Otherwise it is empty.
+    Matrix hesse_covariance{};
     std::vector<Profile> profiles{};
     /// Whether, at some trial point, the density of an event was not positive.
     bool met_impossible_events = false;
@@ -49,6 +51,9 @@ class Minimiser {
     Minimiser(const Minimiser&) = delete;
     Minimiser& operator=(const Minimiser&) = delete;
 
+    /// Replaces the covariance by the sandwich, which holds even if the model is wrong. Weighted events get it without
+    /// being asked. It must come before MINOS and profiles, which are stretched to agree with it.
+    void use_sandwich();
     void add_minos();
     void add_profile(std::size_t parameter);
 
@@ -99,7 +104,6 @@ class Minimiser {
     std::optional<std::size_t> flat_parameter(const Minimum& end, EventSet event_set);
     /// Fills in `result` from the best minimum.
     void conclude();
-    void correct_for_weights();
 
     Likelihood& likelihood_;
     const MinuitModule& minuit_ = minuit_module();
@@ -110,7 +114,7 @@ class Minimiser {
     /// For each parameter, the card's step, or a greater one if that was far too small.
     Numbers steps_;
     Minimum best_;
-    /// For each parameter, the ratio of its error to that from the Hessian alone. It is 1 without weights.
+    /// For each parameter, the ratio of its error to that from the Hessian alone. It is 1 without the sandwich.
     Numbers corrections_;
     /// The last few evaluations. Minuit asks for the value and the gradient separately, but one pass gives both.
     std::deque<std::tuple<Numbers, EventSet, Likelihood::Evaluation>> recent_;

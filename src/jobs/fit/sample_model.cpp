@@ -82,6 +82,7 @@ void SampleModel::read_density(const FitCard& fit, const TableReader* table,
     density = reader.density(*card.density);
     columns = reader.columns;
     weight_columns = reader.weight_columns;
+    weight_grids = reader.weight_grids;
     hypotheses = reader.hypotheses;
     uses_parameter = reader.uses_parameter;
     // A plain array has no name of its own, so it serves any one observable.

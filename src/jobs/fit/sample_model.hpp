@@ -30,9 +30,10 @@ class SampleModel {
 
     const SampleCard& card;
     std::unique_ptr<const Density> density;
-    /// The columns of data that the density needs. DensityReader explains this and the next three members.
+    /// The columns of data that the density needs. DensityReader explains this and the next four members.
     std::vector<DataColumn> columns;
     std::vector<std::vector<std::size_t>> weight_columns;
+    std::vector<WeightGrid> weight_grids;
     std::set<std::string> hypotheses;
     std::vector<bool> uses_parameter;
     /// A warning for each condition of `select` that the columns' selected intervals do not account for.

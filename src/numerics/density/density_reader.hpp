@@ -4,6 +4,7 @@
 #include "io/tables/table.hpp"
 #include "io/toml/entry.hpp"
 #include "numerics/density/density.hpp"
+#include "numerics/density/weight_grid.hpp"
 
 namespace hemera {
 
@@ -51,6 +52,8 @@ class DensityReader {
     std::vector<DataColumn> columns;
     /// For each density of matrix-element weights, the columns that hold its weights.
     std::vector<std::vector<std::size_t>> weight_columns;
+    /// For each of those densities, the points at which it was weighed.
+    std::vector<WeightGrid> weight_grids;
     /// The hypotheses of `hemera weigh` that those densities use.
     std::set<std::string> hypotheses;
     /// For each parameter of the card, whether some formula uses it.

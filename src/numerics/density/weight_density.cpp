@@ -1,9 +1,7 @@
 // The density of the matrix element method, which is each event's weight from `hemera weigh`.
 
-#include <algorithm>
-
-#include "core/support/text.hpp"
 #include "numerics/density/shape_table.hpp"
+#include "numerics/density/weight_grid.hpp"
 
 namespace hemera {
 
@@ -29,94 +27,83 @@ std::vector<double> spline_curvatures(const std::vector<double>& knots, std::siz
     return curvatures;
 }
 
-/// Finds the columns of a parameter scan, and maps each scanned value to its column's name. For example, the column
-/// ttbar_MT_172p5 has the prefix "ttbar_MT_" and the value 172.5.
-std::map<double, std::string> scanned_fields(const TableReader& table, const std::string& prefix) {
-    std::map<double, std::string> found;
-    for (const Field& field : table.fields()) {
-        if (!lower_case(field.name).starts_with(lower_case(prefix)) || lower_case(field.name).ends_with("_error"))
-            continue;
-        std::string number =
-            lower_case(field.name.substr(prefix.size(), field.name.find('_', prefix.size()) - prefix.size()));
-        std::ranges::replace(number, 'p', '.');
-        std::ranges::replace(number, 'm', '-');
-        if (const std::optional<double> value = to_number(number); value && !found.emplace(*value, field.name).second)
-            throw InputError("{}: '{}' and '{}' have the same value of the fitted parameter. Scan it along one line.",
-                             table.path().string(), excerpt(found[*value]), excerpt(field.name));
+/// The cubic spline that is 1 at `unit_knot` and 0 at the other knots. Beyond the ends it continues as a parabola.
+Real unit_spline(const std::vector<double>& knots, std::size_t unit_knot, Real at) {
+    const std::vector<double> curvatures = spline_curvatures(knots, unit_knot);
+    Real result = 0;
+    for (std::size_t i = 0; i + 1 < knots.size(); ++i) {
+        const double width = knots[i + 1] - knots[i];
+        const Real after = (at - knots[i]) / width;
+        const Real before = 1 - after;
+        const Real bend = (1 + before) * curvatures[i] + (1 + after) * curvatures[i + 1];
+        const Real piece = (i == unit_knot ? before : 0) + (i + 1 == unit_knot ? after : 0) -
+                           before * after * bend * (width * width / 6);
+        result = i == 0 ? piece : select(at < knots[i], result, piece);
     }
-    return found;
+    return result;
 }
 
 /// The density is an event's normalised weight W under one hypothesis. If a parameter m was scanned over the knots m_i,
 /// then ln W(m) = sum_i S_i(m) ln W(m_i), where S_i is the cubic spline that is 1 at m_i and 0 at the other knots. The
-/// factors S_i(m) are the same for all events.
+/// factors S_i(m) are the same for all events. A grid has one such sum, inside the other, for each of its parameters.
 class WeightDensity : public Density {
   public:
     WeightDensity(const Entry& table, DensityReader& reader) : Density(table, {"hypothesis", "scan", "at"}) {
         if (reader.table() == nullptr) table.fail("fitted to the output of weigh; it has no toys");
-        const std::string hypothesis = table.required("hypothesis").text();
+        grid_ = find_weight_grid(*reader.table(), table.required("hypothesis").text(), table.find("scan"));
+        for (const std::string& field : grid_.fields) columns_.push_back(reader.field_column(field));
         if (const Entry* scan = table.find("scan")) {
-            const std::string prefix = fmt::format("{}_{}_", hypothesis, scan->text());
-            for (const auto& [value, name] : scanned_fields(*reader.table(), prefix)) {
-                knots_.push_back(value);
-                columns_.push_back(reader.field_column(name));
-            }
-            if (knots_.size() < 3) {
-                throw InputError("{}: '{}' has {} column(s) named {}VALUE. Weigh with a scan of three points or more.",
-                                 scan->place(), reader.table()->path().string(), knots_.size(), excerpt(prefix));
-            }
-            at_.emplace(reader.expression((table.find("at") != nullptr ? *table.find("at") : *scan).formula()));
-        } else {
-            columns_.push_back(reader.field_column(hypothesis));
+            const Entry& at = table.find("at") != nullptr ? *table.find("at") : *scan;
+            for (const UserFormula& formula : at.formulas()) at_.push_back(reader.expression(formula));
+            if (at_.size() != grid_.axes.size()) at.fail("one formula for each parameter of `scan`");
         }
         reader.weight_columns.push_back(columns_);
-        reader.hypotheses.insert(hypothesis);
+        reader.weight_grids.push_back(grid_);
+        reader.hypotheses.insert(grid_.hypothesis);
     }
 
     Scaled at(Scope& scope) const override {
-        if (!at_) return {scope.columns[columns_[0]]};
+        if (at_.empty()) return {scope.columns[columns_[0]]};
         Mask are_positive(true);
         for (const std::size_t column : columns_) are_positive = are_positive && scope.columns[column] > 0;
         return {select(are_positive, exp(log_value(scope)), 0)};
     }
 
     Real log_value(Scope& scope) const override {
-        Real sum = 0;
-        for (std::size_t i = 0; i < columns_.size(); ++i) {
-            const Real share = at_ ? scope.shared({this, "spline", i}, [&] { return spline(i, (*at_)(scope)); }) : 1;
-            sum += share * log(scope.columns[columns_[i]]);
-        }
-        return sum;
+        Reals values;
+        for (const std::size_t column : columns_) values.push_back(log(scope.columns[column]));
+        for (std::size_t axis = at_.size(); axis-- > 0;) values = interpolated(values, axis, scope);
+        return values[0];
     }
 
     void review(std::span<Scope> examples, double /*events*/, std::vector<std::string>& warnings) const override {
-        if (!at_) return;
-        const double value = (*at_)(examples[0]).constant();
-        if (value < knots_.front() || value > knots_.back())
-            warnings.push_back(fmt::format("{}: {:.6g} is outside the scan, from {} to {}. Weigh with a wider one.",
-                                           card_place(), value, knots_.front(), knots_.back()));
+        for (auto at = at_.begin(); const auto& [parameter, knots] : grid_.axes) {
+            const double value = (*at++)(examples[0]).constant();
+            if (value >= knots.front() && value <= knots.back()) continue;
+            warnings.push_back(
+                fmt::format("{}: {} = {:.6g} is outside the scan, from {} to {}. Weigh with a wider one.", card_place(),
+                            parameter, value, knots.front(), knots.back()));
+        }
     }
 
   private:
-    Real spline(std::size_t unit_knot, Real at) const {
-        const std::vector<double> curvatures = spline_curvatures(knots_, unit_knot);
-        Real result = 0;
-        for (std::size_t i = 0; i + 1 < knots_.size(); ++i) {
-            const double width = knots_[i + 1] - knots_[i];
-            const Real after = (at - knots_[i]) / width;
-            const Real before = 1 - after;
-            const Real bend = (1 + before) * curvatures[i] + (1 + after) * curvatures[i + 1];
-            const Real piece = (i == unit_knot ? before : 0) + (i + 1 == unit_knot ? after : 0) -
-                               before * after * bend * (width * width / 6);
-            result = i == 0 ? piece : select(at < knots_[i], result, piece);
+    /// Interpolates along the axis that runs fastest in `values`. The result has one axis less.
+    Reals interpolated(const Reals& values, std::size_t axis, Scope& scope) const {
+        const std::vector<double>& knots = grid_.axes[axis].knots;
+        Reals sums(values.size() / knots.size());
+        for (std::size_t i = 0; i < knots.size(); ++i) {
+            const Real share =
+                scope.shared({&at_[axis], "spline", i}, [&] { return unit_spline(knots, i, at_[axis](scope)); });
+            for (std::size_t row = 0; row < sums.size(); ++row) sums[row] += share * values[row * knots.size() + i];
         }
-        return result;
+        return sums;
     }
 
-    std::vector<double> knots_;
+    WeightGrid grid_;
+    /// The column of each point of the grid.
     std::vector<std::size_t> columns_;
-    /// The formula for the scanned parameter m. It is absent if there is no scan.
-    std::optional<ScopedFormula> at_;
+    /// For each axis, the formula for its parameter.
+    std::vector<ScopedFormula> at_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from calibrating import covariance_of, values_of
 from fitting import EXAMPLES, PEAK, PEAK_PARAMETERS, estimate, fit, normal, write_npy, write_peak_card
 from scipy import stats
 from tabular import read_table, write_table
@@ -124,7 +125,13 @@ def test_a_signal_fraction_and_a_mass_from_weights():
     }
     expected, found = fit(card, write_npy(x), densities=direct), fit(card, "weights.csv", densities=weights)
     for name in ("M", "f"):
-        assert_estimate(found, name, *estimate(expected, name))
+        of_weights = found["parameters"][name]
+        assert_estimate(expected, name, of_weights["value"], of_weights["hesse_error"])
+    mass, fraction = values_of(found)
+    peak = stats.norm.pdf(x, mass)
+    scores = np.array([fraction * peak * (x - mass), peak - 1 / 12]) / (fraction * peak + (1 - fraction) / 12)
+    inverse = covariance_of(expected)
+    assert covariance_of(found) == pytest.approx(inverse @ scores @ scores.T @ inverse, rel=0.01)
     assert "1 more are without a weight" in run("fit", card, "weights.csv", densities=weights).stderr
 
 
