@@ -154,12 +154,21 @@ const InternalLine& BerendsGieleRecursion::line_of(CurrentIndex current) {
     const Particle& particle = skeleton_.particle(current);
     const Denominator denominator = Denominator::of(skeleton_, current, options_.widths);
     const Momentum& momentum = kinematics_.momentum_of(denominator.legs);
+    const auto custom_width = [&] { return parameter(particle.propagator != nullptr ? denominator.width : 0); };
+    if (options_.always_on_peak == particle.pdg || options_.always_on_peak == particle.anti) {
+        const Real own_mass = sqrt(momentum.mass_squared());
+        return lines_[current] = {.momentum = momentum,
+                                  .mass = particle.mass < 0 ? -own_mass : own_mass,
+                                  .inverse_mass_squared = 1 / momentum.mass_squared(),
+                                  .inverse_denominator = {0, -1 / (own_mass * parameter(denominator.width))},
+                                  .width = custom_width()};
+    }
     const auto [inverse, is_new] = inverse_denominators_.try_emplace(denominator);
     if (is_new) {
         inverse->second = options_.inverse_denominator ? options_.inverse_denominator(denominator)
                                                        : kinematics_.inverse_of(denominator);
     }
-    const Real width = parameter(particle.propagator != nullptr ? denominator.width : 0);
+    const Real width = custom_width();
     const double mass = particle.mass;
     return lines_[current] = {.momentum = momentum,
                               .mass = parameter(mass),

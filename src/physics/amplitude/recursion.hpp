@@ -45,6 +45,9 @@ struct AmplitudeOptions {
     /// These legs have one state in the skeleton, which stands for a combination of all their particle's states. The
     /// coefficients are those of ExternalStates::wavefunctions() for all helicities.
     std::map<LegIndex, std::vector<Complex>> combined_states{};
+    /// The propagators of the particle with this PDG code, and of its antiparticle, take their own invariant mass as
+    /// the particle's mass. They must be timelike and have a width.
+    std::optional<int> always_on_peak{};
 };
 
 /// Traces the currents of a RecursionPlan when they are first needed. It computes one Tile at a time, which is a

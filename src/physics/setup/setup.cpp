@@ -177,11 +177,12 @@ std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subproces
     return matrix_element(subprocess, beams, model);
 }
 
-std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subprocess, Beams beams,
-                                                     const Model& other) const {
+std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subprocess, Beams beams, const Model& other,
+                                                     std::optional<int> always_on_peak) const {
     const LegSet frame = polarisation_frame(card, model, subprocess);
     const AmplitudeOptions options{.widths = width_rules(),
-                                   .has_beams_along_z = beams == Beams::along_z && frame.empty()};
+                                   .has_beams_along_z = beams == Beams::along_z && frame.empty(),
+                                   .always_on_peak = always_on_peak};
     std::unique_ptr<MatrixElement> tree = std::make_unique<TreeMatrixElement>(other, subprocess, options);
     return frame.empty() ? std::move(tree) : in_rest_frame_of(frame, std::move(tree));
 }

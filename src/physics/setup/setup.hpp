@@ -35,8 +35,10 @@ struct Setup {
     enum class Beams : std::uint8_t { anywhere, along_z };
     /// The matrix element of a subprocess. This is the one place that decides which kind of amplitude a run uses.
     std::unique_ptr<MatrixElement> matrix_element(const Subprocess& subprocess, Beams beams) const;
-    /// The matrix element of a subprocess in a model with other parameters, for reweighting.
-    std::unique_ptr<MatrixElement> matrix_element(const Subprocess& subprocess, Beams beams, const Model& other) const;
+    /// The matrix element of a subprocess in a model with other parameters, for reweighting. The last argument is
+    /// that of AmplitudeOptions.
+    std::unique_ptr<MatrixElement> matrix_element(const Subprocess& subprocess, Beams beams, const Model& other,
+                                                  std::optional<int> always_on_peak = {}) const;
 
     /// Throws an InputError if the cuts leave a soft or collinear singularity of some subprocess open.
     void refuse_divergences(Device& device) const;
