@@ -93,13 +93,13 @@ class Entry {
     std::string listing() const;
     /// Writes the entry for people to read, with one line and a dotted key for each value or list.
     std::string as_card() const;
+    /// Writes the entry's value alone, as TOML.
+    std::string as_value() const;
 
     /// Throws an InputError that reads "place: key must be <expected>."
     [[noreturn]] void fail(std::string_view expected) const;
 
   private:
-    std::string as_value() const;
-
     friend class TomlConverter;
     enum class Kind : std::uint8_t { table, list, value };
 

@@ -38,7 +38,7 @@ class Assigner {
         for (const LegIndex leg : seen_) {
             for (std::size_t object = 0; object < candidates(leg); ++object)
                 guides_[leg].push_back(
-                    topology_.legs[leg].transfer->guide(measured(leg, object).momentum(), seen_mass(leg, object)));
+                    topology_.legs[leg].transfer->guide(measured(leg, object).reco(), seen_mass(leg, object)));
         }
         const std::size_t first = all.list.size();
         assign(seen_, topology_.multiplicity, all);
@@ -82,7 +82,7 @@ class Assigner {
             const ObservedEvent::Measured& candidate = measured(leg, object);
             const double of_charge = parton.probability_of_charge(candidate.charge);
             if (used_[parton.kind][object] || of_charge == 0) continue;
-            const double of_labels = of_charge * parton.probability_of_tag(candidate.has_tag);
+            const double of_labels = of_charge * parton.probability_of_tag(candidate.reco());
             const std::optional<TransferFunction::Guide>& guide = guides_[leg][object];
             objects_[leg] = object;
             used_[parton.kind].flip(object);
@@ -192,7 +192,8 @@ class Assigner {
                 LegMeasurement::Smearing{.log_width = std::min(scale_per_sigma * guide.sigma / kinetic, widest_scale),
                                          .measured = parton.transfer->measured_value(p),
                                          .least_energy = guide.least,
-                                         .greatest_energy = guide.greatest};
+                                         .greatest_energy = guide.greatest,
+                                         .fields = measured(leg, object).reco().fields};
         }
         if (parton.decay == DetectionMode::Decay::hadronic) measurement.hadronic_mass = Real(mass);
         return measurement;

@@ -53,7 +53,8 @@ class FieldGroup {
   private:
     std::optional<std::string> usual_field(const std::string& key) const {
         static const std::multimap<std::string, std::string> other_spellings{
-            {"mass", "m"}, {"energy", "e"}, {"charge", "q"}, {"tag", "btag"}, {"pt", "met"}};
+            {"mass", "m"}, {"energy", "e"},        {"charge", "q"},     {"tag", "btag"},
+            {"pt", "met"}, {"score", "btagScore"}, {"flavour", "pdgId"}};
         Keys spellings{key};
         for (auto [entry, end] = other_spellings.equal_range(key); entry != end; ++entry)
             spellings.push_back(entry->second);
@@ -70,6 +71,14 @@ class FieldGroup {
     const Entry* table_;
     FieldChoice& fields_;
 };
+
+/// The lepton flavour that the name of a collection tells, as Electron, el and LHCO's muon do. It is 0 for other names.
+int flavour_in_name(const std::string& name) {
+    const std::string word = lower_case(name);
+    if (word.find("electron") != std::string::npos || word == "el" || word == "ele" || word == "e")
+        return electron_code;
+    return word.find("muon") != std::string::npos || word == "mu" ? muon_code : 0;
+}
 
 }  // namespace
 
@@ -125,13 +134,17 @@ double Quantity::evaluate(const TableEntry& entry, std::size_t index, Infinity i
     return is_complete && is_usable(value) ? value : NAN;
 }
 
-std::vector<Quantities> map_objects(const std::string& name, const Entry* table, bool needs_tag, FieldChoice& fields,
-                                    Reporter& reporter) {
+std::vector<Quantities> map_objects(const std::string& name, const Entry* table, const ObjectKind& kind,
+                                    FieldChoice& fields, Reporter& reporter) {
     const Keys cartesian{"px", "py", "pz"};
     const Keys polar{"pt", "eta", "phi"};
     const auto exists = [&](const FieldGroup& group) { return group.has(cartesian) || group.has(polar); };
-    if (table != nullptr)
-        table->allow_only({"px", "py", "pz", "pt", "eta", "phi", "mass", "energy", "charge", "tag", "require"});
+    Keys own;
+    for (const FormulaScope::ObjectField& field : kind.scope->fields) own.push_back(field.name);
+    Keys allowed{"px",     "py",     "pz",  "pt",    "eta",     "phi",    "mass",
+                 "energy", "charge", "tag", "score", "flavour", "require"};
+    allowed.insert(allowed.end(), own.begin(), own.end());
+    if (table != nullptr) table->allow_only(allowed);
     const FieldGroup whole(name, table, fields);
     std::vector<FieldGroup> groups;
     for (int number = 0; number <= max_numbered_objects && !exists(whole); ++number) {
@@ -150,12 +163,16 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
         others.emplace_back("energy");
     const bool is_massless = others.empty();
     if (any_has("charge")) others.emplace_back("charge");
-    if (needs_tag) others.emplace_back("tag");
+    if (kind.tagger) others.emplace_back(kind.has_scores() ? "score" : "tag");
+    if (kind.has_lepton_flavours && any_has("flavour")) others.emplace_back("flavour");
+    others.insert(others.end(), own.begin(), own.end());
     if (whole.is_in_card({"require"})) others.emplace_back("require");
     std::vector<Quantities> mapped;
     for (const FieldGroup& group : groups) {
         group.add(group.either(cartesian, polar), mapped.emplace_back());
         group.add(others, mapped.back());
+        if (kind.has_lepton_flavours && flavour_in_name(name) != 0)
+            mapped.back().try_emplace("flavour", UserFormula{std::to_string(flavour_in_name(name)), ""}, fields);
     }
     if (is_massless)
         reporter.note(fmt::format("The file gives '{}' neither a mass nor an energy, so it is massless.", name));

@@ -64,8 +64,8 @@ using Quantities = std::map<std::string, Quantity>;
 /// Finds the quantities of the objects called `name`. The card's `table` comes first, and may be null. Next come the
 /// fields NAME_pt or NAME.pt and so on, and last NAME1_pt, NAME2_pt and so on, which give one entry for each number.
 /// These are the names in NanoAOD, Delphes and LHCO files, and in those that `smear` writes.
-std::vector<Quantities> map_objects(const std::string& name, const Entry* table, bool needs_tag, FieldChoice& fields,
-                                    Reporter& reporter);
+std::vector<Quantities> map_objects(const std::string& name, const Entry* table, const ObjectKind& kind,
+                                    FieldChoice& fields, Reporter& reporter);
 
 /// Finds the quantities of MET. With `needs_covariance`, the file must have a covariance even if `table` names none.
 Quantities map_met(const Entry* table, bool needs_covariance, FieldChoice& fields);

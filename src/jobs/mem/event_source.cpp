@@ -100,8 +100,7 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
         std::vector<Quantities>& groups = collections_.emplace_back();
 
         for (const std::string& name : smeared_slot_ ? std::vector{kind.name} : kind.from) {
-            std::ranges::move(map_objects(name, table_of(name), kind.tag_rates.has_value(), fields_, reporter),
-                              std::back_inserter(groups));
+            std::ranges::move(map_objects(name, table_of(name), kind, fields_, reporter), std::back_inserter(groups));
             if (kind.may_be_positive && kind.may_be_negative && !groups.back().contains("charge"))
                 reporter.note(fmt::format("The file gives '{}' no charge, so it is tried with both.", name));
         }
@@ -128,7 +127,8 @@ double EventSource::value(const Quantity& quantity, std::size_t index) const {
     return number;
 }
 
-void EventSource::add_objects(const Quantities& quantities, std::vector<RecoObject>& objects) const {
+void EventSource::add_objects(const ObjectKind& kind, const Quantities& quantities,
+                              std::vector<RecoObject>& objects) const {
     // Rounding may leave a light object's energy a little below its momentum.
     constexpr double least_energy_over_momentum = 0.99;
     const bool is_polar = quantities.contains("pt");
@@ -165,7 +165,15 @@ void EventSource::add_objects(const Quantities& quantities, std::vector<RecoObje
                 "0.8\".",
                 table_->place(), excerpt(quantities.at("tag").text()), tag);
         }
-        objects.push_back({{p.e, p.x, p.y, p.z}, get("charge"), tag > 0 ? 1 : 0});
+        RecoObject& object = objects.emplace_back(RecoObject{{p.e, p.x, p.y, p.z}, get("charge"), tag > 0 ? 1 : 0});
+        if (kind.has_scores()) {
+            object.score = get("score");
+            object.tag = kind.tagger->tag_of(object.score);
+        }
+        if (const double code = std::abs(get("flavour")); code == electron_code || code == muon_code)
+            object.flavour = code;
+        for (const FormulaScope::ObjectField& field : kind.scope->fields)
+            object.fields.emplace_back(get(field.name.c_str()));
     }
 }
 
@@ -190,9 +198,7 @@ RecoEvent EventSource::event_of_particles() const {
         if (genuine.decays())
             throw InputError("{}: this event's taus have not decayed. Pass the file through `hemera smear` first.",
                              table_->place());
-        if (genuine.is_object())
-            reco.objects[genuine.kind].push_back(
-                {momentum, visible_charge(*species), std::abs(species->pdg) == 5 ? 1 : 0});
+        if (genuine.is_object()) reco.objects[genuine.kind].push_back(genuine.unsmeared(momentum));
         if (genuine.is_invisible) reco.met += momentum;
     }
     return reco;
@@ -207,8 +213,9 @@ RecoEvent EventSource::read_reco_event() const {
     }
     RecoEvent reco = generated_ ? event_of_particles() : RecoEvent();
     for (const std::vector<Quantities>& groups : collections_) {
+        const ObjectKind& kind = detector_.kinds()[reco.objects.size()];
         std::vector<RecoObject>& objects = reco.objects.emplace_back();
-        for (const Quantities& group : groups) add_objects(group, objects);
+        for (const Quantities& group : groups) add_objects(kind, group, objects);
     }
     add_met(reco);
     if (!(generated_ ? detector_.select_particles(reco) : detector_.select(reco)).is(true))

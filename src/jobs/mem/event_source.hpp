@@ -42,7 +42,7 @@ class EventSource {
     // The next five functions throw an UnusableEvent if the present entry cannot be weighed.
     RecoEvent read_reco_event() const;
     RecoEvent event_of_particles() const;
-    void add_objects(const Quantities& quantities, std::vector<RecoObject>& objects) const;
+    void add_objects(const ObjectKind& kind, const Quantities& quantities, std::vector<RecoObject>& objects) const;
     void add_met(RecoEvent& reco) const;
     double value(const Quantity& quantity, std::size_t index) const;
 

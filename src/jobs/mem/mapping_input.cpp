@@ -6,7 +6,10 @@ MappingInput MappingInput::shape_for(const Topology& topology) {
     MappingInput input{.total_pt = {}, .legs = LegMeasurements(topology.legs.size()), .source_legs = {}};
     for (const LegIndex leg : topology.with_fate(Topology::Leg::Fate::seen)) {
         LegMeasurement measurement{};
-        if (!topology.legs[leg].transfer->is_exact()) measurement.smearing = LegMeasurement::Smearing{};
+        if (!topology.legs[leg].transfer->is_exact()) {
+            measurement.smearing = LegMeasurement::Smearing{};
+            measurement.smearing->fields.resize(topology.legs[leg].object_kind->scope->fields.size());
+        }
         if (topology.legs[leg].decay == DetectionMode::Decay::hadronic) measurement.hadronic_mass = Real(0);
         input.legs[leg] = measurement;
     }

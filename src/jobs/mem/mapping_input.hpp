@@ -19,6 +19,8 @@ struct LegMeasurement {
         /// The limits on the true energy.
         Real least_energy;
         Real greatest_energy;
+        /// The object's values of its kind's `fields`.
+        Reals fields;
     };
 
     /// The mass of a tau's visible product. A lepton counts as massless.

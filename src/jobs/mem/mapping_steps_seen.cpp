@@ -29,11 +29,12 @@ void PartonMapper::set_visible(LegIndex leg, Real energy) {
     const Real size = size_at(leg, energy);
     point_.visible[leg] = direction.momentum(energy, size);
     point_.volume *= size * direction.sine() / 2;
+    point_.likelihood *= topology_.legs[leg].efficiency(point_.visible[leg]);
     if (transfer.is_exact()) return require(energy > seen_mass(leg));
     const LegMeasurement::Smearing& smearing = *measurement(leg).smearing;
     require(energy > max(smearing.least_energy, seen_mass(leg) + least_kinetic_energy) &&
             energy < smearing.greatest_energy);
-    point_.likelihood *= transfer.density(smearing.measured, direction, energy, size);
+    point_.likelihood *= transfer.density(smearing.measured, smearing.fields, direction, energy, size);
 }
 
 void PartonMapper::set_energy(LegIndex leg, Real energy) {

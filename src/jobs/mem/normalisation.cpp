@@ -2,7 +2,6 @@
 
 #include "numerics/integrate/vegas.hpp"
 #include "physics/detector/simulation.hpp"
-#include "physics/detector/vocabulary.hpp"
 
 namespace hemera {
 
@@ -49,10 +48,10 @@ Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subp
     std::size_t used = 0;
     const SimulatedEvent seen =
         simulate_detector(detector, particles, visibility.roles, [&] { return numbers.at(used++); });
-    Mask is_accepted = seen.is_selected && !seen.has_recoil;
+    Mask is_accepted = seen.is_selected && !seen.has_recoil && !seen.is_beyond_weights;
     for (std::size_t kind = 0; kind < visibility.lost.size(); ++kind) {
         const Real needed = seen.candidates[kind] - static_cast<double>(visibility.lost[kind]);
-        is_accepted = is_accepted && count_of(seen.reco.objects[kind]) >= needed;
+        is_accepted = is_accepted && seen.accepted[kind] >= needed;
     }
     return select(is_accepted, seen.weight, 0);
 }

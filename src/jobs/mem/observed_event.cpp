@@ -1,10 +1,6 @@
 #include "jobs/mem/observed_event.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "core/support/error.hpp"
-#include "physics/detector/vocabulary.hpp"
 
 namespace hemera {
 
@@ -23,6 +19,16 @@ std::string_view name_of(WeightStatus status) {
     return names.at(static_cast<std::size_t>(status));
 }
 
+RecoObject ObservedEvent::Measured::reco() const {
+    const auto [e, x, y, z] = components;
+    return {.momentum = {e, x, y, z},
+            .charge = charge,
+            .tag = has_tag ? 1 : 0,
+            .flavour = flavour,
+            .score = score,
+            .fields = {own_fields.begin(), own_fields.end()}};
+}
+
 ObservedEvent ObservedEvent::of(const RecoEvent& reco, const Detector& detector, std::uint64_t entry) {
     ObservedEvent event{entry, {}, {reco.met.x.constant(), reco.met.y.constant()}};
     if (detector.met().has_covariance) {
@@ -33,13 +39,14 @@ ObservedEvent ObservedEvent::of(const RecoEvent& reco, const Detector& detector,
         const std::vector<RecoObject>& objects = reco.objects[event.objects.size()];
         std::vector<Measured>& measured = event.objects.emplace_back();
         for (const RecoObject& object : objects) {
-            const double factor = kind.extra ? kind.extra->number(object_vocabulary(object)).constant() : 1;
-            if (!(factor >= 0) || std::isinf(factor)) {
-                throw InputError("{}: `extra` is {} in entry {}. Keep it finite and not negative.",
-                                 kind.extra->source().place, factor, entry);
-            }
-            measured.push_back({{}, object.charge.constant(), object.tag.is(1), factor});
-            std::ranges::transform(object.momentum.components(), measured.back().components.begin(), &Real::constant);
+            Measured& added =
+                measured.emplace_back(Measured{.components = constant_momentum(object.momentum).components(),
+                                               .charge = object.charge.constant(),
+                                               .has_tag = object.tag.is(1),
+                                               .extra_factor = kind.extra_factor(object),
+                                               .flavour = static_cast<int>(object.flavour.constant()),
+                                               .score = object.score.constant()});
+            std::ranges::transform(object.fields, std::back_inserter(added.own_fields), &Real::constant);
         }
     }
     return event;

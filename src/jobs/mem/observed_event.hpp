@@ -33,10 +33,16 @@ struct ObservedEvent {
         bool has_tag;
         /// The factor on the weight of an assignment in which no particle explains this object.
         double extra_factor;
+        /// The next three members are as in RecoObject.
+        int flavour = 0;
+        double score = 0;
+        std::vector<double> own_fields{};
 
         FourVector<double> momentum() const { return FourVector<double>::from(components); }
+        RecoObject reco() const;
         static auto fields(auto& self) {
-            return std::tie(self.components, self.charge, self.has_tag, self.extra_factor);
+            return std::tie(self.components, self.charge, self.has_tag, self.extra_factor, self.flavour, self.score,
+                            self.own_fields);
         }
     };
 

@@ -19,7 +19,7 @@ void visit_reco_event(const Detector& detector, const RecoEvent& reco,
     for (auto objects = reco.objects.begin(); const ObjectKind& kind : detector.kinds()) {
         for (std::size_t i = 0; i < kind.hardest; ++i) {
             const RecoObject object = i < objects->size() ? (*objects)[i] : RecoObject();
-            const auto add = [&](const char* quantity, Real value) {
+            const auto add = [&](std::string_view quantity, Real value) {
                 visit(fmt::format("{}{}_{}", kind.name, kind.hardest == 1 ? "" : std::to_string(i + 1), quantity),
                       i < objects->size() ? Cell(value.constant()) : Cell());
             };
@@ -28,7 +28,11 @@ void visit_reco_event(const Detector& detector, const RecoEvent& reco,
             add("pz", object.momentum.z);
             add("mass", invariant_mass(object.momentum));
             add("charge", object.charge);
-            if (kind.tag_rates) add("tag", object.tag);
+            if (kind.tagger) add("tag", object.tag);
+            if (kind.has_scores()) add("score", object.score);
+            if (kind.has_lepton_flavours) add("flavour", object.flavour);
+            for (std::size_t field = 0; field < kind.scope->fields.size(); ++field)
+                add(kind.scope->fields[field].name, object.fields.empty() ? 0 : object.fields[field]);
         }
         ++objects;
     }

@@ -28,11 +28,46 @@ double DetectionMode::probability_of_charge(double charge) const {
     return charge > 0 ? *positive : 1 - *positive;
 }
 
-double DetectionMode::probability_of_tag(bool has_tag) const {
+Real DetectionMode::efficiency(const Momentum& visible) const {
+    if (!is_object() || fake != nullptr || !object_kind->efficiency) return 1;
+    const jit::ParsedFormula& formula = (*object_kind->efficiency)[jet_flavour_of(particle->pdg)];
+    const TruthValues truth = object_kind->truth_of(visible);
+    return as_probability(of_truth(formula, truth), formula, truth.pt, truth.eta);
+}
+
+int DetectionMode::own_flavour() const {
+    const int code = std::abs(particle->pdg);
+    const bool is_lepton = code == electron_code || code == muon_code;
+    return is_lepton && is_object() && fake == nullptr && object_kind->has_lepton_flavours ? code : 0;
+}
+
+/// A fake, and any other particle that is taken for a lepton, is an electron as often as a muon.
+std::optional<double> DetectionMode::probability_of_electron() const {
+    if (!object_kind->has_lepton_flavours) return std::nullopt;
+    if (own_flavour() != 0) return own_flavour() == electron_code ? 1 : 0;
+    return decay == Decay::leptonic ? share_of_electrons : 0.5;
+}
+
+double DetectionMode::probability_of_flavour(int flavour) const {
+    const std::optional<double> electron = probability_of_electron();
+    if (!electron || flavour == 0) return 1;
+    return flavour == electron_code ? *electron : 1 - *electron;
+}
+
+double DetectionMode::probability_of_tag(const RecoObject& object) const {
     HEMERA_EXPECT(is_object());
-    const std::optional<double> rate = object_kind->tag_rate(particle->pdg);
-    if (!rate) return 1;
-    return has_tag ? *rate : 1 - *rate;
+    return object_kind->tagger ? object_kind->tagger->probability(jet_flavour_of(particle->pdg), object).constant() : 1;
+}
+
+void DetectionMode::draw_labels(const RandomSource& random, RecoObject& object) const {
+    if (fake != nullptr) {
+        const std::optional<double> positive = probability_of_positive();
+        object.charge = positive ? select(random() < parameter(*positive), 1, -1) : 0;
+    }
+    if (object_kind->tagger) object_kind->tagger->draw(jet_flavour_of(particle->pdg), random(), object);
+    object.flavour = own_flavour();
+    if (const std::optional<double> electron = probability_of_electron(); electron && own_flavour() == 0)
+        object.flavour = select(random() < parameter(*electron), electron_code, muon_code);
 }
 
 DetectionMode::Drawn DetectionMode::draw(const Momentum& p, Real own_mass, const RandomSource& random) const {
@@ -53,21 +88,30 @@ DetectionMode::Drawn DetectionMode::draw(const Momentum& p, Real own_mass, const
             : transfer->smear(visible, own_mass, random);
     drawn.object = {.momentum = smeared.momentum, .charge = visible_charge(*particle), .is_present = smeared.exists};
     drawn.weight = smeared.weight;
-    if (fake != nullptr) {
-        const std::optional<double> positive = probability_of_positive();
-        drawn.object.charge = positive ? select(random() < parameter(*positive), 1, -1) : 0;
-    }
-    if (const std::optional<double> rate = object_kind->tag_rate(particle->pdg))
-        drawn.object.tag = select(random() < parameter(*rate), 1, 0);
+    drawn.efficiency = efficiency(visible);
+    if (!object_kind->scope->fields.empty()) drawn.object.fields = simulated_fields(object_kind->truth_of(visible));
+    draw_labels(random, drawn.object);
     return drawn;
+}
+
+RecoObject DetectionMode::unsmeared(const Momentum& p) const {
+    RecoObject object{.momentum = p,
+                      .charge = visible_charge(*particle),
+                      .flavour = own_flavour(),
+                      .fields = simulated_fields(object_kind->truth_of(p))};
+    if (object_kind->tagger) object_kind->tagger->tag_truly(jet_flavour_of(particle->pdg), object);
+    return object;
 }
 
 std::string DetectionMode::signature() const {
     std::string text = fmt::format("{}:{}:{}:{}", is_invisible, static_cast<int>(decay), branching, fmt::ptr(fake));
     for (const Fake* competitor : competing_fakes) text += fmt::format(":{}", fmt::ptr(competitor));
     if (!is_object()) return text;
-    return text + fmt::format(":{}:{}:{}:{}:{}", kind, fake == nullptr ? visible_charge(*particle) : 0,
-                              probability_of_positive().value_or(-1), transfer->signature(), probability_of_tag(true));
+    const JetFlavour flavour = jet_flavour_of(particle->pdg);
+    return text + fmt::format(":{}:{}:{}:{}:{}:{}:{}", kind, fake == nullptr ? visible_charge(*particle) : 0,
+                              probability_of_positive().value_or(-1), transfer->signature(), own_flavour(),
+                              object_kind->tagger ? object_kind->tagger->signature(flavour) : "",
+                              object_kind->efficiency ? object_kind->efficiency->signature(flavour) : "");
 }
 
 }  // namespace hemera

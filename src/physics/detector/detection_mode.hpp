@@ -18,6 +18,8 @@ struct DetectionMode {
         Momentum invisible;
         /// The Monte Carlo weight of the smearing. It is 1 on average.
         Real weight = 1;
+        /// The probability that the object is found. Its `is_present` does not include this.
+        Real efficiency = 1;
     };
 
     bool is_object() const { return object_kind != nullptr; }
@@ -28,10 +30,18 @@ struct DetectionMode {
     Real probability(const Momentum& p) const;
     /// The probability that the object is measured with this charge. A charge of 0 stands for an unknown one.
     double probability_of_charge(double charge) const;
-    /// The probability that the object has a tag, or that it has none.
-    double probability_of_tag(bool has_tag) const;
+    /// The probability that the object is found, for this true momentum of the particle or of a tau's visible product.
+    Real efficiency(const Momentum& visible) const;
+    /// The probability that the object shows this lepton flavour. A flavour of 0 stands for an unknown one.
+    double probability_of_flavour(int flavour) const;
+    /// The probability of the object's tag, or the density of its score.
+    double probability_of_tag(const RecoObject& object) const;
+    /// The flavour of a lepton that is seen as itself in a kind with lepton flavours, and else 0.
+    int own_flavour() const;
     /// Decays and smears a particle of true momentum `p`, whose invariant mass is `own_mass`.
     Drawn draw(const Momentum& p, Real own_mass, const RandomSource& random) const;
+    /// The object that a perfect detector makes of the particle. Exactly the b quarks get a tag.
+    RecoObject unsmeared(const Momentum& p) const;
     /// A text that is equal for modes which no measurement can tell apart.
     std::string signature() const;
 
@@ -45,6 +55,8 @@ struct DetectionMode {
     Decay decay = Decay::none;
     /// The branching fraction of the decay. Over a species' modes that are not fakes, these add up to 1.
     double branching = 1;
+    /// The share of `branching` in which a tau gives an electron.
+    double share_of_electrons = 0;
     /// The card's description of the fake, or null if the particle is seen for what it is.
     const Fake* fake = nullptr;
     /// The fakes that the particle may become instead. Their rates reduce this mode's probability.
@@ -53,6 +65,9 @@ struct DetectionMode {
   private:
     /// The probability of a positive measured charge, or nothing if the object shows no charge.
     std::optional<double> probability_of_positive() const;
+    /// The probability that the object is an electron and not a muon, or nothing if it shows no flavour.
+    std::optional<double> probability_of_electron() const;
+    void draw_labels(const RandomSource& random, RecoObject& object) const;
 };
 
 }  // namespace hemera

@@ -19,8 +19,15 @@ Real hardness(const RecoObject& object) {
 }
 
 RecoObject either(Mask condition, const RecoObject& a, const RecoObject& b) {
-    return {select(condition, a.momentum, b.momentum), select(condition, a.charge, b.charge),
-            select(condition, a.tag, b.tag), (condition && a.is_present) || (!condition && b.is_present)};
+    RecoObject chosen{.momentum = select(condition, a.momentum, b.momentum),
+                      .charge = select(condition, a.charge, b.charge),
+                      .tag = select(condition, a.tag, b.tag),
+                      .is_present = (condition && a.is_present) || (!condition && b.is_present),
+                      .flavour = select(condition, a.flavour, b.flavour),
+                      .score = select(condition, a.score, b.score)};
+    for (std::size_t i = 0; i < a.fields.size(); ++i)
+        chosen.fields.push_back(select(condition, a.fields[i], b.fields[i]));
+    return chosen;
 }
 
 /// An insertion sort whose swaps are selects, so that it can be traced.
@@ -87,7 +94,11 @@ std::vector<DetectionMode> Detector::tau_detection_modes(const Particle& tau) co
             next.branching = 0;
             all.push_back(std::move(next));
         }
-        all.back().branching += tau_mode.branching;
+        DetectionMode& mode = all.back();
+        const double electrons =
+            mode.share_of_electrons * mode.branching + (tau_mode.product == electron_code ? tau_mode.branching : 0);
+        mode.branching += tau_mode.branching;
+        mode.share_of_electrons = electrons / mode.branching;
     }
     if (std::ranges::none_of(all, &DetectionMode::is_object)) all.clear();
     return all;
@@ -114,13 +125,6 @@ std::vector<DetectionMode> Detector::detection_modes(const Particle& particle, c
         }
     }
     return all;
-}
-
-Mask Detector::passes_cuts(std::size_t kind, const RecoObject& object) const {
-    Mask passes = object.is_present;
-    for (const jit::ParsedFormula& formula : kinds_[kind].selection)
-        passes = passes && formula.condition(object_vocabulary(object));
-    return passes;
 }
 
 Mask Detector::keeps_distance(std::size_t kind, const RecoObject& object, const RecoEvent& reco) const {
@@ -169,7 +173,7 @@ Mask Detector::select_particles(RecoEvent& reco) const {
     mark_accepted(reco);
     for (const std::vector<RecoObject>& objects : reco.objects) {
         for (const RecoObject& object : objects)
-            reco.met += hemera::select(object.is_present, Momentum(), object.momentum);
+            reco.met += hemera::select(object.is_present || Mask(!met_.includes_lost), Momentum(), object.momentum);
     }
     return sort_and_select(reco);
 }

@@ -31,6 +31,11 @@ struct MetModel {
     /// The card's covariance in GeV^2, as xx, xy and yy. It is absent if each event brings its own.
     std::optional<std::array<double, 3>> covariance;
 
+    /// Whether a particle that gives no accepted object adds to MET.
+    bool includes_lost = true;
+    /// The spectrum of the total pT of the final state and the extra objects together. Without it, any pT is as likely.
+    std::optional<Spectrum> recoil;
+
     /// Throws an InputError that names `place` if the card leaves the covariance to the event file. Simulated events
     /// have no such file.
     void require_own_covariance(const std::string& place) const;
@@ -60,11 +65,18 @@ struct ParticleRoles {
 /// The objects, MET and selection of a card.
 class Detector {
   public:
-    /// Reads the card's keys `objects`, `met` and `select`.
-    Detector(const Entry& card, const Model& model, const ParticleNames& names);
+    /// Reads the card's keys `parameters`, `objects`, `met` and `select`. The arguments must outlive the detector.
+    /// `changes` replace the values of some parameters.
+    Detector(const Entry& card, const Model& model, const ParticleNames& names, const DetectorParameters& changes = {});
     Detector(const Detector&) = delete;
     Detector& operator=(const Detector&) = delete;
 
+    /// The same detector at other values of some parameters.
+    std::unique_ptr<const Detector> with_parameters(const DetectorParameters& changes) const {
+        return std::make_unique<const Detector>(card_, model_, names_, changes);
+    }
+
+    const DetectorParameters& parameters() const { return parameters_; }
     const std::vector<ObjectKind>& kinds() const { return kinds_; }
     /// The index of the kind that has the entry's name. If there is none, an InputError blames the entry.
     std::size_t kind_named(const Entry& naming) const;
@@ -77,12 +89,13 @@ class Detector {
     std::vector<DetectionMode> detection_modes(const Particle& particle, const ParticleRoles& roles) const;
 
     /// Whether the object is present and passes its kind's `select`.
-    Mask passes_cuts(std::size_t kind, const RecoObject& object) const;
+    Mask passes_cuts(std::size_t kind, const RecoObject& object) const { return kinds_[kind].passes_cuts(object); }
     /// Whether the object is as far from the event's other objects as its kind's `apart_from` demands.
     Mask keeps_distance(std::size_t kind, const RecoObject& object, const RecoEvent& reco) const;
     /// Keeps only the accepted objects, sorted by falling pT, and says whether the event is selected.
     Mask select(RecoEvent& reco) const;
-    /// Selects an event of unsmeared particles as select() does, and adds the rejected ones to MET.
+    /// Selects an event of unsmeared particles as select() does, and adds the rejected ones to MET if that includes
+    /// them.
     Mask select_particles(RecoEvent& reco) const;
     /// The first half of select(): marks as absent the objects that fail their cuts or are too close to another.
     void mark_accepted(RecoEvent& reco) const;
@@ -93,13 +106,17 @@ class Detector {
 
   private:
     void read_met(const Entry& table, const ParticleNames& names);
+    void read_parameters(const Entry& table, const DetectorParameters& changes);
     void check_taus() const;
     std::size_t find_most_selected(const ObjectKind& kind) const;
     /// The mode in which `particle` becomes an object of that kind, with the transfer function of `measured`.
     DetectionMode as_object(const Particle& particle, std::size_t kind, const Particle& measured) const;
     std::vector<DetectionMode> tau_detection_modes(const Particle& tau) const;
 
+    const Entry& card_;
     const Model& model_;
+    const ParticleNames& names_;
+    DetectorParameters parameters_;
     std::vector<ObjectKind> kinds_;
     MetModel met_;
     std::vector<jit::ParsedFormula> selection_;

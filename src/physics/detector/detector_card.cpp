@@ -29,7 +29,9 @@ bool fails_by_count(const jit::Formula& condition, const std::string& kind, std:
 
 }  // namespace
 
-Detector::Detector(const Entry& card, const Model& model, const ParticleNames& names) : model_(model) {
+Detector::Detector(const Entry& card, const Model& model, const ParticleNames& names, const DetectorParameters& changes)
+    : card_(card), model_(model), names_(names) {
+    if (const Entry* table = card.find("parameters")) read_parameters(*table, changes);
     const Entry* objects = card.find("objects");
     if (objects == nullptr || objects->members().empty() || objects->members().size() > max_kinds) {
         throw InputError("{}: a card needs 1 to {} kinds of object. Add a table such as [objects.jet].", card.place(),
@@ -37,7 +39,7 @@ Detector::Detector(const Entry& card, const Model& model, const ParticleNames& n
     }
     if (const Entry* met = card.find("met")) read_met(*met, names);
     for (const Entry& table : objects->members()) {
-        const ObjectKind& kind = kinds_.emplace_back(table, model, names);
+        const ObjectKind& kind = kinds_.emplace_back(table, model, names, parameters_);
         if (kind_named(table) + 1 != kinds_.size())
             throw InputError("{}: two objects are named '{}'. Rename one.", kind.place, kind.name);
         for (const int pdg : kind.particles) {
@@ -59,6 +61,17 @@ Detector::Detector(const Entry& card, const Model& model, const ParticleNames& n
     select(empty);
     check_taus();
     for (const ObjectKind& kind : kinds_) most_selected_.push_back(find_most_selected(kind));
+}
+
+void Detector::read_parameters(const Entry& table, const DetectorParameters& changes) {
+    parameters_ = read_detector_parameters(table);
+    for (const ModelDefinition::Input& input : model_.inputs()) {
+        if (!parameters_.contains(lower_case(input.name))) continue;
+        throw InputError(
+            "{}: {} is a parameter of the model. Set it under [model.parameters], or give the detector's another name.",
+            table.place(), input.name);
+    }
+    for (const auto& [name, value] : changes) parameters_.at(name) = value;
 }
 
 /// Each decay of the tau may go to one kind of object only, and the model must have the particles that it needs.
@@ -113,7 +126,14 @@ void Detector::read_met(const Entry& table, const ParticleNames& names) {
     };
     table.read({{"kind", read_kind},
                 {"covariance", read_covariance},
+                {"includes_lost", [&](const Entry& e) { met_.includes_lost = e.flag(); }},
+                {"recoil", [&](const Entry& e) { met_.recoil.emplace(e, "pt", FormulaScope{parameters_}); }},
                 {"particles", [&](const Entry& e) { met_.particles = names.all_of(e.texts(), e.place()); }}});
+    if (met_.recoil && met_.recoil->low() < 0) table.required("recoil").fail("a spectrum that starts at 0 or above");
+    if (met_.kind != MetModel::Kind::unused) return;
+    if (met_.recoil)
+        table.required("recoil").fail("left out if MET is unused. A `covariance` then describes the recoil");
+    if (!met_.includes_lost) table.required("includes_lost").fail("left out if MET is unused");
 }
 
 std::size_t Detector::kind_named(const Entry& naming) const {

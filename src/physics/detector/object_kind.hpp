@@ -1,21 +1,11 @@
-// Reconstructed objects, and what a card says about each kind of them: jets, leptons, taus and so on.
+// What a card says about each kind of reconstructed object: jets, leptons, taus and so on.
 #pragma once
 
+#include "physics/detector/radiation.hpp"
 #include "physics/detector/tau_decay.hpp"
 #include "physics/detector/transfer_function.hpp"
 
 namespace hemera {
-
-/// A reconstructed object, such as a jet or a lepton.
-struct RecoObject {
-    Momentum momentum;
-    /// The measured charge, or 0 if it is not known.
-    Real charge = 0;
-    /// This is 1 for a tagged object, and else 0.
-    Real tag = 0;
-    /// A kernel cannot drop an object at some points only, so it marks the object as absent there.
-    Mask is_present{true};
-};
 
 /// The charge that a particle's object shows. A jet tells nothing of its parton's charge.
 inline double visible_charge(const Particle& particle) {
@@ -24,7 +14,7 @@ inline double visible_charge(const Particle& particle) {
 
 /// One `fakes` table: particles that are sometimes taken for an object of another kind.
 struct Fake {
-    Fake(const Entry& table, const ParticleNames& names);
+    Fake(const Entry& table, const ParticleNames& names, const ObjectKind& kind);
 
     /// The probability of this fake for a particle of true momentum `p`.
     Real rate_at(const Momentum& p) const;
@@ -34,13 +24,7 @@ struct Fake {
     /// The probability that the object has the sign of the particle's charge.
     std::optional<double> same_sign;
     std::vector<TransferBin> transfers;
-};
-
-/// The probabilities that a b quark, a c quark and any other particle give a tagged object.
-struct TagRates {
-    double b;
-    double c;
-    double other;
+    std::shared_ptr<const FormulaScope> scope;
 };
 
 /// A kind of reconstructed object, as one table under [objects] describes it.
@@ -48,10 +32,17 @@ struct ObjectKind {
     /// The greatest value that a card may give to `hardest`.
     static constexpr std::size_t most_candidates = 16;
 
-    ObjectKind(const Entry& table, const Model& model, const ParticleNames& names);
+    ObjectKind(const Entry& table, const Model& model, const ParticleNames& names,
+               const DetectorParameters& parameters);
 
-    /// The probability that the particle's object gets a tag, or nothing if this kind has no tags.
-    std::optional<double> tag_rate(int pdg) const;
+    /// Whether the object is present and passes `select`.
+    Mask passes_cuts(const RecoObject& object) const;
+    /// The factor by which an object that no particle explains multiplies the weight. It is an InputError if the card
+    /// gives no valid one.
+    double extra_factor(const RecoObject& object) const;
+    /// The true kinematics of a momentum, for the formulas of this kind.
+    TruthValues truth_of(const Momentum& p) const;
+    bool has_scores() const { return tagger && tagger->has_scores(); }
     bool takes_hadronic_taus() const { return takes_tau_mode.back(); }
 
     std::string name;
@@ -64,6 +55,8 @@ struct ObjectKind {
     /// Whether an object of this kind can show a positive charge, and whether it can show a negative one.
     bool may_be_positive = false;
     bool may_be_negative = false;
+    /// Whether both electrons and muons become this kind, so that its objects show a flavour.
+    bool has_lepton_flavours = false;
     /// The collections of the event file from which these objects are read.
     std::vector<std::string> from;
     std::vector<jit::ParsedFormula> selection;
@@ -71,10 +64,22 @@ struct ObjectKind {
     std::vector<std::pair<std::size_t, double>> apart_from;
     /// This many objects of highest pT are candidates for the jet-parton assignment.
     std::size_t hardest = 6;
-    std::optional<TagRates> tag_rates;
+    std::shared_ptr<const FormulaScope> scope;
+    std::optional<Tagger> tagger;
+    /// The probability that a particle gives an object at all, as a formula of its true kinematics.
+    std::optional<ByFlavour<jit::ParsedFormula>> efficiency;
+    /// The factor on the measured momenta of all objects of this kind.
+    double energy_scale = 1;
     std::vector<TransferBin> transfers;
-    /// The factor by which an object that no particle explains multiplies the weight.
+    /// The next two members describe the objects that no particle explains. A card gives at most one of them.
     std::optional<jit::ParsedFormula> extra;
+    std::optional<Radiation> radiation;
+    /// The probability that radiation gives no object which passes `select`.
+    double probability_of_no_radiation = 1;
+
+  private:
+    void find_labels(const Model& model);
+    void try_formulas() const;
 };
 
 /// Parses an entry that holds one formula or a list of them.

@@ -101,9 +101,9 @@ class FormulaResponse : public Response {
         return {weighted_draw(truth, (stratum + uniform) / strata).measured};
     }
 
-    void require_unit_area() const {
+    void require_unit_area(const TruthValues& trial) const {
         constexpr double tolerance = 0.02;
-        const std::vector<double> weights = stratified_weights(trial_truth(), 0.5);
+        const std::vector<double> weights = stratified_weights(trial, 0.5);
         const double area = std::accumulate(weights.begin(), weights.end(), 0.0) / strata;
         if (std::abs(area - 1) < tolerance) return;
         throw InputError(
@@ -137,25 +137,13 @@ class FormulaResponse : public Response {
 
 }  // namespace
 
-Real of_truth(const ParsedFormula& formula, const TruthValues& truth, std::optional<Real> measured) {
-    return formula.number([&](const jit::Formula& part) {
-        const std::string name = part.kind == jit::Formula::Kind::name ? lower_case(part.name) : "";
-        if (name == "e") return truth.energy;
-        if (name == "pt") return truth.pt;
-        if (name == "eta") return truth.eta;
-        if (name == "measured" && measured) return *measured;
-        throw InputError("unknown name '{}'. Here a formula may use the true particle's E, pt and eta{}.",
-                         excerpt(part.name), measured ? ", and 'measured'" : "");
-    });
-}
-
 std::array<Real, 2> normal_numbers(Real first_uniform, Real second_uniform) {
     const Real radius = sqrt(-2 * log(first_uniform));
     const Real angle = 2 * std::numbers::pi * second_uniform;
     return {radius * cos(angle), radius * sin(angle)};
 }
 
-std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handlers handlers) {
+std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handlers handlers, const FormulaScope& scope) {
     table.required("shape");
     const std::string shape =
         table.find("shape")->choice({"delta", "gaussian", "double_gaussian", "histogram", "formula"});
@@ -179,7 +167,7 @@ std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handler
         handlers["density"] = [&](const Entry& e) { response->formula.emplace(e.formula()); };
         table.read(handlers);
         for (const char* key : {"density", "sigma"}) table.required(key);
-        response->require_unit_area();
+        response->require_unit_area(TruthValues::trial(scope));
         return response;
     }
     auto response = std::make_unique<Gaussians>();
@@ -192,7 +180,7 @@ std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handler
     table.required("sigma");
     if (shape == "double_gaussian")
         for (const char* key : {"sigma2", "fraction"}) table.required(key);
-    response->moments(trial_truth());
+    response->moments(TruthValues::trial(scope));
     return response;
 }
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "io/toml/entry.hpp"
+#include "physics/detector/formula_scope.hpp"
 
 namespace hemera {
 
@@ -15,23 +15,6 @@ using RandomSource = std::function<Real()>;
 
 /// Two independent standard normal numbers, by the Box-Muller transform.
 std::array<Real, 2> normal_numbers(Real first_uniform, Real second_uniform);
-
-/// The true kinematics of a particle, on which a response may depend. Energies are in GeV.
-struct TruthValues {
-    /// The true value of the quantity that is measured: the energy or the pT.
-    Real value;
-    Real energy;
-    Real pt;
-    Real eta;
-};
-
-/// A particle at eta = 0 on which formulas are tried while a card is read, so that their faults are reported at once.
-inline TruthValues trial_truth() {
-    return {.value = 100, .energy = 100, .pt = 100, .eta = 0};
-}
-
-/// Evaluates a card's formula of the true `E`, `pt` and `eta`, and of `measured` if that is given.
-Real of_truth(const jit::ParsedFormula& formula, const TruthValues& truth, std::optional<Real> measured = {});
 
 /// The shape of a transfer function: how a measured value is distributed, given the truth.
 class Response {
@@ -59,7 +42,7 @@ class Response {
 
 /// Reads the shape from a `transfer` table, and returns null for a delta function. `handlers` read the table's other
 /// keys.
-std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handlers handlers);
+std::unique_ptr<const Response> read_response(const Entry& table, Entry::Handlers handlers, const FormulaScope& scope);
 
 /// Reads a response from a histogram of the measured minus the true value (y) against the true value (x).
 std::unique_ptr<const Response> histogram_response(const std::filesystem::path& file, const std::string& name);

@@ -1,6 +1,7 @@
 #include "physics/detector/simulation.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "core/support/error.hpp"
 
@@ -123,55 +124,133 @@ void smear_met(RecoEvent& reco, const std::array<double, 3>& covariance, const R
     reco.met += {0, xx * first, yx * first + yy * second, 0};
 }
 
-}  // namespace
+/// Gives the particles a further total pT, by a transverse boost.
+void give_recoil(std::vector<TrueParticle>& particles, const Momentum& pt) {
+    Momentum total;
+    for (const TrueParticle& particle : particles) total += particle.momentum;
+    const Momentum frame{sqrt(square(total.e) + pt.pt_squared()), pt.x, pt.y, 0};
+    for (TrueParticle& particle : particles) particle.momentum = particle.momentum.boosted(frame, 1 / total.e);
+}
 
-SimulatedEvent simulate_detector(const Detector& detector, const std::vector<TrueParticle>& particles,
-                                 const ParticleRoles& roles, const RandomSource& random) {
-    const ModeSampler sampler(detector, particles, roles, random);
-    const std::size_t kinds = detector.kinds().size();
-    SimulatedEvent seen{.reco = {std::vector<std::vector<RecoObject>>(kinds)},
-                        .weight = sampler.weight,
-                        .candidates = std::vector<Real>(kinds)};
+/// Simulates one event, a step in each function.
+class EventSimulation {
+  public:
+    EventSimulation(const Detector& detector, const RandomSource& random)
+        : detector_(detector),
+          random_(random),
+          kinds_(detector.kinds().size()),
+          seen_{.reco = {std::vector<std::vector<RecoObject>>(kinds_)},
+                .candidates = std::vector<Real>(kinds_),
+                .accepted = std::vector<Real>(kinds_)},
+          radiated_(kinds_),
+          shifts_(kinds_) {}
+
+    SimulatedEvent run(std::vector<TrueParticle> particles, const ParticleRoles& roles) && {
+        const Momentum radiated_pt = radiate();
+        if (const std::optional<Spectrum>& recoil = detector_.met().recoil) {
+            const Real size = recoil->quantile(random_());
+            const Real azimuth = 2 * std::numbers::pi * random_();
+            give_recoil(particles, Momentum{0, size * cos(azimuth), size * sin(azimuth), 0} - radiated_pt);
+        }
+        const ModeSampler sampler(detector_, particles, roles, random_);
+        seen_.weight = sampler.weight;
+        for (const auto& [particle, options, is_fake] : sampler.choices) {
+            for (const auto& [mode, is_taken] : options) {
+                if (!is_taken.is(false)) detect(*particle, mode, is_taken);
+            }
+        }
+        for (std::size_t kind = 0; kind < kinds_; ++kind)
+            std::ranges::copy(radiated_[kind], std::back_inserter(seen_.reco.objects[kind]));
+        detector_.mark_accepted(seen_.reco);
+        for (std::size_t kind = 0; kind < kinds_; ++kind) account_for(kind);
+        if (detector_.met().covariance) smear_met(seen_.reco, *detector_.met().covariance, random_);
+        seen_.is_selected = detector_.sort_and_select(seen_.reco);
+        return std::move(seen_);
+    }
+
+  private:
+    /// What an object adds to MET is known only after the cuts, so both possibilities are kept.
     struct MetShift {
         Momentum if_accepted;
         Momentum if_rejected;
     };
-    // What each object adds to MET is known only after the cuts, so both possibilities are kept.
-    std::vector<std::vector<MetShift>> shifts(kinds);
-    for (const auto& [particle, options, is_fake] : sampler.choices) {
-        for (const auto& [mode, is_taken] : options) {
-            if (is_taken.is(false)) continue;
-            auto [object, invisible, weight] = mode.draw(particle->momentum, particle->mass, random);
-            seen.weight *= select(is_taken, weight, 1);
-            if (!mode.is_object()) {
-                seen.reco.met += select(is_taken, invisible, Momentum());
-                seen.has_recoil = seen.has_recoil || (is_taken && Mask(!mode.is_invisible));
-                continue;
+
+    /// Draws the radiated objects, and returns the total momentum of those that pass their `select`.
+    Momentum radiate() {
+        Momentum total;
+        for (auto objects = radiated_.begin(); const ObjectKind& kind : detector_.kinds()) {
+            if (kind.radiation) *objects = kind.radiation->draw(kind, random_);
+            for (RecoObject& object : *objects++) {
+                object.is_present = kind.passes_cuts(object);
+                total += select(object.is_present, object.momentum, Momentum());
             }
-            object.is_present = object.is_present && is_taken;
-            seen.reco.objects[mode.kind].push_back(object);
-            seen.candidates[mode.kind] += select(is_taken, 1, 0);
-            const Momentum if_rejected = select(is_taken, particle->momentum, Momentum());
-            const Momentum if_accepted =
-                detector.met().kind == MetModel::Kind::invisible ? invisible : particle->momentum - object.momentum;
-            shifts[mode.kind].push_back({if_accepted, if_rejected});
         }
+        return total;
     }
-    detector.mark_accepted(seen.reco);
-    for (std::size_t kind = 0; kind < kinds; ++kind) {
-        for (auto object = seen.reco.objects[kind].begin(); const auto& [accepted, rejected] : shifts[kind])
-            seen.reco.met += select(object++->is_present, accepted, rejected);
+
+    void detect(const TrueParticle& particle, const DetectionMode& mode, Mask is_taken) {
+        auto [object, invisible, weight, efficiency] = mode.draw(particle.momentum, particle.mass, random_);
+        seen_.weight *= select(is_taken, weight, 1);
+        if (!mode.is_object()) {
+            seen_.reco.met += select(is_taken, invisible, Momentum());
+            seen_.has_recoil = seen_.has_recoil || (is_taken && Mask(!mode.is_invisible));
+            return;
+        }
+        object.is_present = object.is_present && is_taken;
+        if (mode.object_kind->efficiency) object.is_present = object.is_present && random_() < efficiency;
+        seen_.reco.objects[mode.kind].push_back(object);
+        seen_.candidates[mode.kind] += select(is_taken, 1, 0);
+        const MetModel& met = detector_.met();
+        shifts_[mode.kind].push_back(
+            {.if_accepted = met.kind == MetModel::Kind::invisible ? invisible : particle.momentum - object.momentum,
+             .if_rejected = select(is_taken, met.includes_lost ? particle.momentum : invisible, Momentum())});
     }
-    if (detector.met().covariance) smear_met(seen.reco, *detector.met().covariance, random);
-    seen.is_selected = detector.sort_and_select(seen.reco);
-    return seen;
+
+    /// Adds a kind's objects to MET and to the counts, once it is known which of them are accepted.
+    void account_for(std::size_t kind) {
+        const std::vector<RecoObject>& objects = seen_.reco.objects[kind];
+        const std::size_t hardest = detector_.kinds()[kind].hardest;
+        auto object = objects.begin();
+        for (const auto& [accepted, rejected] : shifts_[kind]) {
+            seen_.reco.met += select(object->is_present, accepted, rejected);
+            seen_.accepted[kind] += select(object->is_present, 1, 0);
+            if (objects.size() > hardest) {
+                Real harder = 0;
+                for (const RecoObject& other : objects)
+                    harder +=
+                        select(other.is_present && other.momentum.pt_squared() > object->momentum.pt_squared(), 1, 0);
+                seen_.is_beyond_weights =
+                    seen_.is_beyond_weights || (object->is_present && harder >= static_cast<double>(hardest));
+            }
+            ++object;
+        }
+        for (const RecoObject& radiated : radiated_[kind])
+            seen_.is_beyond_weights = seen_.is_beyond_weights || (radiated.is_present && !object++->is_present);
+    }
+
+    const Detector& detector_;
+    const RandomSource& random_;
+    std::size_t kinds_;
+    SimulatedEvent seen_;
+    /// The next two lists are indexed by kind. `shifts_` has an entry for each object that comes from a particle.
+    std::vector<std::vector<RecoObject>> radiated_;
+    std::vector<std::vector<MetShift>> shifts_;
+};
+
+}  // namespace
+
+SimulatedEvent simulate_detector(const Detector& detector, const std::vector<TrueParticle>& particles,
+                                 const ParticleRoles& roles, const RandomSource& random) {
+    return EventSimulation(detector, random).run(particles, roles);
 }
 
 std::size_t random_numbers_to_simulate(const Detector& detector, const std::vector<TrueParticle>& particles,
                                        const ParticleRoles& roles) {
-    constexpr std::size_t of_decay_and_labels = 8;
-    constexpr std::size_t of_met = 2;
-    std::size_t count = of_met + ParticleRoles::most_fakes * detector.kinds().size();
+    constexpr std::size_t of_decay_and_labels = 10;
+    constexpr std::size_t of_met_and_recoil = 4;
+    std::size_t count = of_met_and_recoil;
+    for (const ObjectKind& kind : detector.kinds())
+        count += ParticleRoles::most_fakes + (kind.radiation ? kind.radiation->random_numbers() : 0);
     for (const TrueParticle& particle : particles) {
         for (const DetectionMode& mode : detector.detection_modes(*particle.species, roles))
             count += of_decay_and_labels + (mode.transfer ? mode.transfer->random_numbers() : 0);

@@ -21,6 +21,11 @@ struct SimulatedEvent {
     std::vector<Real> candidates{};
     /// Whether some visible particle became no object of any kind.
     Mask has_recoil{false};
+    /// For each kind, the number of particles whose objects are accepted.
+    std::vector<Real> accepted{};
+    /// Whether the event lies outside what a weight sums over: a particle's object is not among the `hardest` of its
+    /// kind, or a radiated one passes its `select` but is too close to another.
+    Mask is_beyond_weights{false};
 };
 
 /// Simulates one event. If `roles` fixes the numbers of fakes, the event gets exactly those, and its weight has their

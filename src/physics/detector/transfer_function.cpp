@@ -25,17 +25,23 @@ Direction Direction::of(const Momentum& p) {
     return {p.x * inverse, p.y * inverse, p.z * inverse};
 }
 
-TransferBin::TransferBin(const Entry& table, const ParticleNames& names) : place(table.place()) {
-    response =
-        read_response(table, {{"particles", [&](const Entry& e) { particles = names.all_of(e.texts(), e.place()); }},
+TransferBin::TransferBin(const Entry& table, const ParticleNames& names,
+                         std::shared_ptr<const FormulaScope> names_in_formulas, double scale)
+    : place(table.place()), scope(std::move(names_in_formulas)), energy_scale(scale) {
+    response = read_response(table,
+                             {{"particles", [&](const Entry& e) { particles = names.all_of(e.texts(), e.place()); }},
                               {"eta_below", [&](const Entry& e) { eta_below = e.between(0, 1e3); }},
                               {"variable", [&](const Entry& e) { is_in_pt = e.choice({"e", "pt"}) == "pt"; }},
-                              {"range", [&](const Entry& e) {
+                              {"range",
+                               [&](const Entry& e) {
                                    if (e.elements().size() != 2)
                                        e.fail(R"(two formulas, as in ["0.5*measured", "2*measured"])");
                                    for (const UserFormula& limit : e.formulas())
                                        of_measured(range.emplace_back(limit), 100);
-                               }}});
+                               }}},
+                             *scope);
+    if (!response && energy_scale != 1)
+        throw InputError("{}: an exact object cannot have an `energy_scale`. Give it a transfer function.", place);
 }
 
 TransferFunction::TransferFunction(const std::vector<TransferBin>& bins, const Particle& particle) {
@@ -61,9 +67,14 @@ std::string TransferFunction::signature() const {
     return text;
 }
 
-TruthValues TransferFunction::truth(const Direction& direction, Real energy, Real momentum) const {
+TruthValues TransferFunction::truth(const Direction& direction, Real energy, Real momentum, const Reals* fields) const {
     const Real pt = momentum * direction.sine();
-    return {.value = is_in_pt() ? pt : energy, .energy = energy, .pt = pt, .eta = direction.eta()};
+    return {.value = is_in_pt() ? pt : energy,
+            .energy = energy,
+            .pt = pt,
+            .eta = direction.eta(),
+            .scope = bins_.empty() ? nullptr : bins_[0]->scope.get(),
+            .fields = fields};
 }
 
 const TransferBin& TransferFunction::bin_at(double eta) const {
@@ -74,9 +85,10 @@ double TransferFunction::measured_value(const FourVector<double>& measured) cons
     return is_in_pt() ? std::sqrt(measured.pt_squared()) : measured.e;
 }
 
-std::optional<TransferFunction::Guide> TransferFunction::guide(const FourVector<double>& measured, double mass) const {
+std::optional<TransferFunction::Guide> TransferFunction::guide(const RecoObject& object, double mass) const {
     constexpr int steps_to_centre = 5;
-    const Direction direction = Direction::of({measured.e, measured.x, measured.y, measured.z});
+    const FourVector<double> measured = constant_momentum(object.momentum);
+    const Direction direction = Direction::of(object.momentum);
     const double sine = direction.sine().constant();
     const double value = measured_value(measured);
     const auto energy_at = [&](double v) { return is_in_pt() ? std::hypot(std::max(v, 0.0) / sine, mass) : v; };
@@ -98,9 +110,11 @@ std::optional<TransferFunction::Guide> TransferFunction::guide(const FourVector<
     // A fixed-point iteration finds the true value whose mean response is the measured one.
     double centre = value;
     for (int step = 0; step < steps_to_centre; ++step) {
-        const auto [mean, sigma] = bin.response->moments(truth(direction, energy_at(centre), momentum_at(centre)));
+        const auto [mean, sigma] =
+            bin.response->moments(truth(direction, energy_at(centre), momentum_at(centre), &object.fields));
         guide.sigma = energy_at(centre + sigma.constant()) - energy_at(centre);
-        centre = std::clamp(centre + value - mean.constant(), (value + (is_in_pt() ? 0 : 2 * mass)) / 3, 5 * value);
+        centre = std::clamp(centre + value / energy_scale() - mean.constant(),
+                            (value + (is_in_pt() ? 0 : 2 * mass)) / 3, 5 * value);
     }
     // A response that shows only a part of the energy is wider in the true value than in the measured one.
     guide.sigma *= std::max(centre / value, 1.0);
@@ -112,15 +126,18 @@ std::optional<TransferFunction::Guide> TransferFunction::guide(const FourVector<
     return guide;
 }
 
-Real TransferFunction::density(Real measured, const Direction& direction, Real energy, Real momentum) const {
+Real TransferFunction::density(Real measured, const Reals& fields, const Direction& direction, Real energy,
+                               Real momentum) const {
     HEMERA_EXPECT(!is_exact());
-    const TruthValues particle = truth(direction, energy, momentum);
+    const TruthValues particle = truth(direction, energy, momentum, &fields);
+    const Real inverse_scale = energy_scale() == 1 ? 1 : parameter(1 / energy_scale());
+    measured *= inverse_scale;
     Real result = bins_.back()->response->density(measured, particle);
     for (std::size_t i = bins_.size() - 1; i-- > 0;) {
         const Real in_bin = bins_[i]->response->density(measured, particle);
         result = select(abs(particle.eta) < parameter(bins_[i]->eta_below), in_bin, result);
     }
-    return result;
+    return result * inverse_scale;
 }
 
 Response::Draw TransferFunction::draw(const TruthValues& particle, const RandomSource& random) const {
@@ -134,6 +151,7 @@ Response::Draw TransferFunction::draw(const TruthValues& particle, const RandomS
         const Mask applies = abs(particle.eta) < parameter(bins_[i]->eta_below);
         drawn = {select(applies, in_bin.measured, drawn.measured), select(applies, in_bin.weight, drawn.weight)};
     }
+    if (energy_scale() != 1) drawn.measured *= parameter(energy_scale());
     return drawn;
 }
 
@@ -148,8 +166,10 @@ TransferFunction::Smeared TransferFunction::smear(const Momentum& p, Real mass, 
 
 double TransferFunction::resolution() const {
     constexpr double typical = 60;
-    const TruthValues particle{.value = typical, .energy = typical, .pt = typical, .eta = 0};
-    return is_exact() ? 0 : bins_[0]->response->moments(particle).sigma.constant() / typical;
+    if (is_exact()) return 0;
+    const TruthValues particle{
+        .value = typical, .energy = typical, .pt = typical, .eta = 0, .scope = bins_[0]->scope.get()};
+    return bins_[0]->response->moments(particle).sigma.constant() / typical;
 }
 
 }  // namespace hemera

@@ -5,8 +5,8 @@
 #include <limits>
 #include <optional>
 
+#include "physics/detector/reco_object.hpp"
 #include "physics/detector/response.hpp"
-#include "physics/kinematics/momentum.hpp"
 #include "physics/process/syntax.hpp"
 
 namespace hemera {
@@ -27,7 +27,8 @@ struct Direction {
 
 /// One `transfer` table of a card.
 struct TransferBin {
-    TransferBin(const Entry& table, const ParticleNames& names);
+    TransferBin(const Entry& table, const ParticleNames& names, std::shared_ptr<const FormulaScope> names_in_formulas,
+                double scale);
 
     /// The particles to which the table applies. An empty set stands for all.
     ParticleSet particles;
@@ -40,6 +41,9 @@ struct TransferBin {
     /// The shape, or null for a delta function.
     std::shared_ptr<const Response> response;
     std::string place;
+    std::shared_ptr<const FormulaScope> scope;
+    /// The measured value is this factor times the one that the response gives.
+    double energy_scale;
 };
 
 /// How one species is measured: its direction exactly, and its energy or pT by a response that depends on |eta|.
@@ -75,10 +79,10 @@ class TransferFunction {
     double measured_value(const FourVector<double>& measured) const;
     /// Finds where to look for the object's true energy. There is no result if no energy above the particle's `mass`
     /// can give this object.
-    std::optional<Guide> guide(const FourVector<double>& measured, double mass) const;
+    std::optional<Guide> guide(const RecoObject& object, double mass) const;
     /// The density in the measured value, for a true particle of that direction, energy and |p|. The measurement must
-    /// not be exact.
-    Real density(Real measured, const Direction& direction, Real energy, Real momentum) const;
+    /// not be exact. `fields` are those of the object.
+    Real density(Real measured, const Reals& fields, const Direction& direction, Real energy, Real momentum) const;
     /// Draws the object that a particle of true momentum `p` becomes. The object gets the given mass.
     Smeared smear(const Momentum& p, Real mass, const RandomSource& random) const;
     /// An upper limit on the random numbers that smear() takes.
@@ -88,7 +92,8 @@ class TransferFunction {
 
   private:
     bool is_in_pt() const { return !bins_.empty() && bins_[0]->is_in_pt; }
-    TruthValues truth(const Direction& direction, Real energy, Real momentum) const;
+    TruthValues truth(const Direction& direction, Real energy, Real momentum, const Reals* fields = nullptr) const;
+    double energy_scale() const { return is_exact() ? 1 : bins_[0]->energy_scale; }
     const TransferBin& bin_at(double eta) const;
     Response::Draw draw(const TruthValues& particle, const RandomSource& random) const;
 

@@ -35,7 +35,15 @@ class EventVocabulary {
                              excerpt(formula.name));
         }
         if (name == "count") return count_of(all(argument_of(formula)));
-        if (name == "tags" || name == "tag") require_tags(argument_of(formula));
+        if (name == "tags" || name == "tag")
+            require_label(
+                argument_of(formula), [](const ObjectKind& kind) { return kind.tagger.has_value(); },
+                "tag. Give it `tag_rates`");
+        if (name == "score")
+            require_label(argument_of(formula), &ObjectKind::has_scores, "score. Give it `tag_scores`");
+        if (name == "flavour")
+            require_label(argument_of(formula), &ObjectKind::has_lepton_flavours,
+                          "flavour. Only a kind of both electrons and muons has one");
         if (name == "tags" || name == "ht") {
             Real sum = 0;
             for (const RecoObject& each : all(argument_of(formula)))
@@ -57,6 +65,8 @@ class EventVocabulary {
         const std::string name = lower_case(call.name);
         if (name == "charge") return named(argument_of(call)).charge;
         if (name == "tag") return named(argument_of(call)).tag;
+        if (name == "score") return named(argument_of(call)).score;
+        if (name == "flavour") return named(argument_of(call)).flavour;
         if (name != "collinear_mass") return kinematic_function(call, [&](auto& word) { return named(word).momentum; });
         if (call.arguments.size() != 2 || std::ranges::count(call.arguments, Formula::Kind::name, &Formula::kind) != 2)
             throw InputError("collinear_mass() takes two objects, as in collinear_mass(lepton1, tau1).");
@@ -80,9 +90,10 @@ class EventVocabulary {
         return find(name) != kinds_.end() ? name : name.substr(0, name.find_last_not_of("0123456789") + 1);
     }
 
-    void require_tags(const std::string& name) const {
-        if (const auto kind = find(stem_of(name)); kind != kinds_.end() && !kind->tag_rates)
-            throw InputError("a {} has no tag. Give it `tag_rates`.", kind->name);
+    void require_label(const std::string& name, const std::function<bool(const ObjectKind&)>& has_label,
+                       const char* label_and_remedy) const {
+        if (const auto kind = find(stem_of(name)); kind != kinds_.end() && !has_label(*kind))
+            throw InputError("a {} has no {}.", kind->name, label_and_remedy);
     }
 
     const std::vector<RecoObject>& all(std::string_view name) const {
@@ -132,6 +143,13 @@ jit::Vocabulary object_vocabulary(const RecoObject& object) {
             "unknown name '{}'. An object has pt, eta, y, phi, E, mass, charge and tag; a cut on a branch "
             "of the file goes into `require` under [branches].",
             excerpt(formula.name));
+    };
+}
+
+jit::Vocabulary object_vocabulary(const RecoObject& object, const FormulaScope& scope) {
+    return [&object, &scope](const Formula& formula) {
+        const std::optional<Real> value = scope.parameter_of(formula);
+        return value ? *value : object_vocabulary(object)(formula);
     };
 }
 

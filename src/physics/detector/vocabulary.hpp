@@ -7,6 +7,8 @@
 namespace hemera {
 
 jit::Vocabulary object_vocabulary(const RecoObject& object);
+/// The names of an object, and the scope's parameters.
+jit::Vocabulary object_vocabulary(const RecoObject& object, const FormulaScope& scope);
 
 /// The names and functions of a condition on a whole event, whose objects must be sorted by falling pT. Any quantity of
 /// an absent object is NaN, which fails every comparison but !=.
