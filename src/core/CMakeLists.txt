@@ -1,4 +1,4 @@
-hemera_layer(core/support PRIVATE TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+hemera_layer(core/support PRIVATE TBB::tbb ${DEFLATE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 hemera_layer(core/math)
 hemera_layer(core/expression USES core/support)
 

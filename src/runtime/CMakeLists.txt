@@ -1,7 +1,7 @@
-hemera_layer(runtime/device USES jit/lists PRIVATE ZLIB::ZLIB)
+hemera_layer(runtime/device USES jit/lists)
 hemera_layer(runtime/cpu USES runtime/device jit/printers jit/x86)
 hemera_layer(runtime/gpu USES runtime/device jit/printers)
-hemera_layer(runtime/dispatch USES runtime/cpu PRIVATE ${DEFLATE_LIBRARY})
+hemera_layer(runtime/dispatch USES runtime/cpu)
 hemera_layer(runtime/machine USES runtime/dispatch runtime/gpu)
 
 # Hemera remembers the C compiler that built it, to compile kernels at run time. A wheel does not, since it is installed

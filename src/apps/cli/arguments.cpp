@@ -72,7 +72,7 @@ CLI::Option* add_card_and_events(CLI::App& command, Options& options, const std:
     command.add_option("card", options.card_or_process, "A TOML card with the detector's objects and the hypotheses")
         ->type_name("CARD")
         ->required();
-    return command.add_option("file", options.events, help_for_events)->type_name("EVENTS");
+    return add_event_files(command, options, "file", help_for_events)->type_name("EVENTS");
 }
 
 void declare_weigh(CLI::App& command, Options& options) {
@@ -130,7 +130,7 @@ void declare_fit(CLI::App& command, Options& options) {
     command.add_option("card", options.card_or_process, "A TOML card with the parameters and the densities")
         ->type_name("CARD")
         ->required();
-    command.add_option("data", options.events, "The events to fit, as CSV, .npy or ROOT")->type_name("DATA");
+    add_event_files(command, options, "data", "The events to fit, as CSV, .npy or ROOT")->type_name("DATA");
     command.add_flag_callback(
         "--minos", [&options] { options.overrides.push_back({"minos", "true", "--minos"}); },
         "Also compute asymmetric errors with MINOS");
@@ -305,7 +305,9 @@ void declare_check(CLI::App& command, Options& options) {
 
 void declare_info(CLI::App& command, Options& options) {
     add_machine_options(command, options);
-    add_file(command, "file", options.info.file, "The event file. Its format is recognised by its content")->required();
+    add_event_files(command, options, "file", "The event file, whose format is recognised by its content")
+        ->type_name("FILE")
+        ->required();
     command.add_option("--tree", options.info.tree, "The TTree or RNTuple to read, if a ROOT file has several")
         ->type_name("NAME");
     add_repeatable(command, "--sum", options.info.sums, "Also count and add up the values of this field")

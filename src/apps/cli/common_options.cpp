@@ -80,6 +80,17 @@ void add_process_options(CLI::App& command, Options& options) {
     add_physics_options(command, options);
 }
 
+CLI::Option* add_event_files(CLI::App& command, commands::Options& options, const std::string& name,
+                             const std::string& help) {
+    command
+        .add_option(
+            "--entries", options.entries,
+            "Read only the entries from FIRST to END - 1, counted from 0 over all files. Either may be left out")
+        ->type_name("FIRST:END");
+    return command.add_option(name, options.event_files,
+                              help + ". Several files, or patterns in quotes, are read one after another");
+}
+
 void add_statistics_flag(CLI::App& command, Options& options) {
     command.add_flag("--statistics", options.statistics, "Also report how much work each MPI rank and device did");
 }

@@ -58,6 +58,9 @@ void add_machine_options(CLI::App& command, commands::Options& options);
 void add_physics_options(CLI::App& command, commands::Options& options);
 /// Declares a process or card as the first positional argument, and then the physics options.
 void add_process_options(CLI::App& command, commands::Options& options);
+/// Declares a positional argument that takes files and patterns, and --entries. Returns the former.
+CLI::Option* add_event_files(CLI::App& command, commands::Options& options, const std::string& name,
+                             const std::string& help);
 void add_statistics_flag(CLI::App& command, commands::Options& options);
 void add_journal_options(CLI::App& command, commands::Options& options);
 /// Declares MadGraph's cards as the last positional arguments, and --run-card.

@@ -32,8 +32,12 @@ struct Options {
     /// The language that `export` writes, and the name of the exported code.
     std::string language;
     std::string name = "amplitude";
-    /// The input file of `reweight`, `decay`, `smear`, `weigh` and `fit`.
+    /// The input file of `reweight`, `decay`, `pulses` and any other command that takes only one.
     std::string events;
+    /// The files and patterns that `smear`, `weigh` and `fit` read as one table. They take `events` if this is empty.
+    std::vector<std::string> event_files;
+    /// The entries of that table to read, as FIRST:END. If it is empty, all are read.
+    std::string entries;
     /// Columns in memory, which `weigh` and `fit` take in place of the file `events`.
     std::shared_ptr<const MemoryTable> arrays;
     /// Whether `weigh` lists its integration variables.
@@ -67,7 +71,6 @@ struct Options {
     } bench;
 
     struct Info {
-        std::string file;
         std::string tree;
         std::vector<std::string> sums;
     } info;
@@ -109,6 +112,8 @@ struct Options {
 
 /// The input events, from memory or from a file. The result is empty if the options give neither.
 std::optional<TableSource> events_of(const Options& options);
+/// The same for a command that takes several files, patterns and a range. The reporter must outlive the source.
+std::optional<TableSource> joined_events_of(const Options& options, Reporter& reporter);
 
 /// What a command returns. It is empty on every rank but 0.
 struct Outcome {

@@ -3,6 +3,7 @@
 #include "core/support/error.hpp"
 #include "core/support/system.hpp"
 #include "input/runs/runs.hpp"
+#include "io/tables/file_list.hpp"
 #include "jobs/mem/weigh_card.hpp"
 
 namespace hemera::commands {
@@ -14,6 +15,15 @@ Outcome outcome_of(const Json& json, std::string text) {
 std::optional<TableSource> events_of(const Options& options) {
     if (options.arrays) return TableSource{"the arrays", options.arrays};
     return options.events.empty() ? std::nullopt : std::optional(TableSource{options.events});
+}
+
+std::optional<TableSource> joined_events_of(const Options& options, Reporter& reporter) {
+    std::optional<TableSource> source = events_of(options);
+    if (!options.arrays && (source || !options.event_files.empty()))
+        source = source_of_files(options.event_files.empty() ? std::vector{options.events} : options.event_files);
+    if (source) return with_entries(*source, options.entries, reporter);
+    if (options.entries.empty()) return std::nullopt;
+    throw InputError("a range of entries applies to the files after the card, and there are none. Name them there.");
 }
 
 Context::Context(const Options& given, Ranks& ranks, Reporter& reporter)

@@ -2,6 +2,7 @@
 
 #include "apps/commands/context.hpp"
 #include "core/support/text.hpp"
+#include "io/tables/table_record.hpp"
 #include "io/tables/table_summary.hpp"
 
 namespace hemera::commands {
@@ -38,11 +39,30 @@ void add_contents(const TableReader& table, Json& json, std::string& text) {
     }
 }
 
+void add_record(const TableRecord& record, Json& json, std::string& text) {
+    Json& found = json["record"] = {{"command", record.command},
+                                    {"program", record.program},
+                                    {"folder", record.folder},
+                                    {"events", Json::array()},
+                                    {"card", record.card}};
+    text += fmt::format("Made by: {} ({}, in {})\n", record.command, record.program, record.folder);
+    for (const TableRecord::File& file : record.events) {
+        found["events"].push_back(file.name);
+        text += fmt::format("From: {}\n", file.name);
+    }
+    if (!record.entries.empty()) {
+        found["entries"] = record.entries;
+        text += fmt::format("Range of entries: {}\n", record.entries);
+    }
+    text += "Card:\n";
+    for (const std::string_view line : lines_of(record.card)) text += line.empty() ? "" : fmt::format("  {}\n", line);
+}
+
 }  // namespace
 
 Outcome run_info(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (!ranks.is_leader()) return {};
-    const std::unique_ptr<TableReader> table = open_table(options.info.file, options.info.tree);
+    const std::unique_ptr<TableReader> table = joined_events_of(options, reporter).value().open(options.info.tree);
     const TableSummary summary = summarise(*table, options.info.sums);
     Json json{{"format", name_of(table->format())}};
     std::string text = fmt::format("Format: {}\n", name_of(table->format()));
@@ -52,6 +72,7 @@ Outcome run_info(const Options& options, Ranks& ranks, Reporter& reporter) {
     }
     add_summary(summary, json, text);
     add_contents(*table, json, text);
+    if (const std::optional<TableRecord> record = read_record(*table)) add_record(*record, json, text);
     if (summary.faulty_entries > 0) {
         reporter.note(fmt::format("Warning: {} of the entries cannot be used, and are in no sum. The first is {}.",
                                   summary.faulty_entries, summary.first_fault));

@@ -5,6 +5,9 @@
 #include "apps/commands/context.hpp"
 #include "apps/report/stored_results.hpp"
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
+#include "io/tables/table_record.hpp"
+#include "io/toml/card_text.hpp"
 #include "jobs/mem/smear.hpp"
 #include "jobs/mem/weigh.hpp"
 
@@ -50,11 +53,41 @@ void add_summary(const WeighResult& result, const WeighFiles& files, Json& json,
                     counts.empty() ? "the input has none" : fmt::to_string(fmt::join(counts, ", ")), result.seconds);
 }
 
+/// Gives the folder of a model by its absolute path, with any "-RESTRICTION". Other names of models stay as they are.
+std::string model_from_anywhere(const Entry& model) {
+    const std::string name = model.text();
+    const std::string stem = name.substr(0, name.rfind('-'));
+    std::error_code unknown;
+    const bool is_folder = std::filesystem::is_directory(model.path(), unknown) ||
+                           std::filesystem::is_directory(model.folder() / stem, unknown);
+    return is_folder && lower_case(stem) != "sm" ? std::filesystem::absolute(model.path()).string() : name;
+}
+
+/// The record's card has absolute paths, so that it works in any folder.
+std::string record_of(const std::string& command, const WeighCard& card, const TableSource& events) {
+    TableRecord record = TableRecord::of(command, events);
+    record.card = toml_of(card.all, [&](const Entry& entry) {
+        if (entry.key() == "model.name" || entry.key() == "model.add") return model_from_anywhere(entry);
+        if (entry.named_files().empty()) return entry.text();
+        const std::filesystem::path path = std::filesystem::absolute(entry.path());
+        record.used.push_back(TableRecord::File::of(path));
+        return path.string();
+    });
+    return record.text();
+}
+
+/// Only rank 0 reads the events, so the other ranks need not see their files.
+std::optional<TableSource> events_to_weigh(Options options, const Ranks& ranks, Reporter& reporter) {
+    if (!ranks.is_leader() && (!options.event_files.empty() || !options.events.empty()))
+        options.event_files = {"the events"};
+    return joined_events_of(options, reporter);
+}
+
 }  // namespace
 
 Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
-    const std::optional<TableSource> events = events_of(options);
+    const std::optional<TableSource> events = events_to_weigh(options, ranks, reporter);
     if (!events && !options.explain)
         throw InputError("there are no events to weigh. Name their file after the card, or give --explain.");
     const WeighCard card(options.card_or_process, options.overrides);
@@ -65,6 +98,7 @@ Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (!events) return ranks.is_leader() ? context.outcome(json, text) : Outcome();
     WeighFiles files{.events = *events, .pdf_folders = pdf_folders(), .journal = {options.journal, options.restart}};
     if (options.output) files.weights = *options.output;
+    files.record = record_of(fmt::format("weigh --precision {}", name_of(context.precision)), card, *events);
     const std::optional<WeighResult> result = weigh(analysis, files, context.precision, context.machine, reporter);
     if (!result) return {};
     add_summary(*result, files, json, text);
@@ -78,8 +112,16 @@ Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (!ranks.is_leader()) return {};
     const WeighCard card(options.card_or_process, options.overrides);
     const std::string output = options.output.value_or("smeared.csv");
+    const std::optional<TableSource> events = joined_events_of(options, reporter);
+    if (!events) throw InputError("there are no events to smear. Name their file after the card.");
+    if (events->range && options.smeared_events > 0)
+        throw InputError("--events reads the files again and again, which a range does not allow. Give one of them.");
+    const std::string command =
+        fmt::format("smear{}{}", options.hypothesis.empty() ? "" : " --hypothesis " + excerpt(options.hypothesis),
+                    options.smeared_events == 0 ? "" : fmt::format(" --events {}", options.smeared_events));
     const SmearResult result =
-        smear(card, {options.events, output, options.hypothesis, options.smeared_events}, reporter);
+        smear(card, {*events, output, options.hypothesis, options.smeared_events, record_of(command, card, *events)},
+              reporter);
     return outcome_of(
         {{"entries", result.entries},
          {"selected", result.selected},

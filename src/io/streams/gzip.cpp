@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 
 #include "core/support/bytes.hpp"
+#include "core/support/checksum.hpp"
 #include "core/support/text.hpp"
 
 namespace hemera {
@@ -39,7 +40,7 @@ GzipMemberOfNumbers::GzipMemberOfNumbers(std::string& packed) : packed_(packed) 
 
 void GzipMemberOfNumbers::add(std::string_view piece, std::span<const KnownRepeat> known) {
     deflater_.add(piece, known);
-    if (!piece.empty()) checksum_ = libdeflate_crc32(checksum_, piece.data(), piece.size());
+    checksum_ = crc32_of(piece, checksum_);
     length_ += static_cast<std::uint32_t>(piece.size());
 }
 

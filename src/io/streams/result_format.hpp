@@ -10,4 +10,11 @@ constexpr int result_version = 1;
 constexpr const char* weights_marker = "hemera_weights";
 constexpr double weights_version = 1;
 
+/// If a table was made from a list of files, these columns give each row's file, and its entry in that file.
+constexpr const char* file_field = "file";
+constexpr const char* file_entry_field = "file_entry";
+
+/// The name of the TObjString in which a ROOT file has the record of how its table was made.
+constexpr const char* record_object = "hemera_card";
+
 }  // namespace hemera

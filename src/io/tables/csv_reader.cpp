@@ -83,8 +83,7 @@ class CsvTable : public TextTable {
     std::size_t next_block(std::size_t count, TableBlock& block) override {
         // Plain rows keep no text, which a caller may ask of a single entry.
         if (count == 1) return TextTable::next_block(count, block);
-        for (std::vector<double>& column : block.columns) column.clear();
-        block.places.clear();
+        block.clear();
         PlainRows plain = plain_rows();
         std::size_t rows = 0;
         for (TableEntry entry; rows < count; ++rows) {
@@ -94,10 +93,7 @@ class CsvTable : public TextTable {
                 continue;
             }
             if (!next(entry)) break;
-            for (std::size_t i = 0; i < chosen.size(); ++i) {
-                const double value = block.columns[i].emplace_back(entry.values[i].empty() ? NAN : entry.values[i][0]);
-                if (!std::isfinite(value)) block.places[rows] = entry.fault.empty() ? place() : entry.fault;
-            }
+            add_to_block(entry, rows, block);
             // A second header may have moved the columns.
             if (!std::ranges::all_of(chosen, [&](std::size_t field) { return plain.reads(columns_.place_of(field)); }))
                 plain = plain_rows();

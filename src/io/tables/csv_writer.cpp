@@ -9,6 +9,7 @@
 #include "core/support/text.hpp"
 #include "io/streams/gzip.hpp"
 #include "io/tables/csv_syntax.hpp"
+#include "io/tables/table_record.hpp"
 
 namespace hemera {
 
@@ -17,7 +18,7 @@ namespace {
 class CsvWriter : public TableWriter {
   public:
     CsvWriter(const std::filesystem::path& path, std::vector<Field> fields)
-        : file_(path), fields_(std::move(fields)), is_gzipped_(has_gzip_name(path)) {
+        : path_(path), file_(path), fields_(std::move(fields)), is_gzipped_(has_gzip_name(path)) {
         for (std::size_t i = 0; i < fields_.size(); ++i) {
             if (i > 0) text_ += ',';
             const std::string& name = fields_[i].name;
@@ -45,9 +46,19 @@ class CsvWriter : public TableWriter {
         if (text_.size() >= block_bytes) flush();
     }
 
+    void store_record(const std::string& record) override {
+        if (record.empty() || is_stream(path_)) return;
+        require_free_record_path(path_);
+        record_ = record;
+    }
+
     void finish() override {
         if (!text_.empty()) flush();
         file_.commit();
+        if (record_.empty()) return;
+        PendingFile beside(record_path_of(path_));
+        beside.write(sealed(record_, fingerprint_of(path_)));
+        beside.commit();
     }
 
   private:
@@ -75,10 +86,12 @@ class CsvWriter : public TableWriter {
         text_.clear();
     }
 
+    std::filesystem::path path_;
     PendingFile file_;
     std::vector<Field> fields_;
     bool is_gzipped_;
     std::string text_;
+    std::string record_;
 };
 
 }  // namespace

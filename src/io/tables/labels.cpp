@@ -70,8 +70,7 @@ void survey_entries(TableReader& table, const std::vector<std::size_t>& fields,
 
 std::optional<std::vector<LosslessType>> survey_fields(const TableSource& source, const TableReader& table,
                                                        const std::vector<std::size_t>& fields) {
-    if (std::error_code absent; !source.memory && !std::filesystem::is_regular_file(source.path, absent))
-        return std::nullopt;
+    if (source.has_pipe()) return std::nullopt;
     const bool is_csv = table.format() == TableFormat::csv;
     std::vector<FieldSurvey> surveys;
     surveys.reserve(fields.size());

@@ -14,6 +14,8 @@
 #include "io/tables/memory_table.hpp"
 #include "io/tables/npy_reader.hpp"
 #include "io/tables/root_module.hpp"
+#include "io/tables/table_chain.hpp"
+#include "io/tables/table_record.hpp"
 #include "io/tables/text_table.hpp"
 
 namespace hemera {
@@ -42,9 +44,13 @@ class PendingTree : public TableWriter {
             if (digits != nullptr && fields_[i].kind == Field::Kind::real) cells[i] = csv_number(*digits).value_or(NAN);
         }
         tree_->write(cells);
+        ++rows_;
     }
 
+    void store_record(const std::string& record) override { record_ = record; }
+
     void finish() override {
+        if (!record_.empty()) tree_->store_record(sealed(record_, fmt::to_string(rows_)));
         tree_->finish();
         file_.write_content_of(content_);
         file_.commit();
@@ -56,6 +62,8 @@ class PendingTree : public TableWriter {
     std::optional<ScratchFolder> folder_;
     FileDescriptor content_;
     std::unique_ptr<TableWriter> tree_;
+    std::uint64_t rows_ = 0;
+    std::string record_;
 };
 
 }  // namespace
@@ -97,7 +105,15 @@ std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const
 }
 
 std::unique_ptr<TableReader> TableSource::open(const std::string& tree) const {
+    if (range || !files.empty()) return open_chain(*this, tree);
     return memory ? open_memory_table(memory, path) : open_table(path, tree);
+}
+
+bool TableSource::has_pipe() const {
+    return !memory && std::ranges::any_of(paths(), [](const std::filesystem::path& file) {
+        std::error_code absent;
+        return !std::filesystem::is_regular_file(file, absent);
+    });
 }
 
 std::optional<std::size_t> find_field(const TableReader& table, std::string_view name) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -45,6 +46,17 @@ struct TableBlock {
     std::vector<std::vector<double>> columns;
     /// For each row of the block that has a value which is not finite, this gives its place in the file and any fault.
     std::map<std::size_t, std::string> places;
+
+    void clear() {
+        for (std::vector<double>& column : columns) column.clear();
+        places.clear();
+    }
+};
+
+/// The file that an entry comes from, and its number within that file, counted from 0.
+struct EntryOrigin {
+    std::filesystem::path file;
+    std::uint64_t entry;
 };
 
 enum class TableFormat : std::uint8_t { csv, lhe, hepmc3, lhco, ttree, rntuple, npy };
@@ -89,19 +101,26 @@ class TableReader {
     virtual double fraction_read() const = 0;
     /// Names the entry that was read last for a message, as "file:line" or "file, entry 7".
     virtual std::string place() const = 0;
+    /// Where the entry that was read last comes from, if the table joins a list of files.
+    virtual std::optional<EntryOrigin> origin() const { return std::nullopt; }
+    /// The text that TableWriter::store_record() has put into the file itself. read_record() makes sense of it.
+    virtual std::string stored_record() const { return ""; }
+
+  protected:
+    /// Adds the entry that was read last to the block, as that row.
+    void add_to_block(const TableEntry& entry, std::size_t row, TableBlock& block) const {
+        for (std::size_t i = 0; i < block.columns.size(); ++i) {
+            const double value = block.columns[i].emplace_back(entry.values[i].empty() ? NAN : entry.values[i][0]);
+            if (!std::isfinite(value)) block.places[row] = entry.fault.empty() ? place() : entry.fault;
+        }
+    }
 };
 
 // These functions are inline because the ROOT module uses them, and is not linked to this folder's library.
 inline std::size_t TableReader::next_block(std::size_t count, TableBlock& block) {
-    for (std::vector<double>& column : block.columns) column.clear();
-    block.places.clear();
+    block.clear();
     std::size_t rows = 0;
-    for (TableEntry entry; rows < count && next(entry); ++rows) {
-        for (std::size_t i = 0; i < block.columns.size(); ++i) {
-            const double value = block.columns[i].emplace_back(entry.values[i].empty() ? NAN : entry.values[i][0]);
-            if (!std::isfinite(value)) block.places[rows] = entry.fault.empty() ? place() : entry.fault;
-        }
-    }
+    for (TableEntry entry; rows < count && next(entry); ++rows) add_to_block(entry, rows, block);
     return rows;
 }
 
@@ -126,12 +145,33 @@ std::unique_ptr<TableReader> open_table(const std::filesystem::path& path, const
 
 struct MemoryTable;
 
-/// A table comes from a file or from a caller's arrays. For arrays, `path` is only a name for messages.
+/// The entries from `first` up to `end`, without that one. They are counted from 0.
+struct EntryRange {
+    std::uint64_t first = 0;
+    std::optional<std::uint64_t> end{};
+
+    /// Writes the range as FIRST:END.
+    std::string text() const { return fmt::format("{}:{}", first, end ? fmt::to_string(*end) : ""); }
+};
+
+/// A table comes from a file, from a list of files or from a caller's arrays. For the last two, `path` is only a name
+/// for messages. io/tables/file_list.hpp makes a source of what a user has typed.
 struct TableSource {
     std::filesystem::path path;
     std::shared_ptr<const MemoryTable> memory{};
+    /// The files that are read one after another.
+    std::vector<std::filesystem::path> files{};
+    /// The entries to read, counted over all files.
+    std::optional<EntryRange> range{};
+    /// This is told if the entries end before the range does.
+    std::function<void(const std::string&)> warn{};
 
     std::unique_ptr<TableReader> open(const std::string& tree = "") const;
+    std::vector<std::filesystem::path> paths() const { return files.empty() ? std::vector{path} : files; }
+    /// The number of the first entry that open() gives.
+    std::uint64_t first_entry() const { return range ? range->first : 0; }
+    /// Whether any of the files is a pipe or a device, which cannot be read twice.
+    bool has_pipe() const;
 };
 
 /// Finds the field of that name, or else the only one whose name differs in letter case alone.
@@ -151,6 +191,8 @@ class TableWriter {
   public:
     virtual ~TableWriter() = default;
     virtual void write(const std::vector<Cell>& row) = 0;
+    /// Keeps the text of a TableRecord with the table, unless that goes to a stream. Call it before finish().
+    virtual void store_record(const std::string& record) = 0;
     /// Completes the file, which appears under its name only now.
     virtual void finish() = 0;
 };

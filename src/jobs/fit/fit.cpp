@@ -68,7 +68,7 @@ class FitJob {
     void check_outputs() const {
         std::vector<std::filesystem::path> taken = card_.all.named_files();
         taken.push_back(card_.file);
-        if (files_.data) taken.push_back(files_.data->path);
+        if (files_.data) std::ranges::move(files_.data->paths(), std::back_inserter(taken));
         for (const auto& output : {files_.plot, files_.toy_fits, files_.toy_events}) {
             if (!output) continue;
             refuse_to_replace(*output, taken);

@@ -29,9 +29,10 @@ void FitSamples::read(const SampleCard& sample, const std::optional<TableSource>
     const std::unique_ptr<TableReader> table = source->open(sample.tree);
     paths_.push_back(table->path());
     std::error_code unknown;
-    identity_ += fmt::format("{} has {} bytes\n", table->path().filename().string(),
-                             std::filesystem::file_size(table->path(), unknown));
-    if (unknown && !source->memory && (ranks.size() > 1 || std::ranges::count(paths_, paths_.back()) > 1))
+    for (const std::filesystem::path& file : source->paths())
+        identity_ +=
+            fmt::format("{} has {} bytes\n", file.filename().string(), std::filesystem::file_size(file, unknown));
+    if (source->has_pipe() && (ranks.size() > 1 || std::ranges::count(paths_, paths_.back()) > 1))
         throw InputError("{}: several ranks or samples cannot share a pipe. Give the file itself.",
                          paths_.back().string());
     data.emplace_back(models.emplace_back(card_, sample, table.get()), *table, ranks.rank(), ranks.size());

@@ -6,13 +6,15 @@
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "io/tables/file_list.hpp"
 #include "io/tables/labels.hpp"
 
 namespace hemera {
 
 CopiedColumns::CopiedColumns(const std::vector<Entry>& names, const TableSource& source, bool are_generated,
-                             FieldChoice& fields, Reporter& reporter) {
-    const TableReader& table = fields.table();
+                             FieldChoice& fields, Reporter& reporter)
+    : table_(fields.table()), fields_(origin_fields(source)) {
+    const TableReader& table = table_;
     std::vector<std::size_t> verbatim;
     std::vector<std::size_t> their_columns;
     for (const Entry& given : names) {
@@ -67,8 +69,8 @@ void CopiedColumns::add_if_present(const std::vector<std::string>& names, FieldC
 }
 
 std::vector<Cell> CopiedColumns::cells(const TableEntry& entry) const {
-    std::vector<Cell> cells;
-    cells.reserve(readers_.size());
+    std::vector<Cell> cells = origin_cells(table_);
+    cells.reserve(fields_.size());
     for (const auto& read : readers_) cells.push_back(read(entry));
     return cells;
 }

@@ -6,6 +6,7 @@
 namespace hemera {
 
 /// The fields of the input that go into the output as they are. Copying a field never changes an event's status.
+/// If the input is a list of files, the columns of each entry's origin come first.
 class CopiedColumns {
   public:
     /// Generated events may lack a field that the card copies from real ones. Its column then stays empty.
@@ -22,6 +23,7 @@ class CopiedColumns {
   private:
     void add_number(const std::string& name, FieldChoice& fields, Reporter& reporter);
 
+    const TableReader& table_;
     std::vector<Field> fields_;
     std::vector<std::function<Cell(const TableEntry&)>> readers_;
 };

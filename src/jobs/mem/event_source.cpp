@@ -45,7 +45,7 @@ bool is_padding(const Quantities& quantities, const MomentumKeys& keys, const Ta
 
 EventSource::EventSource(const TableSource& source, const WeighCard& card, const Model& model, const Detector& detector,
                          Reporter& reporter)
-    : detector_(detector), table_(source.open(tree_in(card.all))), fields_(*table_) {
+    : detector_(detector), table_(source.open(tree_in(card.all))), fields_(*table_), entries_(source.first_entry()) {
     if (find_field(*table_, smeared_marker)) smeared_slot_ = fields_.add(smeared_marker);
     if (GeneratedParticles::are_in(*table_)) generated_.emplace(fields_, model, detector, reporter);
     const Entry* branches = card.all.find("branches");

@@ -58,7 +58,8 @@ class EventSource {
     std::optional<CopiedColumns> copied_;
     std::vector<std::pair<std::string, jit::ParsedFormula>> observables_;
     TableEntry entry_;
-    std::uint64_t entries_ = 0;
+    /// The number of the next entry, counted over all files.
+    std::uint64_t entries_;
 };
 
 }  // namespace hemera

@@ -5,6 +5,7 @@
 #include "core/support/error.hpp"
 #include "core/support/interrupt.hpp"
 #include "core/support/item_random.hpp"
+#include "io/tables/file_list.hpp"
 #include "jobs/mem/analysis.hpp"
 #include "jobs/mem/event_source.hpp"
 #include "physics/kinematics/collider_variables.hpp"
@@ -43,7 +44,8 @@ void visit_reco_event(const Detector& detector, const RecoEvent& reco,
 class Smearing {
   public:
     Smearing(const WeighCard& card, const SmearRequest& request, Reporter& reporter)
-        : seed_(card.physics.seed),
+        : card_(card),
+          seed_(card.physics.seed),
           request_(request),
           reporter_(reporter),
           detector_setup_(card, reporter),
@@ -60,20 +62,22 @@ class Smearing {
         std::vector<Field> fields{{"event", Field::Kind::whole}, {"weight"}, {trials_field, Field::Kind::whole}};
         visit_reco_event(detector_, {std::vector<std::vector<RecoObject>>(detector_.kinds().size())},
                          [&](std::string name, const Cell&) { fields.push_back({std::move(name)}); });
+        std::ranges::move(origin_fields(request_.events), std::back_inserter(fields));
         fields.push_back({smeared_marker, Field::Kind::whole});
         writer_ = create_table(request_.output, "events", fields);
+        writer_->store_record(request_.record);
         for (pass(reporter_); result_.selected < request_.wanted; pass(silent_)) {
-            if (!std::filesystem::is_regular_file(request_.events))
+            if (request_.events.has_pipe())
                 throw InputError("{}: a pipe cannot be read again. Give a file, or ask for fewer events.",
-                                 request_.events.string());
+                                 request_.events.path.string());
             if (!is_possible_)
                 throw InputError(
                     "{}: no event has the particles for the hypothesis's `fakes`. Give the events of its process.",
-                    request_.events.string());
+                    request_.events.path.string());
             if (result_.selected > 0 || (result_.entries < most_futile_entries && result_.passes < most_futile_passes))
                 continue;
             throw InputError("{}: none of {} tries is selected. Check the card's selection against these events.",
-                             request_.events.string(), result_.entries);
+                             request_.events.path.string(), result_.entries);
         }
         writer_->finish();
         if (all_weights_ != 0) result_.acceptance /= all_weights_;
@@ -81,15 +85,30 @@ class Smearing {
     }
 
   private:
+    /// A row's `trials` count the events since the row before, which may lie ahead of the range. So those events are
+    /// smeared too, without a writer.
+    double trials_before_range() {
+        if (request_.events.has_pipe()) return 0;
+        const std::uint64_t first = request_.events.first_entry();
+        SmearRequest earlier = request_;
+        for (std::uint64_t count = 64;; count *= 32) {
+            earlier.events.range = {first - std::min(first, count), first};
+            Smearing rehearsal(card_, earlier, silent_);
+            rehearsal.pass(silent_);
+            if (rehearsal.result_.selected > 0 || count >= first) return rehearsal.trials_;
+        }
+    }
+
     void pass(Reporter& notes) {
-        const std::unique_ptr<TableReader> table = open_table(request_.events);
+        const std::unique_ptr<TableReader> table = request_.events.open();
         if (!GeneratedParticles::are_in(*table))
             throw InputError("{}: only generated events can be smeared. Give an LHE or HepMC3 file.",
-                             request_.events.string());
+                             request_.events.path.string());
         FieldChoice choice(*table);
         const GeneratedParticles generated(choice, detector_setup_.model, detector_, notes);
         const std::array copied{choice.add("event"), choice.add("weight")};
         choice.commit();
+        if (writer_ && request_.events.first_entry() > 0) trials_ = trials_before_range();
         ++result_.passes;
         for (TableEntry entry; (request_.wanted == 0 || result_.selected < request_.wanted) && table->next(entry);
              ++result_.entries) {
@@ -109,7 +128,7 @@ class Smearing {
 
     void smear_event(const std::vector<TrueParticle>& particles, double number, double weight,
                      const TableReader& table) {
-        ItemRandom random(seed_, ItemRandom::Purpose::smearing, result_.entries);
+        ItemRandom random(seed_, ItemRandom::Purpose::smearing, request_.events.first_entry() + result_.entries);
         const SimulatedEvent seen = simulate_detector(detector_, particles, roles_, [&] { return random(); });
         all_weights_ += weight;
         ++trials_;
@@ -125,10 +144,12 @@ class Smearing {
         result_.acceptance += weight * seen.weight.constant();
         std::vector<Cell> row{number, weight * seen.weight.constant(), std::exchange(trials_, 0)};
         visit_reco_event(detector_, seen.reco, [&](const std::string&, Cell cell) { row.push_back(std::move(cell)); });
+        std::ranges::move(origin_cells(table), std::back_inserter(row));
         row.emplace_back(static_cast<double>(smeared_version));
-        writer_->write(row);
+        if (writer_) writer_->write(row);
     }
 
+    const WeighCard& card_;
     std::uint64_t seed_;
     const SmearRequest& request_;
     Reporter& reporter_;
@@ -149,7 +170,7 @@ class Smearing {
 }  // namespace
 
 SmearResult smear(const WeighCard& card, const SmearRequest& request, Reporter& reporter) {
-    card.refuse_to_replace_input(request.output, request.events);
+    card.refuse_to_replace_input(request.output, request.events.paths());
     return Smearing(card, request, reporter).run();
 }
 

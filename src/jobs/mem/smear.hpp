@@ -1,17 +1,20 @@
 // The `smear` job: passes generated events through the fast detector simulation, to give events that `weigh` can read.
 #pragma once
 
+#include "io/tables/table.hpp"
 #include "jobs/mem/weigh_card.hpp"
 
 namespace hemera {
 
 struct SmearRequest {
-    std::filesystem::path events;
+    TableSource events;
     std::filesystem::path output;
     /// The name of the hypothesis whose `objects` and `fakes` apply. If it is empty, the card's usual ones do.
     std::string hypothesis;
     /// The file is read again and again until this many events are selected. With 0, it is read once.
     std::size_t wanted = 0;
+    /// The text of the TableRecord that is stored with the output.
+    std::string record{};
 };
 
 struct SmearResult {

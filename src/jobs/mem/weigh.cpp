@@ -106,6 +106,7 @@ class WeighingJob {
                         analysis_.detector_setup.detector, reporter_);
         run_with_journal(identity(), files_.journal, {files_.weights}, dispatcher_, reporter_, [&] {
             table_.emplace(files_.weights, analysis_.card, analysis_.hypotheses, source_->own_fields());
+            table_->begin(files_.events.first_entry(), files_.record);
             prepare();
             normalise();
             const Stopwatch clock;
@@ -126,7 +127,10 @@ class WeighingJob {
         double fraction_read;
     };
 
-    std::string identity() const { return analysis_.identity() + fmt::format("precision = {}\n", name_of(precision_)); }
+    std::string identity() const {
+        const std::string range = files_.events.range ? fmt::format("entries = {}\n", files_.events.range->text()) : "";
+        return analysis_.identity() + fmt::format("precision = {}\n", name_of(precision_)) + range;
+    }
 
     void normalise() {
         for (const AcceptedCrossSection& cross_section : cross_sections_) {
@@ -209,7 +213,7 @@ class WeighingJob {
 
 std::optional<WeighResult> weigh(const Analysis& analysis, const WeighFiles& files, Precision precision,
                                  Machine& machine, Reporter& reporter) {
-    analysis.card.refuse_to_replace_input(files.weights, files.events.path);
+    analysis.card.refuse_to_replace_input(files.weights, files.events.paths());
     WeighingJob job(analysis, files, precision, machine, reporter);
     if (machine.dispatcher().is_leader()) return job.lead();
     job.prepare();

@@ -18,6 +18,8 @@ struct WeighFiles {
     std::filesystem::path weights = "weights.csv";
     std::vector<std::filesystem::path> pdf_folders{};
     JournalChoice journal{};
+    /// The text of the TableRecord that is stored with the weights.
+    std::string record{};
 };
 
 struct WeighResult {

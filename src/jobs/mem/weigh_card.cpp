@@ -116,9 +116,10 @@ const HypothesisCard& WeighCard::hypothesis(const std::string& name) const {
 }
 
 void WeighCard::refuse_to_replace_input(const std::filesystem::path& output_file,
-                                        const std::filesystem::path& events) const {
+                                        const std::vector<std::filesystem::path>& events) const {
     std::vector inputs = all.named_files();
-    inputs.insert(inputs.end(), {file, events});
+    inputs.push_back(file);
+    inputs.insert(inputs.end(), events.begin(), events.end());
     refuse_to_replace(output_file, inputs);
 }
 

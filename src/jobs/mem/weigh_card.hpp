@@ -52,7 +52,8 @@ struct WeighCard {
     WeighCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
 
     const HypothesisCard& hypothesis(const std::string& name) const;
-    void refuse_to_replace_input(const std::filesystem::path& output_file, const std::filesystem::path& events) const;
+    void refuse_to_replace_input(const std::filesystem::path& output_file,
+                                 const std::vector<std::filesystem::path>& events) const;
 
     std::filesystem::path file;
     /// The whole card. The detector and the event source read their own keys from it.

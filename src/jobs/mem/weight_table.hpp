@@ -13,6 +13,11 @@ class WeightTable {
     WeightTable(const std::filesystem::path& path, const WeighCard& card, const std::deque<Hypothesis>& hypotheses,
                 const std::vector<Field>& copied);
 
+    /// Sets the number of the first row's entry, and the text of the table's record.
+    void begin(std::uint64_t first_entry, const std::string& record) {
+        rows_ = first_entry;
+        writer_->store_record(record);
+    }
     /// Sets the value, in pb, that accepted(weight) has in the card's ratios.
     void set_cross_section(const std::string& weight, double accepted) { cross_sections_[weight] = accepted; }
     /// Writes a row, and returns its overall status. `weights` has one entry for each hypothesis, or none if the row's

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "io/streams/checksum.hpp"
+#include "core/support/checksum.hpp"
 
 namespace hemera::pulses {
 

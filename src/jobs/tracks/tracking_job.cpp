@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "core/support/checksum.hpp"
 #include "core/support/files.hpp"
 #include "input/tracking/truth_reader.hpp"
-#include "io/streams/checksum.hpp"
 #include "jobs/tracks/tracking_task.hpp"
 
 namespace hemera {

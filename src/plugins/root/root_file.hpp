@@ -21,7 +21,7 @@ class RootFile {
 
     /// Reads an object that objects() lists with that type. The file keeps the ownership of trees and histograms.
     template <class Object>
-    Object& get(const std::string& name) {
+    Object& get(const std::string& name) const {
         Object* object = nullptr;
         checked([&] { object = file_->Get<Object>(name.c_str()); });
         if (object == nullptr) refuse_damaged("an object cannot be read");

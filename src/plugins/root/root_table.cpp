@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <TObjString.h>
+
 #include "core/support/text.hpp"
+#include "io/streams/result_format.hpp"
 
 namespace hemera {
 
@@ -55,6 +58,13 @@ class RootTable : public TableReader {
         std::vector<StoredObject> others = file_.objects();
         std::erase_if(others, [&](const StoredObject& object) { return object.name == table_.name; });
         return others;
+    }
+
+    std::string stored_record() const override {
+        const auto is_record = [](const StoredObject& o) { return o.name == record_object && o.type == "TObjString"; };
+        if (std::ranges::none_of(file_.objects(), is_record)) return "";
+        const std::unique_ptr<TObjString> text(&file_.get<TObjString>(record_object));
+        return text->GetString().Data();
     }
 
     void choose(const std::vector<std::size_t>& chosen) override {

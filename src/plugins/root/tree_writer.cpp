@@ -4,9 +4,11 @@
 #include <limits>
 
 #include <TFile.h>
+#include <TObjString.h>
 #include <TTree.h>
 
 #include "core/support/text.hpp"
+#include "io/streams/result_format.hpp"
 #include "plugins/root/descriptor.hpp"
 #include "plugins/root/diagnostics.hpp"
 
@@ -44,6 +46,11 @@ class TreeWriter : public TableWriter {
             if (slot.kind == Field::Kind::text) slot.text = text != nullptr ? *text : "";
         }
         check(tree_->Fill() >= 0);
+    }
+
+    void store_record(const std::string& record) override {
+        const TObjString text(record.c_str());
+        check(file_->WriteTObject(&text, record_object) > 0);
     }
 
     void finish() override {

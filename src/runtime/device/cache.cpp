@@ -1,8 +1,8 @@
 #include "runtime/device/cache.hpp"
 
 #include <unistd.h>
-#include <zlib.h>
 
+#include "core/support/checksum.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "core/support/system.hpp"
@@ -16,8 +16,7 @@ namespace fs = std::filesystem;
 
 /// A text of fixed length that joins two independent hashes of the bytes, FNV-1a and CRC-32.
 std::string digest(std::string_view bytes) {
-    const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-    return fmt::format("{:016x}{:08x}", stable_hash(bytes), checksum);
+    return fmt::format("{:016x}{:08x}", stable_hash(bytes), crc32_of(bytes));
 }
 
 }  // namespace

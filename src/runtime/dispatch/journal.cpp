@@ -3,11 +3,11 @@
 #include <system_error>
 #include <thread>
 
-#include <libdeflate.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/support/checksum.hpp"
 #include "core/support/stopwatch.hpp"
 #include "core/support/text.hpp"
 
@@ -20,10 +20,6 @@ constexpr std::string_view first_line = "hemera-journal 1\n";
 /// The head of a record holds its kind and its length.
 constexpr std::size_t head_bytes = 9;
 constexpr std::size_t checksum_bytes = 4;
-
-std::uint32_t checksum(std::string_view bytes) {
-    return libdeflate_crc32(0, bytes.data(), bytes.size());
-}
 
 }  // namespace
 
@@ -101,7 +97,7 @@ std::optional<Bytes> Journal::read(Kind kind, std::string_view prefix) {
     const std::optional<Bytes> record = bytes_at(position_, head_bytes + length + checksum_bytes);
     if (!record) return std::nullopt;
     const std::string_view checked = std::string_view(*record).substr(0, head_bytes + length);
-    if (!record->ends_with(pack(checksum(checked))) || !checked.substr(head_bytes).starts_with(prefix))
+    if (!record->ends_with(pack(crc32_of(checked))) || !checked.substr(head_bytes).starts_with(prefix))
         return std::nullopt;
     position_ += record->size();
     return Bytes(checked.substr(head_bytes + prefix.size()));
@@ -116,7 +112,7 @@ void Journal::write(Kind kind, std::string_view content) {
     Bytes record;
     record.reserve(head_bytes + content.size() + checksum_bytes);
     put(record, std::pair(kind, content));
-    put(record, checksum(record));
+    put(record, crc32_of(record));
     append(record);
     holds_work_ = holds_work_ || kind == Kind::result || kind == Kind::summary;
 }

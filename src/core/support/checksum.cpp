@@ -1,4 +1,4 @@
-#include "io/streams/checksum.hpp"
+#include "core/support/checksum.hpp"
 
 #include <libdeflate.h>
 
