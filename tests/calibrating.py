@@ -47,3 +47,53 @@ def values_of(result, key="value"):
 def covariance_of(result):
     errors = values_of(result, "error")
     return np.array(result["correlation"]["matrix"]) * np.outer(errors, errors)
+
+
+# The simulated events scatter by SCATTER around OFFSETS + SLOPES @ truth.
+OFFSETS = np.array([0.5, -0.3])
+SLOPES = np.array([[0.8, 0.4], [-0.2, 1.2]])
+SCATTER = np.array([[2.25, -0.45], [-0.45, 0.36]])
+TRUTHS = {"low": (-1, 0), "high": (1, 0), "mid": (0, 0), "down": (0, -1), "up": (0, 1)}
+RELATED = ("mid", "down", "up")
+
+
+def simulate(random, truth, size):
+    return random.multivariate_normal(OFFSETS + SLOPES @ truth, SCATTER, size)
+
+
+def listed(name, **entries):
+    return {"file": f"{name}.csv", "truth": dict(zip(KNOTS, TRUTHS[name], strict=True))} | entries
+
+
+def write_samples(size=600, seed=1, related=False):
+    """Writes a table for each of TRUTHS, and returns its events and their keys.
+
+    If `related`, the samples RELATED each keep most of the same generated events, and add a little noise of their own.
+    """
+    random = np.random.default_rng(seed)
+    common = random.multivariate_normal([0, 0], 0.9 * SCATTER, size)
+    samples = {}
+    for name, truth in TRUTHS.items():
+        events, keys = simulate(random, truth, size), np.arange(size)
+        if related and name in RELATED:
+            keys = random.permutation(size)[: size * 9 // 10]
+            events = common[keys] + random.multivariate_normal(OFFSETS + SLOPES @ truth, 0.1 * SCATTER, len(keys))
+        write_weights(f"{name}.csv", events, number=keys)
+        samples[name] = events, keys
+    return samples
+
+
+def write_calibration_card(related=False, **entries):
+    samples = {name: listed(name, **({"origin": "same"} if related and name in RELATED else {})) for name in TRUTHS}
+    return write_grid_card(calibrate={"events": 200, "experiments": 40, "samples": samples}, **entries)
+
+
+def line_of(calibration, suffix=""):
+    """Returns a row for each parameter, with its offset and then its slopes."""
+    return np.array(
+        [[each["offset" + suffix], *each["slope" + suffix].values()] for each in calibration["parameters"].values()]
+    )
+
+
+def of_samples(calibration, key):
+    return np.array([list(sample[key].values()) for sample in calibration["samples"].values()])

@@ -69,6 +69,13 @@ def test_weights(minuit):
         assert found["MH"][key] == pytest.approx(expected["MH"][key], abs=0.02)
 
 
+def test_a_calibration(minuit):
+    found = hemera("fit", "calibrated_v1.toml", "calibrated_v1.csv")["parameters"]
+    for name, expected in stored("calibrated")["parameters"].items():
+        for key in ("value", "error", "calibration_error"):
+            assert found[name][key] == pytest.approx(expected[key], abs=0.002)
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -77,6 +84,7 @@ def test_weights(minuit):
         ("weigh_v1.json", "Distributions of the weights"),
         ("weights_v1.csv", "Distributions of the weights"),
         ("fit_v1.json", "125.0"),
+        ("calibrated_v1.json", "Error from the calibration"),
     ],
 )
 def test_a_report_of_a_result(name, words):

@@ -91,9 +91,14 @@ def as_toml(key: str, value: object) -> str:
 def flattened(key: str, value: object) -> Iterator[tuple[str, object]]:
     """Splits nested dictionaries into entries with dotted keys, so that they amend the card's tables.
 
-    A dictionary of cuts stays whole, because it replaces all the cuts of the card.
+    A dictionary of cuts stays whole, because it replaces all the cuts of the card. A result stands for its file.
     """
-    if not isinstance(value, Mapping) or not value or key.rpartition(".")[2] == "cuts":
+    if (
+        not isinstance(value, Mapping)
+        or isinstance(value, os.PathLike)
+        or not value
+        or key.rpartition(".")[2] == "cuts"
+    ):
         yield key, value
         return
     for name, entry in value.items():

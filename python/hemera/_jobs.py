@@ -1,4 +1,4 @@
-"""The commands generate, decay, smear, weigh, fit and report as Python functions."""
+"""The commands generate, decay, smear, weigh, fit, calibrate and report as Python functions."""
 
 import json
 import os
@@ -254,6 +254,7 @@ def fit(
             notebook.
         **entries: Entries that override those of the card. A dictionary amends the card's table of that name. For
             example, ``minos=True`` adds asymmetric errors, and ``toys=100`` fits that many toy samples.
+            ``calibration`` takes the path of a calibration to apply, or a result of :func:`calibrate`.
 
     Returns:
         The fields of ``hemera fit --json``. For each parameter, ``parameters[NAME]`` has its ``"value"`` and
@@ -267,6 +268,38 @@ def fit(
     return run(
         "fit", card_and_entries(card, entries), source_of("data", data), output, hardware(backend, threads), progress
     )
+
+
+def calibrate(
+    card: Card = None,
+    *,
+    output: FilePath = "calibration.toml",
+    threads: int | None = None,
+    progress: Progress = None,
+    **entries: Any,
+) -> Result:
+    """Measures the offsets, slopes and pull widths of a fit, by pseudo-experiments from simulated samples.
+
+    Args:
+        card: The path of a fit card whose table ``calibrate`` lists the samples, or its content as a dictionary. It may
+            be left out if the keywords give all entries.
+        output: The calibration to write.
+        threads: The number of CPU threads. By default there is one for each core that the process may use.
+        progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
+            fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
+            notebook.
+        **entries: Entries that override those of the card. A dictionary amends the card's table of that name, as in
+            ``calibrate={"events": 3000}``.
+
+    Returns:
+        The fields of ``hemera calibrate --json``. The result can be given to :func:`fit` as its ``calibration``.
+
+    Raises:
+        TypeError: An argument has the wrong type.
+        ValueError: The card or a sample is invalid, or the output cannot be created.
+        RuntimeError: Too many fits have failed, or anything else has.
+    """
+    return run("calibrate", card_and_entries(card, entries), ("", None), output, hardware("cpu", threads), progress)
 
 
 def report(*runs: Result | FilePath, output: FilePath = "report.html", by: Sequence[str] = ()) -> Path:

@@ -150,6 +150,25 @@ void declare_fit(CLI::App& command, Options& options) {
     add_precision(command, "--precision", options.precision, "Has no effect: a fit always uses double precision");
 }
 
+void declare_calibrate(CLI::App& command, Options& options) {
+    using enum CardFlag::Type;
+    add_machine_options(command, options);
+    command
+        .add_option("card", options.card_or_process, "The card of a fit, with a table [calibrate] of simulated samples")
+        ->type_name("CARD")
+        ->required();
+    add_card_flag(command, options, {"--events", "calibrate.events", number, "N"},
+                  "Number of events in each pseudo-experiment, which should be that of the data");
+    add_card_flag(command, options, {"--experiments", "calibrate.experiments", number, "N"},
+                  "Number of pseudo-experiments from each sample (default 1000)");
+    add_file(command, "-o,--output", options.output, "Calibration to write (default calibration.toml)");
+    add_file(command, "--plot", options.plot,
+             "Draw fitted against true values, the residuals and the pulls, as .svg, .png or .pdf");
+    add_card_flag(command, options, {"--seed", "seed", number, "N"}, "Seed of the random numbers (default 1)");
+    add_set_option(command, options);
+    add_precision(command, "--precision", options.precision, "Has no effect: a fit always uses double precision");
+}
+
 void declare_tracks(CLI::App& command, Options& options) {
     Options::Tracks& tracks = options.tracks;
     add_machine_options(command, options);
@@ -355,6 +374,9 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      commands::run_roc},
     {"fit", "Fit parameters by unbinned maximum likelihood", "hemera fit peak.toml masses.csv --minos --plot fit.svg",
      declare_fit, commands::run_fit},
+    {"calibrate", "Measure a fit's offsets, slopes and pull widths with simulated samples",
+     "hemera calibrate fit.toml --events 3000 -o calibration.toml --plot calibration.svg", declare_calibrate,
+     commands::run_calibrate},
     {"tracks", "Reconstruct tracks and vertices in a pixel detector",
      "hemera tracks detector.toml events/ -o tracks.csv", declare_tracks, commands::run_tracks},
     {"simulate", "Simulate collisions in a pixel detector, and write their hits and truth",

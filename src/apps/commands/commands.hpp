@@ -136,6 +136,7 @@ Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_roc(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_calibrate(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_simulate(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_tracks(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_pulses(const Options& options, Ranks& ranks, Reporter& reporter);

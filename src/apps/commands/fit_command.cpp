@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "apps/commands/context.hpp"
+#include "apps/commands/calibrate_command.hpp"
 #include "apps/report/stored_results.hpp"
 #include "jobs/fit/fit.hpp"
 
@@ -73,8 +73,33 @@ void add_correlations(const FitCard& card, const FitResult& result, Json& json, 
     }
 }
 
+/// Adds the parts of each calibrated error, and the result before the calibration.
+void add_calibration(const FitCard& card, const FitResult& raw, const CalibratedFit& calibrated, Json& json,
+                     std::string& text) {
+    text += fmt::format("Calibrated by {}:\n", card.calibration.value_or("").string());
+    for (auto stored = calibrated.calibration.parameters.begin();
+         const CalibratedFit::Errors& errors : calibrated.errors) {
+        const FitResult::Parameter& before = raw.parameters[errors.parameter];
+        Json& entry = json["parameters"][stored->name];
+        entry.update({{"statistical_error", errors.statistical},
+                      {"calibration_error", errors.of_calibration},
+                      {"pull_width", stored->pull_width},
+                      {"in_calibrated_range", errors.is_in_range},
+                      {"uncalibrated",
+                       {{"value", before.value}, {"error", before.error}, {"hesse_error", entry.at("hesse_error")}}}});
+        entry.erase("hesse_error");
+        text += fmt::format(
+            "  {} was {} +- {:#.3g}. Its error is now {:#.3g} from the data, with a pull width of {:.3f}, "
+            "and {:#.3g} from the calibration.\n",
+            stored->name, rounded_like(before.value, before.error), before.error, errors.statistical,
+            stored->pull_width, errors.of_calibration);
+        ++stored;
+    }
+    json["calibration"] = calibration_json(calibrated.calibration, calibrated.warnings);
+}
+
 void add_fit(const FitCard& card, const FitOutcome& outcome, Json& json, std::string& text) {
-    const FitResult& result = *outcome.fit;
+    const FitResult& result = outcome.calibrated ? outcome.calibrated->result : *outcome.fit;
     json.update(
         {{"valid", result.failure.empty()}, {"nll", result.nll}, {"edm", result.edm}, {"events", outcome.events}});
     text += fmt::format("{}: -ln L = {:.4f} from {} events  ({} evaluations, {:.3g} s)\n",
@@ -83,6 +108,7 @@ void add_fit(const FitCard& card, const FitOutcome& outcome, Json& json, std::st
     add_parameters(card, result, json, text);
     if (result.failure.empty()) add_correlations(card, result, json, text);
     add_hesse_errors(card, result, json, text);
+    if (outcome.calibrated) add_calibration(card, *outcome.fit, *outcome.calibrated, json, text);
     for (const auto& [parameter, values, rises] : result.profiles) {
         json["profiles"][card.parameters[parameter].name] = {{"values", values}, {"delta_nll", rises}};
         text += fmt::format("{:>16}  rise of -ln L\n", card.parameters[parameter].name);

@@ -157,7 +157,7 @@ Raises:
 constexpr const char* run_doc = R"(Runs a command.
 
 Args:
-    command: "generate", "decay", "smear", "weigh" or "fit".
+    command: "generate", "decay", "smear", "weigh", "fit" or "calibrate".
     card: The path of a card, a process, or "".
     entries: Pairs of a key and a value in TOML, which override the card.
     file: The path of the events or data, or "".
@@ -210,11 +210,10 @@ void bind_jobs(nb::module_& module) {
         [](const std::string& name, const std::string& card, const Entries& entries, const std::string& file,
            const GivenColumns& columns, const std::string& output, const HardwareChoice& hardware, bool restart,
            nb::handle listener) {
-            const std::map<std::string, commands::Command> known{{"generate", commands::run_generate},
-                                                                 {"decay", commands::run_decay},
-                                                                 {"smear", commands::run_smear},
-                                                                 {"weigh", commands::run_weigh},
-                                                                 {"fit", commands::run_fit}};
+            const std::map<std::string, commands::Command> known{
+                {"generate", commands::run_generate}, {"decay", commands::run_decay},
+                {"smear", commands::run_smear},       {"weigh", commands::run_weigh},
+                {"fit", commands::run_fit},           {"calibrate", commands::run_calibrate}};
             commands::Options options = options_for(card, entries, file, columns, hardware);
             if (!output.empty()) options.output = output;
             options.restart = restart;

@@ -28,6 +28,21 @@ void add_parameters(Page& page, const Json& parameters) {
     page.table(rows);
 }
 
+void add_calibrated_errors(Page& page, const Json& result) {
+    std::vector<Page::Row> rows{
+        {"Parameter", "Before the calibration", "Error from the data", "Error from the calibration"}};
+    for (const auto& [name, found] : result.at("parameters").items()) {
+        if (!found.contains("uncalibrated")) continue;
+        const Json& before = found.at("uncalibrated");
+        rows.push_back({name, with_error(number_or_nan(before.at("value")), number_or_nan(before.at("error"))),
+                        fmt::format("{:.3g}", number_or_nan(found.at("statistical_error"))),
+                        fmt::format("{:.3g}", number_or_nan(found.at("calibration_error")))});
+    }
+    page.heading("Calibration", "The values above are calibrated, and their errors include both of these parts.");
+    page.table(rows);
+    add_calibration_table(page, result.at("calibration"));
+}
+
 Figure::Curve profile_curve(const Json& profile) {
     Figure::Curve curve{.name = "profile", .x = profile.at("values").get<std::vector<double>>()};
     std::ranges::transform(profile.at("delta_nll"), std::back_inserter(curve.y), number_or_nan);
@@ -36,7 +51,7 @@ Figure::Curve profile_curve(const Json& profile) {
 
 /// The rise of -ln L that a Gaussian error implies, out to three standard deviations.
 Figure::Curve parabola(double value, double error) {
-    Figure::Curve curve{.name = "parabola of HESSE", .style = Figure::Style::dashed_line};
+    Figure::Curve curve{.name = "parabola of the error", .style = Figure::Style::dashed_line};
     for (int tenths = -30; tenths <= 30; ++tenths) {
         curve.x.push_back(value + error * tenths / 10);
         curve.y.push_back(tenths * tenths / 200.0);
@@ -98,6 +113,7 @@ void add_fit(Page& page, const std::string& source, const Json& result) {
                     {fmt::format("{:.1e}", number_or_nan(result.at("edm"))), "Distance to the minimum"}});
         if (!result.at("valid").get<bool>()) page.warning("The fit did not converge, so these values are no result.");
         add_parameters(page, result.at("parameters"));
+        if (result.contains("calibration")) add_calibrated_errors(page, result);
         std::vector<Figure::Panel> charts = figure_in(result.at("report")).panels;
         std::erase_if(charts, [](const Figure::Panel& panel) { return !panel.has_data(); });
         if (!charts.empty()) {

@@ -117,6 +117,8 @@ class Report {
         }
         require_known_version(result, path);
         if (result.at("report").at("command") == "tracks") return report::add_tracks(page_, path.filename(), result);
+        if (result.at("report").at("command") == "calibrate")
+            return report::add_calibration(page_, path.filename(), result);
         if (result.at("report").at("command") != "fit") return add_run(result, path);
         fits_.emplace_back(path.filename(), std::move(result));
     }

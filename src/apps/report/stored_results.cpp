@@ -42,6 +42,7 @@ report::Json report_part(const std::string& command, const std::string& card, co
                                   {"data", curve_json(panel.data)},
                                   {"errors", panel.errors},
                                   {"pulls", panel.pulls}});
+        if (panel.y_axis == Figure::YAxis::fitted) part["panels"].back()["from_zero"] = false;
     }
     return part;
 }
@@ -52,13 +53,15 @@ Figure figure_in(const report::Json& part) {
         const auto text = [&](const char* key) { return panel.at(key).get<std::string>(); };
         std::vector<Figure::Curve> curves;
         std::ranges::transform(panel.at("curves"), std::back_inserter(curves), curve_in);
-        figure.panels.push_back({.title = text("title"),
-                                 .x_label = text("x_label"),
-                                 .y_label = text("y_label"),
-                                 .curves = curves,
-                                 .data = curve_in(panel.at("data")),
-                                 .errors = numbers_in(panel.at("errors")),
-                                 .pulls = numbers_in(panel.at("pulls"))});
+        figure.panels.push_back(
+            {.title = text("title"),
+             .x_label = text("x_label"),
+             .y_label = text("y_label"),
+             .curves = curves,
+             .data = curve_in(panel.at("data")),
+             .errors = numbers_in(panel.at("errors")),
+             .pulls = numbers_in(panel.at("pulls")),
+             .y_axis = panel.value("from_zero", true) ? Figure::YAxis::from_zero : Figure::YAxis::fitted});
     }
     return figure;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/support/files.hpp"
+#include "jobs/fit/calibration_file.hpp"
 #include "jobs/fit/fit_figure.hpp"
 #include "jobs/fit/fit_samples.hpp"
 #include "jobs/fit/hidden_cuts.hpp"
@@ -42,7 +43,9 @@ class FitJob {
         const bool has_data = FitSamples::has_data(card_, files_.data);
         if (!has_data && card_.toys == 0 && !files_.toy_events)
             throw InputError("there are no data to fit. Name their file after the card, or ask for --toys.");
+        if (card_.calibration && has_data) calibration_ = read_calibration(*card_.calibration);
         const FitSamples samples(card_, files_.data, ranks_);
+        if (calibration_) require_matching_calibration(*calibration_, card_, samples.models[0]);
         Numbers values;
         std::ranges::transform(card_.parameters, std::back_inserter(values), &FitParameter::value);
         if (has_data) {
@@ -57,6 +60,7 @@ class FitJob {
             review_densities(samples, nullptr, values);
         }
         if (card_.toys == 0 && !files_.toy_events) return outcome_;
+        if (card_.calibration) reporter_.note("Toys come from the fit's own model, so they are not calibrated.");
         ToyExperiments toys(card_, samples.models, samples.data, values, machine_);
         if (files_.toy_events) toys.write_events(*files_.toy_events);
         if (card_.toys > 0) outcome_.toys = toys.study(files_.toy_fits, reporter_);
@@ -68,6 +72,7 @@ class FitJob {
     void check_outputs() const {
         std::vector<std::filesystem::path> taken = card_.all.named_files();
         taken.push_back(card_.file);
+        if (card_.calibration) taken.push_back(*card_.calibration);
         if (files_.data) std::ranges::move(files_.data->paths(), std::back_inserter(taken));
         for (const auto& output : {files_.plot, files_.toy_fits, files_.toy_events}) {
             if (!output) continue;
@@ -90,7 +95,9 @@ class FitJob {
     }
 
     /// Matrix-element weights never describe events exactly, so their fits take the errors from the events' scores.
+    /// So does every calibrated fit, since its pull widths were measured with such errors.
     bool wants_sandwich(const FitSamples& samples, const Likelihood& likelihood) const {
+        if (calibration_) return true;
         const auto has_no_weights = [](const SampleModel& model) { return model.weight_columns.empty(); };
         if (likelihood.is_weighted() || std::ranges::all_of(samples.models, has_no_weights)) return false;
         if (likelihood.events() >= card_.fewest_events_for_sandwich()) return true;
@@ -98,6 +105,22 @@ class FitJob {
             fmt::format("With fewer than {} events, the errors assume that the weights describe them exactly.",
                         card_.fewest_events_for_sandwich()));
         return false;
+    }
+
+    void add_calibrated(const Calibration& calibration, const FitResult& raw) {
+        if (outcome_.events < card_.fewest_events_for_sandwich())
+            throw InputError("{}: a calibrated fit needs at least {} events, and there are {}. Set calibration = \"\".",
+                             card_.all.required("calibration").place(), card_.fewest_events_for_sandwich(),
+                             outcome_.events);
+        const CalibratedFit& calibrated =
+            outcome_.calibrated.emplace(apply_calibration(calibration, card_, raw, outcome_.events));
+        for (const std::string& warning : calibrated.warnings) reporter_.note("Warning: " + warning);
+    }
+
+    /// The model is drawn at the fitted values, and the profiles are drawn as they are reported.
+    Figure figure_for(const FitSamples& samples, Likelihood& likelihood, FitResult result) {
+        if (outcome_.calibrated) result.profiles = outcome_.calibrated->result.profiles;
+        return figure_of(samples.models, samples.data, likelihood, result, machine_.host());
     }
 
     void fit_data(const FitSamples& samples, Likelihood& likelihood, const Numbers& start) {
@@ -114,6 +137,7 @@ class FitJob {
             if (card_.has_minos) minimiser.add_minos();
             for (const std::size_t parameter : card_.profiles) minimiser.add_profile(parameter);
             report_warnings(samples, likelihood, result);
+            if (calibration_) add_calibrated(*calibration_, result);
         } else {
             review_densities(samples, &likelihood, start);
         }
@@ -122,8 +146,7 @@ class FitJob {
                 "At some trial points the density was zero or negative for an event. Limits may keep the fit away from "
                 "them.");
         }
-        if (files_.plot || files_.keeps_figure)
-            outcome_.figure = figure_of(samples.models, samples.data, likelihood, result, machine_.host());
+        if (files_.plot || files_.keeps_figure) outcome_.figure = figure_for(samples, likelihood, result);
         if (const Figure& figure = outcome_.figure; files_.plot) {
             if (figure.panels.empty() && result.failure.empty())
                 throw InputError("there is no observable to plot. Ask for a likelihood curve with --profile NAME.");
@@ -181,6 +204,7 @@ class FitJob {
     Machine& machine_;
     Ranks& ranks_;
     Reporter& reporter_;
+    std::optional<Calibration> calibration_;
     FitOutcome outcome_;
 };
 

@@ -3,7 +3,7 @@
 
 #include "core/support/reporter.hpp"
 #include "io/plots/figure.hpp"
-#include "jobs/fit/minimiser.hpp"
+#include "jobs/fit/calibrated_fit.hpp"
 #include "runtime/machine/machine.hpp"
 
 namespace hemera {
@@ -36,6 +36,8 @@ struct ToyStudy {
 struct FitOutcome {
     /// The fit of the data. It is absent if there are only toys.
     std::optional<FitResult> fit;
+    /// That fit after the calibration, if the card names one and the fit is valid.
+    std::optional<CalibratedFit> calibrated;
     std::uint64_t events = 0;
     std::size_t evaluations = 0;
     /// The time taken to read the data and to compile.

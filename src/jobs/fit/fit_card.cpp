@@ -1,6 +1,7 @@
 #include "jobs/fit/fit_card.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "core/support/text.hpp"
 #include "numerics/density/density_reader.hpp"
@@ -44,6 +45,14 @@ FitParameter read_parameter(const Entry& entry) {
     return found;
 }
 
+}  // namespace
+
+/// This is the Box-Muller method.
+void FitParameter::Constraint::measure(double truth, ItemRandom& random) {
+    const double radius = std::sqrt(-2 * std::log(random()));
+    mean = truth + sigma * radius * std::cos(2 * std::numbers::pi * random());
+}
+
 Entry::Handlers keys_of(SampleCard& sample) {
     return {{"density", [&](const Entry& e) { sample.density = e; }},
             {"file", [&](const Entry& e) { sample.file = e.path(); }},
@@ -51,8 +60,6 @@ Entry::Handlers keys_of(SampleCard& sample) {
             {"weight", [&](const Entry& e) { sample.weight = e.formula(); }},
             {"select", [&](const Entry& e) { std::ranges::copy(e.formulas(), std::back_inserter(sample.selection)); }}};
 }
-
-}  // namespace
 
 FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>& overrides)
     : file(path), all(Entry::of_file(path)) {
@@ -65,7 +72,7 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
                      {"minos", [&](const Entry& e) { has_minos = e.flag(); }},
                      {"toys", [&](const Entry& e) { toys = e.whole(0, 1e7); }},
                      {"events", [&](const Entry& e) { toy_events = e.whole(1, 1e9); }}});
-    for (const char* key : {"parameters", "observables", "densities", "samples", "profile"})
+    for (const char* key : {"parameters", "observables", "densities", "samples", "profile", "calibrate", "calibration"})
         handlers[key] = [](const Entry&) {};
     all.read(handlers);
 
@@ -75,14 +82,17 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
     if (const Entry* profile = all.find("profile")) {
         for (const std::string& names : profile->texts()) {
             for (const std::string_view name : split(names, ", ")) {
-                const auto found = std::ranges::find(parameters, name, &FitParameter::name);
-                if (found == parameters.end() || found->is_fixed)
-                    profile->fail(fmt::format("free parameters, and '{}' is none", excerpt(name)));
-                profiles.push_back(found - parameters.begin());
+                const std::optional<std::size_t> found = free_parameter(name);
+                if (!found) profile->fail(fmt::format("free parameters, and '{}' is none", excerpt(name)));
+                profiles.push_back(*found);
             }
         }
     }
 
+    if (const Entry* stored = all.find("calibration"); stored != nullptr && !stored->text().empty()) {
+        if (all.find("samples") != nullptr) stored->fail("left out of a simultaneous fit");
+        calibration = stored->path();
+    }
     if (const Entry* tables = all.find("samples")) {
         if (tables->members().empty() || tables->members().size() > max_samples)
             tables->fail(fmt::format("1 to {} tables", max_samples));
@@ -95,6 +105,12 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
         samples.push_back(common);
         samples[0].density = all.required("density");
     }
+}
+
+std::optional<std::size_t> FitCard::free_parameter(std::string_view name) const {
+    const auto found = std::ranges::find(parameters, name, &FitParameter::name);
+    if (found == parameters.end() || found->is_fixed) return std::nullopt;
+    return found - parameters.begin();
 }
 
 std::size_t FitCard::fewest_events_for_sandwich() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/support/item_random.hpp"
 #include "io/toml/entry.hpp"
 
 namespace hemera {
@@ -11,6 +12,9 @@ namespace hemera {
 struct FitParameter {
     /// An outside measurement of the parameter, which multiplies the likelihood by a Gaussian.
     struct Constraint {
+        /// Draws the mean anew, as another such measurement of `truth` would find it.
+        void measure(double truth, ItemRandom& random);
+
         double mean;
         double sigma;
     };
@@ -38,11 +42,18 @@ struct SampleCard {
     std::string tree{};
     std::optional<UserFormula> weight{};
     std::vector<UserFormula> selection{};
+    /// In a calibration, the number that identifies a generated event. It becomes the last of the model's columns.
+    std::optional<UserFormula> key{};
 };
+
+/// The handlers of the keys that describe a sample. They refer to `sample`.
+Entry::Handlers keys_of(SampleCard& sample);
 
 struct FitCard {
     FitCard(const std::filesystem::path& path, const std::vector<Override>& overrides);
 
+    /// The index of the parameter of that name, unless there is none or it is fixed.
+    std::optional<std::size_t> free_parameter(std::string_view name) const;
     /// With fewer events, the scatter of their scores is too uncertain to give the errors.
     std::size_t fewest_events_for_sandwich() const;
 
@@ -51,6 +62,8 @@ struct FitCard {
     Entry all;
     std::vector<FitParameter> parameters;
     std::vector<SampleCard> samples;
+    /// The stored calibration that the fit applies.
+    std::optional<std::filesystem::path> calibration;
     bool has_minos = false;
     /// The indices of the parameters whose profile likelihood is wanted.
     std::vector<std::size_t> profiles;

@@ -163,13 +163,7 @@ Matrix Likelihood::gradient_covariance(const Numbers& point) {
     for (const SampleModel& model : models_) sets.push_back({model.shared_values(point)});
     Matrix covariance(point.size(), Numbers(point.size()));
     for (auto model = models_.begin(); const Numbers& products : sums(Summand::slope_products, sets, EventSet::all)) {
-        // Row k holds the derivatives, by the parameters, of the k-th shared value that varies.
-        Matrix slopes;
-        for (std::size_t k = 0; k < model->varies.size(); ++k) {
-            Numbers unit(model->varies.size());
-            unit[k] = 1;
-            if (model->varies[k]) slopes.push_back(model->gradient_of_sum(point, unit));
-        }
+        const Matrix slopes = model->gradients_of_varying(point);
         for (std::size_t a = 0; a < slopes.size(); ++a) {
             Numbers row(point.size());
             for (std::size_t b = 0; b < slopes.size(); ++b) {

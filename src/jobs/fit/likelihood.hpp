@@ -39,6 +39,8 @@ class Likelihood {
     void serve();
 
     const std::vector<FitParameter>& parameters() const { return parameters_; }
+    /// Gives the same parameters other start values, steps or constraints.
+    void set_parameters(std::vector<FitParameter> parameters) { parameters_ = std::move(parameters); }
     /// The counts of each sample, summed over all ranks.
     const std::vector<EntryCounts>& entry_counts() const { return entry_counts_; }
     std::uint64_t events() const;

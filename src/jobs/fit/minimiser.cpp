@@ -1,10 +1,10 @@
 #include "jobs/fit/minimiser.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/support/contracts.hpp"
 #include "jobs/fit/first_steps.hpp"
+#include "jobs/fit/matrices.hpp"
 
 namespace hemera {
 
@@ -17,16 +17,6 @@ constexpr double acceptable_edm = 5e-5;
 constexpr int most_attempts = 4;
 /// With at least this many events, a fit of the subsample provides the start and the Hessian.
 constexpr std::uint64_t events_of_large_fit = 1 << 18;
-
-double scalar_product(const Numbers& a, const Numbers& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-Numbers times(const Matrix& matrix, const Numbers& vector) {
-    Numbers product;
-    for (const Numbers& row : matrix) product.push_back(scalar_product(row, vector));
-    return product;
-}
 
 /// Moves each free variable slightly inside its limits, because Minuit cannot leave a limit that it starts on.
 FitVariables off_their_limits(FitVariables variables) {
@@ -45,14 +35,19 @@ Numbers FitResult::values() const {
     return found;
 }
 
-Minimiser::Minimiser(Likelihood& likelihood, Steps steps)
+Minimiser::Curvature Minimiser::Curvature::scaled_by(double factor) const {
+    return {times(factor, hessian), times(1 / factor, inverse)};
+}
+
+Minimiser::Minimiser(Likelihood& likelihood, Steps steps, const std::optional<Curvature>& expected)
     : likelihood_(likelihood),
       is_large_(likelihood.events() >= events_of_large_fit),
       scale_(likelihood.effective_events_per_weight()),
       corrections_(likelihood.parameters().size(), 1) {
     const FitVariables start = first_variables(steps);
     std::ranges::transform(start, std::back_inserter(first_errors), &MinuitModule::Variable::error);
-    const std::optional<Shortcut> shortcut = is_large_ ? descend_by_shortcut(start) : std::nullopt;
+    std::optional<Shortcut> shortcut = expected ? descend_with(expected->scaled_by(scale_), start) : std::nullopt;
+    if (!shortcut && is_large_) shortcut = descend_by_shortcut(start);
     const bool is_trusted = shortcut && shortcut->is_trusted;
     if (!is_trusted && !std::isfinite(at(values_of(start), EventSet::all).value)) {
         const std::string event = likelihood.first_impossible_event(values_of(start));
@@ -157,21 +152,25 @@ std::optional<Minimiser::Shortcut> Minimiser::descend_by_shortcut(const FitVaria
     Problem problem = problem_from(with_fitted_yields(start, EventSet::subsample), EventSet::subsample);
     problem.variables = minuit_.migrad(problem, 1e3 * wanted_edm);
     const Minimum of_subsample = examine(problem, EventSet::subsample);
-    if (of_subsample.problem.covariance.empty() || std::ranges::count(of_subsample.is_at_limit, true) > 0 ||
-        !std::isfinite(at(values_of(problem.variables), EventSet::all).value))
-        return std::nullopt;
-    problem = problem_from(problem.variables, EventSet::all);
-    problem.covariance = of_subsample.problem.covariance;
-    problem.hessian = of_subsample.problem.hessian;
+    const Matrix& guess = of_subsample.problem.covariance;
+    if (guess.empty() || std::ranges::count(of_subsample.is_at_limit, true) > 0) return std::nullopt;
+    std::optional<Shortcut> end = descend_with({of_subsample.problem.hessian, guess}, problem.variables);
+    for (std::size_t i = 0; end && i < start.size(); ++i) {
+        const double variance = end->minimum.problem.covariance[i][i];
+        end->is_trusted =
+            end->is_trusted && std::abs(guess[i][i] - variance) <= tolerated_change_of_variance * variance;
+    }
+    return end;
+}
+
+std::optional<Minimiser::Shortcut> Minimiser::descend_with(const Curvature& curvature, const FitVariables& start) {
+    if (!std::isfinite(at(values_of(start), EventSet::all).value)) return std::nullopt;
+    Problem problem = problem_from(start, EventSet::all);
+    problem.covariance = curvature.inverse;
+    problem.hessian = curvature.hessian;
     Minimum end = descend(problem);
     if (!end.failure.empty()) return std::nullopt;
-    bool is_trusted = true;
-    for (std::size_t i = 0; i < start.size(); ++i) {
-        const double variance = end.problem.covariance[i][i];
-        is_trusted =
-            is_trusted && std::abs(problem.covariance[i][i] - variance) <= tolerated_change_of_variance * variance;
-    }
-    return Shortcut{std::move(end), is_trusted};
+    return Shortcut{std::move(end), true};
 }
 
 Minimiser::Minimum Minimiser::descend(Problem problem) {
@@ -299,15 +298,14 @@ void Minimiser::conclude() {
 void Minimiser::use_sandwich() {
     HEMERA_EXPECT(result.failure.empty());
     if (!result.hesse_covariance.empty()) return;
-    const Matrix spread = likelihood_.gradient_covariance(result.values());
+    const Matrix spread = times(scale_ * scale_, likelihood_.gradient_covariance(result.values()));
     const Matrix& inverse = best_.problem.covariance;
     const Matrix& plain = result.hesse_covariance = result.covariance;
     for (std::size_t i = 0; i < plain.size(); ++i) {
         result.covariance[i] = times(inverse, times(spread, inverse[i]));
-        for (double& entry : result.covariance[i]) entry *= scale_ * scale_;
         // A parameter at its limit is not in V. Its one-sided variance grows as it would if it alone were free.
         if (const double curvature = best_.problem.hessian[i][i]; best_.is_at_limit[i])
-            result.covariance[i][i] = plain[i][i] * (curvature > 0 ? scale_ * scale_ * spread[i][i] / curvature : 1);
+            result.covariance[i][i] = plain[i][i] * (curvature > 0 ? spread[i][i] / curvature : 1);
         if (plain[i][i] > 0) corrections_[i] = std::sqrt(result.covariance[i][i] / plain[i][i]);
         result.parameters[i].error *= corrections_[i];
     }

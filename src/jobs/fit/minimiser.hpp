@@ -46,7 +46,18 @@ class Minimiser {
     /// The parameters' steps are tested before the fit, unless they are the `first_errors` of a similar fit.
     enum class Steps : std::uint8_t { guessed, trusted };
 
-    explicit Minimiser(Likelihood& likelihood, Steps steps = Steps::guessed);
+    /// The second derivatives of -ln L, and their inverse. That has zeros for parameters that are fixed or at a limit.
+    struct Curvature {
+        /// The curvature of the likelihood of `factor` times as many events.
+        Curvature scaled_by(double factor) const;
+
+        Matrix hessian;
+        Matrix inverse;
+    };
+
+    /// If the parameters start close to the minimum, the curvature that is `expected` there saves most evaluations.
+    explicit Minimiser(Likelihood& likelihood, Steps steps = Steps::guessed,
+                       const std::optional<Curvature>& expected = std::nullopt);
     /// A minimiser cannot be copied, since the functions that it gives to Minuit refer to it.
     Minimiser(const Minimiser&) = delete;
     Minimiser& operator=(const Minimiser&) = delete;
@@ -56,6 +67,9 @@ class Minimiser {
     void use_sandwich();
     void add_minos();
     void add_profile(std::size_t parameter);
+    Curvature curvature() const {
+        return Curvature{best_.problem.hessian, best_.problem.covariance}.scaled_by(1 / scale_);
+    }
 
     FitResult result;
     /// For each parameter, the guess of its error with which the fit started.
@@ -94,6 +108,8 @@ class Minimiser {
     /// Fits the subsample, and starts the fit of all events from that minimum and Hessian. The result is empty if
     /// either fit fails.
     std::optional<Shortcut> descend_by_shortcut(const FitVariables& start);
+    /// Starts MIGRAD with a known curvature. The result is empty if the fit fails.
+    std::optional<Shortcut> descend_with(const Curvature& curvature, const FitVariables& start);
     /// Runs MIGRAD, and restarts it a few times if its end is not a valid minimum.
     Minimum descend(Problem problem);
     /// Approaches the minimum in short stages. From a steep start, MIGRAD may otherwise leap past it onto a plateau.

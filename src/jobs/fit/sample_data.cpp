@@ -1,6 +1,7 @@
 #include "jobs/fit/sample_data.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "core/support/contracts.hpp"
@@ -134,6 +135,11 @@ class BlockReader {
     std::size_t size_ = 0;
 };
 
+Numbers logarithms_of(Numbers values) {
+    for (double& value : values) value = value > 0 ? std::log(value) : -HUGE_VAL;
+    return values;
+}
+
 }  // namespace
 
 EntryCounts& EntryCounts::operator+=(const EntryCounts& other) {
@@ -213,6 +219,10 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
         }
         entry_counts.weights += weights;
         entry_counts.squares += squares;
+        std::deque<Numbers> logarithms;
+        for (std::size_t i = 0; i < model.columns.size(); ++i) {
+            if (model.columns[i].is_logarithm) columns[i] = &logarithms.emplace_back(logarithms_of(*columns[i]));
+        }
         add_block(columns, rows);
     }
 }
@@ -232,6 +242,23 @@ void SampleData::add_block(const std::vector<const Numbers*>& columns, const std
     }
     entry_counts.kept += block.events;
     entry_counts.in_subsample += block.events_in(EventSet::subsample);
+}
+
+void SampleData::assign(const std::vector<const Numbers*>& events) {
+    static_assert(entries_per_block % group == 0);
+    const std::size_t padded = (events.size() + group - 1) / group * group;
+    values_->resize(padded * columns_);
+    for (std::size_t i = 0; i < padded; ++i) {
+        const double* const event = events[std::min(i, events.size() - 1)]->data();
+        double* const first = values_->data() + i / group * group * columns_ + i % group;
+        for (std::size_t column = 0; column < columns_; ++column) first[column * group] = event[column];
+    }
+    blocks.clear();
+    entry_counts = {.kept = events.size()};
+    for (std::size_t i = 0; i < events.size(); i += entries_per_block) {
+        blocks.push_back({i * columns_, std::min(entries_per_block, events.size() - i)});
+        entry_counts.in_subsample += blocks.back().events_in(EventSet::subsample);
+    }
 }
 
 std::vector<Numbers> SampleData::examples(std::size_t most) const {

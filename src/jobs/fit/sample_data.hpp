@@ -62,6 +62,9 @@ class SampleData {
 
     /// Appends a block with the given rows of each column. The rows must be in rising order.
     void add_block(const std::vector<const Numbers*>& columns, const std::vector<std::uint32_t>& rows);
+    /// Replaces all events by these, each of which has a number for each column. The table keeps its identity, so
+    /// kernels that were traced with it go on to read the new events.
+    void assign(const std::vector<const Numbers*>& events);
 
     jit::Table table() const { return values_; }
     std::size_t columns() const { return columns_; }

@@ -48,6 +48,7 @@ SampleModel::SampleModel(const FitCard& fit, const SampleCard& sample, const Tab
         selection_warnings.insert(selection_warnings.end(), warnings.begin(), warnings.end());
     }
     if (!selected.empty()) read_density(fit, table, selected);
+    if (card.key) columns.push_back({"the key", *card.key});
 
     // The parameters come first in both kernels, so their columns are known before the number of shared values is.
     const Columns<Reals> parameter_columns = HostColumns(parameters_, 0, 0).parameters;
@@ -120,6 +121,16 @@ Numbers SampleModel::shared_values(const Numbers& parameters) const {
 Numbers SampleModel::gradient_of_sum(const Numbers& parameters, const Numbers& factors) const {
     HEMERA_EXPECT(parameters.size() == parameters_ && factors.size() == varies.size());
     return run_once(chain_rule_kernel_, parameters, factors, parameters_);
+}
+
+std::vector<Numbers> SampleModel::gradients_of_varying(const Numbers& parameters) const {
+    std::vector<Numbers> gradients;
+    for (std::size_t k = 0; k < varies.size(); ++k) {
+        Numbers unit(varies.size());
+        unit[k] = 1;
+        if (varies[k]) gradients.push_back(gradient_of_sum(parameters, unit));
+    }
+    return gradients;
 }
 
 Scope SampleModel::scope(Reals shared, Reals event) const {

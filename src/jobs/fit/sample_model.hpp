@@ -22,6 +22,8 @@ class SampleModel {
     std::size_t expected_slot() const { return parameters_; }
     /// The chain rule: the gradient, by the parameters, of the sum over k of factors[k] times the shared value k.
     Numbers gradient_of_sum(const Numbers& parameters, const Numbers& factors) const;
+    /// The gradient, by the parameters, of each shared value that varies.
+    std::vector<Numbers> gradients_of_varying(const Numbers& parameters) const;
 
     /// The scope of one event, in which the density finds its shared values ready.
     Scope scope(Reals shared, Reals event) const;

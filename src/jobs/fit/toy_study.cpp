@@ -1,7 +1,6 @@
 #include "jobs/fit/toy_study.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 namespace hemera {
 
@@ -54,17 +53,14 @@ void ToyExperiments::write_events(const std::filesystem::path& path) {
     writer->finish();
 }
 
-/// A constraint stands for another measurement, so each toy draws a new mean for it, by the Box-Muller method.
+/// A constraint stands for another measurement, so each toy draws a new mean for it.
 FitResult ToyExperiments::fit_one(std::size_t number) {
     ItemRandom random(card_.seed, ItemRandom::Purpose::toys, number);
     const std::vector<SampleData> data = make(random);
     std::vector<FitParameter> parameters = card_.parameters;
     for (auto truth = truth_.begin(); FitParameter& parameter : parameters) {
         parameter.value = *truth++;
-        if (!parameter.constraint) continue;
-        const double radius = std::sqrt(-2 * std::log(random()));
-        parameter.constraint->mean =
-            parameter.value + parameter.constraint->sigma * radius * std::cos(2 * std::numbers::pi * random());
+        if (parameter.constraint) parameter.constraint->measure(parameter.value, random);
     }
     for (std::size_t i = 0; i < steps_.size(); ++i) parameters[i].step = steps_[i];
     Ranks alone;

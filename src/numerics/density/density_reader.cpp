@@ -98,6 +98,13 @@ std::size_t DensityReader::field_column(const std::string& name) {
     return place;
 }
 
+std::size_t DensityReader::logarithm_column(const std::string& name) {
+    const std::size_t place = field_column(fmt::format("log({})", name));
+    columns[place].source.text = name;
+    columns[place].is_logarithm = true;
+    return place;
+}
+
 std::vector<std::size_t> DensityReader::observables_of(const Entry& table) {
     const std::vector<std::string> known = names_under("observables");
     if (known.empty())

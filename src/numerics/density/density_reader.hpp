@@ -19,6 +19,8 @@ struct DataColumn {
     Intervals selected{};
     /// The number of bins in a plot.
     std::size_t bins = 50;
+    /// Whether the column holds the logarithm of its source, which is then taken only once, as the data are read.
+    bool is_logarithm = false;
 };
 
 /// Reads the density of one sample, and collects the columns of data that it needs.
@@ -47,6 +49,8 @@ class DensityReader {
     std::vector<std::size_t> observables_of(const Entry& table);
     /// The column that holds this field of the data file. It is added if it is new.
     std::size_t field_column(const std::string& name);
+    /// The column that holds the logarithm of this field. That is minus infinity where the field is not positive.
+    std::size_t logarithm_column(const std::string& name);
     const TableReader* table() const { return table_; }
 
     std::vector<DataColumn> columns;

@@ -51,7 +51,8 @@ class WeightDensity : public Density {
     WeightDensity(const Entry& table, DensityReader& reader) : Density(table, {"hypothesis", "scan", "at"}) {
         if (reader.table() == nullptr) table.fail("fitted to the output of weigh; it has no toys");
         grid_ = find_weight_grid(*reader.table(), table.required("hypothesis").text(), table.find("scan"));
-        for (const std::string& field : grid_.fields) columns_.push_back(reader.field_column(field));
+        for (const std::string& field : grid_.fields)
+            columns_.push_back(grid_.axes.empty() ? reader.field_column(field) : reader.logarithm_column(field));
         if (const Entry* scan = table.find("scan")) {
             const Entry& at = table.find("at") != nullptr ? *table.find("at") : *scan;
             for (const UserFormula& formula : at.formulas()) at_.push_back(reader.expression(formula));
@@ -65,15 +66,19 @@ class WeightDensity : public Density {
     Scaled at(Scope& scope) const override {
         if (at_.empty()) return {scope.columns[columns_[0]]};
         Mask are_positive(true);
-        for (const std::size_t column : columns_) are_positive = are_positive && scope.columns[column] > 0;
-        return {select(are_positive, exp(log_value(scope)), 0)};
+        Reals logarithms;
+        for (const std::size_t column : columns_)
+            are_positive = are_positive && scope.columns[column] > lowest_logarithm;
+        // An infinite logarithm would spoil the derivatives even where the result is discarded.
+        for (const std::size_t column : columns_) logarithms.push_back(select(are_positive, scope.columns[column], 0));
+        return {select(are_positive, exp(interpolated(logarithms, scope)), 0)};
     }
 
     Real log_value(Scope& scope) const override {
-        Reals values;
-        for (const std::size_t column : columns_) values.push_back(log(scope.columns[column]));
-        for (std::size_t axis = at_.size(); axis-- > 0;) values = interpolated(values, axis, scope);
-        return values[0];
+        if (at_.empty()) return log(scope.columns[columns_[0]]);
+        Reals logarithms;
+        for (const std::size_t column : columns_) logarithms.push_back(scope.columns[column]);
+        return interpolated(logarithms, scope);
     }
 
     void review(std::span<Scope> examples, double /*events*/, std::vector<std::string>& warnings) const override {
@@ -87,8 +92,16 @@ class WeightDensity : public Density {
     }
 
   private:
+    /// No positive double has a logarithm as low as this.
+    static constexpr double lowest_logarithm = -1000;
+
+    Real interpolated(Reals values, Scope& scope) const {
+        for (std::size_t axis = at_.size(); axis-- > 0;) values = along(axis, values, scope);
+        return values[0];
+    }
+
     /// Interpolates along the axis that runs fastest in `values`. The result has one axis less.
-    Reals interpolated(const Reals& values, std::size_t axis, Scope& scope) const {
+    Reals along(std::size_t axis, const Reals& values, Scope& scope) const {
         const std::vector<double>& knots = grid_.axes[axis].knots;
         Reals sums(values.size() / knots.size());
         for (std::size_t i = 0; i < knots.size(); ++i) {
@@ -100,7 +113,7 @@ class WeightDensity : public Density {
     }
 
     WeightGrid grid_;
-    /// The column of each point of the grid.
+    /// For each point of the grid, the column of ln W. Without a scan, the only column holds W itself.
     std::vector<std::size_t> columns_;
     /// For each axis, the formula for its parameter.
     std::vector<ScopedFormula> at_;

@@ -121,3 +121,20 @@ def test_pulls_of_a_wrong_model_with_noisy_weights_have_unit_width():
     assert robust == pytest.approx([1, 1], abs=3 / np.sqrt(2 * seeds))
     assert plain[0] > 1.7
     assert plain[1] < 0.5
+
+
+def test_in_a_mixture_a_zero_at_one_point_counts_for_the_whole_grid():
+    columns = grid_columns(lambda point: -((wide_events(100) - point) ** 2).sum(axis=1) / 2) | {"b": np.full(100, 0.1)}
+    card = write_grid_card(
+        density="both",
+        densities={
+            "h": {"shape": "weights", "hypothesis": "h", "scan": ["M", "S"]},
+            "b": {"shape": "weights", "hypothesis": "b"},
+            "both": {"shape": "sum", "of": ["h", "b"], "fractions": 0.8},
+        },
+    )
+    expected = fit(card, write_columns("weights.csv", {name: column[1:] for name, column in columns.items()}))
+    columns["h_M_4_S_4"][0] = 0
+    found = fit(card, write_columns("weights.csv", columns))
+    assert values_of(found) == pytest.approx(values_of(expected), abs=1e-3)
+    assert found["nll"] == pytest.approx(expected["nll"] - np.log(0.2 * 0.1))
