@@ -6,7 +6,7 @@ Each check takes the argument's name for its error message, and returns the valu
 import json
 import numbers
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +16,8 @@ FilePath = str | os.PathLike[str]
 Card = FilePath | Mapping[str, Any] | None
 Backend = Literal["cpu", "cuda", "opencl", "all"] | None
 Precision = Literal["double", "mixed", "float"]
+Files = FilePath | Sequence[FilePath]
+Entries = range | slice | tuple[int, int] | None
 Reals = NDArray[np.float64]
 
 MOST_THREADS = 4096
@@ -43,6 +45,27 @@ def whole(name: str, value: object, least: int, greatest: int) -> int:
     if not least <= int(value) <= greatest:
         raise ValueError(f"{name} must be from {least} to {greatest}, not {value}")
     return int(value)
+
+
+def paths(name: str, value: object) -> list[str]:
+    """Returns one path or pattern, or a list of them, as a list."""
+    found = [text(name, each) for each in (value if isinstance(value, list | tuple) else [value])]
+    if not found:
+        raise ValueError(f"{name} is an empty list. Give at least one file")
+    return found
+
+
+def entry_range(value: Entries) -> str:
+    """Returns a range of entries as FIRST:END, or "" for all entries."""
+    if value is None:
+        return ""
+    if isinstance(value, tuple | list) and len(value) == 2:
+        value = slice(*value)
+    if not isinstance(value, range | slice):
+        raise TypeError(f"entries must be a range, a slice or a pair (first, end), not {type(value).__name__}")
+    if value.step not in (None, 1):
+        raise ValueError("entries must have no step")
+    return ":".join("" if end is None else str(whole("entries", end, 0, 2**63)) for end in (value.start, value.stop))
 
 
 def named_numbers(name: str, values: Mapping[str, float] | None) -> dict[str, float]:

@@ -13,12 +13,16 @@ _Reals = NDArray[np.float64]
 _Hardware = tuple[str, int, str]
 _Entries = Sequence[tuple[str, str]]
 _Columns = Sequence[tuple[str, _Reals, NDArray[np.int64] | None, Sequence[str]]]
+_Source = tuple[Sequence[str], _Columns | None, str]
 
 class OutOfMemoryError(RuntimeError, MemoryError): ...
 
 class _Listener(Protocol):
     def note(self, message: bytes, /) -> None: ...
     def progress(self, stage: str, fraction: float, /) -> None: ...
+
+class ProgressLog:
+    def line(self, stage: str, fraction: float, seconds: float, /) -> str: ...
 
 class Process:
     def __init__(
@@ -41,18 +45,19 @@ class Process:
 
 class Likelihood:
     def events(self) -> int: ...
+    def inputs(self) -> tuple[bytes, list[bytes], list[bytes]]: ...
     def parameters(self) -> list[tuple[str, float, float, float, float, bool]]: ...
     def at(self, point: Sequence[float], /) -> tuple[float, list[float]]: ...
 
+def find_model(model: str, /) -> tuple[bytes | None, str | None]: ...
 def likelihood(
-    card: str, entries: _Entries, file: str, columns: _Columns | None, hardware: _Hardware, listener: _Listener, /
+    card: str, entries: _Entries, source: _Source, hardware: _Hardware, listener: _Listener, /
 ) -> Likelihood: ...
 def run(
     command: str,
     card: str,
     entries: _Entries,
-    file: str,
-    columns: _Columns | None,
+    source: _Source,
     output: str,
     hardware: _Hardware,
     restart: bool,
@@ -88,5 +93,5 @@ def integrate(
     /,
 ) -> tuple[float, float, float, int, str]: ...
 def read(
-    path: str, tree: str, fields: Sequence[str] | None, /
+    files: Sequence[str], entries: str, tree: str, fields: Sequence[str] | None, listener: _Listener, /
 ) -> list[tuple[bytes, str, _Reals, NDArray[np.int64] | None, list[bytes]]]: ...

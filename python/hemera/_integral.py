@@ -54,7 +54,7 @@ def integrate(
         threads: The number of CPU threads. By default there is one for each core that the process may use.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
+            notebook, and elsewhere a long job prints a plain line now and then.
 
     Returns:
         The integral with its error.

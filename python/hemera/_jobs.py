@@ -8,10 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from hemera import _engine
-from hemera._arguments import Backend, Card, FilePath, Precision, card_and_entries, hardware, text
+from hemera._arguments import (
+    Backend,
+    Card,
+    Entries,
+    FilePath,
+    Files,
+    Precision,
+    card_and_entries,
+    entry_range,
+    hardware,
+    paths,
+    text,
+)
 from hemera._listener import Listener, Progress
 from hemera._result import Result
-from hemera._tables import Column, source_of
+from hemera._tables import Source, joined_source_of
 
 SCRATCH_NAMES = {"generate": "events.lhe", "decay": "decayed.lhe", "smear": "smeared.csv", "weigh": "weights.csv"}
 
@@ -19,7 +31,7 @@ SCRATCH_NAMES = {"generate": "events.lhe", "decay": "decayed.lhe", "smear": "sme
 def run(
     command: str,
     card: tuple[str, list[tuple[str, str]]],
-    source: tuple[str, list[Column] | None],
+    source: Source,
     output: FilePath | None,
     machine: tuple[str, int, str],
     progress: Progress,
@@ -32,7 +44,7 @@ def run(
     path = "" if output is None else os.path.abspath(text("output", output))
     try:
         with Listener(progress) as listener:
-            printed, failure = _engine.run(command, *card, *source, path, machine, bool(restart), listener)
+            printed, failure = _engine.run(command, *card, source, path, machine, bool(restart), listener)
         if failure:
             raise RuntimeError(failure)
     except BaseException:
@@ -75,7 +87,7 @@ def generate(
             points are recomputed in double precision.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
+            notebook, and elsewhere a long job prints a plain line now and then.
         **entries: Entries that override those of the card. A dictionary amends the card's table of that name. The
             exception is ``cuts``, which replaces all cuts. Common entries are ``events``, ``accuracy``, ``seed``,
             ``model`` and ``collider``. With ``events=0``, only the cross section is computed.
@@ -95,7 +107,7 @@ def generate(
         >>> sigma, error = result.sigma_pb, result.error_pb
     """
     given = card_and_entries(card, entries, merges_tables=True)
-    return run("generate", given, ("", None), output, hardware(backend, threads, precision), progress, restart)
+    return run("generate", given, Source(), output, hardware(backend, threads, precision), progress, restart)
 
 
 def decay(
@@ -123,7 +135,7 @@ def decay(
         threads: The number of CPU threads. By default there is one for each core that the process may use.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
+            notebook, and elsewhere a long job prints a plain line now and then.
         **entries: Entries that override those of the card. A dictionary amends the card's table of that name.
 
     Returns:
@@ -140,23 +152,32 @@ def decay(
         >>> result = hemera.decay(events=pairs, decays={"chains": ["w+ > l+ vl", "w- > j j"]})
     """
     given = card_and_entries(card, entries, merges_tables=True)
-    return run("decay", given, (text("events", events), None), output, hardware("cpu", threads), progress, restart)
+    return run("decay", given, Source([text("events", events)]), output, hardware("cpu", threads), progress, restart)
 
 
 def smear(
-    card: Card, events: FilePath, *, output: FilePath | None = None, progress: Progress = None, **entries: Any
+    card: Card,
+    events: Files,
+    *,
+    entries: Entries = None,
+    output: FilePath | None = None,
+    progress: Progress = None,
+    **settings: Any,
 ) -> Result:
     """Passes generated events through the detector that a card describes, and keeps those that it selects.
 
     Args:
         card: The path of a card for :func:`weigh`, or its content as a dictionary.
-        events: The path of an LHE or HepMC3 file, or a result of :func:`generate`.
+        events: The path of an LHE or HepMC3 file, or a result of :func:`generate`. A list of them, or a pattern such
+            as ``"run*.lhe.gz"``, is read as one file.
+        entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end). By
+            default all are read.
         output: The table to write. It is CSV, or ROOT if its name ends in .root. By default it is a temporary CSV file
             that lasts as long as the result.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
-        **entries: Entries that override those of the card. A dictionary amends the card's table of that name. The
+            notebook, and elsewhere a long job prints a plain line now and then.
+        **settings: Entries that override those of the card. A dictionary amends the card's table of that name. The
             exception is ``cuts``, which replaces all cuts.
 
     Returns:
@@ -168,21 +189,22 @@ def smear(
         ValueError: The card or the event file is invalid, or the output cannot be created.
         RuntimeError: Anything else has failed, such as the writing of the output.
     """
-    source = (text("events", events), None)
-    return run("smear", card_and_entries(card, entries), source, output, hardware("cpu", 1), progress)
+    source = Source(paths("events", events), None, entry_range(entries))
+    return run("smear", card_and_entries(card, settings), source, output, hardware("cpu", 1), progress)
 
 
 def weigh(
     card: Card = None,
     events: Any = None,
     *,
+    entries: Entries = None,
     output: FilePath | None = None,
     restart: bool = False,
     backend: Backend = None,
     threads: int | None = None,
     precision: Precision = "double",
     progress: Progress = None,
-    **entries: Any,
+    **settings: Any,
 ) -> Result:
     """Computes the weight of each observed event under each hypothesis, by the matrix element method.
 
@@ -194,7 +216,9 @@ def weigh(
         events: The observed events, with momenta in GeV: the path of a file, a result of :func:`smear` or
             :func:`generate`, or arrays. Arrays may be a dictionary of NumPy arrays, a record array, or an Awkward array
             such as uproot's ``tree.arrays()`` returns. The fields of records are named as in NanoAOD, so ``Jet.pt``
-            becomes ``Jet_pt``.
+            becomes ``Jet_pt``. A list of files, or a pattern such as ``"run*.root"``, is read as one file.
+        entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end). By
+            default all are read.
         output: The table of weights to write. It is CSV, or ROOT if its name ends in .root. By default it is a
             temporary CSV file that lasts as long as the result.
         restart: Whether to discard the journal of an earlier run with the same output. By default, a run that was
@@ -206,8 +230,8 @@ def weigh(
             points are recomputed in double precision.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
-        **entries: Entries that override those of the card. A dictionary amends the card's table of that name. The
+            notebook, and elsewhere a long job prints a plain line now and then.
+        **settings: Entries that override those of the card. A dictionary amends the card's table of that name. The
             exception is ``cuts``, which replaces all cuts. For example, ``accuracy`` sets the relative error of each
             weight.
 
@@ -221,19 +245,20 @@ def weigh(
         RuntimeError: Anything else has failed, such as a device or the writing of the output.
     """
     machine = hardware(backend, threads, precision)
-    source = source_of("events", events, with_labels=True)
-    return run("weigh", card_and_entries(card, entries), source, output, machine, progress, restart)
+    source = joined_source_of("events", events, entries, with_labels=True)
+    return run("weigh", card_and_entries(card, settings), source, output, machine, progress, restart)
 
 
 def fit(
     card: Card = None,
     data: Any = None,
     *,
+    entries: Entries = None,
     output: FilePath | None = None,
     backend: Backend = None,
     threads: int | None = None,
     progress: Progress = None,
-    **entries: Any,
+    **settings: Any,
 ) -> Result:
     """Fits the parameters of a card to data by unbinned maximum likelihood.
 
@@ -243,7 +268,10 @@ def fit(
         data: The events to fit: the path of a file, the result of another job, or arrays. Arrays may be a dictionary of
             NumPy arrays, a record array, or an Awkward array such as uproot's ``tree.arrays()`` returns. A plain array
             is the field ``x``, and the columns of a two-dimensional one are ``x0``, ``x1`` and so on. The data may be
-            left out if the card names their files, or asks only for toys.
+            left out if the card names their files, or asks only for toys. A list of files or results, or a pattern such
+            as ``"weights*.csv"``, is read as one file.
+        entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end). By
+            default all are read.
         output: A table to write, with a row for the fit of each toy sample. It is CSV, or ROOT if its name ends in
             .root.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is
@@ -251,8 +279,8 @@ def fit(
         threads: The number of CPU threads. By default there is one for each core that the process may use.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
-        **entries: Entries that override those of the card. A dictionary amends the card's table of that name. For
+            notebook, and elsewhere a long job prints a plain line now and then.
+        **settings: Entries that override those of the card. A dictionary amends the card's table of that name. For
             example, ``minos=True`` adds asymmetric errors, and ``toys=100`` fits that many toy samples.
             ``calibration`` takes the path of a calibration to apply, or a result of :func:`calibrate`.
 
@@ -266,7 +294,12 @@ def fit(
         RuntimeError: The fit has not converged, or anything else has failed.
     """
     return run(
-        "fit", card_and_entries(card, entries), source_of("data", data), output, hardware(backend, threads), progress
+        "fit",
+        card_and_entries(card, settings),
+        joined_source_of("data", data, entries),
+        output,
+        hardware(backend, threads),
+        progress,
     )
 
 
@@ -287,7 +320,7 @@ def calibrate(
         threads: The number of CPU threads. By default there is one for each core that the process may use.
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
+            notebook, and elsewhere a long job prints a plain line now and then.
         **entries: Entries that override those of the card. A dictionary amends the card's table of that name, as in
             ``calibrate={"events": 3000}``.
 
@@ -299,7 +332,7 @@ def calibrate(
         ValueError: The card or a sample is invalid, or the output cannot be created.
         RuntimeError: Too many fits have failed, or anything else has.
     """
-    return run("calibrate", card_and_entries(card, entries), ("", None), output, hardware("cpu", threads), progress)
+    return run("calibrate", card_and_entries(card, entries), Source(), output, hardware("cpu", threads), progress)
 
 
 def report(*runs: Result | FilePath, output: FilePath = "report.html", by: Sequence[str] = ()) -> Path:

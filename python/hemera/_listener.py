@@ -3,6 +3,9 @@
 import sys
 import warnings
 from collections.abc import Callable
+from time import monotonic
+
+from hemera import _engine
 
 Progress = bool | Callable[[str, float], object] | None
 
@@ -13,10 +16,13 @@ class Listener:
     """Receives the engine's notes and progress during one call.
 
     It keeps all notes in ``notes``, and issues those that are warnings. If a progress bar is shown, it prints the other
-    notes above that. Use it in a ``with`` statement, which erases the bar at the end.
+    notes above that. Use it in a ``with`` statement, which erases the bar at the end. Where no bar is shown by
+    default, as in a batch job, a long call prints a plain line now and then.
     """
 
     def __init__(self, progress: Progress) -> None:
+        self._log = _engine.ProgressLog() if progress is None and sys.stderr is not None else None
+        self._start = monotonic()
         if progress is None:
             progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         if not isinstance(progress, bool) and not callable(progress):
@@ -47,9 +53,21 @@ class Listener:
             self._progress(stage, fraction)
         elif self._progress:
             self._draw(f"{stage:12} [{'#' * int(fraction * BAR_WIDTH):{BAR_WIDTH}}] {fraction:4.0%}")
+        elif self._log and (line := self._log.line(stage, fraction, monotonic() - self._start)):
+            print(line, file=sys.stderr, flush=True)
 
     def _draw(self, line: str) -> None:
         """Overwrites the progress bar with ``line``. An empty line erases the bar."""
         if line or self._drawn:
             print(f"\r{line:{self._drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
         self._drawn = len(line)
+
+
+class Deaf:
+    """A listener for work that is done again, whose notes the user has had already."""
+
+    def note(self, message: bytes) -> None:
+        """Ignores the note."""
+
+    def progress(self, stage: str, fraction: float) -> None:
+        """Ignores the progress."""

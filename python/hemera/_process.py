@@ -1,13 +1,18 @@
 """Evaluates squared matrix elements at given momenta."""
 
-from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+import os
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hemera import _engine
 from hemera._arguments import Backend, FilePath, Precision, Reals, hardware, named_numbers, reals, text
+from hemera._luggage import Luggage, Rebuilt, check_version
+
+PICKLE_VERSION = 1
 
 _Events = tuple[Reals, NDArray[np.int32], Reals]
 
@@ -65,10 +70,44 @@ class Parameters(Mapping[str, float]):
         self._process.set_parameters(named_numbers("parameters", values) | named_numbers("parameters", more))
 
 
+def compiled(recipe: dict[str, Any], model: str, param_card: str) -> _engine.Process:
+    return _engine.Process(
+        recipe["process"], model, param_card, recipe["widths"], recipe["parameters"], recipe["hardware"]
+    )
+
+
+def packed(model: str, param_card: str) -> tuple[Luggage, str, str]:
+    """Returns the files of a model and of a parameter card, and the names that both have among those files."""
+    luggage = Luggage()
+    folder, restriction = _engine.find_model(model)
+    if folder is not None:
+        for path in sorted(Path(os.fsdecode(folder)).iterdir()):
+            if path.suffix in (".py", ".dat") and path.is_file() and os.access(path, os.R_OK):
+                luggage.add_file(f"ufo/{path.name}", path)
+        model = "ufo" if restriction is None else f"ufo-{restriction}"
+    return luggage, model, param_card and luggage.add_file("param_card.dat", param_card)
+
+
+def rebuilder(recipe: dict[str, Any], values: Mapping[str, float]) -> Callable[[Path], _engine.Process]:
+    """Returns the function that makes a pickled process again in the folder of its luggage, with these parameters."""
+
+    def build(folder: Path) -> _engine.Process:
+        model = str(folder / recipe["model"]) if recipe["model"].startswith("ufo") else recipe["model"]
+        engine = compiled(recipe, model, recipe["param_card"] and str(folder / recipe["param_card"]))
+        if changed := dict(values.items() - engine.parameters().items()):
+            engine.set_parameters(changed)
+        return engine
+
+    return build
+
+
 class Process:
     """The tree-level squared matrix element of a process, compiled for the CPU or a GPU.
 
     Call the object with momenta to evaluate it. Any number of threads may call it at once.
+
+    It can be pickled, and so sent to the workers of Dask or coffea. The pickle holds the parameter card, the UFO model
+    and the present values of the parameters, so a worker needs none of their files.
 
     Args:
         process: The process in MadGraph's syntax, such as ``"g g > t t~ g"``.
@@ -108,15 +147,36 @@ class Process:
         precision: Precision = "double",
     ) -> None:
         self._name = text("process", process)
-        self._process = _engine.Process(
-            self._name,
-            text("model", model),
-            "" if param_card is None else text("param_card", param_card),
-            text("widths", widths),
-            named_numbers("parameters", parameters),
-            hardware(backend, threads, precision),
-        )
+        model, param_card = text("model", model), "" if param_card is None else text("param_card", param_card)
+        self._recipe: dict[str, Any] = {
+            "process": self._name,
+            "widths": text("widths", widths),
+            "parameters": named_numbers("parameters", parameters),
+            "hardware": hardware(backend, threads, precision),
+        }
+        engine = compiled(self._recipe, model, param_card)
+        self._luggage, self._recipe["model"], self._recipe["param_card"] = packed(model, param_card)
+        self._engine: Callable[[], _engine.Process] = lambda: engine
+        # These are the parameters of an unpickled process, until its engine is made.
+        self._pending: dict[str, float] | None = None
         self._legs = len(self.subprocesses[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        values = self._process.parameters() if self._pending is None else self._pending
+        made = {"recipe": self._recipe, "luggage": self._luggage.files(), "legs": self._legs}
+        return {"version": PICKLE_VERSION, **made, "values": values}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_version(state, PICKLE_VERSION)
+        self._recipe, self._pending, self._legs = state["recipe"], state["values"], state["legs"]
+        self._name, self._luggage = self._recipe["process"], Luggage(state["luggage"])
+        self._engine = Rebuilt(self._luggage, rebuilder(self._recipe, state["values"]))
+
+    @property
+    def _process(self) -> _engine.Process:
+        engine = self._engine()
+        self._pending = None
+        return engine
 
     def __repr__(self) -> str:
         return f"hemera.Process({self._name!r})"

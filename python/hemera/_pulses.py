@@ -52,7 +52,7 @@ def pulses(
         precision: The floating-point precision of the fit: "double" or "float". "mixed" is the same as "double".
         progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
             fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
-            notebook.
+            notebook, and elsewhere a long job prints a plain line now and then.
         **entries: Entries that override those of the card. A dictionary amends the card's table of that name.
 
     Returns:

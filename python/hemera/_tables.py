@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hemera import _engine
-from hemera._arguments import FilePath, Reals, reals, text
+from hemera._arguments import Entries, Files, Reals, entry_range, paths, reals, text
+from hemera._listener import Listener
 
 Library = Literal["np", "ak"]
 
@@ -31,6 +32,14 @@ class Column(NamedTuple):
     values: Reals
     offsets: NDArray[np.int64] | None = None
     texts: Sequence[str] = ()
+
+
+class Source(NamedTuple):
+    """The events of a job, in the form that the engine takes: files and patterns, or else columns."""
+
+    files: Sequence[str] = ()
+    columns: Sequence[Column] | None = None
+    entries: str = ""
 
 
 def is_awkward(data: Any) -> bool:
@@ -170,6 +179,14 @@ def source_of(name: str, data: Any, with_labels: bool = False) -> tuple[str, lis
     raise TypeError(f"{name} must be a file, or arrays of real numbers with an entry for each event, not {found}")
 
 
+def joined_source_of(name: str, data: Any, entries: Entries, with_labels: bool = False) -> Source:
+    """Returns the source of a job that also takes a list of files, and a range of entries."""
+    if isinstance(data, list | tuple) and data and all(isinstance(each, str | os.PathLike) for each in data):
+        return Source(paths(name, data), None, entry_range(entries))
+    path, columns = source_of(name, data, with_labels)
+    return Source([path] if path else [], columns, entry_range(entries))
+
+
 def exact_integers(digits: Any) -> Any:
     """Converts strings of digits to 64-bit integers. All stay strings if one is missing or too large."""
     if np.all(digits != ""):
@@ -180,12 +197,21 @@ def exact_integers(digits: Any) -> Any:
     return digits
 
 
-def read(path: FilePath, fields: Sequence[str] | None = None, *, tree: str = "", library: Library = "np") -> Any:
+def read(
+    path: Files,
+    fields: Sequence[str] | None = None,
+    *,
+    entries: Entries = None,
+    tree: str = "",
+    library: Library = "np",
+) -> Any:
     """Reads an event file or a table into arrays, laid out as uproot would return them.
 
     Args:
-        path: A CSV, LHE, HepMC3, LHCO, .npy or ROOT file, or the result of a job that wrote one.
+        path: A CSV, LHE, HepMC3, LHCO, .npy or ROOT file, or the result of a job that wrote one. A list of them, or
+            a pattern such as ``"run*.root"``, is read as one table.
         fields: The names of the fields to read. By default all are read.
+        entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end).
         tree: The name of the TTree or RNTuple, if a ROOT file has several.
         library: "np" for a dictionary of NumPy arrays, or "ak" for an Awkward array.
 
@@ -206,7 +232,9 @@ def read(path: FilePath, fields: Sequence[str] | None = None, *, tree: str = "",
         else [text("a field", field) for field in ([fields] if isinstance(fields, str) else fields)]
     )
     arrays: dict[str, Any] = {}
-    for name, kind, values, offsets, cells in _engine.read(text("path", path), text("tree", tree), names):
+    with Listener(False) as listener:
+        columns = _engine.read(paths("path", path), entry_range(entries), text("tree", tree), names, listener)
+    for name, kind, values, offsets, cells in columns:
         column: Any = values.astype(np.int64) if kind == "whole" and np.all(np.abs(values) < 2.0**63) else values
         if kind in ("text", "digits"):
             column = np.array([cell.decode(errors="replace") for cell in cells], str)

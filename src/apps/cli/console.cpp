@@ -1,7 +1,6 @@
 #include "apps/cli/console.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -12,11 +11,6 @@ namespace {
 
 /// These control characters move the cursor to the start of the line, and erase the line.
 constexpr std::string_view erase_line = "\r\033[K";
-
-std::string duration_text(double seconds) {
-    if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
-    return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
-}
 
 }  // namespace
 
@@ -36,7 +30,10 @@ void Console::note(std::string_view message) {
 void Console::progress(std::string_view stage, double fraction) {
     using namespace std::chrono_literals;
     constexpr std::size_t bar_width = 30;
-    if (!is_terminal_) return;
+    if (!is_terminal_) {
+        if (const std::string line = log_.line(stage, fraction, age_.seconds()); !line.empty()) note(line);
+        return;
+    }
     const Clock::time_point now = Clock::now();
     if (stage != stage_) {
         stage_ = stage;

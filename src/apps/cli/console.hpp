@@ -6,11 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "core/support/progress_log.hpp"
 #include "core/support/reporter.hpp"
+#include "core/support/stopwatch.hpp"
 
 namespace hemera::cli {
 
-/// Prints notes to standard error. If that is a terminal, it also keeps a progress bar below them.
+/// Prints notes to standard error. If that is a terminal, it also keeps a progress bar below them. Otherwise a long job
+/// gets a plain line of progress now and then.
 class Console : public Reporter {
   public:
     /// All MPI ranks but the first are silent, so that each note appears once.
@@ -35,6 +38,8 @@ class Console : public Reporter {
     std::string stage_;
     Clock::time_point stage_start_;
     Clock::time_point last_drawn_;
+    ProgressLog log_;
+    Stopwatch age_;
 };
 
 }  // namespace hemera::cli

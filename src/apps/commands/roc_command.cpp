@@ -9,6 +9,7 @@
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
+#include "io/tables/file_list.hpp"
 #include "jobs/mem/separation.hpp"
 
 namespace hemera::commands {
@@ -27,11 +28,7 @@ std::pair<std::string, UserFormula> discriminant_of(const std::string& text) {
 }
 
 SeparationRequest request_of(const Options::Roc& options) {
-    SeparationRequest request{{options.signal.begin(), options.signal.end()},
-                              {options.background.begin(), options.background.end()},
-                              {},
-                              {},
-                              {}};
+    SeparationRequest request{list_files(options.signal), list_files(options.background), {}, {}, {}};
     if (options.discriminants.size() > max_discriminants)
         throw InputError("give --by at most {} times.", max_discriminants);
     std::set<std::string> names{"", "error"};

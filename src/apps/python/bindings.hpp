@@ -46,6 +46,7 @@ using HardwareChoice = std::tuple<std::string, std::size_t, std::string>;
 /// Each of these functions adds some classes and functions to the module.
 void bind_process(nb::module_& module);
 void bind_jobs(nb::module_& module);
+void bind_likelihood(nb::module_& module);
 void bind_tracks(nb::module_& module);
 void bind_reading(nb::module_& module);
 

@@ -28,4 +28,13 @@ commands::Options options_for(const std::string& card, const Entries& entries, c
     return options;
 }
 
+commands::Options options_for(const std::string& card, const Entries& entries, const GivenSource& source,
+                              const HardwareChoice& hardware) {
+    const auto& [files, columns, range] = source;
+    commands::Options options = options_for(card, entries, files.empty() ? "" : files[0], columns, hardware);
+    options.event_files = files;
+    options.entries = range;
+    return options;
+}
+
 }  // namespace hemera::python

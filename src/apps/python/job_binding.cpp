@@ -1,8 +1,5 @@
-// Binds the commands, the likelihood of a fit, and the integration of formulas.
-#include <mutex>
-
+// Binds the commands, and the integration of formulas.
 #include "apps/python/job_arguments.hpp"
-#include "jobs/fit/fit_samples.hpp"
 #include "jobs/pulses/amplitude_table.hpp"
 #include "numerics/integrate/formula_integral.hpp"
 
@@ -20,97 +17,6 @@ std::pair<std::string, std::string> outcome_of(commands::Command command, const 
         outcome = command(options, alone, call);
     });
     return {outcome.json, outcome.failure};
-}
-
-/// A likelihood together with the machine, card and data that it refers to. Calls from several threads run one by one.
-class StandaloneLikelihood {
-  public:
-    StandaloneLikelihood(const commands::Options& options, Reporter& reporter)
-        : machine_(options.machine),
-          card_(options.card_or_process, options.overrides),
-          samples_(card_, required_data(options), alone_),
-          likelihood_(samples_.likelihood(machine_.dispatcher(), alone_)) {
-        samples_.report_entry_counts(likelihood_, reporter);
-    }
-
-    const std::vector<FitParameter>& parameters() const { return card_.parameters; }
-    std::uint64_t events() const { return likelihood_.events(); }
-
-    Likelihood::Evaluation at(const Numbers& point) {
-        if (point.size() != card_.parameters.size())
-            throw InputError("there are {} values for {} parameters. Give one for each.", point.size(),
-                             card_.parameters.size());
-        const std::scoped_lock lock(mutex_);
-        return likelihood_.at({point})[0];
-    }
-
-  private:
-    std::optional<TableSource> required_data(const commands::Options& options) const {
-        std::optional<TableSource> data = commands::events_of(options);
-        if (!FitSamples::has_data(card_, data)) throw InputError("a likelihood needs data. Give arrays or a file.");
-        return data;
-    }
-
-    Ranks alone_;
-    Machine machine_;
-    FitCard card_;
-    FitSamples samples_;
-    Likelihood likelihood_;
-    std::mutex mutex_;
-};
-
-constexpr const char* likelihood_doc = R"(Compiles the likelihood of a fit card, and reads its data.
-
-The arguments card, entries, file, columns, hardware and listener are those of ``run``.
-
-Returns:
-    A Likelihood.
-
-Raises:
-    ValueError: The card is invalid, or there are no usable data.)";
-
-constexpr const char* likelihood_at_doc = R"(Evaluates the likelihood.
-
-Args:
-    point: A value for each parameter, in the order of the card.
-
-Returns:
-    The negative logarithm of the likelihood, and its gradient.
-
-Raises:
-    ValueError: The number of values is wrong.)";
-
-void bind_likelihood(nb::module_& module) {
-    nb::class_<StandaloneLikelihood>(module, "Likelihood", "The compiled likelihood behind hemera.Likelihood.")
-        .def("events", &StandaloneLikelihood::events, "Returns the number of events that enter the likelihood.")
-        .def(
-            "parameters",
-            [](const StandaloneLikelihood& likelihood) {
-                nb::list all;
-                for (const FitParameter& each : likelihood.parameters())
-                    all.append(nb::make_tuple(each.name, each.value, each.step, each.low, each.high, each.is_fixed));
-                return all;
-            },
-            "Returns (name, value, step, low, high, is_fixed) for each parameter, in the order of the card.")
-        .def(
-            "at",
-            [](StandaloneLikelihood& likelihood, const Numbers& point) {
-                Likelihood::Evaluation result;
-                Call().run([&] { result = likelihood.at(point); });
-                return std::pair(result.value, result.gradient);
-            },
-            likelihood_at_doc);
-    module.def(
-        "likelihood",
-        [](const std::string& card, const Entries& entries, const std::string& file, const GivenColumns& columns,
-           const HardwareChoice& hardware, nb::handle listener) {
-            std::unique_ptr<StandaloneLikelihood> made;
-            const commands::Options options = options_for(card, entries, file, columns, hardware);
-            Call call(listener);
-            call.run([&] { made = std::make_unique<StandaloneLikelihood>(options, call); });
-            return made.release();
-        },
-        nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), likelihood_doc);
 }
 
 nb::tuple integrate(const std::string& formula, const std::vector<std::tuple<std::string, double, double>>& limits,
@@ -146,7 +52,7 @@ nb::tuple fit_pulses(const std::string& card, const Entries& entries, const std:
 
 constexpr const char* pulses_doc = R"(Fits the amplitudes of pulses to waveforms.
 
-The arguments card, entries, file, columns, hardware and listener are those of ``run``.
+The arguments card, entries, hardware and listener are those of ``run``. The waveforms are a file, or "" and arrays.
 
 Returns:
     An array of doubles for each column of the results, and the names of the numbers in the column status.
@@ -160,8 +66,8 @@ Args:
     command: "generate", "decay", "smear", "weigh", "fit" or "calibrate".
     card: The path of a card, a process, or "".
     entries: Pairs of a key and a value in TOML, which override the card.
-    file: The path of the events or data, or "".
-    columns: Arrays that take the place of that file, or None.
+    source: The paths and patterns of the events or data; arrays that take their place, or None; and the range of
+        entries as "FIRST:END", or "".
     output: The path of the output, or "" for the command's default.
     hardware: The back end or "", the number of threads or 0, and the precision.
     restart: Whether to discard the journal of an earlier run.
@@ -207,19 +113,18 @@ Raises:
 void bind_jobs(nb::module_& module) {
     module.def(
         "run",
-        [](const std::string& name, const std::string& card, const Entries& entries, const std::string& file,
-           const GivenColumns& columns, const std::string& output, const HardwareChoice& hardware, bool restart,
-           nb::handle listener) {
+        [](const std::string& name, const std::string& card, const Entries& entries, const GivenSource& source,
+           const std::string& output, const HardwareChoice& hardware, bool restart, nb::handle listener) {
             const std::map<std::string, commands::Command> known{
                 {"generate", commands::run_generate}, {"decay", commands::run_decay},
                 {"smear", commands::run_smear},       {"weigh", commands::run_weigh},
                 {"fit", commands::run_fit},           {"calibrate", commands::run_calibrate}};
-            commands::Options options = options_for(card, entries, file, columns, hardware);
+            commands::Options options = options_for(card, entries, source, hardware);
             if (!output.empty()) options.output = output;
             options.restart = restart;
             return outcome_of(known.at(name), options, listener);
         },
-        nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+
         run_doc);
     module.def(
         "report",
@@ -235,7 +140,6 @@ void bind_jobs(nb::module_& module) {
     module.def("pulses", fit_pulses, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                pulses_doc);
     module.def("integrate", integrate, integrate_doc);
-    bind_likelihood(module);
 }
 
 }  // namespace hemera::python

@@ -1,6 +1,7 @@
 // Defines the Python extension module hemera._engine.
 #include "apps/python/bindings.hpp"
 #include "core/support/memory.hpp"
+#include "core/support/progress_log.hpp"
 #include "core/support/system.hpp"
 
 namespace hemera::python {
@@ -39,8 +40,17 @@ NB_MODULE(_engine, module) {  // NOLINT: the findings are in nanobind's macro.
     module.attr("installation") = hemera::installation_folder().string();
     nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_calls_at_exit));
     translate_lack_of_memory(module);
+    nb::class_<hemera::ProgressLog>(module, "ProgressLog", "Words the lines of progress in a batch log.")
+        .def(nb::init<>())
+        .def(
+            "line",
+            [](hemera::ProgressLog& log, const std::string& stage, double fraction, double seconds) {
+                return log.line(stage, fraction, seconds);
+            },
+            "Takes a stage, its fraction done and the job's seconds so far. Returns a line if one is due, or else ''.");
     bind_process(module);
     bind_jobs(module);
+    bind_likelihood(module);
     bind_tracks(module);
     bind_reading(module);
 }

@@ -1,6 +1,7 @@
 // Binds the C++ class Process, which python/hemera/_process.py wraps.
 #include "apps/python/bindings.hpp"
 #include "hemera/process.hpp"
+#include "physics/model/model_choice.hpp"
 
 namespace hemera::python {
 
@@ -88,6 +89,16 @@ void bind_process(nb::module_& module) {
             return nb::make_tuple(parts.labels, as_numpy(std::move(parts.values)));
         },
         breakdown_doc);
+    module.def(
+        "find_model",
+        [](const std::string& model) {
+            ModelChoice choice;
+            choice.choose(model, "");
+            const bool is_built_in = choice.name == "sm" || choice.name == "sm-full";
+            return nb::make_tuple(is_built_in ? nb::none() : nb::object(nb::bytes(choice.name.c_str())),
+                                  choice.restriction);
+        },
+        "Returns the folder of a UFO model, or None for a built-in one; and the restriction in its name, or None.");
 }
 
 }  // namespace hemera::python

@@ -1,5 +1,6 @@
 // Reads an event file into NumPy arrays for hemera.read(), which python/hemera/_tables.py defines.
 #include "apps/python/bindings.hpp"
+#include "io/tables/file_list.hpp"
 #include "io/tables/labels.hpp"
 
 namespace hemera::python {
@@ -26,14 +27,14 @@ struct ReadColumn {
 };
 
 /// Returns an empty column for each named field, or for all fields if there are no names. Lists of strings are skipped.
-std::vector<ReadColumn> columns_to_read(const TableReader& table,
+std::vector<ReadColumn> columns_to_read(const TableSource& source, const TableReader& table,
                                         const std::optional<std::vector<std::string>>& names) {
     std::vector<std::size_t> fields;
     for (std::size_t i = 0; i < (names ? names->size() : table.fields().size()); ++i) {
         const std::size_t index = names ? require_field(table, (*names)[i]) : i;
         if (table.fields()[index].kind != Field::Kind::text || table.has_text_of(index)) fields.push_back(index);
     }
-    const std::optional<std::vector<LosslessType>> holdings = survey_fields({table.path()}, table, fields);
+    const std::optional<std::vector<LosslessType>> holdings = survey_fields(source, table, fields);
     std::vector<ReadColumn> columns;
     for (const std::size_t index : fields) {
         const Field& field = table.fields()[index];
@@ -43,10 +44,10 @@ std::vector<ReadColumn> columns_to_read(const TableReader& table,
     return columns;
 }
 
-std::vector<ReadColumn> read_columns(const std::string& path, const std::string& tree,
+std::vector<ReadColumn> read_columns(const TableSource& source, const std::string& tree,
                                      const std::optional<std::vector<std::string>>& names) {
-    const std::unique_ptr<TableReader> table = open_table(path, tree);
-    std::vector<ReadColumn> columns = columns_to_read(*table, names);
+    const std::unique_ptr<TableReader> table = source.open(tree);
+    std::vector<ReadColumn> columns = columns_to_read(source, *table, names);
     std::vector<std::size_t> numeric;
     for (const ReadColumn& column : columns) {
         if (!column.comes_as_text()) numeric.push_back(column.index);
@@ -69,9 +70,11 @@ std::vector<ReadColumn> read_columns(const std::string& path, const std::string&
     return columns;
 }
 
-nb::list read(const std::string& path, const std::string& tree, const std::optional<std::vector<std::string>>& names) {
+nb::list read(const std::vector<std::string>& files, const std::string& range, const std::string& tree,
+              const std::optional<std::vector<std::string>>& names, nb::handle listener) {
     std::vector<ReadColumn> columns;
-    Call().run([&] { columns = read_columns(path, tree, names); });
+    Call call(listener);
+    call.run([&] { columns = read_columns(with_entries(source_of_files(files), range, call), tree, names); });
     const auto bytes = [](const std::string& text) { return nb::bytes(text.data(), text.size()); };
     nb::list all;
     for (ReadColumn& column : columns) {
@@ -86,9 +89,11 @@ nb::list read(const std::string& path, const std::string& tree, const std::optio
 constexpr const char* read_doc = R"(Reads fields of an event file.
 
 Args:
-    path: The path of the file.
+    files: The paths and patterns of one or more files.
+    range: The entries as "FIRST:END", or "" for all.
     tree: The name of the TTree or RNTuple in a ROOT file, or "" if there is only one.
     fields: The names of the fields, or None for all.
+    listener: As for ``run``.
 
 Returns:
     A tuple (name, kind, values, offsets, texts) for each field. The offsets are None unless the field is a list.
@@ -100,7 +105,7 @@ Raises:
 }  // namespace
 
 void bind_reading(nb::module_& module) {
-    module.def("read", read, nb::arg(), nb::arg(), nb::arg().none(), read_doc);
+    module.def("read", read, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), read_doc);
 }
 
 }  // namespace hemera::python

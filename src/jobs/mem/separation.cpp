@@ -5,6 +5,7 @@
 
 #include "core/support/interrupt.hpp"
 #include "core/support/text.hpp"
+#include "io/tables/table_parts.hpp"
 #include "jobs/mem/event_source.hpp"
 
 namespace hemera {
@@ -18,8 +19,8 @@ Quantity single_quantity(const UserFormula& formula, FieldChoice& fields) {
                      excerpt(formula.text));
 }
 
-RankedSample read_ranked_sample(const std::filesystem::path& path, bool is_signal, const SeparationRequest& request) {
-    const std::unique_ptr<TableReader> table = open_table(path);
+RankedSample read_ranked_sample(const TableSource& source, bool is_signal, const SeparationRequest& request) {
+    const std::unique_ptr<TableReader> table = source.open();
     FieldChoice fields(*table);
     const bool has_trials = !request.weight && find_field(*table, trials_field).has_value();
     const Quantity trials({has_trials ? trials_field : "0", ""}, fields);
@@ -33,7 +34,7 @@ RankedSample read_ranked_sample(const std::filesystem::path& path, bool is_signa
                            [&](const auto& named) { return single_quantity(named.second, fields); });
     fields.commit();
 
-    RankedSample sample{path, is_signal, {}, std::vector<std::vector<double>>(discriminants.size())};
+    RankedSample sample{source.path, is_signal, {}, std::vector<std::vector<double>>(discriminants.size())};
     sample.is_in_picobarn = has_trials;
     double tried = 0;
     std::vector<double> row;
@@ -71,21 +72,27 @@ double RankedSample::total() const {
 }
 
 std::vector<RankedSample> read_ranked_samples(const SeparationRequest& request, Reporter& reporter) {
+    std::vector<std::filesystem::path> files = request.signal;
+    files.insert(files.end(), request.background.begin(), request.background.end());
+    TableParts(files).warn_of_differences(reporter);
     std::vector<RankedSample> samples;
     for (const bool is_signal : {true, false}) {
         double total = 0;
-        for (const std::filesystem::path& path : is_signal ? request.signal : request.background) {
-            const RankedSample& sample = samples.emplace_back(read_ranked_sample(path, is_signal, request));
+        const TableParts parts(is_signal ? request.signal : request.background);
+        parts.refuse_overlaps();
+        parts.warn_of_missing_records(", and each counts as a sample of its own", reporter);
+        for (const TableSource& source : parts.samples()) {
+            const RankedSample& sample = samples.emplace_back(read_ranked_sample(source, is_signal, request));
             total += sample.total();
             if (const RankedSample& first = *std::ranges::find(samples, is_signal, &RankedSample::is_signal);
                 first.is_in_picobarn != sample.is_in_picobarn)
                 throw InputError(
                     "only one of '{}' and '{}' has `trials`, so their weights do not compare. Give --weight.",
-                    first.file.string(), path.string());
+                    first.file.string(), sample.file.string());
             if (sample.without_value > 0) {
                 reporter.note(
                     fmt::format("{}: {} entries lack a value, as those do that were not weighed, and are left out.",
-                                path.string(), sample.without_value));
+                                sample.file.string(), sample.without_value));
             }
         }
         if (!(total > 0)) {

@@ -18,7 +18,8 @@ struct SeparationRequest {
     std::optional<UserFormula> weight;
 };
 
-/// The events of one file that pass the selection, and have a value of every discriminant.
+/// The events of one file, or of the parts of one sample, that pass the selection, and have a value of every
+/// discriminant.
 struct RankedSample {
     std::filesystem::path file;
     bool is_signal;
