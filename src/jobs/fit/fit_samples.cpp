@@ -76,10 +76,10 @@ void FitSamples::report_weights(std::size_t sample, const EntryCounts& entry_cou
     if (lacks_statuses_[sample])
         warn("these weights have no `status`, so some may be not_converged. Fit the file that `weigh` wrote.");
     if (!entry_counts.kept_statuses.counts.empty()) {
-        warn(fmt::format(
-            "the fit takes weights whose status is not ok: {}. They count as they are, and their errors do not enter "
-            "the fit's. If they are not_converged, weigh again with a greater `max_evaluations`.",
-            entry_counts.kept_statuses.text()));
+        warn(
+            fmt::format("the fit takes weights whose status is not ok: {}. They count as they are. "
+                        "If they are not_converged, weigh again with a greater `max_evaluations`.",
+                        entry_counts.kept_statuses.text()));
     }
     const auto is_failure = [](const auto& each) {
         return each.first.ends_with("not_converged") || each.first.ends_with("not_finite");

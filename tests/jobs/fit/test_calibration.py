@@ -234,8 +234,8 @@ def test_calibrated_errors_cover_when_samples_and_data_are_made_anew(key):
     card, seeds, truth = write_calibration_card(related=True, calibration="calibration.toml"), 150, (0.5, -0.8)
 
     def add_noise(random, path, events, **further):
-        columns = grid_columns(lambda point: -np.log1p(((events - point) ** 2).sum(axis=1) / 40) * 20)
-        write_columns(path, {name: w * random.lognormal(0, 0.1, len(w)) for name, w in columns.items()} | further)
+        columns = grid_columns(lambda point: -((events - point) ** 2).sum(axis=1) / 2)
+        write_columns(path, {name: w * random.lognormal(0, 0.3, len(w)) for name, w in columns.items()} | further)
 
     pulls = []
     for seed in range(seeds):
@@ -250,4 +250,5 @@ def test_calibrated_errors_cover_when_samples_and_data_are_made_anew(key):
     print(key, means, widths)
     assert np.all(np.abs(means) < 3 / np.sqrt(seeds))
     assert np.all(widths < 1 + 3 / np.sqrt(2 * seeds))
-    assert np.all(widths > (1 if key else 0.85) - 3 / np.sqrt(2 * seeds))
+    # Without a key, the errors are an upper bound.
+    assert key is None or np.all(widths > 1 - 3 / np.sqrt(2 * seeds))
