@@ -50,6 +50,7 @@ dependencies:
   - pytest-xdist
   - scipy
   - awkward
+  - distributed
   - h5py
   - iminuit
   - lhapdf

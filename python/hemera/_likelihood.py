@@ -24,8 +24,9 @@ def packed(engine: _engine.Likelihood, source: Source) -> tuple[Luggage, Source]
     card, named, data = engine.inputs()
     luggage = Luggage()
     luggage.add("card.toml", card)
-    for index, path in enumerate(named):
-        luggage.add_file(f"named/{index}", os.fsdecode(path), may_stay=True)
+    for index, paths in enumerate(named):
+        for number, path in enumerate(paths):
+            luggage.add_file(f"named/{index}/{number:09}", os.fsdecode(path), may_stay=True)
     files = [luggage.add_file(f"data/{index}", os.fsdecode(path), may_stay=True) for index, path in enumerate(data)]
     columns = source.columns
     if columns and sum(column.values.nbytes for column in columns) <= MOST_COPIED_BYTES:

@@ -114,8 +114,6 @@ struct Options {
 std::optional<TableSource> events_of(const Options& options);
 /// The same for a command that takes several files, patterns and a range. The reporter must outlive the source.
 std::optional<TableSource> joined_events_of(const Options& options, Reporter& reporter);
-/// The same for the data of a fit, after checking that any tables of weights among them fit together.
-std::optional<TableSource> data_to_fit(const Options& options, Reporter& reporter);
 
 /// What a command returns. It is empty on every rank but 0.
 struct Outcome {

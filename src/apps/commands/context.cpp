@@ -4,7 +4,6 @@
 #include "core/support/system.hpp"
 #include "input/runs/runs.hpp"
 #include "io/tables/file_list.hpp"
-#include "io/tables/table_parts.hpp"
 #include "jobs/mem/weigh_card.hpp"
 
 namespace hemera::commands {
@@ -25,16 +24,6 @@ std::optional<TableSource> joined_events_of(const Options& options, Reporter& re
     if (source) return with_entries(*source, options.entries, reporter);
     if (options.entries.empty()) return std::nullopt;
     throw InputError("a range of entries applies to the files after the card, and there are none. Name them there.");
-}
-
-std::optional<TableSource> data_to_fit(const Options& options, Reporter& reporter) {
-    std::optional<TableSource> data = joined_events_of(options, reporter);
-    if (!data) return data;
-    const TableParts parts(data->files);
-    parts.refuse_overlaps();
-    parts.warn_of_differences(reporter);
-    parts.warn_of_missing_records("", reporter);
-    return data;
 }
 
 Context::Context(const Options& given, Ranks& ranks, Reporter& reporter)

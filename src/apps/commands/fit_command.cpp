@@ -142,7 +142,7 @@ Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(in_double, ranks, reporter);
     if (options.precision != in_double.precision) reporter.note("A fit is always in double precision.");
     const FitCard card(options.card_or_process, options.overrides);
-    const FitFiles files{.data = data_to_fit(options, reporter),
+    const FitFiles files{.data = joined_events_of(options, reporter),
                          .plot = options.plot,
                          .toy_fits = options.output,
                          .toy_events = options.toy_events,

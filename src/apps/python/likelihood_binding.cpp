@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "apps/python/job_arguments.hpp"
+#include "io/tables/file_list.hpp"
 #include "io/toml/card_text.hpp"
 #include "jobs/fit/fit_samples.hpp"
 
@@ -9,8 +10,10 @@ namespace hemera::python {
 
 namespace {
 
-nb::bytes bytes_of_text(const std::string& text) {
-    return nb::bytes(text.data(), text.size());
+nb::list names_as_bytes(const std::vector<std::filesystem::path>& files) {
+    nb::list names;
+    for (const std::filesystem::path& file : files) names.append(nb::bytes(file.c_str()));
+    return names;
 }
 
 /// A likelihood together with the machine, card and data that it refers to. Calls from several threads run one by one.
@@ -19,7 +22,7 @@ class StandaloneLikelihood {
     StandaloneLikelihood(const commands::Options& options, Reporter& reporter)
         : machine_(options.machine),
           card_(options.card_or_process, options.overrides),
-          data_(commands::data_to_fit(options, reporter)),
+          data_(commands::joined_events_of(options, reporter)),
           samples_(card_, required_data(), alone_),
           likelihood_(samples_.likelihood(machine_.dispatcher(), alone_)) {
         samples_.report_entry_counts(likelihood_, reporter);
@@ -28,20 +31,20 @@ class StandaloneLikelihood {
     const std::vector<FitParameter>& parameters() const { return card_.parameters; }
     std::uint64_t events() const { return likelihood_.events(); }
 
-    /// Gives the card as TOML, the files that it names, and the files of the data. The card calls its n-th file
-    /// named/n.
+    /// Gives the card as TOML, the files that it names, and the files of the data. That card calls the files of its
+    /// n-th name or pattern named/n/000000000 and so on. It leaves out the samples of a calibration, which a likelihood
+    /// does not read.
     nb::tuple inputs() const {
         nb::list named;
         const std::string card = toml_of(card_.all, [&](const Entry& entry) {
             if (entry.named_files().empty() || entry.key().starts_with("calibrate.")) return entry.text();
-            named.append(bytes_of_text(entry.path().string()));
-            return fmt::format("named/{}", named.size() - 1);
+            const bool is_read = std::ranges::count(card_.samples, entry.path(), &SampleCard::file) > 0;
+            const bool is_list = is_read && is_pattern(entry.path());
+            named.append(names_as_bytes(is_list ? list_files({entry.path()}) : std::vector{entry.path()}));
+            return fmt::format("named/{}/{}", named.size() - 1, is_list ? "*" : "000000000");
         });
-        nb::list data;
-        if (data_ && !data_->memory) {
-            for (const std::filesystem::path& file : data_->paths()) data.append(bytes_of_text(file.string()));
-        }
-        return nb::make_tuple(bytes_of_text(card), named, data);
+        const bool has_files = data_ && !data_->memory;
+        return nb::make_tuple(nb::bytes(card.c_str()), named, has_files ? names_as_bytes(data_->paths()) : nb::list());
     }
 
     Likelihood::Evaluation at(const Numbers& point) {
@@ -95,7 +98,7 @@ void bind_likelihood(nb::module_& module) {
     nb::class_<StandaloneLikelihood>(module, "Likelihood", "The compiled likelihood behind hemera.Likelihood.")
         .def("events", &StandaloneLikelihood::events, "Returns the number of events that enter the likelihood.")
         .def("inputs", &StandaloneLikelihood::inputs,
-             "Returns the card as TOML, the paths of the files that it calls named/0 and so on, and those of the data.")
+             "Returns the card as TOML, the paths behind each of its names of files, and those of the data.")
         .def(
             "parameters",
             [](const StandaloneLikelihood& likelihood) {

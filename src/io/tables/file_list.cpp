@@ -15,12 +15,6 @@ namespace hemera {
 
 namespace {
 
-/// The name of an existing file is never a pattern, whatever characters it has.
-bool is_pattern(const std::string& name) {
-    std::error_code unknown;
-    return name.find_first_of("*?[") != std::string::npos && !std::filesystem::exists(name, unknown);
-}
-
 std::vector<std::string> files_matching(const std::string& pattern) {
     glob_t found{};
     const std::unique_ptr<glob_t, decltype(&globfree)> release(&found, &globfree);
@@ -63,6 +57,11 @@ std::optional<EntryRange> parse_entry_range(std::string_view text) {
     const EntryRange range{number(trimmed(text.substr(0, colon))).value_or(0), number(trimmed(text.substr(colon + 1)))};
     if (range.end && *range.end <= range.first) refuse("is empty");
     return range;
+}
+
+bool is_pattern(const std::string& name) {
+    std::error_code unknown;
+    return name.find_first_of("*?[") != std::string::npos && !std::filesystem::exists(name, unknown);
 }
 
 std::vector<std::filesystem::path> list_files(const std::vector<std::string>& names) {

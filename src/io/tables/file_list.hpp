@@ -9,6 +9,9 @@ namespace hemera {
 /// Parses FIRST:END, of which either may be left out. An empty text gives no range.
 std::optional<EntryRange> parse_entry_range(std::string_view text);
 
+/// The name of an existing file is never a pattern, whatever characters it has.
+bool is_pattern(const std::string& name);
+
 /// Replaces each pattern, such as "run*.root", by the files that match it, in the order of their names' bytes. It is an
 /// InputError if a pattern matches nothing, or if a file comes twice.
 std::vector<std::filesystem::path> list_files(const std::vector<std::string>& names);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/support/files.hpp"
+#include "io/tables/file_list.hpp"
 #include "jobs/fit/calibration_file.hpp"
 #include "jobs/fit/fit_figure.hpp"
 #include "jobs/fit/fit_samples.hpp"
@@ -72,6 +73,9 @@ class FitJob {
     void check_outputs() const {
         std::vector<std::filesystem::path> taken = card_.all.named_files();
         taken.push_back(card_.file);
+        for (const SampleCard& sample : card_.samples) {
+            if (sample.file) std::ranges::move(list_files({*sample.file}), std::back_inserter(taken));
+        }
         if (card_.calibration) taken.push_back(*card_.calibration);
         if (files_.data) std::ranges::move(files_.data->paths(), std::back_inserter(taken));
         for (const auto& output : {files_.plot, files_.toy_fits, files_.toy_events}) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/streams/result_format.hpp"
+#include "io/tables/file_list.hpp"
 #include "jobs/fit/selected_range.hpp"
 
 namespace hemera {
@@ -22,10 +23,11 @@ Likelihood FitSamples::likelihood(Dispatcher& dispatcher, Ranks& ranks) const {
 }
 
 void FitSamples::read(const SampleCard& sample, const std::optional<TableSource>& given, const Ranks& ranks) {
-    const std::optional<TableSource> source = sample.file ? TableSource{*sample.file} : given;
+    const std::optional<TableSource> source = sample.file ? source_of_files({*sample.file}) : given;
     if (!source)
         throw InputError("{}: the sample '{}' has no data. Give it a `file`, or name one after the card.",
                          card_.all.place(), sample.name);
+    parts_.emplace_back(source->files).refuse_overlaps();
     const std::unique_ptr<TableReader> table = source->open(sample.tree);
     paths_.push_back(table->path());
     std::error_code unknown;
@@ -73,6 +75,8 @@ void FitSamples::report_weights(std::size_t sample, const EntryCounts& entry_cou
     const auto warn = [&](const std::string& text) {
         reporter.note(fmt::format("Warning: {}: {}", paths_[sample].string(), text));
     };
+    parts_[sample].warn_of_differences(reporter);
+    parts_[sample].warn_of_missing_records("", reporter);
     if (lacks_statuses_[sample])
         warn("these weights have no `status`, so some may be not_converged. Fit the file that `weigh` wrote.");
     if (!entry_counts.kept_statuses.counts.empty()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/support/reporter.hpp"
+#include "io/tables/table_parts.hpp"
 #include "jobs/fit/likelihood.hpp"
 
 namespace hemera {
@@ -35,6 +36,7 @@ class FitSamples {
 
     const FitCard& card_;
     std::vector<std::filesystem::path> paths_;
+    std::vector<TableParts> parts_;
     /// For each sample, whether its table comes from `weigh` but has lost the columns of statuses.
     std::vector<bool> lacks_statuses_;
     /// The names and sizes of the data files, which must be the same on all ranks.

@@ -30,6 +30,7 @@ def test_read_joins_files():
 def test_results_of_ranges_are_fitted_together(minuit):
     card, events = tomllib.loads((STORED / "weigh_v1.toml").read_text()), shutil.copy(STORED / "smeared_v1.csv", ".")
     card |= {"accuracy": 0.3, "normalisation_accuracy": 0.3}
+    card["hypothesis"]["h"]["scan"]["MH"] = [115, 125, 135]
     whole = hemera.weigh(card, events, entries=range(6))
     parts = [hemera.weigh(card, [events], entries=entries) for entries in (slice(2), (2, 6))]
     assert np.array_equal(np.concatenate([part["h"] for part in parts]), whole["h"])

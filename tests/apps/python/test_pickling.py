@@ -73,7 +73,7 @@ def test_a_likelihood_takes_its_card_and_data_along(form):
     for name, part in {"all.csv": x, "part1.csv": x[:300], "part2.csv": x[300:]}.items():
         write_table(name, {"x": part})
     data = {"arrays": x, "file": "all.csv", "pattern": "part*.csv"}.get(form)
-    settings = {"file": "all.csv"} if form == "card" else {"entries": range(100, 900)}
+    settings = {"file": "part?.csv"} if form == "card" else {"entries": range(100, 900)}
     likelihood = hemera.Likelihood("card.toml", data, **settings)
     x[:] = 0
     value, gradient, start = elsewhere(likelihood, "(it(0.4, 1.1), it.grad(0.4, 1.1), it.start)")

@@ -14,6 +14,7 @@ from support import DATA, assert_refused, hemera, needs_root, run
 
 STORED = DATA / "stored"
 FIT = STORED / "fit_v1.toml"
+QUICK = {"normalisation_accuracy": 0.3, "hypothesis__h__scan__MH": [115, 125, 135]}
 
 
 def write_card_with_files(folder):
@@ -83,11 +84,10 @@ def tables(weighed):
             "whole": ["a.csv"],
             "part1": ["a.csv", "--entries", ":2"],
             "part2": ["a.csv", "--entries", "2:"],
-            "other": ["b.csv"],
-            "list": ["b.csv", "copy.csv", "--entries", ":4", "--seed", 2],
-            "finer": ["b.csv", "--accuracy", 0.04],
+            "other": ["b.csv", "--seed", 2],
+            "list": ["b.csv", "copy.csv", "--entries", ":4", "--accuracy", 0.04],
         }.items():
-            hemera("weigh", STORED / "weigh_v1.toml", *words, "-o", weighed / f"{name}.csv", normalisation_accuracy=0.3)
+            hemera("weigh", STORED / "weigh_v1.toml", *words, "-o", weighed / f"{name}.csv", **QUICK)
     shutil.copytree(weighed, ".", dirs_exist_ok=True)
 
 
@@ -95,6 +95,7 @@ def test_parts_are_fitted_as_the_whole(tables, minuit):
     done = run("fit", FIT, "part*", "other.csv")
     assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert hemera("fit", FIT, "part?.csv")["nll"] == hemera("fit", FIT, "whole.csv")["nll"]
+    assert_refused(run("fit", FIT, file="[pw]*.csv"), "overlap")
 
 
 def test_parts_are_one_sample_of_roc(tables):
@@ -115,9 +116,7 @@ def test_overlaps_are_refused(tables, minuit):
 
 
 def test_other_cards_and_lost_records_get_warnings(tables, minuit):
-    assert (
-        "`accuracy = 0.05` where the second has `accuracy = 0.04`" in run("fit", FIT, "whole.csv", "finer.csv").stderr
-    )
+    assert "`accuracy = 0.05` where the second has `accuracy = 0.04`" in run("fit", FIT, "part2.csv", "list.csv").stderr
     os.remove("part2.csv.toml")
     done = run("fit", FIT, "part1.csv", "part2.csv")
     assert done.returncode == 0 and "lost their record" in done.stderr
