@@ -126,6 +126,23 @@ def test_a_constraint_measures_the_true_value_in_each_experiment():
     assert abs(found["parameters"]["S"]["pull_width"] - 1) < 0.08
 
 
+def test_experiments_larger_than_their_samples_with_a_fraction_at_its_limit():
+    """No event is like the background, so the fit is that of the signal alone."""
+    samples = write_samples(200)
+    for name, (events, _) in samples.items():
+        write_weights(f"{name}.csv", events, b=np.full(200, 1e-30))
+    write_calibration_card(density="both", parameters=PARAMETERS | {"f": {"value": 0.9, "limits": [0, 1]}})
+    found = calibrate(
+        *("--events", 17001, "--experiments", 20),
+        densities__b={"shape": "weights", "hypothesis": "b"},
+        densities__both={"shape": "sum", "of": ["h", "b"], "fractions": "f"},
+    )
+    assert (found["failed"], found["at_edge"]) == (0, 0)
+    means = [events.mean(axis=0) for events, _ in samples.values()]
+    assert np.all(np.abs(of_samples(found, "fitted") - means) < 4 * np.sqrt(np.diag(SCATTER) / 17001 / 20))
+    assert np.all(np.abs(values_of(found, "pull_width") - 1) < 3 * values_of(found, "pull_width_error"))
+
+
 def test_the_seed_alone_decides_the_result():
     write_samples(200)
     write_calibration_card()
