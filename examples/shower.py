@@ -141,8 +141,8 @@ def draw_tags(means: Array, counted: NDArray[np.bool_], least: int, random: np.r
     while True:
         tries = random.normal(means, size=(256, len(means)))
         enough = (tries[:, counted] > TAG_CUT).sum(axis=1) >= least
-        if enough.any():
-            return np.asarray(tries[enough.argmax()])
+        if np.any(enough):
+            return np.asarray(tries[enough][0])
 
 
 def partons(process: Any) -> Collection:

@@ -99,6 +99,12 @@ void declare_smear(CLI::App& command, Options& options) {
               "Stop after N selected events, reading the file as many times as that takes");
 }
 
+void declare_derive(CLI::App& command, Options& options) {
+    add_card_and_events(command, options, "The simulated events, with their partons")->required();
+    add_file(command, "-o,--output", options.output, "The completed card to write (default derived.toml)");
+    add_file(command, "--plot", options.plot, "Draw the held-out events and the fits, as .svg, .png or .pdf");
+}
+
 void declare_roc(CLI::App& command, Options& options) {
     Options::Roc& roc = options.roc;
     add_machine_options(command, options);
@@ -259,8 +265,9 @@ void add_data_to_reconstruct(CLI::App& command, Options& options) {
 void declare_report(CLI::App& command, Options& options) {
     add_machine_options(command, options);
     command
-        .add_option("files", options.reported,
-                    "Events (LHE), weights (CSV or ROOT), or the saved --json output of generate, weigh, fit or tracks")
+        .add_option(
+            "files", options.reported,
+            "Events (LHE), weights (CSV or ROOT), or the saved --json of generate, derive, weigh, fit or tracks")
         ->type_name("FILES")
         ->required();
     add_repeatable(command, "--by", options.roc.discriminants,
@@ -369,6 +376,9 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      "hemera weigh ttbar.toml events.root -o weights.csv", declare_weigh, commands::run_weigh},
     {"smear", "Pass generated events through the detector that a card describes",
      "hemera smear ttbar.toml events.lhe.gz -o smeared.csv", declare_smear, commands::run_smear},
+    {"derive", "Derive transfer functions, efficiencies and tag rates from simulation",
+     "hemera derive objects.toml simulation.root -o derived.toml --plot fits.svg", declare_derive,
+     commands::run_derive},
     {"roc", "Measure how well discriminants separate signal from background",
      "hemera roc --signal h.csv --background z.csv --by ratio --by visible_mass --plot roc.svg", declare_roc,
      commands::run_roc},

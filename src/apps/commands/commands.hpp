@@ -134,6 +134,7 @@ Outcome run_decay(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_export(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_smear(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_derive(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_roc(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_calibrate(const Options& options, Ranks& ranks, Reporter& reporter);

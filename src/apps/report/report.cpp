@@ -73,7 +73,7 @@ class Report {
     static void require_known_version(const Json& result, const fs::path& path) {
         if (!result.contains("report"))
             throw InputError(
-                "{}: this is no result of generate, weigh, fit or tracks. Give their --json, or their output.",
+                "{}: this is no result of generate, derive, weigh, fit or tracks. Give their --json, or their output.",
                 path.string());
         if (result.at("report").at("version").get<double>() > result_version)
             throw InputError("{}: this result needs a newer Hemera. Update it.", path.string());
@@ -119,6 +119,8 @@ class Report {
         if (result.at("report").at("command") == "tracks") return report::add_tracks(page_, path.filename(), result);
         if (result.at("report").at("command") == "calibrate")
             return report::add_calibration(page_, path.filename(), result);
+        if (result.at("report").at("command") == "derive")
+            return report::add_derivation(page_, path.filename(), result);
         if (result.at("report").at("command") != "fit") return add_run(result, path);
         fits_.emplace_back(path.filename(), std::move(result));
     }

@@ -27,6 +27,7 @@ void add_fit(Page& page, const std::string& source, const Json& result);
 void add_calibration(Page& page, const std::string& source, const Json& result);
 /// Adds the numbers and the warnings of a calibration to the present section.
 void add_calibration_table(Page& page, const Json& calibration);
+void add_derivation(Page& page, const std::string& source, const Json& result);
 
 void add_tracks(Page& page, const std::string& source, const Json& result);
 

@@ -53,8 +53,8 @@ class FieldGroup {
   private:
     std::optional<std::string> usual_field(const std::string& key) const {
         static const std::multimap<std::string, std::string> other_spellings{
-            {"mass", "m"}, {"energy", "e"},        {"charge", "q"},     {"tag", "btag"},
-            {"pt", "met"}, {"score", "btagScore"}, {"flavour", "pdgId"}};
+            {"mass", "m"},          {"energy", "e"},      {"charge", "q"},  {"tag", "btag"}, {"pt", "met"},
+            {"score", "btagScore"}, {"flavour", "pdgId"}, {"pdg", "pdgId"}, {"pdg", "PID"}};
         Keys spellings{key};
         for (auto [entry, end] = other_spellings.equal_range(key); entry != end; ++entry)
             spellings.push_back(entry->second);
@@ -177,6 +177,15 @@ std::vector<Quantities> map_objects(const std::string& name, const Entry* table,
     if (is_massless)
         reporter.note(fmt::format("The file gives '{}' neither a mass nor an energy, so it is massless.", name));
     return mapped;
+}
+
+std::optional<Quantity> map_if_present(const std::string& name, const Entry* table, const std::string& key,
+                                       FieldChoice& fields) {
+    const FieldGroup group(name, table, fields);
+    if (!group.has({key})) return std::nullopt;
+    Quantities found;
+    group.add({key}, found);
+    return found.at(key);
 }
 
 Quantities map_met(const Entry* table, bool needs_covariance, FieldChoice& fields) {

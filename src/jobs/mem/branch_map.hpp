@@ -67,6 +67,10 @@ using Quantities = std::map<std::string, Quantity>;
 std::vector<Quantities> map_objects(const std::string& name, const Entry* table, const ObjectKind& kind,
                                     FieldChoice& fields, Reporter& reporter);
 
+/// Finds one quantity of the collection `name`, in the card's `table` or else under its usual name.
+std::optional<Quantity> map_if_present(const std::string& name, const Entry* table, const std::string& key,
+                                       FieldChoice& fields);
+
 /// Finds the quantities of MET. With `needs_covariance`, the file must have a covariance even if `table` names none.
 Quantities map_met(const Entry* table, bool needs_covariance, FieldChoice& fields);
 

@@ -7,6 +7,7 @@
 
 #include "core/support/files.hpp"
 #include "io/tables/table.hpp"
+#include "io/toml/toml_text.hpp"
 #include "jobs/pulses/channel_table.hpp"
 
 namespace hemera::pulses {
@@ -15,16 +16,6 @@ namespace {
 
 std::string toml_list(const Settings& settings) {
     return fmt::format("[{}]", fmt::join(std::views::transform(settings, &Setting::value), ", "));
-}
-
-std::string toml_text(std::string_view text) {
-    std::string quoted = "\"";
-    for (const char letter : text) {
-        const bool is_special =
-            letter == '"' || letter == '\\' || letter == '\x7f' || static_cast<unsigned char>(letter) < ' ';
-        quoted += is_special ? fmt::format("\\u{:04x}", static_cast<int>(letter)) : std::string(1, letter);
-    }
-    return quoted + '"';
 }
 
 std::string gain_text(Gain gain) {
