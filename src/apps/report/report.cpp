@@ -8,7 +8,7 @@
 #include "core/support/text.hpp"
 #include "io/events/lhe_copy.hpp"
 #include "io/streams/result_format.hpp"
-#include "io/tables/table.hpp"
+#include "io/tables/table_record.hpp"
 
 namespace hemera {
 
@@ -144,6 +144,7 @@ class Report {
             throw InputError("{}: this is neither LHE nor a table of weights. For any other run, give its --json.",
                              path.string());
         }
+        if (const auto record = read_record(*table); record && weigh_card_.empty()) weigh_card_ = record->card;
         if (std::ranges::none_of(weights_, [&](const fs::path& other) { return is_same_file(other, path); }))
             weights_.push_back(path);
     }

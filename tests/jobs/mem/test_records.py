@@ -98,6 +98,11 @@ def test_parts_are_fitted_as_the_whole(tables, minuit):
     assert_refused(run("fit", FIT, file="[pw]*.csv"), "overlap")
 
 
+def test_a_report_of_a_table_shows_its_card(tables):
+    hemera("report", "whole.csv")
+    assert "normalisation_accuracy = 0.3" in Path("report.html").read_text()
+
+
 def test_parts_are_one_sample_of_roc(tables):
     """Each part alone would stand for the whole cross section."""
     words = ("roc", "--signal", "other.csv", "--by", "h", "--background")
