@@ -26,9 +26,9 @@ std::string ProgressLog::line(std::string_view stage, double fraction, double se
         return "";
     }
     due_ = seconds + std::min(seconds, longest_wait);
-    const std::string start = fmt::format("Progress after {}: {}", duration_text(std::floor(seconds)), stage);
+    std::string start = fmt::format("Progress after {}: {}", duration_text(std::floor(seconds)), stage);
     if (now.fraction == 0) return start;
-    const std::string done = fmt::format("{}, {:.1f}% done", start, 100 * now.fraction);
+    std::string done = fmt::format("{}, {:.1f}% done", start, 100 * now.fraction);
     if (now.fraction <= base_.fraction || seconds <= base_.seconds) return done;
     const double rate = (now.fraction - base_.fraction) / (seconds - base_.seconds);
     return fmt::format("{}, {:.{}f}% a minute, {} left", done, 6000 * rate, 6000 * rate < 1 ? 3 : 1,
