@@ -26,6 +26,7 @@ class Deriver {
             if (fits_boost) boost_partons(events[i], model_, settings_.radius, scales);
             match(events[i], settings_.radius);
         }
+        if (fits_boost) warn_of_loose_boosts();
         return fits_boost;
     }
 
@@ -72,6 +73,18 @@ class Deriver {
     }
 
   private:
+    /// Each pair gives two measurements, and the common boost alone has three parameters.
+    void warn_of_loose_boosts() const {
+        const auto is_loose = [](const TruthEvent& event) {
+            return std::ranges::count_if(event.partons,
+                                         [](const Parton& parton) { return parton.object.has_value(); }) < 2;
+        };
+        if (2 * std::ranges::count_if(simulation_.events, is_loose) < std::ssize(simulation_.events)) return;
+        reporter_.note(
+            "Warning: most events have fewer than two matched objects, which cannot fix their boosts. All resolutions "
+            "will come out too wide. Under [derive.partons], name partons that have recoiled against the shower.");
+    }
+
     bool keeps(const Derivation::Table& table, const std::string& key) const {
         return settings_.kept.contains(table.name + "." + key);
     }

@@ -120,9 +120,12 @@ struct RoundShape {
     std::optional<double> degrees{};
 };
 
-/// The blur is only an estimate, so it may explain no more than most of the width.
+/// The blur is only an estimate, so it may explain no more than most of the width. A small and very wide term takes
+/// the events in which a lost parton is matched to a hard extra object, since they would dominate a Gaussian's width.
 std::pair<RoundShape, double> fit_round_shape(const Sample<Imbalance>& sample, bool has_tails) {
     const double width = rough_width(sample);
+    constexpr double share_of_outliers = 0.003;
+    const RoundShape outliers{25 * width * width, 1};
     const auto shape_of = [&](const Numbers& parameters) {
         RoundShape shape{width * width * (0.1 + std::exp(parameters[0]))};
         if (has_tails) shape.degrees = 1 + 29 / (1 + std::exp(-parameters[1]));
@@ -130,8 +133,10 @@ std::pair<RoundShape, double> fit_round_shape(const Sample<Imbalance>& sample, b
     };
     const auto log_terms = [&](const Numbers& parameters, Numbers& terms) {
         const RoundShape shape = shape_of(parameters);
-        std::ranges::transform(sample.fitted, terms.begin(),
-                               [&](const Imbalance& each) { return shape.log_density(each); });
+        std::ranges::transform(sample.fitted, terms.begin(), [&](const Imbalance& each) {
+            return std::log(std::exp(shape.log_density(each)) +
+                            share_of_outliers * std::exp(outliers.log_density(each)));
+        });
     };
     std::vector<Prior> priors{{0, 3}};
     if (has_tails) priors.push_back({-2, 2});
@@ -173,8 +178,11 @@ MetFit fit_met(const Simulation& simulation, const std::vector<MetConvention>& c
     return best;
 }
 
+/// The error of the boosts is not taken out here. It widens the recoil, but their priors narrow it, and a spectrum that
+/// is too wide does less harm.
 std::optional<Piece> fit_recoil(const Simulation& simulation, Reporter& reporter) {
     auto sample = simulation.new_sample<Imbalance>();
+    Numbers blurs;
     for (const TruthEvent& event : simulation.events) {
         PartonSum sum;
         for (const Parton& parton : event.partons) {
@@ -185,12 +193,17 @@ std::optional<Piece> fit_recoil(const Simulation& simulation, Reporter& reporter
             for (const std::size_t index : event.extra_objects(kind))
                 sum.total += constant_momentum(event.reco.objects[kind][index].momentum);
         }
-        Imbalance recoil{pt_of(sum.total), sum.blur(), event.usage};
+        blurs.push_back(sum.blur());
+        Imbalance recoil{pt_of(sum.total), 0, event.usage};
         recoil.selected.set_from(0, 1);
         sample.add(recoil);
     }
     if (quantile(sample.values(&Imbalance::size), 0.1) < least_transverse_width) {
         reporter.note("The recoil stays as the card has it, since it is zero in many events.");
+        return std::nullopt;
+    }
+    if (std::pow(rough_width(sample), 2) < quantile(blurs, 0.5)) {
+        reporter.note("The recoil stays as the card has it, since it is smaller than the error of the fitted boosts.");
         return std::nullopt;
     }
     const RoundShape shape = fit_round_shape(sample, true).first;

@@ -93,7 +93,9 @@ struct Sample {
     }
     double weight() const { return std::accumulate(weights.begin(), weights.end(), 0.0); }
     /// The effective number of fitted entries.
-    double size() const { return effective_entries(weights); }
+    double size() const { return effective_entries(weights) + 1e-6; }
+    /// The same as a whole number, for messages.
+    long count() const { return std::lround(std::floor(size())); }
     const std::vector<Item>& tested() const { return tests_itself ? fitted : held_out; }
     Check check(std::string name, std::string form) const {
         return {std::move(name), std::move(form), fitted.size(), tested().size()};

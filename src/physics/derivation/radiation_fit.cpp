@@ -210,7 +210,7 @@ std::optional<Piece> fit_radiation(const Simulation& simulation, std::size_t kin
                                    Reporter& reporter) {
     const std::string& name = simulation.detector.kinds()[kind].name;
     RadiationFit fit(simulation, kind);
-    const std::size_t entries = fit.objects().fitted.size();
+    const long entries = fit.objects().count();
     if (fit.objects().size() < least_radiated_entries) {
         if (entries > 0) {
             reporter.note(

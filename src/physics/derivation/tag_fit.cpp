@@ -21,7 +21,7 @@ TagFit::TagFit(const Simulation& simulation, std::size_t kind, bool keeps_rates,
         reporter.note(
             fmt::format("Warning: the tag rates of {} cannot be measured. Only {} objects of b quarks and {} "
                         "others have a tag that does not decide the selection.",
-                        kind_.name, heavy.fitted.size(), others.fitted.size()));
+                        kind_.name, heavy.count(), others.count()));
     } else if (!keeps_rates) {
         rates_.emplace(trials, true, "tag rate of " + kind_.name, "Measured pT");
         if (extras_are_light_)

@@ -35,7 +35,7 @@ TransferFit::TransferFit(const ObjectKind& kind, const Model& model, const Sampl
         reporter.note(
             fmt::format("Warning: {} partons are matched to a {}, and a transfer function needs {}. It stays "
                         "as the card has it.",
-                        rest.fitted.size(), kind.name, least_response_entries));
+                        rest.count(), kind.name, least_response_entries));
         return;
     }
     for (const OwnGroup& group : own_groups) {
@@ -62,7 +62,7 @@ void TransferFit::add_group(int code, const Sample<Outcome>& sample) {
     }
     if (sample.size() < entries_for_tails) {
         reporter_.note(fmt::format("The {} has only {} entries, so it is a plain Gaussian without tails.",
-                                   name_of(code, {}), sample.fitted.size()));
+                                   name_of(code, {}), sample.count()));
     }
     if (whole.resolution(quantile(sample.values(&Outcome::pt), 0.5)) < blur_of(sample)) {
         reporter_.note(
@@ -166,7 +166,7 @@ std::optional<Piece> TransferFit::efficiency() const {
         reporter_.note(
             fmt::format("The efficiency of {} stays as the card has it. It needs {} partons without whose objects "
                         "their events would be selected, and there are {}.",
-                        kind_.name, least_rate_entries, trials.fitted.size()));
+                        kind_.name, least_rate_entries, trials.count()));
         return std::nullopt;
     }
     const std::string name = "efficiency of " + kind_.name;

@@ -48,7 +48,7 @@ def radiated_above(radiation, least):
 
 
 def assert_is_the_known_detector(card, tolerance):
-    """The tolerances are about three standard deviations of a sample with 3000 selected events, times `tolerance`."""
+    """With `tolerance` = 1, the limits suit a sample of about 3000 selected events."""
     jet = card["objects"]["jet"]
     for flavour, table in (("b", jet["transfer"][0]), ("other", jet["transfer"][-1])):
         assert table.get("particles") == {"b": "b b~", "other": None}[flavour]
@@ -254,3 +254,21 @@ def test_showered_top_pairs_give_the_taggers_own_rates():
     assert value_of(jet["tag_rates"]["other"], pt=70.0, eta=1.0) == pytest.approx(0.01, abs=0.008)
     assert jet["tag_scores"]["cut"] == 0.5
     assert {table["shape"] for table in jet["transfer"]} == {"double_gaussian"}
+
+
+def test_nanoaod_shows_its_leptons_and_warns_of_what_it_cannot_show():
+    """The file has 200 events of W + jets. Its LHEPart cannot be boosted to one lepton, and its GenPart need not be."""
+    Path("card.toml").write_text(
+        'select = "count(lepton) > 0"\n[objects.jet]\nparticles = "j b b~"\nselect = "pt > 20"\n'
+        'apart_from = { lepton = 0.4 }\n[objects.lepton]\nparticles = "e+ e- mu+ mu-"\nfrom = ["Electron", "Muon"]\n'
+        'select = "pt > 15"\ntransfer = { shape = "gaussian", sigma = 1 }\n'
+    )
+    events = shared("files/nanoAOD_2015_CMS_Open_Data_ttbar.root")
+    done = run("derive", "card.toml", events)
+    assert done.returncode == 0 and "cannot fix their boosts" in done.stderr and "'genWeight'" in done.stderr
+    is_hard = "floor(GenPart_statusFlags/128) > 2*floor(GenPart_statusFlags/256)"
+    partons = {"from": "GenPart", "require": is_hard + " and (GenPart_status == 23 or GenPart_status <= 2)"}
+    assert not hemera("derive", "card.toml", events, derive__partons=partons)["boost"]
+    [table] = tomllib.loads(Path("derived.toml").read_text())["objects"]["lepton"]["transfer"]
+    [(_, mean, width)] = gaussians_of(table, 40.0)
+    assert mean == pytest.approx(40, rel=0.02) and 0.2 < width < 1.6
