@@ -126,13 +126,16 @@ DeriveResult derive(const WeighCard& card, const DeriveRequest& request, Reporte
     SimulationReader reader(completed, setup, result, reporter);
     reader.read(request.simulation);
     result.derived = derivation::derive(reader.finish(), setup.model, completed.settings, reporter);
+    if (result.derived.checks().empty())
+        throw InputError("{}: nothing could be derived. Give more events, or keep fewer keys.", card.file.string());
     result.card = heading_of(result) + derived_text(card.all, result.derived, request.output.parent_path());
     require_complete(result.card, request, setup);
     for (const derivation::Check& check : result.derived.checks())
         std::ranges::copy(check.panels, std::back_inserter(result.figure.panels));
     PendingFile file(request.output);
     file.write(result.card);
-    if (request.plot) write_figure(result.figure, *request.plot);
+    if (request.plot && result.figure.panels.empty()) reporter.note("Warning: there is no plot, since no fit has one.");
+    if (request.plot && !result.figure.panels.empty()) write_figure(result.figure, *request.plot);
     file.commit();
     return result;
 }

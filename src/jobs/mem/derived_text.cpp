@@ -108,7 +108,7 @@ std::string derived_text(const Entry& card, const Derivation& derived, const std
 }
 
 std::string summary_of(const derivation::Check& check) {
-    const std::string fit = fmt::format("{} from {} entries", check.form, check.entries);
+    std::string fit = fmt::format("{} from {} entries", check.form, check.entries);
     if (check.dof == 0) return fit;
     return fmt::format("{}; chi2/dof = {:.1f}/{} on {}", fit, check.chi2, check.dof, check.tested);
 }

@@ -220,6 +220,16 @@ def test_a_cut_of_the_file_that_the_card_lacks_is_noticed():
         ({"derive__partons__pdg": 15}, ["ta- is not among"]),
         ({"derive__weight": -1}, ["count as 0"]),
         ({"derive__keep": "jet.transfers"}, ["Did you mean 'jet.transfer'"]),
+        (
+            {
+                "derive__radius": 0.001,
+                "derive__partons__phi": 9,
+                "met__kind": "unused",
+                "select": "count(muon) == 1",
+                "derive__keep": "jet.radiation",
+            },
+            ["nothing could be derived"],
+        ),
         ({"derive__radios": 1}, ["radius"]),
         ({"objects__jet__tau_decays": "hadrons"}, ["cannot match tau decays"]),
         (
