@@ -1,44 +1,60 @@
-// Lists the ways in which an event's objects can be assigned to the partons of a hypothesis (the jet-parton
-// permutations). A weight is the sum of one integral for each assignment.
+// All the ways in which an event's objects can be assigned to the partons of a hypothesis. They are listed by their
+// proxy keys, and an assignment itself is made only when it is asked for.
 #pragma once
 
-#include "jobs/mem/hypothesis.hpp"
-#include "jobs/mem/observed_event.hpp"
+#include <deque>
+#include <unordered_map>
+
+#include "jobs/mem/ranked_keys.hpp"
 
 namespace hemera {
 
-/// A choice of one object for each seen leg of a topology.
-struct Assignment {
-    std::size_t topology;
-    /// For each leg, the index of its object among those of that kind. The entries of unseen legs mean nothing.
-    std::vector<std::size_t> objects;
-    /// The constant that multiplies the integral. It holds the probabilities of the tags and charges, the topology's
-    /// multiplicity, the factors of unexplained objects, and the Jacobians of transfer functions in pT.
-    double factor;
-    /// The numbers of the MappingInput, in the order of its columns.
-    std::vector<double> mapping_input;
-    /// A copy of `objects` that is sorted within each set of Topology::interchangeable. Assignments with equal keys
-    /// have the same proxy, the cheap estimate of the integrand that point_kernel.hpp explains.
-    std::vector<std::size_t> proxy_key;
-    /// A copy of `objects` that is sorted within each set of Topology::symmetric. Assignments with equal keys have the
-    /// same integrand.
-    std::vector<std::size_t> integrand_key;
+/// The assignments of one topology.
+class TopologyAssignments {
+  public:
+    TopologyAssignments(Assigner assigner, std::size_t most_keys)
+        : assigner_(std::move(assigner)), keys_(RankedKeys::of(assigner_, most_keys)) {}
 
-    /// The text for the output table, as in "b=jet2 e+=lepton1 b~=lost".
-    std::string text(const Hypothesis& hypothesis) const;
+    const Assigner& assigner() const { return assigner_; }
+    const RankedKeys& keys() const { return keys_; }
+    /// The possible assignments of a key, which may be none. They stay in place as long as this object does.
+    const std::vector<Assignment>& of_key(std::size_t key);
+    /// Makes all assignments, and scales them so that their sum is MoMEMta's mean.
+    void average();
+
+  private:
+    Assigner assigner_;
+    RankedKeys keys_;
+    std::unordered_map<std::size_t, std::vector<Assignment>> made_;
 };
 
-struct Assignments {
-    /// An event that has more assignments than this gets no weight.
-    static constexpr std::size_t most = 5040;
+class Assignments {
+  public:
+    /// An event gets no weight if it has more keys than this.
+    static constexpr std::size_t most_keys = 10'000'000;
+    /// The limit for the methods that integrate every assignment by itself: the regular grid, and the mean.
+    static constexpr std::size_t most_listed_keys = 5040;
 
-    /// Lists the assignments of the topologies for which the event has enough objects. Within each Topology::family,
-    /// only the topologies that lose the fewest legs count.
-    Assignments(const Hypothesis& hypothesis, const ObservedEvent& event);
+    /// Takes the topologies for which the event has enough objects. Within each Topology::family, only those count
+    /// that lose the fewest legs, except of the kinds that have `radiation`.
+    Assignments(const Hypothesis& hypothesis, ObservedEvent event);
+    Assignments(const Assignments&) = delete;
+    Assignments& operator=(const Assignments&) = delete;
 
-    std::vector<Assignment> list;
-    /// The status is `ok` unless the list is empty, and then it gives the reason.
-    WeightStatus status = WeightStatus::too_few_objects;
+    std::deque<TopologyAssignments>& by_topology() { return by_topology_; }
+    std::size_t keys() const;
+    /// Makes every possible assignment.
+    std::vector<const Assignment*> all();
+    /// The reason why the event has no weight, for the case that no key has a possible assignment.
+    WeightStatus status_without_assignment() const;
+
+  private:
+    void list(const Hypothesis& hypothesis, LeptonFlavours flavours);
+
+    ObservedEvent event_;
+    ExtraFactors extras_;
+    std::deque<TopologyAssignments> by_topology_;
+    WeightStatus status_ = WeightStatus::too_few_objects;
 };
 
 }  // namespace hemera

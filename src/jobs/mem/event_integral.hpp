@@ -10,7 +10,7 @@ namespace hemera {
 /// The result for one event under one hypothesis.
 struct Weight {
     WeightStatus status = WeightStatus::ok;
-    /// The weight at each scan point. The fields below describe the first scan point only.
+    /// The weight for each of Hypothesis::estimates(). The fields below describe the first only.
     std::vector<Estimate> estimates{};
     /// The chi-square per degree of freedom among the rounds of integration that enter the result.
     double chi_square = 0;

@@ -27,11 +27,12 @@ class GridIntegral : public EventIntegral {
         double points;
         /// The number of points that have been handed out.
         double planned = 0;
-        double sum = 0;
+        /// The sum of the integrand under each detector.
+        std::vector<double> sums{};
     };
 
     double accuracy_;
-    std::size_t scan_points_;
+    const Hypothesis& hypothesis_;
     Assignments assignments_;
     std::vector<Grid> grids_;
     /// The grid of each sweep that is under way.

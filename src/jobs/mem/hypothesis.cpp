@@ -1,6 +1,7 @@
 #include "jobs/mem/hypothesis.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/support/error.hpp"
 
@@ -52,31 +53,49 @@ void warn_of_divergence(const Hypothesis& hypothesis, Reporter& reporter) {
                     hypothesis.card.name, found->names(LegSet::of(found->radiated.first()))));
 }
 
-/// Whether the topologies of two scan points can share their variables and assignments.
-bool are_alike(const Topology& a, const Topology& b) {
-    const auto class_of = [](const auto& entry) { return entry.first; };
-    const auto seen_mass = [](const Topology::Leg& leg) { return leg.transfer ? leg.mass() : 0; };
-    return a.names(a.all_legs()) == b.names(b.all_legs()) &&
-           std::ranges::equal(a.legs, b.legs, {}, seen_mass, seen_mass) &&
-           std::ranges::equal(a.peaks, b.peaks, {}, &Peak::legs, &Peak::legs) &&
-           std::ranges::equal(a.members, b.members, {}, class_of, class_of);
+/// Whether exchanging electrons and muons turns some final state into one that the hypothesis lacks.
+bool lacks_other_flavours(const Hypothesis& hypothesis) {
+    using Leptons = std::multiset<std::pair<std::size_t, int>>;
+    std::set<Leptons> written;
+    std::set<Leptons> exchanged;
+    for (const Topology& topology : hypothesis.topologies()) {
+        Leptons own;
+        Leptons other;
+        for (const Topology::Leg& leg : topology.legs) {
+            if (leg.own_flavour() == 0) continue;
+            const int sign = leg.particle->pdg > 0 ? 1 : -1;
+            own.emplace(leg.kind, sign * leg.own_flavour());
+            other.emplace(leg.kind, sign * (electron_code + muon_code - leg.own_flavour()));
+        }
+        written.insert(std::move(own));
+        exchanged.insert(std::move(other));
+    }
+    return written != exchanged;
+}
+
+void refuse_lost_taus_outside_met(const Hypothesis& hypothesis) {
+    const auto is_lost_tau = [](const Topology::Leg& leg) {
+        return leg.fate == Topology::Leg::Fate::lost && leg.decays();
+    };
+    for (const Topology& topology : hypothesis.topologies()) {
+        if (!hypothesis.detector.met().includes_lost && std::ranges::any_of(topology.legs, is_lost_tau))
+            hypothesis.card.lost->fail("without the kinds that taus decay to, since MET has includes_lost = false");
+    }
 }
 
 }  // namespace
 
 Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
                        const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter)
-    : card(given), detector(seen_by), weights{{card.name, 0}} {
+    : card(given), detector(seen_by), detectors{&seen_by}, weights{{card.name, 0}} {
     const std::string place = fmt::format("{}: in the hypothesis '{}'", card.place, card.name);
-    const auto add_point = [&](std::unique_ptr<const Setup> setup) {
-        std::vector<Topology> found = at_place(place, [&] { return find_topologies(*setup, detector, visibility); });
-        points.push_back({std::move(setup), std::move(found)});
-    };
     auto nominal = std::make_unique<const Setup>(card.physics, pdf_folders, reporter);
     if (!nominal->collider.pdf)
         throw InputError("{}: weights need hadron beams. Give a process of two partons, as in \"p p > ...\".", place);
     visibility = read_visibility(card, detector, ParticleNames(nominal->model, card.physics.definitions));
-    add_point(std::move(nominal));
+    std::vector<Topology> found = at_place(place, [&] { return find_topologies(*nominal, detector, visibility); });
+    points.push_back({std::move(nominal), std::move(found)});
+    refuse_lost_taus_outside_met(*this);
     require_narrow_peaks(*this);
     at_place(place, [&] { require_enough_candidates(*this); });
 
@@ -86,22 +105,12 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
         throw InputError("{}: with fakes or decays of taus, the assignments must be a \"sum\".", place);
     warn_of_divergence(*this, reporter);
 
-    Reporter silent;
-    for (const HypothesisCard::ScanPoint& scanned : card.scan) {
-        Card changed = points[0].setup->card;
-        for (const auto& [name, value] : scanned.parameters) changed.model.set(name, value);
-        auto setup = std::make_unique<const Setup>(std::move(changed), pdf_folders, silent);
-        const bool is_nominal = setup->model.parameters() == points[0].setup->model.parameters();
-        weights.emplace_back(card.name + scanned.suffix, is_nominal ? 0 : points.size());
-        if (is_nominal) continue;
-        add_point(std::move(setup));
-        if (!std::ranges::equal(points.back().topologies, topologies(), are_alike)) {
-            throw InputError(
-                "{}: {} has other diagrams, resonances or masses of objects than the card's own parameters. Make it a "
-                "hypothesis of its own.",
-                place, weights.back().first);
-        }
+    leptons_may_stand_in = lacks_other_flavours(*this);
+    if (leptons_may_stand_in) {
+        reporter.note(fmt::format(
+            "'{}' has only some lepton flavours. In events with others, its leptons stand for either.", card.name));
     }
+    at_place(place, [&] { add_scan(pdf_folders); });
 
     for (const Topology& topology : topologies()) {
         std::vector<IntegrationVariables> choices =
@@ -109,6 +118,7 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
         if (choices.size() <= card.variables)
             throw InputError("{}: there are only {} choice(s) of variables. Lower `variables`.", place, choices.size());
         variables.push_back(std::move(choices.back()));
+        missed_factors.push_back(left_to_grid(variables.back(), topology, detector.met()).size());
         for (const Peak& peak : topology.peaks) {
             if (variables.back().follows(peak) || topology.exact_legs().contains(peak.legs) ||
                 peak.relative_width() > narrowest_peak_left_to_grid)
@@ -119,6 +129,7 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
                             card.name, peak.poles.back()->name, topology.names(peak.legs)));
         }
     }
+    proxy_classes = find_proxy_classes(*points[0].setup, topologies(), variables);
 }
 
 std::size_t Hypothesis::most_outgoing_legs() const {

@@ -61,11 +61,15 @@ class KeptTracer {
 
     void trace_values() const {
         const Real sum = partonic_sum_with(BeamOrder::mirrored);
-        const Real product = sum * columns_.value_factor.read();
-        const Mask is_finite = abs(product) <= std::numeric_limits<double>::max();
-        const Real value = select(is_finite, product, 0);
-        columns_.non_finite.write(select(is_finite, 0, 1));
-        columns_.kept_value.write(value);
+        const Real common = sum * columns_.value_factor.read();
+        Mask are_finite(true);
+        for (std::size_t detector = 0; detector < columns_.kept_values.size(); ++detector) {
+            const Real product = common * columns_.likelihoods[detector].read();
+            const Mask is_finite = abs(product) <= std::numeric_limits<double>::max();
+            columns_.kept_values[detector].write(select(is_finite, product, 0));
+            are_finite = are_finite && is_finite;
+        }
+        columns_.non_finite.write(select(are_finite, 0, 1));
         columns_.density.write(sum * columns_.density_factor.read());
     }
 

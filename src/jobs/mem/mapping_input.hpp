@@ -43,6 +43,9 @@ struct TotalPt {
     Real y;
     /// The factor of MET's covariance. It is not used if MET is exact.
     CholeskyFactor cholesky;
+    /// The total pT of the objects that are not assigned.
+    Real extra_x;
+    Real extra_y;
 };
 
 struct MappingInput {

@@ -61,6 +61,9 @@ class PartonMapper {
     Momentum draw_unknown_pt();
     /// Multiplies the likelihood by MET's Gaussian, for the case that no step has used the total pT.
     void apply_met_gaussian();
+    /// Multiplies the likelihood by the recoil's density per d^2pT, once all momenta are known. The factor E / sqrt(E^2
+    /// - PT^2) turns the laboratory's dE into that of the frame without pT, in which the cross section is defined.
+    void apply_recoil_spectrum();
 
     // mapping_steps_seen.cpp defines the steps that give a seen leg its energy.
 
@@ -117,10 +120,22 @@ class PartonMapper {
     /// Makes a leg that no mass constrains, with d^3p / 2E = pT dpT dphi dy / 2 and pT = 40 GeV r / (1 - r).
     void free_momentum(LegIndex leg);
 
+    // mapping_appeal.cpp defines the functions that aim the azimuth of momentum_from_masses().
+
+    /// What MET, the recoil's spectrum and the selection say about the momentum of an unseen leg. Each of these three
+    /// functions gives an empty result if they say nothing yet.
+    Appeal appeal_of(LegIndex leg) const;
+    Appeal appeal_of_met(LegIndex leg) const;
+    Appeal appeal_of_recoil(LegIndex leg) const;
+    /// The total momentum of these legs. Those that are still unknown must be seen, and count as measured.
+    Momentum expected_part(LegSet legs) const;
+
     const Topology& topology_;
     const MetModel& met_;
     const MappingInput& input_;
     const RandomSource& uniform_;
+    /// Whether a step takes a momentum from the total pT.
+    bool uses_total_pt_ = false;
     PartonPoint point_;
     /// The legs whose momenta have not been made yet.
     LegSet unknown_;

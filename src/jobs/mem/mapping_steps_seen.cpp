@@ -80,7 +80,6 @@ void PartonMapper::energy_from_transfer(LegIndex leg) {
 /// A massive leg may have two solutions. This takes the faster one, where K.p rises with E. If the peak has a width,
 /// some of the points follow the transfer function instead, and these cover the tails and the slower solution.
 void PartonMapper::energy_from_mass(LegIndex leg, LegSet legs) {
-    constexpr double share_of_peak = 0.75;
     if (topology_.legs[leg].decays()) return set(leg, tau_from_product(decay(leg), draw_product(leg, legs), uniform_));
     const MassConstraint constraint = constraint_on(leg, legs);
     const Real k0 = constraint.known.e;
@@ -101,6 +100,7 @@ void PartonMapper::energy_from_mass(LegIndex leg, LegSet legs) {
         point_.volume = point_.volume / slope_at(energy);
         return set_energy(leg, energy);
     }
+    const double share_of_peak = topology_.peak_of(legs).has_window ? 0.95 : 0.75;
     const CauchyMixture poles = CauchyMixture::of(topology_.peak_of(legs), 0);
     const LogStudent kinetic = kinetic_energies(leg);
     const Real uniform = uniform_();

@@ -102,7 +102,7 @@ void PartonMapper::momentum_from_masses(LegIndex leg, const std::vector<LegSet>&
     const DotProduct first = draw_product(leg, masses[0]);
     const DotProduct second = masses.size() == 2 ? draw_product(leg, masses[1])
                                                  : DotProduct::of_energy(draw_unseen_energy(leg, masses[0], first));
-    set(leg, momentum_from_products(first, second, mass(leg), uniform_()));
+    set(leg, momentum_from_products(first, second, mass(leg), uniform_(), appeal_of(leg)));
 }
 
 /// The limits are E = (K.p K0 -+ |K| sqrt((K.p)^2 - m^2 K^2)) / K^2. The lower one is computed from the product of the

@@ -50,20 +50,18 @@ MassInterval masses_within_reach(const Topology& topology, LegSet legs, const Le
 
 }  // namespace
 
-bool is_within_bounds(const Hypothesis& hypothesis, std::size_t topology, const LegMeasurements& measurements) {
-    const Topology& nominal = hypothesis.topologies()[topology];
-    for (const LegIndex tau : nominal.decayed_legs()) {
-        if (measurements[tau]->visible_mass().constant() >= nominal.legs[tau].mass()) return false;
+bool is_within_bounds(const Hypothesis::ScanPoint& point, std::size_t topology, const LegMeasurements& measurements) {
+    const Topology& own = point.topologies[topology];
+    for (const LegIndex tau : own.decayed_legs()) {
+        if (measurements[tau]->visible_mass().constant() >= own.legs[tau].mass()) return false;
     }
-    return std::ranges::any_of(hypothesis.points, [&](const Hypothesis::ScanPoint& point) {
-        const double window = point.setup->cut_settings().bwcutoff;
-        return std::ranges::all_of(point.topologies[topology].peaks, [&](const Peak& peak) {
-            if (!peak.is_narrow && (!peak.is_written || window == CutSettings::no_window)) return true;
-            const auto [least, greatest] = masses_within_reach(point.topologies[topology], peak.legs, measurements);
-            const double mass = std::abs(peak.poles[0]->mass);
-            const double reach = peak.is_narrow ? 0 : window * peak.poles[0]->width;
-            return !(least > mass + reach || greatest < mass - reach);
-        });
+    const double window = point.setup->cut_settings().bwcutoff;
+    return std::ranges::all_of(own.peaks, [&](const Peak& peak) {
+        if (!peak.is_narrow && (!peak.is_written || window == CutSettings::no_window)) return true;
+        const auto [least, greatest] = masses_within_reach(own, peak.legs, measurements);
+        const double mass = std::abs(peak.poles[0]->mass);
+        const double reach = peak.is_narrow ? 0 : window * peak.poles[0]->width;
+        return !(least > mass + reach || greatest < mass - reach);
     });
 }
 

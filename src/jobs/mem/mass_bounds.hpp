@@ -6,8 +6,8 @@
 
 namespace hemera {
 
-/// Returns false if a hadronic tau is heavier than a tau. It also returns false if, at every scan point, some resonance
-/// cannot reach its narrow mass or its `bwcutoff` window. The measurements must be constants.
-bool is_within_bounds(const Hypothesis& hypothesis, std::size_t topology, const LegMeasurements& measurements);
+/// Returns false if a hadronic tau is heavier than a tau, or if some resonance cannot reach its narrow mass or its
+/// `bwcutoff` window. The measurements must be constants.
+bool is_within_bounds(const Hypothesis::ScanPoint& point, std::size_t topology, const LegMeasurements& measurements);
 
 }  // namespace hemera

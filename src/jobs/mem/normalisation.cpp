@@ -24,17 +24,22 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
                                  hypothesis.card.place, hypothesis.card.name),
                      [&] { setup.refuse_divergences(host); });
         }
-        integrands_.push_back(std::make_unique<const ProcessIntegrator>(
-            setup, precision, dispatcher, reporter,
+    }
+    for (const auto& [name, index] : hypothesis.weights) {
+        if (integrands_.contains(index)) continue;
+        const std::size_t point = index / hypothesis.detectors.size();
+        const Detector& detector = *hypothesis.detectors[index % hypothesis.detectors.size()];
+        integrands_[index] = std::make_unique<const ProcessIntegrator>(
+            *setups_[point], precision, dispatcher, reporter,
             [&](const Subprocess& subprocess, const Momenta& momenta) {
-                return acceptance(model, subprocess, momenta);
+                return acceptance(detector, hypothesis.points[point].setup->model, subprocess, momenta);
             },
-            fmt::format(" {} {}", hypothesis.card.name, setups_.size())));
+            fmt::format(" {} {}", hypothesis.card.name, index + 1));
     }
 }
 
-Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subprocess, const Momenta& momenta) const {
-    const Detector& detector = hypothesis_.detector;
+Real AcceptedCrossSection::acceptance(const Detector& detector, const Model& model, const Subprocess& subprocess,
+                                      const Momenta& momenta) const {
     const Visibility& visibility = hypothesis_.visibility;
     const std::vector<int> codes = subprocess.legs();
     std::vector<TrueParticle> particles;
@@ -58,17 +63,17 @@ Real AcceptedCrossSection::acceptance(const Model& model, const Subprocess& subp
 
 std::vector<Estimate> AcceptedCrossSection::integrate(std::uint64_t seed, double accuracy) const {
     const IntegrationGoal goal{seed, accuracy};
-    const Integral first = integrands_[0]->integrate(goal);
-    if (integrands_.size() == 1) return {first.total()};
-    std::vector<Estimate> estimates;
-    for (const auto& integrand : integrands_) {
+    const Integral first = integrands_.at(0)->integrate(goal);
+    if (hypothesis_.estimates() == 1) return {first.total()};
+    std::vector<Estimate> estimates(hypothesis_.estimates(), Estimate{1, 0});
+    for (double finished = 0; const auto& [index, integrand] : integrands_) {
         const auto progress = [&](double done) {
-            reporter_.progress("normalising", (static_cast<double>(estimates.size()) + done) /
-                                                  static_cast<double>(integrands_.size()));
+            reporter_.progress("normalising", (finished + done) / static_cast<double>(integrands_.size()));
         };
         const std::optional<Estimate> alike =
-            integrate_alike(integrand->tallies(), integrands_[0]->tallies(), first, seed, dispatcher_, progress);
-        estimates.push_back(alike && alike->value != 0 ? *alike : integrand->integrate(goal).total());
+            integrate_alike(integrand->tallies(), integrands_.at(0)->tallies(), first, seed, dispatcher_, progress);
+        estimates[index] = alike && alike->value != 0 ? *alike : integrand->integrate(goal).total();
+        ++finished;
     }
     return estimates;
 }

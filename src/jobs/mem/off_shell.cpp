@@ -20,7 +20,7 @@ std::optional<OffShellSplit> OffShellSplit::of(const Topology& topology, const I
     for (const MappingStep& step : usual.steps) {
         if (step.kind != MappingStep::Kind::momentum_from_masses || step.masses.size() < 2) continue;
         const Peak& outer = topology.peak_of(std::ranges::max(step.masses));
-        if (!outer.is_narrow) peaks.push_back(outer.legs);
+        if (!outer.is_narrow && !outer.has_window) peaks.push_back(outer.legs);
     }
     if (peaks.empty()) return std::nullopt;
     std::optional<IntegrationVariables> variables = choose_off_shell_variables(topology, met, peaks);

@@ -23,6 +23,7 @@ PartonMapper::PartonMapper(const Topology& topology, const MetModel& met, const 
 }
 
 PartonPoint PartonMapper::run(const IntegrationVariables& variables) && {
+    uses_total_pt_ = variables.uses_total_pt();
     for (const LegIndex leg : topology_.exact_legs()) set_energy(leg, measurement(leg).energy);
     for (const LegIndex leg : topology_.decayed_legs())
         set_visible(leg, topology_.legs[leg].transfer->is_exact() ? measurement(leg).energy : draw_seen_energy(leg));
@@ -31,7 +32,8 @@ PartonPoint PartonMapper::run(const IntegrationVariables& variables) && {
         // The last daughter of a known parent takes the momentum that is left.
         if (const LegSet last = parent_legs_ & unknown_; last.is_single()) set(last.first(), rest_of_parent());
     }
-    if (!variables.uses_total_pt() && !legs_in_total_pt(topology_, met_).empty()) apply_met_gaussian();
+    if (!uses_total_pt_ && !legs_in_total_pt(topology_, met_).empty()) apply_met_gaussian();
+    if (met_.recoil) apply_recoil_spectrum();
     for (const LegIndex leg : topology_.all_legs())
         point_.likelihood *= topology_.legs[leg].probability(point_.momenta[leg]);
     return std::move(point_);
@@ -74,6 +76,7 @@ PartonMapper::MassConstraint PartonMapper::constraint_on(LegIndex leg, LegSet le
 }
 
 double PartonMapper::broad_share(const Peak& peak) {
+    if (peak.has_window && !peak.is_forced_off_shell) return 0.02;
     return peak.is_forced_off_shell ? 0.5 : (peak.is_optional ? 0.3 : 0.1);
 }
 
@@ -129,6 +132,15 @@ void PartonMapper::apply_met_gaussian() {
     const Real first = error.x / xx;
     const Real second = (error.y - yx * first) / yy;
     point_.likelihood *= exp(-0.5 * (square(first) + square(second))) / (2 * std::numbers::pi * xx * yy);
+}
+
+void PartonMapper::apply_recoil_spectrum() {
+    constexpr double least_recoil = 1e-3;
+    const Momentum total = known_part(topology_.all_legs());
+    const Real recoil =
+        max(sqrt(square(total.x + input_.total_pt.extra_x) + square(total.y + input_.total_pt.extra_y)), least_recoil);
+    point_.likelihood *= met_.recoil->density(recoil) * total.e /
+                         (2 * std::numbers::pi * recoil * sqrt(square(total.e) - total.pt_squared()));
 }
 
 PartonPoint map_to_partons(const Topology& topology, const IntegrationVariables& variables, const MetModel& met,

@@ -17,8 +17,8 @@ struct PartonPoint {
     /// and per measured polar angle and azimuth of each seen leg. It includes the densities of the tau decays, MET's
     /// Gaussian if MET's error is drawn from it, and pi M Gamma for each narrow resonance.
     Real volume;
-    /// The product of the transfer functions, the probabilities of the detection modes, and MET's Gaussian unless
-    /// `volume` includes that.
+    /// The product of the transfer functions, the probabilities of the detection modes, the recoil's spectrum, and
+    /// MET's Gaussian unless `volume` includes that.
     Real likelihood;
     /// Whether all steps had a physical solution. Where this is false, the other fields may be NaN.
     Mask is_valid;

@@ -12,6 +12,9 @@ namespace {
 /// The skeleton is cut at the first incoming leg, so a current lies in the t-channel if it holds the second.
 constexpr LegIndex second_incoming_leg(1);
 
+/// A window on a mass counts as one only if it reaches less far than this share of the mass.
+constexpr double widest_window = 0.5;
+
 /// The outgoing ones among a subprocess's legs, in the numbering of a topology.
 LegSet to_topology_legs(LegSet of_subprocess) {
     return LegSet::from_bits(of_subprocess.bits() >> Topology::incoming_legs);
@@ -107,6 +110,8 @@ void find_peaks(Topology& topology, const Setup& setup, const Subprocess& subpro
     }
     for (auto& [legs, peak] : found) {
         std::ranges::stable_sort(peak.poles, std::greater(), &Particle::width);
+        peak.has_window = peak.is_written && setup.cut_settings().bwcutoff * peak.poles[0]->width <
+                                                 widest_window * std::abs(peak.poles[0]->mass);
         peak.is_optional = has_diagram_without(skeleton, to_subprocess_legs(legs), peak.poles);
         topology.peaks.push_back(std::move(peak));
     }

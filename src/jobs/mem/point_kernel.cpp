@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "jit/ir/random.hpp"
-#include "jobs/mem/parton_mapping.hpp"
+#include "jobs/mem/losses.hpp"
 #include "jobs/mem/sampling_densities.hpp"
 #include "numerics/integrate/vegas_map.hpp"
 #include "physics/kinematics/collider_variables.hpp"
@@ -21,49 +21,83 @@ constexpr std::size_t inline_limit_of_points = 20000;
 class PointTracer {
   public:
     PointTracer(const Hypothesis& hypothesis, const IntegrandChoice& choice, const WeightColumns& columns)
-        : detector_(hypothesis.detector),
+        : hypothesis_(hypothesis),
+          choice_(choice),
           setup_(*hypothesis.points[choice.scan_point].setup),
           topology_(hypothesis.points[choice.scan_point].topologies[choice.topology]),
           region_(choice.region),
           variables_(region_.split && region_.is_off_shell ? region_.split->variables
                                                            : hypothesis.variables[choice.topology]),
-          inputs_(topology_),
+          inputs_(topology_, hypothesis.detectors.size()),
           columns_(columns),
           index_(inputs_.first_index.read() + inputs_.place.read()),
           cell_(index_) {}
 
     void trace() {
         const MappingInput input = inputs_.mapping_input.read();
-        const PartonPoint point = map_to_partons(topology_, variables_, detector_.met(), input, [this] {
-            return setup_.card.regular_grid ? next_regular_coordinate() : next_vegas_coordinate();
-        });
+        const auto [point, of_losses] = map_for(0, input);
+        for (std::size_t axis = 0; axis < bins_.size(); ++axis) columns_.bins[axis].write(bins_[axis]);
         const PartonCollision collision =
             add_incoming_partons(interchanged(point.momenta, input.source_legs), setup_.collider.energy.greatest);
         const auto [x1, x2] = collision.fractions;
-        const Real likelihood = point.likelihood * probability_of_losses(point);
         // The flux gives one factor 1 / (x1 x2). The other is there because the PDFs come as x f(x).
-        const Real density = likelihood / square(x1 * x2);
-        const Real share = share_of_region(point.momenta);
-        const Real value = density * share * point.volume * jacobian_ * constant_factor() * inputs_.proxy_scale.read();
-        const Real proxy =
-            value * rough_luminosity(x1, x2) * rough_production(point.momenta) * peak_shapes(point.momenta);
+        const Real of_fractions = 1 / square(x1 * x2);
+        const Real measure = of_fractions * share_of_region(point.momenta) * point.volume * jacobian_ *
+                             constant_factor() * inputs_.proxy_scale.read();
+        const Real proxy = measure * rough_likelihood(point.likelihood, of_losses) * rough_luminosity(x1, x2) *
+                           rough_production(point.momenta) * peak_shapes(point.momenta);
         const Mask counts = point.is_valid && collision.is_possible && passes_cuts(collision.momenta);
         const Mask is_finite = proxy >= 0 && proxy < std::numeric_limits<double>::max();
         columns_.non_finite.write(select(counts && !is_finite, 1, 0));
-        columns_.value_factor.write(value / play_russian_roulette(select(counts && is_finite, proxy, 0)));
-        columns_.density_factor.write(density);
+        columns_.value_factor.write(measure / play_russian_roulette(select(counts && is_finite, proxy, 0)));
+        columns_.likelihoods[0].write(point.likelihood * of_losses * inputs_.detector_factors[0].read());
+        columns_.density_factor.write(point.likelihood * of_losses * of_fractions);
         columns_.fractions.write(collision.fractions);
         columns_.momenta(topology_.legs.size()).write(collision.momenta);
     }
 
+    /// Maps the same random numbers again for each further detector. The graph shares the momenta, which are equal.
+    void trace_other_detectors() {
+        const MappingInput input = inputs_.mapping_input.read();
+        for (std::size_t detector = 1; detector < hypothesis_.detectors.size(); ++detector) {
+            const auto [point, of_losses] = map_for(detector, input);
+            columns_.likelihoods[detector].write(point.likelihood * of_losses *
+                                                 inputs_.detector_factors[detector].read());
+        }
+    }
+
     std::size_t dimensions() const { return dimensions_; }
-    std::size_t missed_factors() const { return left_to_grid(variables_, topology_, detector_.met()).size(); }
     /// A run gives the columns from `first_index` on, except for a VEGAS grid's start, which the device fills in.
     std::size_t given() const {
         return ColumnRange::through(inputs_.first_index, inputs_.grid).size() - (setup_.card.regular_grid ? 0 : 1);
     }
 
   private:
+    struct MappedPoint {
+        PartonPoint partons;
+        Real probability_of_losses;
+    };
+
+    MappedPoint map_for(std::size_t detector_index, const MappingInput& input) {
+        const Detector& detector = *hypothesis_.detectors[detector_index];
+        const Topology& topology = hypothesis_.points[choice_.scan_point].seen_by(detector_index)[choice_.topology];
+        numbers_used_ = dimensions_ = 0;
+        cell_ = index_;
+        PartonPoint point = map_to_partons(topology, variables_, detector.met(), input, [this] {
+            return setup_.card.regular_grid ? next_regular_coordinate() : next_vegas_coordinate();
+        });
+        const Real of_losses = probability_of_losses(detector, topology, point, [this] { return next_uniform(); });
+        return {std::move(point), of_losses};
+    }
+
+    /// The proxy's likelihood. It must not vanish where that of another detector does not.
+    Real rough_likelihood(Real of_seen, Real of_losses) const {
+        constexpr double least_of_seen = 1e-60;
+        constexpr double least_of_losses = 0.1;
+        if (hypothesis_.detectors.size() == 1) return of_seen * of_losses;
+        return (of_seen + least_of_seen) * max(of_losses, least_of_losses);
+    }
+
     /// The next coordinate of the lattice point, without any map.
     Real next_uniform() { return jit::lattice_number(index_, numbers_used_++); }
 
@@ -82,7 +116,8 @@ class PointTracer {
                              .first_edge = inputs_.grid.read(),
                              .offset = dimensions_ * (VegasAxis::bins + 1)};
         const VegasAxis::Image image = axis.map(next_uniform(), VegasAxis::UpperEnd::excluded);
-        columns_.bins[dimensions_++].write(image.bin);
+        ++dimensions_;
+        bins_.push_back(image.bin);
         jacobian_ *= image.jacobian;
         return image.value;
     }
@@ -116,34 +151,6 @@ class PointTracer {
         return parameter(std::pow(2 * std::numbers::pi, 4 - 3 * legs) * std::pow(setup_.collider.energy.greatest, -4));
     }
 
-    /// A one-point Monte Carlo estimate of the probability that the lost legs are lost. Each is smeared like any other.
-    /// Its object must then fail the selection, and must not be so close to a seen object that the seen one is rejected
-    /// too.
-    Real probability_of_losses(const PartonPoint& point) {
-        RecoEvent lost{std::vector<std::vector<RecoObject>>(detector_.kinds().size())};
-        Real weight = 1;
-        for (const LegIndex index : topology_.with_fate(Topology::Leg::Fate::lost)) {
-            const Topology::Leg& leg = topology_.legs[index];
-            const DetectionMode::Drawn drawn =
-                leg.draw(point.momenta[index], parameter(leg.mass()), [this] { return next_uniform(); });
-            RecoObject& object = lost.objects[leg.kind].emplace_back(drawn.object);
-            object.is_present = detector_.passes_cuts(leg.kind, object);
-            weight *= drawn.weight;
-        }
-        RecoEvent all = lost;
-        Mask fits(true);
-        for (const LegIndex index : topology_.with_fate(Topology::Leg::Fate::seen)) {
-            const std::size_t kind = topology_.legs[index].kind;
-            fits = fits && detector_.keeps_distance(
-                               kind, all.objects[kind].emplace_back(RecoObject{point.visible[index]}), lost);
-        }
-        for (std::size_t kind = 0; kind < lost.objects.size(); ++kind) {
-            for (const RecoObject& object : std::span(all.objects[kind]).first(lost.objects[kind].size()))
-                fits = fits && !(object.is_present && detector_.keeps_distance(kind, object, all));
-        }
-        return select(fits, weight, 0);
-    }
-
     /// Applies the parton-level cuts in the frame without total pT, as for a cross section. In the laboratory the
     /// incoming partons are tilted, and no cut there would keep a jet from being collinear with them.
     Mask passes_cuts(Momenta all) const {
@@ -165,13 +172,7 @@ class PointTracer {
 
     /// The proxy's stand-in for x1 f(x1) x2 f(x2). It falls faster with x the more gluons there are.
     Real rough_luminosity(Real x1, Real x2) const {
-        constexpr int gluon = 21;
-        std::ptrdiff_t gluons = 0;
-        for (const auto& [index, members] : topology_.members) {
-            for (const Subprocess* member : members)
-                gluons = std::max(gluons, std::ranges::count(member->incoming, gluon));
-        }
-        return pow((1 - x1) * (1 - x2), 2 + 2 * static_cast<double>(gluons)) / sqrt(x1 * x2);
+        return pow((1 - x1) * (1 - x2), 2 + 2 * static_cast<double>(topology_.most_incoming_gluons())) / sqrt(x1 * x2);
     }
 
     /// The proxy's stand-in for the production amplitude. A t-channel exchange grows as the partonic s over the squared
@@ -218,16 +219,20 @@ class PointTracer {
         const Real kept_proxy = select(is_kept, proxy / probability, 0);
         const Real squared = square(min(proxy, greatest_in_moments));
         columns_.proxy.write(proxy);
+        columns_.outlier.write(select(proxy > 1, proxy, 0));
+        columns_.outlier_label.write(inputs_.label.read());
         columns_.proxy_squared.write(squared);
         columns_.proxy_fourth.write(square(squared));
         columns_.kept_proxy.write(kept_proxy);
         columns_.is_kept.write(select(is_kept, 1, 0));
-        columns_.kept_value.write(0);
+        for (std::size_t detector = 0; detector < columns_.kept_values.size(); ++detector)
+            columns_.kept_values[detector].write(0);
         columns_.redone.write(0);
         return probability;
     }
 
-    const Detector& detector_;
+    const Hypothesis& hypothesis_;
+    const IntegrandChoice& choice_;
     const Setup& setup_;
     const Topology& topology_;
     const IntegrationRegion& region_;
@@ -242,7 +247,8 @@ class PointTracer {
     /// grid.
     std::size_t numbers_used_ = 0;
     std::size_t dimensions_ = 0;
-    /// The Jacobian of the VEGAS map.
+    /// The point's VEGAS bin on each axis, and the Jacobian of that map.
+    Reals bins_;
     Real jacobian_ = 1;
 };
 
@@ -264,9 +270,12 @@ PointKernel trace_point_kernel(const Hypothesis& hypothesis, const IntegrandChoi
             tracer.trace();
             result.dimensions = tracer.dimensions();
             result.given = tracer.given();
-            result.missed_factors = tracer.missed_factors();
         },
         inline_limit_of_points);
+    if (hypothesis.detectors.size() == 1) return result;
+    result.other_detectors =
+        jit::trace([&] { PointTracer(hypothesis, choice, columns).trace_other_detectors(); }, inline_limit_of_points);
+    result.other_detectors->condition = columns.is_kept;
     return result;
 }
 

@@ -28,12 +28,13 @@ struct IntegrandChoice {
 
 struct PointKernel {
     jit::Kernel kernel;
+    /// This kernel writes the likelihoods under all detectors but the first, at the kept points. It is absent if the
+    /// hypothesis has only one detector.
+    std::optional<jit::Kernel> other_detectors;
     /// The number of integration variables.
     std::size_t dimensions;
     /// The number of values that the host must give for each run of points (see GivenValues).
     std::size_t given;
-    /// The number of narrow factors, such as Breit-Wigner peaks, that no variable follows (see variables.hpp).
-    std::size_t missed_factors;
 };
 
 PointKernel trace_point_kernel(const Hypothesis& hypothesis, const IntegrandChoice& choice,

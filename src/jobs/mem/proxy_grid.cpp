@@ -78,9 +78,10 @@ void ProxyGrid::take_proxy(std::size_t point, const Estimate& proxy, double poin
     Findings& found = findings_[point];
     const double before = found.mean;
     // Earlier rounds had worse grids, and count for less.
-    found.mean += points / (points + points_ / 2) * (proxy.value - found.mean);
-    found.variance += points / (points + points_ / 8) * (proxy.variance * points - found.variance);
-    if (dimensions_ > 0 && found.mean > surprising_growth * before)
+    found.mean += points / (points + found.points / 2) * (proxy.value - found.mean);
+    found.variance += points / (points + found.points / 8) * (proxy.variance * points - found.variance);
+    found.points += points;
+    if (dimensions_ > 0 && !found.is_borrowed && found.mean > surprising_growth * before)
         found.hidden_bound = std::max(found.hidden_bound, found.mean * (found.mean / std::max(before, 1e-300)));
 }
 
@@ -135,6 +136,15 @@ void ProxyGrid::end_round(double points, RoundKind kind) {
     HEMERA_EXPECT(kind != RoundKind::searching);
     points_ += points;
     if (kind != RoundKind::frozen) histograms_.points += points;
+}
+
+void ProxyGrid::borrow(std::size_t point, std::size_t guide) {
+    constexpr double worth_in_points = 512;
+    const Findings& lent = findings_[guide];
+    findings_[point] = {.mean = lent.mean,
+                        .variance = lent.variance,
+                        .points = std::min(lent.points, worth_in_points),
+                        .is_borrowed = true};
 }
 
 void ProxyGrid::adapt() {

@@ -20,6 +20,10 @@ class ProxyGrid {
         double hidden_bound = 0;
         /// The rows of the hits that the grid has not yet learnt from, as WeightColumns::hit_row() lays them out.
         std::vector<double> hits{};
+        /// The number of points that `mean` and `variance` count for.
+        double points = 0;
+        /// Whether these findings began as those of another scan point. They then ask for no search.
+        bool is_borrowed = false;
     };
 
     explicit ProxyGrid(const RegionIntegrand& integrand);
@@ -45,6 +49,10 @@ class ProxyGrid {
     void end_search(double points, std::span<const double> shares);
     /// Ends a term's round of any other kind.
     void end_round(double points, RoundKind kind);
+    /// Gives a scan point that is not searched the findings of its guide, as a first guess.
+    void borrow(std::size_t point, std::size_t guide);
+    /// Forgets a scan point's borrowed findings, so that it can be searched.
+    void forget(std::size_t point) { findings_[point] = {}; }
     /// Refines the grid from the histograms, if these have enough points. No sweep with the present grid may be under
     /// way.
     void adapt();

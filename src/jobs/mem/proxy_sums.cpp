@@ -17,29 +17,32 @@ double total_of(const WeightSums::Replicas& replicas) {
 ProxySums::ProxySums(const WeightSums& sums, double points, double proxy_scale)
     : points_(points),
       second_norm_(std::sqrt(sums.proxy_squared) / proxy_scale),
-      fourth_norm_(std::sqrt(std::sqrt(sums.proxy_fourth)) / proxy_scale) {
+      fourth_norm_(std::sqrt(std::sqrt(sums.proxy_fourth)) / proxy_scale),
+      kept_values_(sums.kept_values) {
     for (std::size_t i = 0; i < proxy_.size(); ++i) {
         proxy_[i] = sums.proxy[i] / proxy_scale;
         kept_proxy_[i] = sums.kept_proxy[i] / proxy_scale;
-        kept_value_[i] = sums.kept_value[i] / proxy_scale;
+        for (WeightSums::Replicas& values : kept_values_) values[i] /= proxy_scale;
     }
 }
 
 ProxySums& ProxySums::operator+=(const ProxySums& other) {
     points_ += other.points_;
+    kept_values_.resize(other.kept_values_.size());
     second_norm_ = std::hypot(second_norm_, other.second_norm_);
     fourth_norm_ = std::sqrt(std::hypot(fourth_norm_ * fourth_norm_, other.fourth_norm_ * other.fourth_norm_));
     for (std::size_t i = 0; i < proxy_.size(); ++i) {
         proxy_[i] += other.proxy_[i];
         kept_proxy_[i] += other.kept_proxy_[i];
-        kept_value_[i] += other.kept_value_[i];
+        for (auto added = other.kept_values_.begin(); WeightSums::Replicas& values : kept_values_)
+            values[i] += (*added++)[i];
     }
     return *this;
 }
 
-std::optional<double> ProxySums::ratio() const {
+std::optional<double> ProxySums::ratio(std::size_t detector) const {
     const double kept = total_of(kept_proxy_);
-    return kept > 0 ? std::optional(total_of(kept_value_) / kept) : std::nullopt;
+    return kept > 0 && !kept_values_.empty() ? std::optional(total_of(kept_values_[detector]) / kept) : std::nullopt;
 }
 
 Estimate ProxySums::mean_of(const WeightSums::Replicas& sums) const {
@@ -61,9 +64,11 @@ ProxySums::Norms ProxySums::norms() const {
 
 /// The product of the proxy's integral and the ratio is linearised in each replica, so that the replicas' spread gives
 /// its variance.
-Estimate ProxySums::estimate(double ratio) const {
+Estimate ProxySums::estimate(std::size_t detector, double ratio) const {
+    if (kept_values_.empty()) return {};
     WeightSums::Replicas sums{};
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = ratio * (proxy_[i] - kept_proxy_[i]) + kept_value_[i];
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        sums[i] = ratio * (proxy_[i] - kept_proxy_[i]) + kept_values_[detector][i];
     return mean_of(sums);
 }
 

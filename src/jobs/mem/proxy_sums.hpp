@@ -7,7 +7,7 @@
 
 namespace hemera {
 
-/// The sums over the points of one term of a weight, at one scan point.
+/// The sums over the points of one term of a weight, at one scan point. The detectors share the proxy.
 class ProxySums {
   public:
     /// With t the terms whose sum is the proxy's mean, these are (sum t^2)^(1/2) and (sum t^4)^(1/4).
@@ -22,9 +22,9 @@ class ProxySums {
     ProxySums& operator+=(const ProxySums& other);
 
     /// The ratio of integrand to proxy, or nothing if no point was kept.
-    std::optional<double> ratio() const;
+    std::optional<double> ratio(std::size_t detector) const;
     /// The integral of the integrand. The proxy counts with the given ratio in place of the points that were not kept.
-    Estimate estimate(double ratio) const;
+    Estimate estimate(std::size_t detector, double ratio) const;
     Estimate of_proxy() const;
     Norms norms() const;
 
@@ -37,7 +37,8 @@ class ProxySums {
     double fourth_norm_ = 0;
     WeightSums::Replicas proxy_{};
     WeightSums::Replicas kept_proxy_{};
-    WeightSums::Replicas kept_value_{};
+    /// There is an entry for each detector, once a round has computed the amplitudes.
+    std::vector<WeightSums::Replicas> kept_values_;
 };
 
 }  // namespace hemera

@@ -8,8 +8,7 @@ namespace {
 
 /// The two legs' tag rates and charges may differ, since those only multiply the integral.
 bool are_measured_alike(const Topology::Leg& a, const Topology::Leg& b) {
-    return a.kind == b.kind && a.mass() == b.mass() && a.fake == b.fake && a.competing_fakes == b.competing_fakes &&
-           a.transfer->signature() == b.transfer->signature();
+    return a.kinematic_signature() == b.kinematic_signature();
 }
 
 /// Cuts and scales number jets, b quarks and photons by their pT, and never by their place in the process.

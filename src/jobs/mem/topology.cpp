@@ -183,6 +183,16 @@ const Peak& Topology::peak_of(LegSet set) const {
     return *peak;
 }
 
+std::size_t Topology::most_incoming_gluons() const {
+    constexpr int gluon = 21;
+    std::ptrdiff_t gluons = 0;
+    for (const auto& [index, of_class] : members) {
+        for (const Subprocess* member : of_class)
+            gluons = std::max(gluons, std::ranges::count(member->incoming, gluon));
+    }
+    return static_cast<std::size_t>(gluons);
+}
+
 std::string Topology::full_names(LegSet set) const {
     std::string text;
     for (const LegIndex index : set) {
@@ -204,7 +214,7 @@ std::string detector_signature(const Subprocess& subprocess, const Model& model,
                                const ParticleRoles& roles) {
     std::string text;
     for (const std::vector<DetectionMode>& of_leg : detection_modes_of(subprocess, model, detector, roles)) {
-        text += fmt::format(" {}", of_leg[0].mass());
+        text += " ";
         for (const DetectionMode& mode : of_leg) text += "/" + mode.signature();
     }
     return text;

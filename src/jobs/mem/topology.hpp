@@ -26,6 +26,8 @@ struct Peak {
     bool is_optional = false;
     /// Whether its parent is too light for all daughters to be on shell, as for each W in h > W W*.
     bool is_forced_off_shell = false;
+    /// Whether `bwcutoff` keeps the mass near the pole.
+    bool has_window = false;
 
     /// The width over the mass of the narrowest pole.
     double relative_width() const { return poles.back()->width / std::abs(poles.back()->mass); }
@@ -71,6 +73,7 @@ struct Topology {
     const Peak& peak_of(LegSet set) const;
     /// One of the subprocesses. They all have the same cuts.
     const Subprocess& first_member() const { return *members.begin()->second[0]; }
+    std::size_t most_incoming_gluons() const;
     /// The names of the legs' particles, as in "b e+ ve".
     std::string names(LegSet set) const;
     /// The names with the decays and fakes marked, as in "ta+(leptonic) g(fake tau)".

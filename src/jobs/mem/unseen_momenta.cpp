@@ -14,7 +14,7 @@ Momentum cross(const Momentum& a, const Momentum& b) {
 }  // namespace
 
 UnseenMomentum momentum_from_products(const DotProduct& first, const DotProduct& second, Real mass,
-                                      Real azimuthal_uniform) {
+                                      Real azimuthal_uniform, const Appeal& appeal) {
     // The solution is p = along_k K + along_l L + a spacelike part of length `across`, orthogonal to K and L.
     const auto& [k, k_squared, a] = first;
     const auto& [l, l_squared, b] = second;
@@ -31,10 +31,11 @@ UnseenMomentum momentum_from_products(const DotProduct& first, const DotProduct&
     const Momentum one = normal * (1 / sqrt(normal.spatial_dot(normal)));
     Momentum other = cross(l * k.e - k * l.e, one);
     other.e = one.spatial_dot(cross(k, l));
-    const Real azimuth = 2 * std::numbers::pi * azimuthal_uniform;
     const Real across = sqrt(across_squared);
-    return {k * along_k + l * along_l + one * (across * cos(azimuth)) + other * (across * inverse_root * sin(azimuth)),
-            std::numbers::pi * inverse_root, gram > 0 && across_squared > 0};
+    const MomentumEllipse ellipse{k * along_k + l * along_l, one * across, other * (across * inverse_root)};
+    const auto [azimuth, jacobian] = draw_azimuth(ellipse, appeal, azimuthal_uniform);
+    return {ellipse.at(cos(azimuth), sin(azimuth)), std::numbers::pi * inverse_root * jacobian,
+            gram > 0 && across_squared > 0};
 }
 
 /// In a leptonic decay, P.v is uniform between the limits that the constraint on L.P leaves.

@@ -2,6 +2,7 @@
 // docs/theory/mem-jacobians.md has the derivations.
 #pragma once
 
+#include "jobs/mem/aimed_azimuth.hpp"
 #include "physics/detector/tau_decay.hpp"
 
 namespace hemera {
@@ -27,9 +28,9 @@ struct UnseenMomentum {
 
 /// Solves K.p = a, L.p = b and p^2 = mass^2. The solutions form a circle, on which a uniform number picks the azimuth.
 /// The measure is d^3p / 2E = da db dphi / (2 sqrt(G)) with G = (K.L)^2 - K^2 L^2, so the volume is pi / sqrt(G) per
-/// da db.
+/// da db. An `appeal` aims the azimuth.
 UnseenMomentum momentum_from_products(const DotProduct& first, const DotProduct& second, Real mass,
-                                      Real azimuthal_uniform);
+                                      Real azimuthal_uniform, const Appeal& appeal = {});
 
 /// Makes the momentum P of a tau from its visible product v and one constraint L.P = b. The second product is P.v,
 /// which is fixed in a hadronic decay and drawn in a leptonic one. The volume includes the density of the decay, and is

@@ -231,8 +231,9 @@ bool IntegrationVariables::follows(const Peak& peak) const {
 }
 
 LegSet legs_in_total_pt(const Topology& topology, const MetModel& met) {
-    if (met.kind != MetModel::Kind::invisible) return topology.all_legs();
-    return topology.all_legs() - topology.directly_seen_legs();
+    const LegSet counted =
+        topology.all_legs() - (met.includes_lost ? LegSet() : topology.with_fate(Topology::Leg::Fate::lost));
+    return met.kind == MetModel::Kind::invisible ? counted - topology.directly_seen_legs() : counted;
 }
 
 std::optional<IntegrationVariables> choose_off_shell_variables(const Topology& topology, const MetModel& met,

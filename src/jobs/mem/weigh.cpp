@@ -4,7 +4,7 @@
 #include "core/support/text.hpp"
 #include "jobs/mem/grid_integral.hpp"
 #include "jobs/mem/normalisation.hpp"
-#include "jobs/mem/weight_integral.hpp"
+#include "jobs/mem/ranked_integral.hpp"
 #include "jobs/mem/weight_table.hpp"
 
 namespace hemera {
@@ -33,7 +33,7 @@ class EventRounds : public Rounds {
             if (analysis.card.physics.regular_grid) {
                 integrals_.push_back(std::make_unique<GridIntegral>(analysis.card, hypothesis, own, event));
             } else {
-                integrals_.push_back(std::make_unique<WeightIntegral>(analysis.card, hypothesis, own, event));
+                integrals_.push_back(std::make_unique<RankedIntegral>(analysis.card, hypothesis, own, event));
             }
         }
     }

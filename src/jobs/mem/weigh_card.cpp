@@ -1,6 +1,7 @@
 #include "jobs/mem/weigh_card.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
@@ -12,6 +13,7 @@ namespace hemera {
 namespace {
 
 constexpr std::size_t max_scan_points = 200;
+constexpr std::size_t max_grid_points = 1000;
 constexpr std::size_t max_hypotheses = 64;
 constexpr double default_normalisation_accuracy = 0.002;
 
@@ -24,6 +26,11 @@ std::string as_part_of_name(double value) {
     return text;
 }
 
+void add_to(HypothesisCard::ScanPoint& point, const Entry& parameter, const Entry& value) {
+    point.parameters[parameter.identifier()] = {value.number(), parameter.place()};
+    point.suffix += fmt::format("_{}_{}", parameter.name(), as_part_of_name(value.number()));
+}
+
 /// If several parameters are scanned, the n-th scan point takes the n-th value of each.
 std::vector<HypothesisCard::ScanPoint> read_scan(const Entry& table) {
     std::vector<HypothesisCard::ScanPoint> points;
@@ -33,9 +40,20 @@ std::vector<HypothesisCard::ScanPoint> read_scan(const Entry& table) {
         if (values.empty() || values.size() != points.size() || values.size() > max_scan_points)
             parameter.fail(
                 fmt::format("a list of 1 to {} numbers, as long as the scan's other lists", max_scan_points));
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            points[i].parameters[parameter.identifier()] = {values[i].number(), parameter.place()};
-            points[i].suffix += fmt::format("_{}_{}", parameter.name(), as_part_of_name(values[i].number()));
+        for (std::size_t i = 0; i < values.size(); ++i) add_to(points[i], parameter, values[i]);
+    }
+    return points;
+}
+
+/// A grid has every combination of its parameters' values. The last parameter changes fastest.
+std::vector<HypothesisCard::ScanPoint> read_grid(const Entry& table) {
+    std::vector<HypothesisCard::ScanPoint> points(table.members().empty() ? 0 : 1);
+    for (const Entry& parameter : table.members()) {
+        const std::vector<Entry> values = parameter.elements();
+        if (values.empty() || values.size() * points.size() > max_grid_points)
+            parameter.fail(fmt::format("a list of numbers, with which the grid has 1 to {} points", max_grid_points));
+        for (const HypothesisCard::ScanPoint& point : std::exchange(points, {})) {
+            for (const Entry& value : values) add_to(points.emplace_back(point), parameter, value);
         }
     }
     return points;
@@ -59,8 +77,11 @@ HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
          {"lost", [&](const Entry& e) { card.lost = e; }},
          {"narrow", [&](const Entry& e) { card.narrow = e; }},
          {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
+         {"grid", [&](const Entry& e) { card.scan = read_grid(e); }},
          {"variables", [&](const Entry& e) { card.variables = e.whole(1, 32) - 1; }},
          {"assignments", [&](const Entry& e) { card.is_mean_of_assignments = e.choice({"sum", "mean"}) == "mean"; }}});
+    if (table.find("scan") != nullptr && table.find("grid") != nullptr)
+        table.required("grid").fail("left out if there is a `scan`");
     if (card.physics.processes.empty())
         throw InputError("{}: the hypothesis '{}' has no process. Add process = \"...\".", card.place, card.name);
     return card;

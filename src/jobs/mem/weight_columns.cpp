@@ -7,12 +7,13 @@ namespace hemera {
 namespace {
 
 constexpr ColumnRange given_run_columns =
-    ColumnRange::through(lattice_run_columns.first_index, lattice_run_columns.least_keep_probability);
+    ColumnRange::through(lattice_run_columns.first_index, lattice_run_columns.label);
 
 std::size_t most_input_columns(const Hypothesis& hypothesis) {
     std::size_t most = 0;
     for (const Hypothesis::ScanPoint& point : hypothesis.points) {
-        for (const Topology& topology : point.topologies) most = std::max(most, InputColumns(topology).size());
+        for (const Topology& topology : point.topologies)
+            most = std::max(most, InputColumns(topology, hypothesis.detectors.size()).size());
     }
     return most;
 }
@@ -24,8 +25,13 @@ std::size_t most_dimensions(const Hypothesis& hypothesis) {
 
 }  // namespace
 
-GivenValues::GivenValues(std::span<const double> mapping_input) : values_(given_run_columns.size()) {
-    values_.insert(values_.end(), mapping_input.begin(), mapping_input.end());
+GivenValues::GivenValues(const Hypothesis& hypothesis, const Assignment& assignment, std::size_t point) {
+    const std::vector<double>& input = assignment.mapping_input(point);
+    values_.reserve(given_run_columns.size() + input.size() + hypothesis.detectors.size());
+    values_.resize(given_run_columns.size());
+    values_.insert(values_.end(), input.begin(), input.end());
+    for (std::size_t detector = 0; detector < hypothesis.detectors.size(); ++detector)
+        values_.push_back(assignment.factors[hypothesis.estimate_at(point, detector)] / assignment.factor);
 }
 
 double& GivenValues::operator[](Column column) {
@@ -34,6 +40,8 @@ double& GivenValues::operator[](Column column) {
 
 WeightColumns::WeightColumns(const Hypothesis& hypothesis)
     : Layout(most_input_columns(hypothesis)),
+      kept_values(range(hypothesis.detectors.size())),
+      likelihoods(range(hypothesis.detectors.size())),
       bins(range(most_dimensions(hypothesis))),
       all_momenta(range(4 * (Topology::incoming_legs + hypothesis.most_outgoing_legs()))) {
     while (amplitudes.size() < hypothesis.points[0].setup->classes.size())

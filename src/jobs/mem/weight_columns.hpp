@@ -6,7 +6,7 @@
 #pragma once
 
 #include "jit/ir/layout.hpp"
-#include "jobs/mem/hypothesis.hpp"
+#include "jobs/mem/assignment.hpp"
 #include "jobs/mem/mapping_input.hpp"
 
 namespace hemera {
@@ -24,14 +24,19 @@ struct LatticeRunColumns : Layout {
     /// once it is clamped between `least_keep_probability` and 1.
     Column proxy_scale = column();
     Column least_keep_probability = column();
+    /// The host's number for the run, which comes back with each of its outliers.
+    Column label = column();
 };
 inline constexpr LatticeRunColumns lattice_run_columns;
 
 /// All columns that the device fills for one topology.
 struct InputColumns : LatticeRunColumns {
-    explicit InputColumns(const Topology& topology) : mapping_input(columns(MappingInput::shape_for(topology))) {}
+    InputColumns(const Topology& topology, std::size_t detectors)
+        : mapping_input(columns(MappingInput::shape_for(topology))), detector_factors(range(detectors)) {}
 
     Columns<MappingInput> mapping_input;
+    /// For each detector, the assignment's factor at this scan point, relative to its mean over the whole scan.
+    ColumnRange detector_factors;
     /// With VEGAS this is Recipe::table_start_column(), which tells where the sweep's grid starts in the launch's
     /// table. On the regular grid it is the run's last given value, the number of points along each axis.
     Column grid = column();
@@ -40,8 +45,8 @@ struct InputColumns : LatticeRunColumns {
 /// The given values of one run on the host, in the order of the InputColumns.
 class GivenValues {
   public:
-    /// `mapping_input` holds the numbers of a MappingInput. The values of the LatticeRunColumns start at zero.
-    explicit GivenValues(std::span<const double> mapping_input);
+    /// The values for one assignment at one scan point. Those of the LatticeRunColumns start at zero.
+    GivenValues(const Hypothesis& hypothesis, const Assignment& assignment, std::size_t point);
 
     /// The value of one of the `lattice_run_columns`.
     double& operator[](Column column);
@@ -86,14 +91,17 @@ struct WeightColumns : Layout {
     /// The next two columns hold g^2 and g^4.
     Column proxy_squared = column();
     Column proxy_fourth = column();
-    /// The next two columns hold k g / p and k f / p.
+    /// This column holds k g / p.
     Column kept_proxy = column();
-    Column kept_value = column();
+    /// These columns hold k f / p, for each detector.
+    ColumnRange kept_values;
+    /// For each detector, the factors of f that depend on it.
+    ColumnRange likelihoods;
     /// This column holds 1 if g or f is not finite, and else 0.
     Column non_finite = column();
     /// This column holds k. The kernels of the PDFs and amplitudes skip the points where it is 0.
     Column is_kept = column();
-    /// `partonic_sum` times the first factor is f / p, and times the second it is `density`.
+    /// `partonic_sum` times the first factor and a likelihood is f / p, and times the second it is `density`.
     Column value_factor = column();
     Column density_factor = column();
     Column alpha_s = column();
@@ -101,6 +109,9 @@ struct WeightColumns : Layout {
     Column redone = column();
     /// This column collects the sum of luminosity times |M|^2 over the classes.
     Column partonic_sum = column();
+    /// An *outlier* is a point whose g is above 1. These two columns hold its g, or else 0, and its run's label.
+    Column outlier = column();
+    Column outlier_label = column();
     /// This column holds g.
     Column proxy = column();
     /// The point's VEGAS bin on each axis. hit_row() needs these columns right after `proxy`.

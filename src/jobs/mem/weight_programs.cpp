@@ -12,9 +12,12 @@ namespace hemera {
 namespace {
 
 /// Lists the sums that a sweep returns. The constructor of WeightSums reads them in this order.
-std::vector<Tally> tallies_of(const WeightColumns& columns, std::size_t adapted_dimensions) {
+std::vector<Tally> tallies_of(const WeightColumns& columns, std::size_t detectors, std::size_t adapted_dimensions) {
     std::vector<Tally> tallies{{columns.non_finite}, {columns.proxy_squared}, {columns.proxy_fourth}};
-    for (const Column column : {columns.kept_proxy, columns.kept_value, columns.proxy})
+    std::vector<Column> by_replica{columns.kept_proxy, columns.proxy};
+    for (std::size_t detector = 0; detector < detectors; ++detector)
+        by_replica.push_back(columns.kept_values[detector]);
+    for (const Column column : by_replica)
         tallies.push_back(
             {.column = column, .bins = WeightColumns::replicas, .bin_column = lattice_run_columns.replica});
     for (const Column column : {columns.proxy, columns.proxy_squared}) {
@@ -66,7 +69,8 @@ class ScanPointCompiler {
     }
 
   private:
-    /// The places of the kernels in a topology's group. Each region has a point kernel.
+    /// The places of the kernels in a topology's group. Each region has a point kernel, and then the kernel of the
+    /// other detectors if there are any.
     enum TopologyKernel : std::uint8_t { luminosities, beam_exchange, values, first_point_kernel };
 
     /// The programs that a kept point goes through after its point kernel.
@@ -102,10 +106,12 @@ class ScanPointCompiler {
             PointKernel traced = trace_point_kernel(
                 hypothesis_, {.scan_point = scan_point_, .topology = topology, .region = *region++}, columns_);
             integrand.dimensions = traced.dimensions;
-            integrand.missed_factors = traced.missed_factors;
+            integrand.missed_factors = hypothesis_.missed_factors[topology];
             integrand.cost = cost_of_mixed_code(traced.kernel);
             given_[topology] = traced.given;
             group.push_back(std::move(traced.kernel));
+            integrand.cost_if_kept = traced.other_detectors ? cost_of_mixed_code(*traced.other_detectors) : 0;
+            if (traced.other_detectors) group.push_back(std::move(*traced.other_detectors));
         }
     }
 
@@ -127,20 +133,25 @@ class ScanPointCompiler {
 
     void add_recipes(std::size_t topology) {
         const KeptPrograms kept = kept_programs(topology);
+        const std::size_t detectors = hypothesis_.detectors.size();
         auto point_program = loaded_[classes_ + topology].begin() + first_point_kernel;
         for (RegionIntegrand& integrand : integrands_[topology]) {
-            const Recipe exploring{.columns = std::ranges::max(column_counts_),
+            const Recipe surveying{.columns = std::ranges::max(column_counts_),
                                    .given = given_[topology],
                                    .programs = {*point_program++},
-                                   .tallies = tallies_of(columns_, integrand.dimensions),
+                                   .tallies = tallies_of(columns_, 0, 0),
                                    .has_tables = !setup_.card.regular_grid};
 
-            Recipe searching = exploring;
-            searching.tallies = tallies_of(columns_, 0);
+            Recipe searching = surveying;
             searching.kept = columns_.hit_row(integrand.dimensions);
             searching.keep_column = columns_.proxy;
 
-            Recipe learning = exploring;
+            Recipe exploring = surveying;
+            exploring.tallies = tallies_of(columns_, 0, integrand.dimensions);
+
+            Recipe learning = surveying;
+            learning.tallies = tallies_of(columns_, detectors, integrand.dimensions);
+            if (detectors > 1) learning.programs.push_back(*point_program++);
             std::ranges::copy(kept.programs, std::back_inserter(learning.programs));
             if (options_.returns_momenta && scan_point_ == 0) {
                 learning.kept = columns_.kept_row(topologies_[topology].legs.size());
@@ -148,10 +159,15 @@ class ScanPointCompiler {
             }
 
             Recipe frozen = learning;
-            frozen.tallies = tallies_of(columns_, 0);
+            frozen.tallies = tallies_of(columns_, detectors, 0);
 
-            integrand.recipes.push_back({std::move(searching), exploring, std::move(learning), std::move(frozen)});
-            integrand.cost_if_kept = kept.cost;
+            Recipe pooled = frozen;
+            pooled.kept = ColumnRange::through(columns_.outlier, columns_.outlier_label);
+            pooled.keep_column = columns_.outlier;
+
+            integrand.recipes.push_back({surveying, std::move(searching), std::move(exploring), std::move(learning),
+                                         std::move(frozen), std::move(pooled)});
+            integrand.cost_if_kept += kept.cost;
         }
     }
 
@@ -187,10 +203,11 @@ const Recipe& RoundRecipes::of(RoundKind kind) const {
     }
 }
 
-WeightSums::WeightSums(const Sweep& sweep) : by_bin(sweep.sums) {
+WeightSums::WeightSums(const Sweep& sweep, std::size_t detectors) : kept_values(detectors), by_bin(sweep.sums) {
     const auto take = [&](std::size_t count) { return std::exchange(by_bin, by_bin.subspan(count)).first(count); };
     for (double* sum : {&non_finite, &proxy_squared, &proxy_fourth}) *sum = take(1)[0];
-    for (Replicas* sums : {&kept_proxy, &kept_value, &proxy}) std::ranges::copy(take(sums->size()), sums->begin());
+    for (Replicas* sums : {&kept_proxy, &proxy}) std::ranges::copy(take(sums->size()), sums->begin());
+    for (Replicas& sums : kept_values) std::ranges::copy(take(sums.size()), sums.begin());
 }
 
 WeightPrograms::WeightPrograms(const Hypothesis& hypothesis, const Options& options, Dispatcher& dispatcher,

@@ -24,10 +24,14 @@ enum class RoundKind : std::uint8_t {
 struct RoundRecipes {
     const Recipe& of(RoundKind kind) const;
 
+    /// This recipe computes the proxy alone, and returns only its sums.
+    Recipe surveying;
     Recipe searching;
     Recipe exploring;
     Recipe learning;
     Recipe frozen;
+    /// This recipe is like the frozen one, but returns a row for each outlier.
+    Recipe pooled;
 };
 
 /// The compiled integrand of one IntegrationRegion of one topology.
@@ -48,16 +52,17 @@ struct RegionIntegrand {
 struct WeightSums {
     using Replicas = std::array<double, WeightColumns::replicas>;
 
-    explicit WeightSums(const Sweep& sweep);
+    /// `detectors` is the number of kept values that the sweep's recipe sums. It is 0 without the amplitudes.
+    WeightSums(const Sweep& sweep, std::size_t detectors);
 
     Replicas proxy{};
     double proxy_squared = 0;
     double proxy_fourth = 0;
     double non_finite = 0;
     Replicas kept_proxy{};
-    /// These sums are zero after a searching or exploring sweep.
-    Replicas kept_value{};
-    /// The histograms of the proxy along each axis, and then those of its square. A searching or frozen sweep has none.
+    std::vector<Replicas> kept_values;
+    /// The histograms of the proxy along each axis, and then those of its square. Only an exploring or learning sweep
+    /// has them.
     std::span<const double> by_bin;
 };
 

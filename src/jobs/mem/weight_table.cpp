@@ -68,7 +68,7 @@ WeightStatus WeightTable::visit_row(const EventSource::Row& row, const std::vect
     std::map<std::string, double> values;
     for (std::size_t i = 0; const Hypothesis& hypothesis : hypotheses_) {
         const Weight weight =
-            weights.empty() ? Weight{row.status, std::vector<Estimate>(hypothesis.points.size())} : weights[i++];
+            weights.empty() ? Weight{row.status, std::vector<Estimate>(hypothesis.estimates())} : weights[i++];
         visit_weight(hypothesis, weight, visit);
         if (status == WeightStatus::ok) status = weight.status;
         for (const auto& [column, point] : hypothesis.weights) values[column] = weight.estimates[point].value;

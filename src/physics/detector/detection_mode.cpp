@@ -103,15 +103,21 @@ RecoObject DetectionMode::unsmeared(const Momentum& p) const {
     return object;
 }
 
-std::string DetectionMode::signature() const {
-    std::string text = fmt::format("{}:{}:{}:{}", is_invisible, static_cast<int>(decay), branching, fmt::ptr(fake));
+std::string DetectionMode::kinematic_signature() const {
+    std::string text =
+        fmt::format("{}:{}:{}:{}:{}", mass(), is_invisible, static_cast<int>(decay), branching, fmt::ptr(fake));
     for (const Fake* competitor : competing_fakes) text += fmt::format(":{}", fmt::ptr(competitor));
     if (!is_object()) return text;
-    const JetFlavour flavour = jet_flavour_of(particle->pdg);
-    return text + fmt::format(":{}:{}:{}:{}:{}:{}:{}", kind, fake == nullptr ? visible_charge(*particle) : 0,
-                              probability_of_positive().value_or(-1), transfer->signature(), own_flavour(),
-                              object_kind->tagger ? object_kind->tagger->signature(flavour) : "",
-                              object_kind->efficiency ? object_kind->efficiency->signature(flavour) : "");
+    return text + fmt::format(
+                      ":{}:{}:{}", kind, transfer->signature(),
+                      object_kind->efficiency ? object_kind->efficiency->signature(jet_flavour_of(particle->pdg)) : "");
+}
+
+std::string DetectionMode::signature() const {
+    if (!is_object()) return kinematic_signature();
+    return fmt::format("{}:{}:{}:{}:{}", kinematic_signature(), fake == nullptr ? visible_charge(*particle) : 0,
+                       probability_of_positive().value_or(-1), own_flavour(),
+                       object_kind->tagger ? object_kind->tagger->signature(jet_flavour_of(particle->pdg)) : "");
 }
 
 }  // namespace hemera

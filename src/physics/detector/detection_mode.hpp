@@ -44,6 +44,8 @@ struct DetectionMode {
     RecoObject unsmeared(const Momentum& p) const;
     /// A text that is equal for modes which no measurement can tell apart.
     std::string signature() const;
+    /// A text that is equal for modes which differ at most in the charges, flavours and tags of their objects.
+    std::string kinematic_signature() const;
 
     const Particle* particle;
     /// The kind of object that the particle becomes. It is null if the particle is invisible or counts as recoil.

@@ -20,8 +20,8 @@ bool fails_by_count(const jit::Formula& condition, const std::string& kind, std:
     if (condition.name == "or") return std::ranges::all_of(condition.arguments, fails);
     bool is_known = true;
     const Mask holds = jit::trace_condition(condition, [&](const jit::Formula& part) {
-        is_known =
-            is_known && lower_case(part.name) == "count" && lower_case(part.arguments[0].name) == lower_case(kind);
+        is_known = is_known && lower_case(part.name) == "count" && part.arguments.size() == 1 &&
+                   lower_case(part.arguments[0].name) == lower_case(kind);
         return static_cast<double>(count);
     });
     return is_known && holds.is(false);

@@ -67,8 +67,14 @@ class Gaussians : public Response {
         if (!fraction) return a;
         const Moments b = second.at(truth);
         const Real f = share(truth);
-        return {f * a.mean + (1 - f) * b.mean,
-                sqrt(f * square(a.sigma) + (1 - f) * (square(b.sigma) + f * square(a.mean - b.mean)))};
+        const Real sigma = sqrt(f * square(a.sigma) + (1 - f) * (square(b.sigma) + f * square(a.mean - b.mean)));
+        // A low and very wide tail must not draw the sampling away from the core. Each Gaussian then counts by its
+        // height.
+        constexpr double widest_over_core = 1.7;
+        const Real core_width = 1 / (f / a.sigma + (1 - f) / b.sigma);
+        const Mask has_wide_tail = sigma > widest_over_core * core_width;
+        const Real weight = select(has_wide_tail, f / a.sigma * core_width, f);
+        return {weight * a.mean + (1 - weight) * b.mean, select(has_wide_tail, core_width, sigma)};
     }
 
     GaussianFormulas first;

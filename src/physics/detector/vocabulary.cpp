@@ -34,6 +34,8 @@ class EventVocabulary {
             throw InputError("unknown name '{}'. An object goes inside a function, as in pt(jet1) or count(jet).",
                              excerpt(formula.name));
         }
+        if (formula.arguments.size() == 2 && (name == "count" || name == "tags" || name == "ht"))
+            return above_pt(formula);
         if (name == "count") return count_of(all(argument_of(formula)));
         if (name == "tags" || name == "tag")
             require_label(
@@ -61,6 +63,18 @@ class EventVocabulary {
     }
 
   private:
+    /// count(), tags() or ht() of the objects whose pT is above the second argument.
+    Real above_pt(Formula call) const {
+        const Real least = jit::trace_number(call.arguments[1], *this);
+        call.arguments.pop_back();
+        RecoEvent harder = reco_;
+        for (std::vector<RecoObject>& objects : harder.objects) {
+            for (RecoObject& object : objects)
+                object.is_present = object.is_present && transverse_momentum(object.momentum) > least;
+        }
+        return EventVocabulary(kinds_, harder)(call);
+    }
+
     Real of_objects(const Formula& call, const std::function<RecoObject(const std::string&)>& named) const {
         const std::string name = lower_case(call.name);
         if (name == "charge") return named(argument_of(call)).charge;
