@@ -42,6 +42,7 @@ class CsvTable : public TextTable {
             }
         }
         chosen = fields;
+        plain_.reset();
         find_decimal_marks(chosen);
         if (!has_decimal_point_ && !has_decimal_comma_) {
             std::vector<std::size_t> all(all_fields.size());
@@ -54,6 +55,11 @@ class CsvTable : public TextTable {
     }
 
     bool next(TableEntry& entry) override {
+        if (read_plain_row()) {
+            entry.clear(chosen.size());
+            for (std::size_t i = 0; i < chosen.size(); ++i) entry.values[i].push_back(plain_number(i));
+            return true;
+        }
         if (!std::exchange(has_read_ahead_, false) && !read_row()) return false;
         entry_line = row_line_;
         entry.clear(chosen.size());
@@ -81,22 +87,15 @@ class CsvTable : public TextTable {
     }
 
     std::size_t next_block(std::size_t count, TableBlock& block) override {
-        // Plain rows keep no text, which a caller may ask of a single entry.
-        if (count == 1) return TextTable::next_block(count, block);
         block.clear();
-        PlainRows plain = plain_rows();
         std::size_t rows = 0;
         for (TableEntry entry; rows < count; ++rows) {
-            if (read_plain_row(plain)) {
-                for (std::size_t i = 0; i < chosen.size(); ++i)
-                    block.columns[i].push_back(plain.number_at(columns_.place_of(chosen[i])));
+            if (read_plain_row()) {
+                for (std::size_t i = 0; i < chosen.size(); ++i) block.columns[i].push_back(plain_number(i));
                 continue;
             }
             if (!next(entry)) break;
             add_to_block(entry, rows, block);
-            // A second header may have moved the columns.
-            if (!std::ranges::all_of(chosen, [&](std::size_t field) { return plain.reads(columns_.place_of(field)); }))
-                plain = plain_rows();
         }
         return rows;
     }
@@ -111,6 +110,7 @@ class CsvTable : public TextTable {
 
     /// In a file of decimal commas, a number gets a point. The apostrophe that Hemera's writer adds is taken off.
     std::string text_of(std::size_t field) const override {
+        if (plain_line_) row_.add_line(*std::exchange(plain_line_, {}), layout_.separator);
         std::string text = !has_read_ahead_ && has_all_cells() ? cell_of(field) : "";
         if (has_formula_guard(text) && !csv_number(std::string_view(text).substr(1))) return text.substr(1);
         if (has_mostly_commas_ && number_with_decimal_comma(text)) std::ranges::replace(text, ',', '.');
@@ -132,13 +132,18 @@ class CsvTable : public TextTable {
         return {layout_.separator, is_read};
     }
 
+    double plain_number(std::size_t slot) const { return plain_->number_at(columns_.place_of(chosen[slot])); }
+
     /// Reads the next line if it is a row that needs none of the care that next() takes. Otherwise it leaves the line.
-    bool read_plain_row(PlainRows& plain) {
+    bool read_plain_row() {
+        plain_line_.reset();
         if (has_read_ahead_ || !may_have_plain_rows_) return false;
         std::optional<std::string_view> line = lines->next();
         if (!line) return false;
         if (line->ends_with('\n')) line->remove_suffix(1);
-        if (plain.parse(*line) && std::ranges::count(layout_.titles, *line) == 0) {
+        if (!plain_) plain_ = plain_rows();
+        if (plain_->parse(*line) && std::ranges::count(layout_.titles, *line) == 0) {
+            plain_line_ = line;
             entry_line = lines->number();
             return true;
         }
@@ -158,7 +163,10 @@ class CsvTable : public TextTable {
     /// Whether these cells are the header of a file that was joined to the first.
     bool take_header(const std::vector<std::string>& cells) {
         try {
-            return columns_.take_header(cells);
+            const bool is_header = columns_.take_header(cells);
+            // A second header may move the columns.
+            if (is_header) plain_.reset();
+            return is_header;
         } catch (const InputError& error) {
             throw InputError("{}: {}", lines->place(), error.what());
         }
@@ -176,6 +184,7 @@ class CsvTable : public TextTable {
 
     /// Reads the next row that has data, and returns false at the end of the file.
     bool read_row() {
+        plain_line_.reset();
         std::size_t size = 0;
         while (std::optional<std::string_view> line = lines->next()) {
             if (line->ends_with('\n')) line->remove_suffix(1);
@@ -231,7 +240,10 @@ class CsvTable : public TextTable {
     bool has_decimal_comma_ = false;
     bool has_mostly_commas_ = false;
     bool may_have_plain_rows_ = false;
-    CsvRow row_;
+    std::optional<PlainRows> plain_;
+    /// If the last row was plain, this is its line, until text_of() splits that into `row_`.
+    mutable std::optional<std::string_view> plain_line_;
+    mutable CsvRow row_;
     std::size_t row_line_ = 0;
     bool has_read_ahead_ = false;
 };

@@ -30,7 +30,6 @@ class PlainRows {
 
     /// Returns false if the line is not such a row.
     bool parse(std::string_view line);
-    bool reads(std::size_t cell) const { return numbers_[cell].has_value(); }
     double number_at(std::size_t cell) const { return numbers_[cell].value_or(0); }
 
   private:

@@ -1,6 +1,7 @@
 #include "io/tables/csv_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include <fmt/format.h>
@@ -65,14 +66,26 @@ class CsvWriter : public TableWriter {
     static constexpr std::size_t block_bytes = 1 << 18;
 
     void add_number(double number, Field::Kind kind) {
-        if (kind == Field::Kind::whole) {
+        // Below this size, both kinds print a whole number as an integer does, which is the quickest to format.
+        constexpr double plain_integers = 1e15;
+        if (std::abs(number) < plain_integers && number == std::floor(number) && !std::signbit(number)) {
+            const fmt::format_int digits(static_cast<std::int64_t>(number));
+            text_.append(digits.data(), digits.size());
+        } else if (kind == Field::Kind::whole) {
             fmt::format_to(std::back_inserter(text_), "{:.0f}", number + 0.0);
         } else {
-            fmt::format_to(std::back_inserter(text_), "{}", number);
+            fmt::memory_buffer digits;
+            fmt::format_to(fmt::appender(digits), "{}", number);
+            text_.append(digits.data(), digits.size());
         }
     }
 
     void add_text(std::string_view text, bool must_quote) {
+        const auto is_plain = [](char letter) { return (letter >= 'a' && letter <= 'z') || letter == '_'; };
+        if (!must_quote && std::ranges::all_of(text, is_plain)) {
+            text_ += text;
+            return;
+        }
         const bool is_quoted =
             must_quote || text != trimmed(text) || text.find_first_of(",;\t\r\n\"#<{[") != std::string_view::npos;
         if (is_quoted) text_ += '"';

@@ -1,6 +1,7 @@
 #include "jit/ir/formula.hpp"
 
-#include <map>
+#include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "core/support/error.hpp"
@@ -9,44 +10,63 @@ namespace hemera::jit {
 
 namespace {
 
-const std::map<std::string, Real (*)(Real)>& unary_functions() {
-    static const std::map<std::string, Real (*)(Real)> functions{
-        {"neg", [](Real x) { return -x; }},
-        {"sqrt", sqrt},
-        {"abs", abs},
-        {"floor", floor},
-        {"exp", exp},
-        {"log", log},
-        {"sin", sin},
-        {"cos", cos},
-        {"tan", tan},
-        {"atan", atan},
-        {"asin", [](Real x) { return atan2(x, sqrt(1 - square(x))); }},
-        {"acos", [](Real x) { return atan2(abs(sqrt(1 - square(x))), x); }},
-        {"sinh", [](Real x) { return (exp(x) - exp(-x)) / 2; }},
-        {"cosh", [](Real x) { return (exp(x) + exp(-x)) / 2; }},
-        {"tanh", [](Real x) { return 1 - 2 / (exp(2 * x) + 1); }},
-    };
-    return functions;
+/// Comparing these numbers is several times quicker than comparing the names, which matters where the host evaluates a
+/// formula for every event. No built-in name has more than eight letters, and all longer ones give 0.
+constexpr std::uint64_t key_of(std::string_view name) {
+    std::uint64_t key = 0;
+    for (const char letter : name.size() <= 8 ? name : "") key = key << 8U | static_cast<unsigned char>(letter);
+    return key;
 }
 
-const std::map<std::string, Real (*)(Real, Real)>& binary_functions() {
-    static const std::map<std::string, Real (*)(Real, Real)> functions{
-        {"+", operator+}, {"-", [](Real a, Real b) { return a - b; }},
-        {"*", operator*}, {"/", operator/},
-        {"^", pow},       {"pow", pow},
-        {"atan2", atan2}, {"min", min},
-        {"max", max},
-    };
-    return functions;
-}
+template <class... Arguments>
+struct BuiltIn {
+    std::string_view name;
+    Real (*apply)(Arguments...);
+    std::uint64_t key = key_of(name);
+};
+
+constexpr auto unary_functions = std::to_array<BuiltIn<Real>>({
+    {"abs", abs},
+    {"acos", [](Real x) { return atan2(abs(sqrt(1 - square(x))), x); }},
+    {"asin", [](Real x) { return atan2(x, sqrt(1 - square(x))); }},
+    {"atan", atan},
+    {"cos", cos},
+    {"cosh", [](Real x) { return (exp(x) + exp(-x)) / 2; }},
+    {"exp", exp},
+    {"floor", floor},
+    {"log", log},
+    {"neg", [](Real x) { return -x; }},
+    {"sin", sin},
+    {"sinh", [](Real x) { return (exp(x) - exp(-x)) / 2; }},
+    {"sqrt", sqrt},
+    {"tan", tan},
+    {"tanh", [](Real x) { return 1 - 2 / (exp(2 * x) + 1); }},
+});
+
+constexpr auto binary_functions = std::to_array<BuiltIn<Real, Real>>({
+    {"+", operator+},
+    {"-", [](Real a, Real b) { return a - b; }},
+    {"*", operator*},
+    {"/", operator/},
+    {"^", pow},
+    {"pow", pow},
+    {"atan2", atan2},
+    {"min", min},
+    {"max", max},
+});
 
 bool is_condition(const Formula& formula) {
-    return formula.kind == Formula::Kind::call && (formula.name == "compare" || formula.is_call("and", 2) ||
-                                                   formula.is_call("or", 2) || formula.is_call("not", 1));
+    if (formula.kind != Formula::Kind::call) return false;
+    switch (key_of(formula.name)) {
+        case key_of("compare"): return true;
+        case key_of("and"):
+        case key_of("or"): return formula.arguments.size() == 2;
+        case key_of("not"): return formula.arguments.size() == 1;
+        default: return false;
+    }
 }
 
-Mask compare(Real left, const std::string& sign, Real right) {
+Mask compare(Real left, std::string_view sign, Real right) {
     if (sign == "<") return left < right;
     if (sign == ">") return left > right;
     if (sign == "<=") return left <= right;
@@ -58,23 +78,26 @@ Mask compare(Real left, const std::string& sign, Real right) {
 Real trace_call(const Formula& call, const Vocabulary& vocabulary) {
     const auto argument = [&](std::size_t i) { return trace_number(call.arguments[i], vocabulary); };
     const std::size_t count = call.arguments.size();
-    if (const auto unary = unary_functions().find(call.name); unary != unary_functions().end()) {
+    const std::uint64_t key = key_of(call.name);
+    if (const auto* unary = std::ranges::find(unary_functions, key, &BuiltIn<Real>::key);
+        unary != unary_functions.end()) {
         if (count != 1) throw InputError("{}() takes one argument, not {}.", call.name, count);
-        return unary->second(argument(0));
+        return unary->apply(argument(0));
     }
-    if (const auto binary = binary_functions().find(call.name); binary != binary_functions().end()) {
+    if (const auto* binary = std::ranges::find(binary_functions, key, &BuiltIn<Real, Real>::key);
+        binary != binary_functions.end()) {
         if (count != 2 && call.name != "min" && call.name != "max") {
             throw InputError("{}() takes two arguments, not {}.", call.name, count);
         }
         Real result = argument(0);
         // A literal exponent stays a constant of the kernel, so that x^2 becomes the product x*x.
-        if (call.name == "^" && call.arguments[1].kind == Formula::Kind::number) {
+        if (key == key_of("^") && call.arguments[1].kind == Formula::Kind::number) {
             return pow(result, call.arguments[1].number);
         }
-        for (std::size_t i = 1; i < count; ++i) result = binary->second(result, argument(i));
+        for (std::size_t i = 1; i < count; ++i) result = binary->apply(result, argument(i));
         return result;
     }
-    if (call.name == "if") {
+    if (key == key_of("if")) {
         if (count != 3) throw InputError("if() takes a condition and two values.");
         const Mask condition = trace_condition(call.arguments[0], vocabulary);
         const Real if_true = argument(1);
@@ -102,7 +125,8 @@ Real trace_number(const Formula& formula, const Vocabulary& vocabulary) {
     switch (formula.kind) {
         // A number becomes a run-time parameter, so that changing its value in the card compiles no new kernel.
         case Formula::Kind::number: return parameter(formula.number);
-        case Formula::Kind::name: return formula.name == "pi" ? Real(std::numbers::pi) : vocabulary(formula);
+        case Formula::Kind::name:
+            return key_of(formula.name) == key_of("pi") ? Real(std::numbers::pi) : vocabulary(formula);
         default: return trace_call(formula, vocabulary);
     }
 }
@@ -111,7 +135,7 @@ Mask trace_condition(const Formula& formula, const Vocabulary& vocabulary) {
     if (!is_condition(formula))
         throw InputError("a number stands where a condition is needed. Compare it with < or >.");
     const std::vector<Formula>& parts = formula.arguments;
-    if (formula.name == "compare") {
+    if (key_of(formula.name) == key_of("compare")) {
         Mask holds(true);
         Real left = trace_number(parts[0], vocabulary);
         for (std::size_t i = 1; i < parts.size(); i += 2) {
@@ -149,7 +173,7 @@ Real ParsedFormula::number_or_condition(const Vocabulary& vocabulary) const {
 
 std::vector<std::string> built_in_functions() {
     std::vector<std::string> names{"pow", "atan2", "min", "max", "if"};
-    for (const auto& [name, function] : unary_functions()) names.push_back(name);
+    for (const BuiltIn<Real>& function : unary_functions) names.emplace_back(function.name);
     return names;
 }
 

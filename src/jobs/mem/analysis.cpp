@@ -1,6 +1,7 @@
 #include "jobs/mem/analysis.hpp"
 
 #include "core/support/error.hpp"
+#include "jobs/mem/exact_programs.hpp"
 
 namespace hemera {
 
@@ -29,7 +30,7 @@ Analysis::Analysis(const WeighCard& given, const std::vector<std::filesystem::pa
         throw InputError("{}: there is no hypothesis. Add a table such as [hypothesis.ttbar], with a process.",
                          card.all.place());
     for (const HypothesisCard& hypothesis : card.hypotheses)
-        hypotheses.emplace_back(hypothesis, detector_setup.detector, pdf_folders, reporter);
+        check_followed_mass(hypotheses.emplace_back(hypothesis, detector_setup.detector, pdf_folders, reporter), card);
 }
 
 std::string Analysis::identity() const {

@@ -91,27 +91,28 @@ std::size_t FieldChoice::add(std::string_view name) {
 Quantity::Quantity(const UserFormula& formula, FieldChoice& fields) : text_(formula.text) {
     const auto add = [&](const std::string& name) {
         const std::size_t slot = fields.add(name);
-        inputs_[name] = {slot, fields.field(slot).is_list};
+        inputs_.push_back({name, slot, fields.field(slot).is_list});
         return 1;
     };
     if (find_field(fields.table(), text_)) {
         add(text_);
         return;
     }
-    formula_.emplace(formula).allow_flags().number_or_condition([&](const jit::Formula& part) {
+    const Real value = formula_.emplace(formula).allow_flags().number_or_condition([&](const jit::Formula& part) {
         if (part.kind == jit::Formula::Kind::name) return add(part.name);
         throw InputError("unknown function '{}'. {}", excerpt(part.name),
                          suggestion(part.name, jit::built_in_functions()));
     });
+    constant_ = value.constant();
 }
 
 bool Quantity::is_list() const {
-    return std::ranges::any_of(inputs_, [](const auto& input) { return input.second.is_list; });
+    return std::ranges::any_of(inputs_, &Input::is_list);
 }
 
 std::size_t Quantity::count(const TableEntry& entry) const {
     std::size_t most = 0;
-    for (const auto& [name, input] : inputs_) {
+    for (const Input& input : inputs_) {
         if (input.is_list == is_list()) most = std::max(most, entry.values[input.slot].size());
     }
     return most;
@@ -121,6 +122,7 @@ double Quantity::evaluate(const TableEntry& entry, std::size_t index, Infinity i
     const auto is_usable = [&](double value) {
         return infinity == Infinity::allowed ? !std::isnan(value) : std::isfinite(value);
     };
+    if (inputs_.empty()) return is_usable(constant_) ? constant_ : NAN;
     bool is_complete = true;
     const auto value_of = [&](const Input& input) {
         const std::vector<double>& values = entry.values[input.slot];
@@ -128,9 +130,10 @@ double Quantity::evaluate(const TableEntry& entry, std::size_t index, Infinity i
         is_complete = is_complete && place < values.size() && is_usable(values[place]);
         return is_complete ? values[place] : 1;
     };
-    const auto vocabulary = [&](const jit::Formula& part) { return value_of(inputs_.at(part.name)); };
-    const double value =
-        formula_ ? formula_->number_or_condition(vocabulary).constant() : value_of(inputs_.begin()->second);
+    const auto vocabulary = [&](const jit::Formula& part) {
+        return value_of(*std::ranges::find(inputs_, part.name, &Input::name));
+    };
+    const double value = formula_ ? formula_->number_or_condition(vocabulary).constant() : value_of(inputs_[0]);
     return is_complete && is_usable(value) ? value : NAN;
 }
 

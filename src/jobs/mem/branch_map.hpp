@@ -47,6 +47,7 @@ class Quantity {
     enum class Infinity : std::uint8_t { refused, allowed };
 
     struct Input {
+        std::string name;
         std::size_t slot;
         bool is_list;
     };
@@ -55,7 +56,9 @@ class Quantity {
 
     std::string text_;
     std::optional<jit::ParsedFormula> formula_;
-    std::map<std::string, Input> inputs_;
+    std::vector<Input> inputs_;
+    /// The value of a formula that has no field.
+    double constant_ = 0;
 };
 
 /// The quantities of a collection of objects or of MET, under the keys that [branches] has for them, such as "pt".

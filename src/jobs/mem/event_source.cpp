@@ -5,21 +5,12 @@
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "jobs/mem/formula_names.hpp"
 #include "physics/detector/vocabulary.hpp"
 
 namespace hemera {
 
 namespace {
-
-constexpr std::size_t max_objects_of_kind = 2000;
-
-/// The exception that ends the reading of one entry and gives that entry a status. EventSource::next() catches it.
-class UnusableEvent : public std::runtime_error {
-  public:
-    UnusableEvent(WeightStatus why, const std::string& cause) : std::runtime_error(cause), status(why) {}
-
-    WeightStatus status;
-};
 
 std::string tree_in(const Entry& card) {
     const Entry* input = card.find("input");
@@ -29,22 +20,20 @@ std::string tree_in(const Entry& card) {
     return tree;
 }
 
-using MomentumKeys = std::array<const char*, 3>;
-
-/// Some files pad their lists to a fixed length. The momentum of a padding object is wholly absent, NaN, zero or a
-/// marker such as -999.
-bool is_padding(const Quantities& quantities, const MomentumKeys& keys, const TableEntry& entry, std::size_t index) {
-    const auto part = [&](const char* key) { return quantities.at(key).possibly_infinite(entry, index); };
-    constexpr std::array fillers{0.0, -99.0, -999.0, -9999.0, -99999.0};
-    const double first = part(keys[0]);
-    if (std::isnan(first)) return std::isnan(part(keys[1])) && std::isnan(part(keys[2]));
-    return std::ranges::count(fillers, first) > 0 && part(keys[1]) == first && part(keys[2]) == first;
+bool has_formula_of_met(const WeighCard& card) {
+    const Entry* selection = card.all.find("select");
+    std::vector<UserFormula> formulas = selection != nullptr ? selection->formulas() : std::vector<UserFormula>();
+    for (const auto& [name, formula] : card.output.observables) formulas.push_back(formula);
+    return std::ranges::any_of(formulas, [](const UserFormula& formula) {
+        const std::set<std::string> names = names_used_by(formula);
+        return names.contains("met") || names.contains("collinear_mass");
+    });
 }
 
 }  // namespace
 
 EventSource::EventSource(const TableSource& source, const WeighCard& card, const Model& model, const Detector& detector,
-                         Reporter& reporter)
+                         Reporter& reporter, bool weights_use_met)
     : detector_(detector), table_(source.open(tree_in(card.all))), fields_(*table_), entries_(source.first_entry()) {
     if (find_field(*table_, smeared_marker)) smeared_slot_ = fields_.add(smeared_marker);
     if (GeneratedParticles::are_in(*table_)) generated_.emplace(fields_, model, detector, reporter);
@@ -57,7 +46,7 @@ EventSource::EventSource(const TableSource& source, const WeighCard& card, const
                 "These events are generated or smeared, so the card's branches and input.require do not apply.");
         branches = required = nullptr;
     }
-    if (!generated_) map_branches(branches, reporter);
+    if (!generated_) map_branches(branches, weights_use_met || has_formula_of_met(card), reporter);
     for (const UserFormula& formula : required != nullptr ? required->formulas() : std::vector<UserFormula>()) {
         if (required_.emplace_back(formula, fields_).is_list())
             required->fail("about fields that have one value an event");
@@ -68,7 +57,9 @@ EventSource::EventSource(const TableSource& source, const WeighCard& card, const
     if (smeared_slot_) copied_->add_if_present({"weight", trials_field}, fields_);
     for (const auto& [name, formula] : card.output.observables) observables_.emplace_back(name, formula);
     // The observables are tried on an empty event, so that faults in their formulas show at once.
-    observables_of({std::vector<std::vector<RecoObject>>(detector.kinds().size())});
+    reco_.objects.resize(detector.kinds().size());
+    std::vector<Cell> cells;
+    add_observables(cells);
     fields_.commit();
 }
 
@@ -78,16 +69,14 @@ std::vector<Field> EventSource::own_fields() const {
     return fields;
 }
 
-std::vector<Cell> EventSource::observables_of(const RecoEvent& reco) const {
-    std::vector<Cell> cells;
+void EventSource::add_observables(std::vector<Cell>& cells) const {
     for (const auto& [name, formula] : observables_) {
-        const double value = formula.number_or_condition(event_vocabulary(detector_.kinds(), reco)).constant();
+        const double value = formula.number_or_condition(event_vocabulary(detector_.kinds(), reco_)).constant();
         cells.push_back(std::isnan(value) ? Cell() : Cell(value));
     }
-    return cells;
 }
 
-void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
+void EventSource::map_branches(const Entry* branches, bool needs_met, Reporter& reporter) {
     std::vector<std::string> known;
     const auto table_of = [&](const std::string& name) -> const Entry* {
         known.push_back(lower_case(name));
@@ -97,17 +86,18 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
         return found == branches->members().end() ? nullptr : &*found;
     };
     for (const ObjectKind& kind : detector_.kinds()) {
-        std::vector<Quantities>& groups = collections_.emplace_back();
-
+        std::vector<CollectionReader>& groups = collections_.emplace_back();
         for (const std::string& name : smeared_slot_ ? std::vector{kind.name} : kind.from) {
-            std::ranges::move(map_objects(name, table_of(name), kind, fields_, reporter), std::back_inserter(groups));
-            if (kind.may_be_positive && kind.may_be_negative && !groups.back().contains("charge"))
+            for (const Quantities& quantities : map_objects(name, table_of(name), kind, fields_, reporter))
+                groups.emplace_back(kind, quantities, *table_);
+            if (kind.may_be_positive && kind.may_be_negative && !groups.back().has_charge())
                 reporter.note(fmt::format("The file gives '{}' no charge, so it is tried with both.", name));
         }
     }
     const MetModel& met = detector_.met();
     const Entry* met_table = table_of("met");
-    if (met.kind != MetModel::Kind::unused) met_ = map_met(met_table, met.has_covariance && !met.covariance, fields_);
+    if (met.kind != MetModel::Kind::unused && (needs_met || met_table != nullptr))
+        met_ = map_met(met_table, met.has_covariance && !met.covariance, fields_);
     if (met_.contains("covxx") && !met.has_covariance)
         throw InputError("{}: MET is exact here. To use its covariance, write covariance = \"file\" under [met].",
                          met_table->place());
@@ -119,66 +109,8 @@ void EventSource::map_branches(const Entry* branches, Reporter& reporter) {
     }
 }
 
-double EventSource::value(const Quantity& quantity, std::size_t index) const {
-    const double number = quantity.at(entry_, index);
-    if (std::isnan(number))
-        throw UnusableEvent(WeightStatus::bad_value,
-                            fmt::format("'{}' is absent or not finite", excerpt(quantity.text())));
-    return number;
-}
-
-void EventSource::add_objects(const ObjectKind& kind, const Quantities& quantities,
-                              std::vector<RecoObject>& objects) const {
-    // Rounding may leave a light object's energy a little below its momentum.
-    constexpr double least_energy_over_momentum = 0.99;
-    const bool is_polar = quantities.contains("pt");
-    const MomentumKeys keys = is_polar ? MomentumKeys{"pt", "eta", "phi"} : MomentumKeys{"px", "py", "pz"};
-    std::size_t count = 0;
-    for (const char* key : keys) count = std::max(count, quantities.at(key).count(entry_));
-    if (count > max_objects_of_kind)
-        throw UnusableEvent(WeightStatus::bad_value,
-                            fmt::format("a collection has more than {} objects", max_objects_of_kind));
-    for (std::size_t i = 0; i < count; ++i) {
-        const auto get = [&](const char* key, double otherwise = 0) {
-            const auto found = quantities.find(key);
-            return found == quantities.end() ? otherwise : value(found->second, i);
-        };
-        if (is_padding(quantities, keys, entry_, i) || get("require", 1) == 0) continue;
-        const double pt = get("pt");
-        // A negative pT marks the padding of a flat tree.
-        if (pt < 0) continue;
-        FourVector<double> p{0, get("px"), get("py"), get("pz")};
-        if (is_polar) p = {0, pt * std::cos(get("phi")), pt * std::sin(get("phi")), pt * std::sinh(get("eta"))};
-        const double size = std::sqrt(p.spatial_dot(p));
-        // As in ROOT, a negative mass stands for a negative squared mass.
-        const double mass = get("mass");
-        p.e = get("energy", std::sqrt(std::max(size * size + mass * std::abs(mass), 0.0)));
-        if (!std::isfinite(size + p.e)) throw UnusableEvent(WeightStatus::bad_value, "a momentum is too large");
-        if (p.e < mass || p.e < least_energy_over_momentum * size)
-            throw UnusableEvent(WeightStatus::energy_below_mass,
-                                "an object's energy is below its mass or its momentum");
-        p.e = std::max(p.e, size);
-        const double tag = get("tag");
-        if (tag < 0 || tag != std::floor(tag)) {
-            throw InputError(
-                "{0}: the tag '{1}' is {2}, and so no yes or no. Under [branches], write a cut such as tag = \"{1} > "
-                "0.8\".",
-                table_->place(), excerpt(quantities.at("tag").text()), tag);
-        }
-        RecoObject& object = objects.emplace_back(RecoObject{{p.e, p.x, p.y, p.z}, get("charge"), tag > 0 ? 1 : 0});
-        if (kind.has_scores()) {
-            object.score = get("score");
-            object.tag = kind.tagger->tag_of(object.score);
-        }
-        if (const double code = std::abs(get("flavour")); code == electron_code || code == muon_code)
-            object.flavour = code;
-        for (const FormulaScope::ObjectField& field : kind.scope->fields)
-            object.fields.emplace_back(get(field.name.c_str()));
-    }
-}
-
 void EventSource::add_met(RecoEvent& reco) const {
-    const auto get = [&](const char* key) { return value(met_.at(key), 0); };
+    const auto get = [&](const char* key) { return usable_value(met_.at(key), entry_, 0); };
     if (met_.contains("px")) reco.met = {0, get("px"), get("py"), 0};
     if (met_.contains("pt")) reco.met = {0, get("pt") * std::cos(get("phi")), get("pt") * std::sin(get("phi")), 0};
     if (detector_.met().covariance) std::ranges::copy(*detector_.met().covariance, reco.covariance.begin());
@@ -188,58 +120,60 @@ void EventSource::add_met(RecoEvent& reco) const {
         throw UnusableEvent(WeightStatus::bad_value, "the covariance of MET is not positive definite");
 }
 
-RecoEvent EventSource::event_of_particles() const {
+void EventSource::add_particles(RecoEvent& reco) {
     const auto particles = generated_->of(entry_);
     if (!particles)
         throw UnusableEvent(WeightStatus::bad_value, "a particle's momentum is not finite, or its energy not positive");
-    RecoEvent reco{std::vector<std::vector<RecoObject>>(detector_.kinds().size())};
     for (const auto& [species, momentum, mass] : *particles) {
-        const DetectionMode genuine = detector_.detection_modes(*species, detector_.roles())[0];
+        if (!genuine_modes_.contains(species))
+            genuine_modes_.emplace(species, detector_.detection_modes(*species, detector_.roles())[0]);
+        const DetectionMode& genuine = genuine_modes_.at(species);
         if (genuine.decays())
             throw InputError("{}: this event's taus have not decayed. Pass the file through `hemera smear` first.",
                              table_->place());
         if (genuine.is_object()) reco.objects[genuine.kind].push_back(genuine.unsmeared(momentum));
         if (genuine.is_invisible) reco.met += momentum;
     }
-    return reco;
 }
 
-RecoEvent EventSource::read_reco_event() const {
+bool EventSource::read_and_select(RecoEvent& reco) {
     if (!entry_.fault.empty()) throw UnusableEvent(WeightStatus::bad_value, entry_.fault);
     if (smeared_slot_ && !entry_.values[*smeared_slot_].empty() && entry_.values[*smeared_slot_][0] > smeared_version)
         throw InputError("{}: these events need a newer Hemera. Update it.", table_->place());
     for (const Quantity& condition : required_) {
-        if (value(condition, 0) == 0) throw UnusableEvent(WeightStatus::not_selected, "");
+        if (usable_value(condition, entry_, 0) == 0) return false;
     }
-    RecoEvent reco = generated_ ? event_of_particles() : RecoEvent();
-    for (const std::vector<Quantities>& groups : collections_) {
-        const ObjectKind& kind = detector_.kinds()[reco.objects.size()];
-        std::vector<RecoObject>& objects = reco.objects.emplace_back();
-        for (const Quantities& group : groups) add_objects(kind, group, objects);
+    reco.met = {};
+    for (std::vector<RecoObject>& objects : reco.objects) objects.clear();
+    if (generated_) add_particles(reco);
+    for (std::size_t kind = 0; kind < collections_.size(); ++kind) {
+        for (const CollectionReader& collection : collections_[kind])
+            collection.add_objects(entry_, reco.objects[kind]);
     }
     add_met(reco);
-    if (!(generated_ ? detector_.select_particles(reco) : detector_.select(reco)).is(true))
-        throw UnusableEvent(WeightStatus::not_selected, "");
+    if (!(generated_ ? detector_.select_particles(reco) : detector_.select(reco)).is(true)) return false;
     for (const std::vector<RecoObject>& objects : reco.objects) {
         if (std::ranges::any_of(objects, [](const RecoObject& object) { return object.momentum.pt_squared().is(0); }))
             throw UnusableEvent(WeightStatus::bad_value, "a selected object has no pT");
     }
-    return reco;
+    return true;
 }
 
 std::optional<EventSource::Row> EventSource::next() {
     if (!table_->next(entry_)) return std::nullopt;
     Row row{.cells = copied_->cells(entry_)};
     try {
-        const RecoEvent reco = read_reco_event();
-        row.event = ObservedEvent::of(reco, detector_, entries_);
-        std::ranges::move(observables_of(reco), std::back_inserter(row.cells));
+        if (read_and_select(reco_)) {
+            row.event = ObservedEvent::of(reco_, detector_, entries_);
+            add_observables(row.cells);
+        } else {
+            row.status = WeightStatus::not_selected;
+        }
     } catch (const UnusableEvent& unusable) {
         row.status = unusable.status;
-        row.cells.resize(row.cells.size() + observables_.size());
-        if (row.status != WeightStatus::not_selected)
-            row.fault = entry_.fault.empty() ? fmt::format("{}: {}", table_->place(), unusable.what()) : entry_.fault;
+        row.fault = entry_.fault.empty() ? fmt::format("{}: {}", table_->place(), unusable.what()) : entry_.fault;
     }
+    if (row.status != WeightStatus::ok) row.cells.resize(row.cells.size() + observables_.size());
     ++entries_;
     return row;
 }

@@ -1,6 +1,7 @@
 // Reads the events that `weigh` gets, builds their objects and MET, and applies the card's selection.
 #pragma once
 
+#include "jobs/mem/collection_reader.hpp"
 #include "jobs/mem/copied_columns.hpp"
 #include "jobs/mem/generated_particles.hpp"
 #include "jobs/mem/observed_event.hpp"
@@ -28,8 +29,9 @@ class EventSource {
         ObservedEvent event{};
     };
 
+    /// Without `weights_use_met`, the file needs a MET only if the card names it elsewhere.
     EventSource(const TableSource& source, const WeighCard& card, const Model& model, const Detector& detector,
-                Reporter& reporter);
+                Reporter& reporter, bool weights_use_met = true);
 
     /// The output columns that come from the input: first the copied fields, and then the card's observables.
     std::vector<Field> own_fields() const;
@@ -37,27 +39,29 @@ class EventSource {
     double fraction_read() const { return table_->fraction_read(); }
 
   private:
-    void map_branches(const Entry* branches, Reporter& reporter);
-    std::vector<Cell> observables_of(const RecoEvent& reco) const;
-    // The next five functions throw an UnusableEvent if the present entry cannot be weighed.
-    RecoEvent read_reco_event() const;
-    RecoEvent event_of_particles() const;
-    void add_objects(const ObjectKind& kind, const Quantities& quantities, std::vector<RecoObject>& objects) const;
+    void map_branches(const Entry* branches, bool needs_met, Reporter& reporter);
+    void add_observables(std::vector<Cell>& cells) const;
+    // The next three functions throw an UnusableEvent if the present entry is faulty.
+    bool read_and_select(RecoEvent& reco);
+    void add_particles(RecoEvent& reco);
     void add_met(RecoEvent& reco) const;
-    double value(const Quantity& quantity, std::size_t index) const;
 
     const Detector& detector_;
     std::unique_ptr<TableReader> table_;
     FieldChoice fields_;
     std::optional<std::size_t> smeared_slot_;
     std::optional<GeneratedParticles> generated_;
+    /// How each species of generated particle is seen, unless it is a fake.
+    std::map<const Particle*, DetectionMode> genuine_modes_;
     /// For each kind of object, the collections that it is read from.
-    std::vector<std::vector<Quantities>> collections_;
+    std::vector<std::vector<CollectionReader>> collections_;
     Quantities met_;
     std::vector<Quantity> required_;
     std::optional<CopiedColumns> copied_;
     std::vector<std::pair<std::string, jit::ParsedFormula>> observables_;
+    /// The next two members hold the present entry. They are kept between entries, to reuse their memory.
     TableEntry entry_;
+    RecoEvent reco_;
     /// The number of the next entry, counted over all files.
     std::uint64_t entries_;
 };

@@ -35,9 +35,11 @@ ObservedEvent ObservedEvent::of(const RecoEvent& reco, const Detector& detector,
         const CholeskyFactor factor = hemera::cholesky(reco.covariance);
         event.cholesky = {factor.xx.constant(), factor.yx.constant(), factor.yy.constant()};
     }
+    event.objects.reserve(reco.objects.size());
     for (const ObjectKind& kind : detector.kinds()) {
         const std::vector<RecoObject>& objects = reco.objects[event.objects.size()];
         std::vector<Measured>& measured = event.objects.emplace_back();
+        measured.reserve(objects.size());
         for (const RecoObject& object : objects) {
             Measured& added =
                 measured.emplace_back(Measured{.components = constant_momentum(object.momentum).components(),

@@ -127,20 +127,34 @@ Momentum PartonMapper::draw_unknown_pt() {
 }
 
 void PartonMapper::apply_met_gaussian() {
-    const Momentum error = missing_pt();
-    const auto [xx, yx, yy] = input_.total_pt.cholesky;
-    const Real first = error.x / xx;
-    const Real second = (error.y - yx * first) / yy;
-    point_.likelihood *= exp(-0.5 * (square(first) + square(second))) / (2 * std::numbers::pi * xx * yy);
+    point_.likelihood *= gaussian_density(missing_pt(), input_.total_pt.cholesky);
 }
 
 void PartonMapper::apply_recoil_spectrum() {
+    const TotalPt& given = input_.total_pt;
+    point_.likelihood *= recoil_density(met_, known_part(topology_.all_legs()), given.extra_x, given.extra_y);
+}
+
+Real gaussian_density(const Momentum& error, const CholeskyFactor& covariance) {
+    const auto [xx, yx, yy] = covariance;
+    const Real first = error.x / xx;
+    const Real second = (error.y - yx * first) / yy;
+    return exp(-0.5 * (square(first) + square(second))) / (2 * std::numbers::pi * xx * yy);
+}
+
+Real recoil_density(const MetModel& met, const Momentum& total, Real extra_x, Real extra_y) {
     constexpr double least_recoil = 1e-3;
-    const Momentum total = known_part(topology_.all_legs());
-    const Real recoil =
-        max(sqrt(square(total.x + input_.total_pt.extra_x) + square(total.y + input_.total_pt.extra_y)), least_recoil);
-    point_.likelihood *= met_.recoil->density(recoil) * total.e /
-                         (2 * std::numbers::pi * recoil * sqrt(square(total.e) - total.pt_squared()));
+    const Real recoil = max(sqrt(square(total.x + extra_x) + square(total.y + extra_y)), least_recoil);
+    return met.recoil->density(recoil) * total.e /
+           (2 * std::numbers::pi * recoil * sqrt(square(total.e) - total.pt_squared()));
+}
+
+Momenta without_total_pt(Momenta all) {
+    Momentum recoil = all[0] + all[1];
+    recoil.z = 0;
+    const Real inverse_mass = 1 / sqrt(recoil.mass_squared());
+    for (Momentum& p : all) p = p.boosted(recoil.reversed(), inverse_mass);
+    return all;
 }
 
 PartonPoint map_to_partons(const Topology& topology, const IntegrationVariables& variables, const MetModel& met,

@@ -28,6 +28,16 @@ struct PartonPoint {
 PartonPoint map_to_partons(const Topology& topology, const IntegrationVariables& variables, const MetModel& met,
                            const MappingInput& input, const RandomSource& uniform);
 
+/// The density of the transverse part of MET's error.
+Real gaussian_density(const Momentum& error, const CholeskyFactor& covariance);
+
+/// The factor that the spectrum of the recoil gives a final state of this total momentum, beside extra objects with
+/// this total pT.
+Real recoil_density(const MetModel& met, const Momentum& total, Real extra_x, Real extra_y);
+
+/// Boosts the momenta of a PartonCollision transversely, so that the incoming partons lie along the beams.
+Momenta without_total_pt(Momenta all);
+
 struct PartonCollision {
     /// The momenta of all legs in the laboratory, with the incoming ones first.
     Momenta momenta;

@@ -153,11 +153,8 @@ class PointTracer {
 
     /// Applies the parton-level cuts in the frame without total pT, as for a cross section. In the laboratory the
     /// incoming partons are tilted, and no cut there would keep a jet from being collinear with them.
-    Mask passes_cuts(Momenta all) const {
-        Momentum recoil = all[0] + all[1];
-        recoil.z = 0;
-        const Real inverse_mass = 1 / sqrt(recoil.mass_squared());
-        for (Momentum& p : all) p = p.boosted(recoil.reversed(), inverse_mass);
+    Mask passes_cuts(const Momenta& laboratory) const {
+        const Momenta all = without_total_pt(laboratory);
         const Cuts cuts = setup_.cuts_for(topology_.first_member());
         Mask passes = cuts.pass(all);
         const double window = setup_.cut_settings().bwcutoff;

@@ -231,6 +231,8 @@ bool IntegrationVariables::follows(const Peak& peak) const {
 }
 
 LegSet legs_in_total_pt(const Topology& topology, const MetModel& met) {
+    // If all legs are exact, an exact total pT would be a delta function with nothing to integrate over.
+    if (!met.has_covariance && topology.exact_legs() == topology.all_legs()) return {};
     const LegSet counted =
         topology.all_legs() - (met.includes_lost ? LegSet() : topology.with_fate(Topology::Leg::Fate::lost));
     return met.kind == MetModel::Kind::invisible ? counted - topology.directly_seen_legs() : counted;

@@ -1,7 +1,12 @@
 #include "jobs/mem/weigh.hpp"
 
+#include <algorithm>
+#include <variant>
+
+#include "core/support/checksum.hpp"
 #include "core/support/interrupt.hpp"
 #include "core/support/text.hpp"
+#include "jobs/mem/exact_weights.hpp"
 #include "jobs/mem/grid_integral.hpp"
 #include "jobs/mem/normalisation.hpp"
 #include "jobs/mem/ranked_integral.hpp"
@@ -12,29 +17,41 @@ namespace hemera {
 namespace {
 
 constexpr const char* weighing_task = "weights";
-/// A work item holds one event to weigh. It also stands for the entries before that event which need no weight, up to
-/// this many in all.
-constexpr std::size_t most_entries_per_item = 256;
 constexpr std::size_t most_faults_reported = 5;
 
-/// The result of a work item is its digest, which shows whether a journal fits the events, and a weight for each
-/// hypothesis.
-using WeighedItem = std::pair<std::uint64_t, std::vector<Weight>>;
+/// A work item holds the events to weigh, one after the other. It also stands for the entries among and before them
+/// which need no weight.
+struct ItemSize {
+    std::size_t events;
+    std::size_t entries;
+};
+constexpr ItemSize item_with_integrals{.events = 1, .entries = 256};
+constexpr ItemSize item_without_integrals{.events = 256, .entries = 4096};
 
-/// Runs the integrals of one event under all hypotheses side by side, so that their sweeps can share launches.
+using HypothesisPrograms = std::variant<WeightPrograms, ExactPrograms>;
+
+/// Released journals have the first kind of digest for items of one event. The second is much quicker.
+std::uint64_t digest_of(const Bytes& item, std::size_t events) {
+    return events <= 1 ? stable_hash(item) : crc32_of(item);
+}
+
+/// Weighs the events of an item under all hypotheses side by side, so that their sweeps can share launches.
+///
+/// The result starts with the item's digest, which shows whether a journal fits the events, and the number of weights.
+/// Then come the weights of the first event under each hypothesis, those of the second, and so on.
 class EventRounds : public Rounds {
   public:
-    EventRounds(const Analysis& analysis, const std::vector<WeightPrograms>& programs, const Bytes& item)
-        : digest_(stable_hash(item)) {
-        if (item.empty()) return;
-        const auto event = unpack<ObservedEvent>(item);
-        for (const Hypothesis& hypothesis : analysis.hypotheses) {
-            const WeightPrograms& own = programs[integrals_.size()];
-            if (analysis.card.physics.regular_grid) {
-                integrals_.push_back(std::make_unique<GridIntegral>(analysis.card, hypothesis, own, event));
-            } else {
-                integrals_.push_back(std::make_unique<RankedIntegral>(analysis.card, hypothesis, own, event));
+    EventRounds(const Analysis& analysis, const std::vector<HypothesisPrograms>& programs, const Bytes& item)
+        : programs_(programs) {
+        for (std::string_view rest = item; !rest.empty();) get(rest, events_.emplace_back());
+        digest_ = digest_of(item, events_.size());
+        for (auto own = programs.begin(); const Hypothesis& hypothesis : analysis.hypotheses) {
+            if (const auto* exact = std::get_if<ExactPrograms>(&*own)) {
+                exact_.emplace_back(analysis.card.output, hypothesis, *exact, events_);
+            } else if (!events_.empty()) {
+                add_integral(analysis.card, hypothesis, std::get<WeightPrograms>(*own));
             }
+            ++own;
         }
     }
 
@@ -45,23 +62,49 @@ class EventRounds : public Rounds {
             integral->take(rest);
             integral->plan(sweeps);
         }
+        for (ExactWeights& weights : exact_) {
+            weights.take(rest);
+            weights.plan(sweeps);
+        }
         return sweeps;
     }
 
     Bytes result() override {
-        WeighedItem item{digest_, {}};
-        for (const auto& integral : integrals_) item.second.push_back(integral->result());
-        return pack(item);
+        Bytes bytes = pack(digest_, std::uint64_t{events_.size() * programs_.size()});
+        for (std::size_t event = 0; event < events_.size(); ++event) {
+            auto integral = integrals_.begin();
+            for (auto exact = exact_.begin(); const HypothesisPrograms& own : programs_) {
+                if (std::holds_alternative<ExactPrograms>(own)) {
+                    exact++->put_result(event, bytes);
+                } else {
+                    put(bytes, (*integral++)->result());
+                }
+            }
+        }
+        return bytes;
     }
 
   private:
-    std::uint64_t digest_;
+    void add_integral(const WeighCard& card, const Hypothesis& hypothesis, const WeightPrograms& programs) {
+        HEMERA_EXPECT(events_.size() == 1);
+        if (card.physics.regular_grid) {
+            integrals_.push_back(std::make_unique<GridIntegral>(card, hypothesis, programs, events_[0]));
+        } else {
+            integrals_.push_back(std::make_unique<RankedIntegral>(card, hypothesis, programs, events_[0]));
+        }
+    }
+
+    std::uint64_t digest_ = 0;
+    const std::vector<HypothesisPrograms>& programs_;
+    std::vector<ObservedEvent> events_;
+    /// Each hypothesis has an entry in one of these lists.
     std::vector<std::unique_ptr<EventIntegral>> integrals_;
+    std::deque<ExactWeights> exact_;
 };
 
 class WeighingTask : public Task {
   public:
-    WeighingTask(const Analysis& analysis, const std::vector<WeightPrograms>& programs)
+    WeighingTask(const Analysis& analysis, const std::vector<HypothesisPrograms>& programs)
         : analysis_(analysis), programs_(programs) {}
 
     std::unique_ptr<Rounds> begin(const Bytes& item) const override {
@@ -70,7 +113,7 @@ class WeighingTask : public Task {
 
   private:
     const Analysis& analysis_;
-    const std::vector<WeightPrograms>& programs_;
+    const std::vector<HypothesisPrograms>& programs_;
 };
 
 class WeighingJob {
@@ -82,7 +125,9 @@ class WeighingJob {
           precision_(precision),
           host_(machine.host()),
           dispatcher_(machine.dispatcher()),
-          reporter_(reporter) {}
+          reporter_(reporter),
+          item_size_(std::ranges::any_of(analysis.hypotheses, needs_integrals) ? item_with_integrals
+                                                                               : item_without_integrals) {}
 
     /// Compiles all kernels. On any rank but 0, this then works for rank 0, and returns only when the job is over.
     void prepare() {
@@ -90,10 +135,13 @@ class WeighingJob {
         for (const Hypothesis& hypothesis : analysis_.hypotheses) {
             if (card.normalisation)
                 cross_sections_.emplace_back(hypothesis, files_.pdf_folders, precision_, host_, dispatcher_, reporter_);
-            programs_.emplace_back(
-                hypothesis,
-                WeightPrograms::Options{.precision = precision_, .returns_momenta = card.output.has_momenta},
-                dispatcher_, reporter_);
+            if (needs_integrals(hypothesis)) {
+                const WeightPrograms::Options options{.precision = precision_,
+                                                      .returns_momenta = card.output.has_momenta};
+                programs_.emplace_back(WeightPrograms(hypothesis, options, dispatcher_, reporter_));
+            } else {
+                programs_.emplace_back(ExactPrograms(hypothesis, card.output, precision_, dispatcher_, reporter_));
+            }
         }
         dispatcher_.define(weighing_task,
                            [this](const Bytes&) { return std::make_unique<WeighingTask>(analysis_, programs_); });
@@ -103,15 +151,18 @@ class WeighingJob {
     WeighResult lead() {
         // The files are opened first, so that their faults show before the work is done.
         source_.emplace(files_.events, analysis_.card, analysis_.detector_setup.model,
-                        analysis_.detector_setup.detector, reporter_);
+                        analysis_.detector_setup.detector, reporter_,
+                        std::ranges::any_of(analysis_.hypotheses, uses_met));
         run_with_journal(identity(), files_.journal, {files_.weights}, dispatcher_, reporter_, [&] {
             table_.emplace(files_.weights, analysis_.card, analysis_.hypotheses, source_->own_fields());
             table_->begin(files_.events.first_entry(), files_.record);
             prepare();
             normalise();
             const Stopwatch clock;
-            dispatcher_.run({weighing_task, "", [&] { return next_item(); },
-                             [&](const Bytes& done) { return take(unpack<WeighedItem>(done)); }});
+            // The stage's description keeps a journal from being used for items of another size.
+            const Bytes description = item_size_.events == 1 ? "" : pack(item_size_.events, item_size_.entries);
+            dispatcher_.run({weighing_task, description, [&] { return next_item(); },
+                             [&](const Bytes& done) { return take(done); }});
             result_.seconds = clock.seconds();
             dispatcher_.dismiss_others();
             table_->finish();
@@ -145,36 +196,44 @@ class WeighingJob {
 
     std::optional<Bytes> next_item() {
         std::vector<EventSource::Row> rows;
+        rows.reserve(item_size_.events);
         Bytes item;
-        while (item.empty() && rows.size() < most_entries_per_item) {
+        std::size_t events = 0;
+        while (events < item_size_.events && rows.size() < item_size_.entries) {
             throw_if_interrupted();
             std::optional<EventSource::Row> row = source_->next();
             if (!row) break;
-            if (row->status == WeightStatus::ok) item = pack(std::exchange(row->event, {}));
+            if (row->status == WeightStatus::ok) {
+                put(item, std::exchange(row->event, {}));
+                ++events;
+            }
             rows.push_back(std::move(*row));
         }
         if (rows.empty()) return std::nullopt;
-        open_.push_back({stable_hash(item), std::move(rows), source_->fraction_read()});
+        open_.push_back({digest_of(item, events), std::move(rows), source_->fraction_read()});
         return item;
     }
 
-    bool take(WeighedItem done) {
+    bool take(std::string_view done) {
         const OpenItem item = std::move(open_.front());
         open_.pop_front();
-        auto& [digest, weights] = done;
-        if (digest != item.digest) {
+        std::pair<std::uint64_t, std::uint64_t> digest_and_count;
+        get(done, digest_and_count);
+        if (digest_and_count.first != item.digest) {
             throw InputError(
                 "the journal is of other events than those of '{}'. Give --restart to discard it, or another "
                 "--journal.",
                 files_.events.path.string());
         }
-        for (std::size_t i = 0; i < weights.size(); ++i) {
-            result_.evaluations += weights[i].evaluations * static_cast<double>(weights[i].estimates.size());
-            if (!accepted_.empty()) divide(weights[i], accepted_[i]);
-        }
+        std::vector<Weight> weights(programs_.size());
         for (const EventSource::Row& row : item.rows) {
-            ++result_.entries_by_status[table_->write(
-                row, row.status == WeightStatus::ok ? weights : std::vector<Weight>())];
+            const std::size_t count = row.status == WeightStatus::ok ? weights.size() : 0;
+            for (std::size_t i = 0; i < count; ++i) {
+                get(done, weights[i]);
+                result_.evaluations += weights[i].evaluations * static_cast<double>(weights[i].estimates.size());
+                if (!accepted_.empty()) divide(weights[i], accepted_[i]);
+            }
+            ++result_.entries_by_status[table_->write(row, std::span(weights).first(count))];
             if (!row.fault.empty() && faults_++ < most_faults_reported)
                 reporter_.note(fmt::format("{}. The event gets the status {}.", row.fault, name_of(row.status)));
         }
@@ -196,9 +255,10 @@ class WeighingJob {
     Device& host_;
     Dispatcher& dispatcher_;
     Reporter& reporter_;
+    ItemSize item_size_;
     /// The next three lists have one entry for each hypothesis. `cross_sections_` and `accepted_` stay empty unless the
     /// weights are normalised.
-    std::vector<WeightPrograms> programs_;
+    std::vector<HypothesisPrograms> programs_;
     std::deque<AcceptedCrossSection> cross_sections_;
     std::vector<std::vector<Estimate>> accepted_;
 

@@ -76,6 +76,7 @@ HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
          {"fakes", [&](const Entry& e) { card.fakes = e; }},
          {"lost", [&](const Entry& e) { card.lost = e; }},
          {"narrow", [&](const Entry& e) { card.narrow = e; }},
+         {"follow", [&](const Entry& e) { card.follow = e; }},
          {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
          {"grid", [&](const Entry& e) { card.scan = read_grid(e); }},
          {"variables", [&](const Entry& e) { card.variables = e.whole(1, 32) - 1; }},

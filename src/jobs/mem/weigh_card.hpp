@@ -29,6 +29,8 @@ struct HypothesisCard {
     std::optional<Entry> lost{};
     /// The resonances that are in the narrow-width approximation.
     std::optional<Entry> narrow{};
+    /// The mass parameter that each event sets to the invariant mass of its resonance.
+    std::optional<Entry> follow{};
     std::vector<ScanPoint> scan{};
     /// The choice of integration variables to take, where 0 is the best.
     std::size_t variables = 0;

@@ -9,96 +9,102 @@
 
 namespace hemera {
 
-namespace {
-
-Field text_field(std::string name) {
-    return {std::move(name), Field::Kind::text};
-}
-
-}  // namespace
-
 WeightTable::WeightTable(const std::filesystem::path& path, const WeighCard& card,
                          const std::deque<Hypothesis>& hypotheses, const std::vector<Field>& copied)
     : card_(card.output), is_normalised_(card.normalisation), hypotheses_(hypotheses), copied_(copied) {
     for (const auto& [name, formula] : card_.ratios) ratios_.emplace_back(formula);
-    std::vector<Field> fields;
+    for (const Hypothesis& hypothesis : hypotheses) {
+        for (const auto& [name, point] : hypothesis.weights) columns_[name] = {zeros_.size(), point};
+        zeros_.push_back({.estimates = std::vector<Estimate>(hypothesis.estimates())});
+    }
+    make_row({.status = WeightStatus::not_selected, .cells = std::vector<Cell>(copied.size())}, {});
     std::set<std::string> names;
-    visit_row({.status = WeightStatus::not_selected, .cells = std::vector<Cell>(copied.size())}, {},
-              [&](const Field& field, const Cell&) {
-                  if (!names.insert(lower_case(field.name)).second) {
-                      throw InputError(
-                          "two columns would be named '{}'. Rename a hypothesis, an observable or a ratio, or copy or "
-                          "scan it once only.",
-                          excerpt(field.name));
-                  }
-                  fields.push_back(field);
-              });
-    writer_ = create_table(path, "weights", fields);
+    for (const Field& field : fields_) {
+        if (names.insert(lower_case(field.name)).second) continue;
+        throw InputError(
+            "two columns would be named '{}'. Rename a hypothesis, an observable or a ratio, or copy or scan it once "
+            "only.",
+            excerpt(field.name));
+    }
+    writer_ = create_table(path, "weights", fields_);
 }
 
-void WeightTable::visit_weight(const Hypothesis& hypothesis, const Weight& weight, const Visit& visit) const {
+void WeightTable::add_weight(const Hypothesis& hypothesis, const Weight& weight) {
+    using enum Field::Kind;
     const std::string& name = hypothesis.card.name;
     for (const auto& [column, point] : hypothesis.weights) {
-        visit({column}, weight.estimates[point].value);
-        visit({column + "_error"}, weight.estimates[point].error());
+        add(weight.estimates[point].value, real, "{}", column);
+        add(weight.estimates[point].error(), real, "{}_error", column);
     }
-    visit({name + "_chi2"}, weight.chi_square);
-    visit({name + "_evaluations", Field::Kind::whole}, weight.evaluations);
-    visit(text_field(name + "_status"), std::string(name_of(weight.status)));
+    add(weight.chi_square, real, "{}_chi2", name);
+    add(weight.evaluations, whole, "{}_evaluations", name);
+    add(std::string(name_of(weight.status)), text, "{}_status", name);
+}
+
+void WeightTable::add_details(const Hypothesis& hypothesis, const Weight& weight) {
+    using enum Field::Kind;
+    const std::string& name = hypothesis.card.name;
     for (std::size_t i = 0; i < card_.assignments; ++i) {
-        const std::string column = fmt::format("{}_assignment{}", name, i + 1);
         const bool exists = i < weight.assignments.size();
-        visit(text_field(column), exists ? Cell(weight.assignments[i].first) : Cell());
-        visit({column + "_weight"}, exists ? Cell(weight.assignments[i].second.value) : Cell());
-        visit({column + "_error"}, exists ? Cell(weight.assignments[i].second.error()) : Cell());
+        add(exists ? Cell(weight.assignments[i].first) : Cell(), text, "{}_assignment{}", name, i + 1);
+        add(exists ? Cell(weight.assignments[i].second.value) : Cell(), real, "{}_assignment{}_weight", name, i + 1);
+        add(exists ? Cell(weight.assignments[i].second.error()) : Cell(), real, "{}_assignment{}_error", name, i + 1);
     }
     if (!card_.has_momenta) return;
-    visit(text_field(name + "_partons"), weight.assignment_of_momenta);
+    add(weight.assignment_of_momenta, text, "{}_partons", name);
     for (std::size_t i = 0; i < 4 * hypothesis.most_outgoing_legs(); ++i) {
-        visit({fmt::format("{}_parton{}_{}", name, i / 4 + 1, std::array{"energy", "px", "py", "pz"}[i % 4])},
-              i < weight.momenta.size() ? Cell(weight.momenta[i]) : Cell());
+        add(i < weight.momenta.size() ? Cell(weight.momenta[i]) : Cell(), real, "{}_parton{}_{}", name, i / 4 + 1,
+            std::array{"energy", "px", "py", "pz"}[i % 4]);
     }
 }
 
-WeightStatus WeightTable::visit_row(const EventSource::Row& row, const std::vector<Weight>& weights,
-                                    const Visit& visit) const {
-    visit({"entry", Field::Kind::whole}, static_cast<double>(rows_));
-    for (std::size_t i = 0; i < copied_.size(); ++i) visit(copied_[i], row.cells[i]);
-    WeightStatus status = row.status;
-    std::map<std::string, double> values;
-    for (std::size_t i = 0; const Hypothesis& hypothesis : hypotheses_) {
-        const Weight weight =
-            weights.empty() ? Weight{row.status, std::vector<Estimate>(hypothesis.estimates())} : weights[i++];
-        visit_weight(hypothesis, weight, visit);
-        if (status == WeightStatus::ok) status = weight.status;
-        for (const auto& [column, point] : hypothesis.weights) values[column] = weight.estimates[point].value;
-    }
+const WeightTable::WeightColumn& WeightTable::column_named(const std::string& name) const {
+    if (const auto found = columns_.find(name); found != columns_.end()) return found->second;
+    const auto known = std::views::keys(columns_);
+    throw InputError("there is no weight '{}'. {}", excerpt(name), suggestion(name, {known.begin(), known.end()}));
+}
+
+/// The first row, which only gives the headings, evaluates the formulas too. So their faults show at once.
+void WeightTable::add_ratios(std::span<const Weight> weights) {
     const auto vocabulary = [&](const jit::Formula& part) {
-        if (part.kind == jit::Formula::Kind::name && values.contains(part.name)) return values.at(part.name);
-        if (part.is_call("accepted", 1) && values.contains(part.arguments[0].name)) {
+        if (part.is_call("accepted", 1)) {
+            const WeightColumn& column = column_named(part.arguments[0].name);
             if (!is_normalised_)
                 throw InputError("accepted() needs normalise = true. Without it, weights add as they are.");
-            return weights.empty() ? 1 : cross_sections_.at(part.arguments[0].name);
+            return column.accepted;
         }
-        const std::string& name = part.is_call("accepted", 1) ? part.arguments[0].name : part.name;
-        const auto known = std::views::keys(values);
-        throw InputError("there is no weight '{}'. {}", excerpt(name), suggestion(name, {known.begin(), known.end()}));
+        const WeightColumn& column = column_named(part.kind == jit::Formula::Kind::name ? part.name : part.name + "()");
+        return weights.empty() ? 0 : weights[column.hypothesis].estimates[column.estimate].value;
     };
     for (std::size_t i = 0; i < ratios_.size(); ++i) {
-        const double ratio = ratios_[i].number(vocabulary).constant();
-        visit({card_.ratios[i].first}, std::isnan(ratio) || weights.empty() ? Cell() : Cell(ratio));
+        const double ratio = weights.empty() && writer_ ? NAN : ratios_[i].number(vocabulary).constant();
+        add(std::isnan(ratio) ? Cell() : Cell(ratio), Field::Kind::real, "{}", card_.ratios[i].first);
     }
-    visit(text_field("status"), std::string(name_of(status)));
-    visit({"normalised", Field::Kind::whole}, is_normalised_ ? 1.0 : 0.0);
-    visit({weights_marker, Field::Kind::whole}, weights_version);
+}
+
+WeightStatus WeightTable::make_row(const EventSource::Row& row, std::span<const Weight> weights) {
+    using enum Field::Kind;
+    cells_.clear();
+    add(static_cast<double>(rows_), whole, "entry");
+    for (std::size_t i = 0; i < copied_.size(); ++i) add(row.cells[i], copied_[i].kind, "{}", copied_[i].name);
+    WeightStatus status = row.status;
+    for (std::size_t i = 0; i < hypotheses_.size(); ++i) {
+        zeros_[i].status = row.status;
+        const Weight& weight = weights.empty() ? zeros_[i] : weights[i];
+        add_weight(hypotheses_[i], weight);
+        add_details(hypotheses_[i], weight);
+        if (status == WeightStatus::ok) status = weight.status;
+    }
+    add_ratios(weights);
+    add(std::string(name_of(status)), text, "status");
+    add(is_normalised_ ? 1.0 : 0.0, whole, "normalised");
+    add(static_cast<double>(weights_version), whole, "{}", weights_marker);
     return status;
 }
 
-WeightStatus WeightTable::write(const EventSource::Row& row, const std::vector<Weight>& weights) {
-    std::vector<Cell> cells;
-    const WeightStatus status =
-        visit_row(row, weights, [&](const Field&, Cell cell) { cells.push_back(std::move(cell)); });
-    writer_->write(cells);
+WeightStatus WeightTable::write(const EventSource::Row& row, std::span<const Weight> weights) {
+    const WeightStatus status = make_row(row, weights);
+    writer_->write(cells_);
     ++rows_;
     return status;
 }

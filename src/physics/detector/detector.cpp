@@ -37,6 +37,10 @@ void sort_by_hardness(std::vector<RecoObject>& objects) {
             const Real earlier = hardness(objects[j - 1]);
             const Mask swap = earlier < hardness(objects[j]);
             if (swap.is(false)) break;
+            if (swap.is(true)) {
+                std::swap(objects[j - 1], objects[j]);
+                continue;
+            }
             const RecoObject first = either(swap, objects[j], objects[j - 1]);
             objects[j] = either(swap, objects[j - 1], objects[j]);
             objects[j - 1] = first;
@@ -144,6 +148,7 @@ void Detector::mark_accepted(RecoEvent& reco) const {
     for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
         for (RecoObject& object : reco.objects[kind]) object.is_present = passes_cuts(kind, object);
     }
+    if (std::ranges::all_of(kinds_, [](const ObjectKind& kind) { return kind.apart_from.empty(); })) return;
     const RecoEvent passing = reco;
     for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
         for (auto object = reco.objects[kind].begin(); const RecoObject& copy : passing.objects[kind]) {

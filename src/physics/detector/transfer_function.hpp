@@ -72,6 +72,8 @@ class TransferFunction {
     TransferFunction(const std::vector<TransferBin>& bins, const Particle& particle);
 
     bool is_exact() const { return bins_.empty() || !bins_[0]->response; }
+    /// Whether the pT is measured, and not the energy.
+    bool is_in_pt() const { return !bins_.empty() && bins_[0]->is_in_pt; }
     /// A text that is equal, within one run of the program, for species that have the same bins.
     std::string signature() const;
 
@@ -91,7 +93,6 @@ class TransferFunction {
     double resolution() const;
 
   private:
-    bool is_in_pt() const { return !bins_.empty() && bins_[0]->is_in_pt; }
     TruthValues truth(const Direction& direction, Real energy, Real momentum, const Reals* fields = nullptr) const;
     double energy_scale() const { return is_exact() ? 1 : bins_[0]->energy_scale; }
     const TransferBin& bin_at(double eta) const;

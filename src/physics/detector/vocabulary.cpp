@@ -23,12 +23,19 @@ Real collinear_mass(const Momentum& a, const Momentum& b, const Momentum& met) {
     return invariant_mass(a + b) * sqrt(gain(a, b) * gain(b, a));
 }
 
+/// The host evaluates formulas for every event, so this compares without making copies in lower case.
+bool is_same_word(std::string_view a, std::string_view b) {
+    const auto lowered = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
+    return std::ranges::equal(a, b, {}, lowered, lowered);
+}
+
 class EventVocabulary {
   public:
     EventVocabulary(const std::vector<ObjectKind>& kinds, const RecoEvent& reco) : kinds_(kinds), reco_(reco) {}
 
     Real operator()(const Formula& formula) const {
-        const std::string name = lower_case(formula.name);
+        const std::string lowered = lower_case(formula.name);
+        const std::string_view name = lowered;
         if (formula.kind == Formula::Kind::name) {
             if (name == "met") return transverse_momentum(reco_.met);
             throw InputError("unknown name '{}'. An object goes inside a function, as in pt(jet1) or count(jet).",
@@ -76,7 +83,8 @@ class EventVocabulary {
     }
 
     Real of_objects(const Formula& call, const std::function<RecoObject(const std::string&)>& named) const {
-        const std::string name = lower_case(call.name);
+        const std::string lowered = lower_case(call.name);
+        const std::string_view name = lowered;
         if (name == "charge") return named(argument_of(call)).charge;
         if (name == "tag") return named(argument_of(call)).tag;
         if (name == "score") return named(argument_of(call)).score;
@@ -95,12 +103,11 @@ class EventVocabulary {
     }
 
     std::vector<ObjectKind>::const_iterator find(std::string_view name) const {
-        return std::ranges::find(kinds_, lower_case(name),
-                                 [](const ObjectKind& kind) { return lower_case(kind.name); });
+        return std::ranges::find_if(kinds_, [&](const ObjectKind& kind) { return is_same_word(kind.name, name); });
     }
 
     /// The name without the rank that may follow it: "jet" for "jet2".
-    std::string stem_of(const std::string& name) const {
+    std::string_view stem_of(std::string_view name) const {
         return find(name) != kinds_.end() ? name : name.substr(0, name.find_last_not_of("0123456789") + 1);
     }
 
@@ -118,11 +125,11 @@ class EventVocabulary {
     }
 
     /// "jet2" is the second hardest jet, and "jet" the hardest.
-    RecoObject one(const std::string& name) const {
-        if (lower_case(name) == "met") return {{transverse_momentum(reco_.met), reco_.met.x, reco_.met.y, 0}};
+    RecoObject one(std::string_view name) const {
+        if (is_same_word(name, "met")) return {{transverse_momentum(reco_.met), reco_.met.x, reco_.met.y, 0}};
         const std::size_t stem = stem_of(name).size();
         const std::vector<RecoObject>& objects = all(name.substr(0, stem));
-        const int rank = stem == name.size() ? 1 : to_integer(std::string_view(name).substr(stem)).value_or(0);
+        const int rank = stem == name.size() ? 1 : to_integer(name.substr(stem)).value_or(0);
         if (rank < 1) throw InputError("there is no object '{}'. They are numbered from 1.", excerpt(name));
         return rank <= std::ssize(objects) ? objects[rank - 1]
                                            : RecoObject{.momentum = {1, 1, 0, 0}, .is_present = Mask(false)};
@@ -142,16 +149,18 @@ Real count_of(const std::vector<RecoObject>& objects) {
 
 jit::Vocabulary object_vocabulary(const RecoObject& object) {
     return [&object](const Formula& formula) {
-        const std::string name = formula.kind == Formula::Kind::name ? lower_case(formula.name) : "";
+        const auto is = [&](std::string_view name) {
+            return formula.kind == Formula::Kind::name && is_same_word(formula.name, name);
+        };
         const Momentum& p = object.momentum;
-        if (name == "pt") return transverse_momentum(p);
-        if (name == "eta") return pseudorapidity(p);
-        if (name == "y") return rapidity(p);
-        if (name == "phi") return atan2(p.y, p.x);
-        if (name == "e") return p.e;
-        if (name == "mass") return invariant_mass(p);
-        if (name == "charge") return object.charge;
-        if (name == "tag") return object.tag;
+        if (is("pt")) return transverse_momentum(p);
+        if (is("eta")) return pseudorapidity(p);
+        if (is("y")) return rapidity(p);
+        if (is("phi")) return atan2(p.y, p.x);
+        if (is("e")) return p.e;
+        if (is("mass")) return invariant_mass(p);
+        if (is("charge")) return object.charge;
+        if (is("tag")) return object.tag;
 
         throw InputError(
             "unknown name '{}'. An object has pt, eta, y, phi, E, mass, charge and tag; a cut on a branch "

@@ -59,7 +59,9 @@ ColumnReader leaf_reader(TLeaf& leaf) {
                                                                        std::vector<long double>& values) {
         // If the count is too large, ROOT would shorten the array and say so on standard output.
         if (counter != nullptr && counter->GetBranch() != leaf.GetBranch()) {
-            load_entry(*counter->GetBranch(), entry);
+            // The members of a collection share their counter, which is read for the first of them only.
+            if (counter->GetBranch()->GetReadEntry() != static_cast<Long64_t>(entry))
+                load_entry(*counter->GetBranch(), entry);
             if (counter->GetValue() < 0 || counter->GetValue() > counter->GetMaximum())
                 throw std::runtime_error(fmt::format("entry {} of {} is no length", entry, counter->GetName()));
         }
