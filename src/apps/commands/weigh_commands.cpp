@@ -20,7 +20,8 @@ void add_explanations(const Analysis& analysis, Json& json, std::string& text) {
         for (auto variables = hypothesis.variables.begin(); const Topology& topology : hypothesis.topologies()) {
             const std::string state = topology.full_names(topology.all_legs());
             const std::string lost = topology.full_names(topology.with_fate(Topology::Leg::Fate::lost));
-            const std::vector<std::string> steps = explain(*variables++, topology, hypothesis.detector.met());
+            std::vector<std::string> steps = explain(*variables++, topology, hypothesis.detector.met());
+            if (hypothesis.card.follow) steps.push_back(hypothesis.card.follow->text() + ": follows the event");
             json["variables"].push_back(
                 {{"hypothesis", hypothesis.card.name}, {"final_state", state}, {"lost", lost}, {"steps", steps}});
             text += fmt::format("{}, as {}{}\n  {}\n", hypothesis.card.name, state,

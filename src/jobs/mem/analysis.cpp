@@ -29,8 +29,11 @@ Analysis::Analysis(const WeighCard& given, const std::vector<std::filesystem::pa
     if (card.hypotheses.empty())
         throw InputError("{}: there is no hypothesis. Add a table such as [hypothesis.ttbar], with a process.",
                          card.all.place());
-    for (const HypothesisCard& hypothesis : card.hypotheses)
-        check_followed_mass(hypotheses.emplace_back(hypothesis, detector_setup.detector, pdf_folders, reporter), card);
+    for (const HypothesisCard& hypothesis : card.hypotheses) {
+        hypotheses.emplace_back(hypothesis, detector_setup.detector, pdf_folders, reporter);
+        check_total_pt(hypotheses.back());
+        check_followed_mass(hypotheses.back(), card);
+    }
 }
 
 std::string Analysis::identity() const {

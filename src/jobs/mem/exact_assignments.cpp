@@ -14,9 +14,9 @@ constexpr std::array identity_charges{-1.0, 0.0, 1.0};
 constexpr std::array identity_flavours{0, electron_code, muon_code};
 
 std::size_t identity_of(const ObservedEvent::Measured& object) {
-    const int charge = 1 + int{object.charge > 0} - int{object.charge < 0};
-    return static_cast<std::size_t>(3 * charge + int{object.flavour == electron_code} +
-                                    2 * int{object.flavour == muon_code});
+    const auto one_if = [](bool condition) { return static_cast<std::size_t>(condition); };
+    const std::size_t charge = one_if(object.charge >= 0) + one_if(object.charge > 0);
+    return 3 * charge + one_if(object.flavour == electron_code) + 2 * one_if(object.flavour == muon_code);
 }
 
 }  // namespace

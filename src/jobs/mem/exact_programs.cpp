@@ -292,6 +292,18 @@ bool uses_met(const Hypothesis& hypothesis) {
            !legs_in_total_pt(hypothesis.topologies()[0], hypothesis.detector.met()).empty();
 }
 
+void check_total_pt(const Hypothesis& hypothesis) {
+    const MetModel& met = hypothesis.detector.met();
+    if (is_fully_measured(hypothesis) || met.has_covariance || met.kind == MetModel::Kind::invisible) return;
+    for (const Topology& topology : hypothesis.topologies()) {
+        if (topology.exact_legs() != topology.all_legs()) continue;
+        throw InputError(
+            "{}: in the hypothesis '{}', only some final states are fully measured, such as {}. With an exact MET, "
+            "their weights have other units than the rest. Give [met] a covariance.",
+            hypothesis.card.place, hypothesis.card.name, topology.names(topology.all_legs()));
+    }
+}
+
 void check_followed_mass(const Hypothesis& hypothesis, const WeighCard& card) {
     if (!hypothesis.card.follow) return;
     const Entry& key = *hypothesis.card.follow;

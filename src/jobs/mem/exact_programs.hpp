@@ -21,6 +21,10 @@ bool needs_integrals(const Hypothesis& hypothesis);
 /// Whether the weights depend on the event's MET.
 bool uses_met(const Hypothesis& hypothesis);
 
+/// Throws an InputError if the weight would add final states that have a delta function of the total pT to fully
+/// measured ones, which have none.
+void check_total_pt(const Hypothesis& hypothesis);
+
 /// Throws an InputError if the hypothesis has a mass that follows the event, and cannot.
 void check_followed_mass(const Hypothesis& hypothesis, const WeighCard& card);
 

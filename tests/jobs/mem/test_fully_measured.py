@@ -177,6 +177,14 @@ def test_a_card_may_mix_exact_and_integrated_hypotheses():
     np.testing.assert_allclose(parts[:3], found["second"][:3], rtol=1e-14)
 
 
+def test_a_parameter_of_the_detector_may_be_scanned():
+    objects = {"lepton": LEPTONS["lepton"] | {"efficiency": "X"}}
+    card = write_card({"process": CONTINUUM}, objects=objects, parameters={"X": 1})
+    events = write_leptons(random_momenta(3), STATES[0])
+    expected = weigh(card, events)["w"] / 16
+    np.testing.assert_allclose(weigh(card, events, hypothesis__w__scan={"X": [0.5]})["w_X_0p5"], expected, rtol=1e-9)
+
+
 def test_weights_are_normalised():
     card = write_card({"process": "u u~ > e+ e-", "cuts": {"ptl": 8}}, normalisation_accuracy=0.02)
     events = write_leptons(random_momenta(300, particles=2), "e+ e-")
@@ -193,6 +201,12 @@ def test_met_is_read_only_if_the_card_uses_it():
     events = write_leptons(momenta, STATES[0], met_pt=[10, 30], met_phi=0)
     assert list(weigh(card, events, select="met < 20")["w"]) == [expected[0], 0]
     assert list(weigh(card, events, output__observables={"x": "pt(MET)"})["x"]) == [10, 30]
+
+
+def test_final_states_with_and_without_a_delta_function_are_not_added():
+    card = write_card({"process": ["u u~ > e+ e-", "u u~ > z z, z > e+ e-, z > vm vm~"]})
+    assert_refused(run("weigh", card, "--explain"), "card.toml:3", "such as e+ e-", "covariance")
+    assert run("weigh", card, "--explain", met__covariance=[9, 0, 9]).returncode == 0
 
 
 def toy_model(**couplings):
@@ -258,6 +272,7 @@ def test_couplings_that_are_no_common_factor_are_refused():
         ({"parameters": {"WH": "auto"}}, {}, "Give it as a number"),
         ({"scale": "MH / 2"}, {}, "sqrt_shat"),
         ({"scan": {"MH": [120, 130]}}, {}, "scanned too"),
+        ({"scan": {"X": [2]}}, {"parameters": {"X": 1}}, "changes the detector"),
         ({}, {"normalise": True}, "normalise = false"),
         ({}, {"integration": {"method": "grid"}}, "regular grid"),
         ({}, {"objects": {"lepton": LEPTONS["lepton"] | {"transfer": LEPTON}}}, "transfer function"),
