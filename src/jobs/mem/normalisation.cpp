@@ -1,5 +1,6 @@
 #include "jobs/mem/normalisation.hpp"
 
+#include "jobs/mem/grid_smoothing.hpp"
 #include "numerics/integrate/vegas.hpp"
 #include "physics/detector/simulation.hpp"
 
@@ -75,6 +76,9 @@ std::vector<Estimate> AcceptedCrossSection::integrate(std::uint64_t seed, double
         estimates[index] = alike && alike->value != 0 ? *alike : integrand->integrate(goal).total();
         ++finished;
     }
+    std::vector<Estimate*> on_grid;
+    for (const auto& [name, index] : std::span(hypothesis_.weights).subspan(1)) on_grid.push_back(&estimates[index]);
+    smooth_over_grid(hypothesis_.card.grid_axes, on_grid);
     return estimates;
 }
 

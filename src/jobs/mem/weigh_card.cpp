@@ -46,8 +46,9 @@ std::vector<HypothesisCard::ScanPoint> read_scan(const Entry& table) {
 }
 
 /// A grid has every combination of its parameters' values. The last parameter changes fastest.
-std::vector<HypothesisCard::ScanPoint> read_grid(const Entry& table) {
-    std::vector<HypothesisCard::ScanPoint> points(table.members().empty() ? 0 : 1);
+void read_grid(const Entry& table, HypothesisCard& card) {
+    std::vector<HypothesisCard::ScanPoint>& points = card.scan;
+    points.resize(table.members().empty() ? 0 : 1);
     for (const Entry& parameter : table.members()) {
         const std::vector<Entry> values = parameter.elements();
         if (values.empty() || values.size() * points.size() > max_grid_points)
@@ -55,8 +56,8 @@ std::vector<HypothesisCard::ScanPoint> read_grid(const Entry& table) {
         for (const HypothesisCard::ScanPoint& point : std::exchange(points, {})) {
             for (const Entry& value : values) add_to(points.emplace_back(point), parameter, value);
         }
+        std::ranges::transform(values, std::back_inserter(card.grid_axes.emplace_back()), &Entry::number);
     }
-    return points;
 }
 
 void read_cuts(Card& physics, const Entry& table) {
@@ -66,6 +67,8 @@ void read_cuts(Card& physics, const Entry& table) {
 
 HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
     HypothesisCard card{table.identifier(), table.place(), common};
+    if (table.find("scan") != nullptr && table.find("grid") != nullptr)
+        table.required("grid").fail("left out if there is a `scan`");
     const auto as = [&](const char* key) { return [&card, key](const Entry& e) { read_into(card.physics, key, e); }; };
     table.read(
         {{"process", as("process")},
@@ -78,11 +81,9 @@ HypothesisCard read_hypothesis(const Entry& table, const Card& common) {
          {"narrow", [&](const Entry& e) { card.narrow = e; }},
          {"follow", [&](const Entry& e) { card.follow = e; }},
          {"scan", [&](const Entry& e) { card.scan = read_scan(e); }},
-         {"grid", [&](const Entry& e) { card.scan = read_grid(e); }},
+         {"grid", [&](const Entry& e) { read_grid(e, card); }},
          {"variables", [&](const Entry& e) { card.variables = e.whole(1, 32) - 1; }},
          {"assignments", [&](const Entry& e) { card.is_mean_of_assignments = e.choice({"sum", "mean"}) == "mean"; }}});
-    if (table.find("scan") != nullptr && table.find("grid") != nullptr)
-        table.required("grid").fail("left out if there is a `scan`");
     if (card.physics.processes.empty())
         throw InputError("{}: the hypothesis '{}' has no process. Add process = \"...\".", card.place, card.name);
     return card;

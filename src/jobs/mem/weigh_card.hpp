@@ -32,6 +32,8 @@ struct HypothesisCard {
     /// The mass parameter that each event sets to the invariant mass of its resonance.
     std::optional<Entry> follow{};
     std::vector<ScanPoint> scan{};
+    /// If the scan is a grid, these are the values of each of its parameters.
+    std::vector<std::vector<double>> grid_axes{};
     /// The choice of integration variables to take, where 0 is the best.
     std::size_t variables = 0;
     /// Whether the weight is the mean over the assignments, as in MoMEMta, and not their sum.
