@@ -243,7 +243,13 @@ TotalPt Assigner::total_pt(const ObjectOfLeg& objects) const {
     if (met == MetModel::Kind::balance) total += assigned;
     if (met == MetModel::Kind::unused) total = -extra;
     const auto [xx, yx, yy] = event_.cholesky;
-    return {.x = total.x, .y = total.y, .cholesky = {xx, yx, yy}, .extra_x = extra.x, .extra_y = extra.y};
+    const std::optional<Spectrum>& recoil = hypothesis_.detector.met().recoil;
+    return {.x = total.x,
+            .y = total.y,
+            .cholesky = {xx, yx, yy},
+            .extra_x = extra.x,
+            .extra_y = extra.y,
+            .usual_recoil = recoil ? recoil->median() : 0};
 }
 
 /// The mapping gets the objects in the order of the proxy's key. Afterwards the source legs send each momentum to the

@@ -1,5 +1,6 @@
 // The functions of PartonMapper that estimate where on its ellipse an unseen momentum adds most to the integral. They
-// only steer the sampling, so they use rational functions that are cheap and have long tails.
+// only steer the sampling, so they use rational functions that are cheap and have long tails. They must not depend on
+// the detector's parameters, since all settings of those share their momenta.
 #include <cmath>
 
 #include "jobs/mem/mapping_steps.hpp"
@@ -24,9 +25,9 @@ struct RoughAcceptance {
 
 /// The rough probability that a leg of this momentum is lost.
 Appeal appeal_of_loss(const Topology::Leg& leg) {
-    constexpr double share_lost_by_overlap = 0.03;
     const RoughAcceptance acceptance(*leg.object_kind);
-    const Real floor = 1 + share_lost_by_overlap - leg.efficiency({100, 60, 0, 80});
+    // Within the acceptance, a particle is lost by overlapping with another, or by not being found.
+    const double floor = leg.object_kind->efficiency ? 0.15 : 0.03;
     const Real inverse_edge = parameter(std::pow(1.3 * acceptance.least_pt, -2));
     const Real slope = parameter(std::pow(std::sinh(acceptance.greatest_eta - 0.3), 2));
     return [=](const Momentum& p) {
@@ -60,7 +61,7 @@ Appeal PartonMapper::appeal_of_recoil(LegIndex leg) const {
     if (!met_.recoil || !topology_.directly_seen_legs().contains(outside & unknown_)) return {};
     const TotalPt& total = input_.total_pt;
     const Momentum rest = Momentum{0, total.x + total.extra_x, total.y + total.extra_y, 0} + expected_part(outside);
-    const Real inverse_spread = parameter(0.3 / std::pow(met_.recoil->quantile(0.5).constant(), 2));
+    const Real inverse_spread = 0.3 / square(total.usual_recoil);
     return
         [rest, inverse_spread](const Momentum& p) { return 1 / square(1 + (rest + p).pt_squared() * inverse_spread); };
 }

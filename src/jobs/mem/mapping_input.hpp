@@ -46,6 +46,8 @@ struct TotalPt {
     /// The total pT of the objects that are not assigned.
     Real extra_x;
     Real extra_y;
+    /// The median of the recoil's spectrum under the first detector, if there is one.
+    Real usual_recoil;
 };
 
 struct MappingInput {

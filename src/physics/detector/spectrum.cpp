@@ -23,6 +23,13 @@ std::vector<double> rising_numbers(const Entry& list) {
     return numbers;
 }
 
+/// The broken line through the points (xs, ys), which is level beyond its ends.
+double interpolated(const std::vector<double>& xs, const std::vector<double>& ys, double x) {
+    const auto next = static_cast<std::size_t>(std::ranges::upper_bound(xs, x) - xs.begin());
+    if (next == 0 || next == xs.size()) return next == 0 ? ys.front() : ys.back();
+    return std::lerp(ys[next - 1], ys[next], (x - xs[next - 1]) / (xs[next] - xs[next - 1]));
+}
+
 /// The difference between the table's entries at index + 1 and at index.
 Real rise_at(const jit::Table& table, Real index) {
     const Real before = look_up(table, index);
@@ -105,9 +112,11 @@ Real Spectrum::quantile(Real share) const {
 }
 
 double Spectrum::share_below(double x) const {
-    const Real bin = jit::interval_of(edges_, 0, bins(), x);
-    const Real within = clamp((x - look_up(edges_, bin)) / rise_at(edges_, bin), 0, 1);
-    return (look_up(cumulative_, bin) + within * rise_at(cumulative_, bin)).constant();
+    return interpolated(*edges_, *cumulative_, x);
+}
+
+double Spectrum::median() const {
+    return interpolated(*cumulative_, *edges_, 0.5);
 }
 
 }  // namespace hemera

@@ -18,7 +18,9 @@ class Spectrum {
     Real density(Real x) const;
     /// The value below which this share of the distribution lies. A uniform number thus gives a draw.
     Real quantile(Real share) const;
+    /// The next two functions give plain numbers, also while a kernel is traced.
     double share_below(double x) const;
+    double median() const;
 
   private:
     std::vector<double> tabulate_formula(const Entry& table);
