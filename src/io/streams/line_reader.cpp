@@ -8,8 +8,23 @@
 namespace hemera {
 
 namespace {
+
 constexpr std::size_t max_line_megabytes = 256;
+
+/// The number of bytes before the first LF, CR or NUL. The library searches quickly for one byte at a time, and short
+/// pieces keep it from running through a whole buffer that lacks that byte.
+std::size_t length_of_line(std::string_view text) {
+    constexpr std::size_t piece_size = 512;
+    for (std::size_t start = 0; start < text.size(); start += piece_size) {
+        const std::string_view piece = text.substr(start, piece_size);
+        std::string_view before = piece;
+        for (const char ending : {'\n', '\r', '\0'}) before = before.substr(0, before.find(ending));
+        if (before.size() < piece.size()) return start + before.size();
+    }
+    return text.size();
 }
+
+}  // namespace
 
 LineReader::LineReader(std::filesystem::path path) : bytes_(std::move(path)), buffer_(head_megabytes << 20, '\0') {
     for (std::size_t count = 1; count > 0 && head_is_all(); buffered_ += count)
@@ -36,9 +51,9 @@ std::optional<std::string_view> LineReader::next() {
     if (std::exchange(repeat_, false)) return line_;
     line_.clear();
     while (!line_.ends_with('\n') && has_unread()) {
-        const auto end = std::ranges::find_if(unread_, [](char c) { return c == '\n' || c == '\r' || c == '\0'; });
-        line_.append(unread_.begin(), end);
-        unread_ = {end, unread_.end()};
+        const std::size_t length = length_of_line(unread_);
+        line_ += unread_.substr(0, length);
+        unread_.remove_prefix(length);
         if (line_.size() > max_line_megabytes << 20)
             throw InputError("{}: a line may hold at most {} MB.", place(number_ + 1), max_line_megabytes);
         if (unread_.empty()) continue;

@@ -1,8 +1,10 @@
 #include "io/streams/number_row.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -11,15 +13,24 @@ namespace hemera {
 
 void append_numbers(const LineReader& lines, std::string_view text, std::vector<double>& numbers) {
     const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\n'; };
-    for (auto start = text.begin(); (start = std::find_if_not(start, text.end(), is_blank)) != text.end();) {
-        const std::string_view word(start, std::find_if(start, text.end(), is_blank));
+    const char* const end = std::to_address(text.end());
+    for (const char* start = std::to_address(text.begin()); (start = std::find_if_not(start, end, is_blank)) != end;) {
+        // Nearly all words are plain numbers, which need no search for their end.
+        double plain = 0;
+        const auto [after, error] = std::from_chars(start, end, plain);
+        if (error == std::errc{} && (after == end || is_blank(*after)) && std::isfinite(plain)) {
+            numbers.push_back(plain);
+            start = after;
+            continue;
+        }
+        const std::string_view word(start, std::find_if(start, end, is_blank));
         const std::optional<double> number = to_number(word);
         if (!number) {
             throw InputError("{}: expected a number in the event, but found '{}'. Is the file complete and undamaged?",
                              lines.place(), excerpt(word));
         }
         numbers.push_back(*number);
-        start = word.end();
+        start += word.size();
     }
 }
 

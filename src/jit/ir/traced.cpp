@@ -64,16 +64,8 @@ std::uint32_t narrow(std::size_t index) {
     return static_cast<std::uint32_t>(index);
 }
 
-}  // namespace
-
-Ref Real::ref() const {
-    if (!is_constant()) return ref_;
-    const Ref magnitude = graph().intern(Node::constant(Type::real, std::bit_cast<std::uint64_t>(std::abs(constant_))));
-    return magnitude ^ (constant_ < 0 ? 1U : 0U);
-}
-
-Real operator+(Real a, Real b) {
-    if (a.is_constant() && b.is_constant()) return a.constant() + b.constant();
+// The next three functions are kept out of their operators, so that the host's arithmetic on constants stays short.
+[[gnu::noinline]] Real traced_sum(Real a, Real b) {
     if (a.is(0)) return b;
     if (b.is(0)) return a;
     auto [first, second] = refs(a, b);
@@ -83,8 +75,7 @@ Real operator+(Real a, Real b) {
     return with_sign(real_node(Op::add, unsigned_ref(first), second ^ sign_of(first)), sign_of(first));
 }
 
-Real operator*(Real a, Real b) {
-    if (a.is_constant() && b.is_constant()) return a.constant() * b.constant();
+[[gnu::noinline]] Real traced_product(Real a, Real b) {
     if (b.is_constant()) std::swap(a, b);
     if (a.is(0)) return 0;
     if (a.is(1)) return b;
@@ -94,8 +85,7 @@ Real operator*(Real a, Real b) {
     return with_sign(real_node(Op::multiply, unsigned_ref(first), unsigned_ref(second)), sign_of(first ^ second));
 }
 
-Real operator/(Real a, Real b) {
-    if (a.is_constant() && b.is_constant()) return a.constant() / b.constant();
+[[gnu::noinline]] Real traced_quotient(Real a, Real b) {
     if (a.is(0)) return 0;
     // Only a power of two has an exact reciprocal.
     if (int exponent = 0; b.is_constant() && std::abs(std::frexp(b.constant(), &exponent)) == 0.5) {
@@ -103,6 +93,26 @@ Real operator/(Real a, Real b) {
     }
     const auto [first, second] = refs(a, b);
     return with_sign(real_node(Op::divide, unsigned_ref(first), unsigned_ref(second)), sign_of(first ^ second));
+}
+
+}  // namespace
+
+Ref Real::ref() const {
+    if (!is_constant()) return ref_;
+    const Ref magnitude = graph().intern(Node::constant(Type::real, std::bit_cast<std::uint64_t>(std::abs(constant_))));
+    return magnitude ^ (constant_ < 0 ? 1U : 0U);
+}
+
+Real operator+(Real a, Real b) {
+    return a.is_constant() && b.is_constant() ? a.constant() + b.constant() : traced_sum(a, b);
+}
+
+Real operator*(Real a, Real b) {
+    return a.is_constant() && b.is_constant() ? a.constant() * b.constant() : traced_product(a, b);
+}
+
+Real operator/(Real a, Real b) {
+    return a.is_constant() && b.is_constant() ? a.constant() / b.constant() : traced_quotient(a, b);
 }
 
 Real sqrt(Real x) {
