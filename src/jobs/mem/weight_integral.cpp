@@ -142,12 +142,17 @@ bool WeightIntegral::has_reliable_errors() const {
     return true;
 }
 
-bool WeightIntegral::is_accurate() const {
+double WeightIntegral::greatest_relative_error() const {
+    double greatest = 0;
     for (const auto& [point, detector] : wanted_) {
         const Estimate total = estimate(point, detector);
-        if (total.error() > card_.accuracy * std::abs(total.value)) return false;
+        if (total.error() > 0) greatest = std::max(greatest, total.error() / std::abs(total.value));
     }
-    return has_reliable_errors();
+    return greatest;
+}
+
+bool WeightIntegral::is_accurate() const {
+    return greatest_relative_error() <= card_.accuracy && has_reliable_errors();
 }
 
 double WeightIntegral::share_of(const ProxyGroup& group, std::size_t point, double proxy) const {

@@ -153,6 +153,7 @@ class WeightIntegral : public EventIntegral {
     static double unseen_variance(const Term& term);
     /// The variance of the ratio of integrand to proxy that the planning assumes, relative to its square.
     double variance_of_ratio() const;
+    double greatest_relative_error() const;
     bool is_accurate() const;
     /// Whether enough points share in the variance. One that rests on a few says little about those not yet drawn.
     bool has_reliable_errors() const;
