@@ -214,7 +214,7 @@ std::string detector_signature(const Subprocess& subprocess, const Model& model,
                                const ParticleRoles& roles) {
     std::string text;
     for (const std::vector<DetectionMode>& of_leg : detection_modes_of(subprocess, model, detector, roles)) {
-        text += " ";
+        text += ' ';
         for (const DetectionMode& mode : of_leg) text += "/" + mode.signature();
     }
     return text;

@@ -158,14 +158,21 @@ void Detector::mark_accepted(RecoEvent& reco) const {
     }
 }
 
+/// A kernel that needs only the verdict drops the sorting, unless a condition names an object by its rank.
 Mask Detector::sort_and_select(RecoEvent& reco) const {
+    Mask is_selected(true);
+    const auto apply = [&](bool names_ranks) {
+        for (std::size_t i = 0; i < selection_.size(); ++i) {
+            if (names_ranks_[i] == names_ranks)
+                is_selected = is_selected && selection_[i].condition(event_vocabulary(kinds_, reco));
+        }
+    };
+    apply(false);
     for (std::vector<RecoObject>& objects : reco.objects) {
         std::erase_if(objects, [](const RecoObject& object) { return object.is_present.is(false); });
         sort_by_hardness(objects);
     }
-    Mask is_selected(true);
-    for (const jit::ParsedFormula& formula : selection_)
-        is_selected = is_selected && formula.condition(event_vocabulary(kinds_, reco));
+    apply(true);
     return is_selected;
 }
 

@@ -120,6 +120,8 @@ class Detector {
     std::vector<ObjectKind> kinds_;
     MetModel met_;
     std::vector<jit::ParsedFormula> selection_;
+    /// For each condition of the selection, whether it depends on the order of the objects.
+    std::vector<bool> names_ranks_;
     ParticleRoles roles_;
     /// For each kind, the greatest number of objects that a selected event may have.
     std::vector<std::size_t> most_selected_;

@@ -27,6 +27,18 @@ bool fails_by_count(const jit::Formula& condition, const std::string& kind, std:
     return is_known && holds.is(false);
 }
 
+bool names_ranks(const jit::ParsedFormula& condition) {
+    bool has_rank = false;
+    condition.condition([&](const jit::Formula& part) {
+        const std::string name = lower_case(part.name);
+        has_rank = has_rank || part.arguments.size() > 2 ||
+                   (part.arguments.size() == 2 && part.arguments[1].kind != jit::Formula::Kind::number) ||
+                   (name != "count" && name != "tags" && name != "ht" && name != "met");
+        return 1;
+    });
+    return has_rank;
+}
+
 }  // namespace
 
 Detector::Detector(const Entry& card, const Model& model, const ParticleNames& names, const DetectorParameters& changes)
@@ -56,6 +68,7 @@ Detector::Detector(const Entry& card, const Model& model, const ParticleNames& n
         ++kind;
     }
     if (const Entry* selection = card.find("select")) selection_ = parse_formulas(*selection);
+    std::ranges::transform(selection_, std::back_inserter(names_ranks_), names_ranks);
     // Selecting an empty event reports any fault in the formulas now.
     RecoEvent empty{std::vector<std::vector<RecoObject>>(kinds_.size())};
     select(empty);

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double max_mean_radiated = 10;
 constexpr double negligible_multiplicity = 1e-5;
+/// A kernel gives an event no further object if that is less likely than this. So many seldom change the selection.
+constexpr double rarest_in_kernel = 3e-3;
 
 /// Integrates a function over [0, 1] by the trapezoid rule, and halves each step in which the function changes. That
 /// finds the edges of a selection, so that the result is smooth in the detector's parameters.
@@ -126,7 +128,7 @@ std::vector<RecoObject> Radiation::draw(const ObjectKind& kind, const RandomSour
     const Real multiplicity = random();
     for (const double probability : at_least_) {
         const Mask exists = multiplicity < parameter(probability);
-        if (exists.is(false)) break;
+        if (exists.is(false) || (!multiplicity.is_constant() && probability < rarest_in_kernel * at_least_[0])) break;
         const Real pt_share = random();
         const Real eta_share = random();
         RecoObject& object =
