@@ -1,4 +1,6 @@
 // Reads events in HepMC3's text format.
+#include <map>
+
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "io/events/event_reader.hpp"
@@ -88,6 +90,7 @@ class Hepmc3Reader : public EventReader {
     /// GeV.
     double read_body(Event& event, std::size_t count) {
         double units_per_gev = 1;
+        helicities_.clear();
         while (event.particles.size() <= count) {
             const std::optional<std::string_view> line = lines_.next();
             if (!line) refuse_unfinished();
@@ -102,6 +105,11 @@ class Hepmc3Reader : public EventReader {
                                            .status = whole_number(lines_, row_[8], "status"),
                                            .momentum = {row_[6], row_[3], row_[4], row_[5]},
                                            .mass = row_[7]});
+                if (const auto known = helicities_.find(std::to_string(event.particles.size()));
+                    known != helicities_.end())
+                    event.particles.back().helicity = known->second;
+            } else if (text.starts_with("A ") && text.find(" helicity ") != std::string_view::npos) {
+                read_helicity(text);
             } else if (text.starts_with("W ")) {
                 read_row(text.substr(0, text.find(' ', text.find_first_not_of(' ', 1))), 1);
                 event.weight = row_[0];
@@ -115,7 +123,18 @@ class Hepmc3Reader : public EventReader {
         return units_per_gev;
     }
 
+    /// Keeps the attribute "A particle helicity value" if its value is a whole helicity. Attributes precede particles.
+    void read_helicity(std::string_view text) {
+        const std::vector<std::string_view> words = split(text);
+        if (words.size() != 4 || words[2] != "helicity") return;
+        for (int helicity = -2; helicity <= 2; ++helicity) {
+            if (words[3] == std::to_string(helicity)) helicities_[std::string(words[1])] = helicity;
+        }
+    }
+
     LineReader& lines_;
+    /// The helicities of the present event, by the particles' numbers.
+    std::map<std::string, int> helicities_;
     std::vector<double> row_;
     bool is_listing_ = false;
     /// Whether the last line that starts with HepMC:: ended a listing.

@@ -31,7 +31,10 @@ class LheReader : public EventReader {
             particle = {.pdg = whole_number(lines_, row_[0], "PDG code"),
                         .status = whole_number(lines_, row_[1], "status"),
                         .momentum = {row_[9], row_[6], row_[7], row_[8]},
-                        .mass = row_[10]};
+                        .mass = row_[10],
+                        .helicity = std::abs(row_[12]) <= 2 && row_[12] == std::trunc(row_[12])
+                                        ? static_cast<int>(row_[12])
+                                        : Event::Particle().helicity};
         }
         refuse_further_particle(event.particles.size());
         if (!weight_ids_.empty()) read_weights(event.weights);

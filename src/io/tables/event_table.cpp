@@ -18,6 +18,7 @@ class EventTable : public TextTable {
                       {"Particle_status", Field::Kind::whole, true}};
         for (const char* name : {"px", "py", "pz", "energy", "mass"})
             all_fields.push_back({std::string("Particle_") + name, Field::Kind::real, true});
+        all_fields.push_back({"Particle_helicity", Field::Kind::whole, true});
     }
 
     bool next(TableEntry& entry) override {
@@ -40,7 +41,8 @@ class EventTable : public TextTable {
                                  p.y,
                                  p.z,
                                  p.e,
-                                 particle.mass};
+                                 particle.mass,
+                                 static_cast<double>(particle.helicity)};
             values.push_back(all.at(field - singles.size()));
         }
     }

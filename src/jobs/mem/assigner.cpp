@@ -303,6 +303,13 @@ LegMeasurement Assigner::measurement_of(std::size_t input, LegIndex leg, std::si
                                      .fields = {seen.own_fields.begin(), seen.own_fields.end()}};
     }
     if (parton.decay == DetectionMode::Decay::hadronic) measurement.hadronic_mass = Real(mass);
+    if (parton.has_smeared_angles()) {
+        const Reals fields(seen.own_fields.begin(), seen.own_fields.end());
+        TruthValues expected = parton.object_kind->truth_of(
+            measurement.direction.momentum(mass + kinetic, std::sqrt(kinetic * (kinetic + 2 * mass))));
+        expected.fields = &fields;
+        measurement.deflection = {parton.object_kind->angular_resolution->widths(expected), fields};
+    }
     return measurement;
 }
 

@@ -124,7 +124,7 @@ void EventSource::add_particles(RecoEvent& reco) {
     const auto particles = generated_->of(entry_);
     if (!particles)
         throw UnusableEvent(WeightStatus::bad_value, "a particle's momentum is not finite, or its energy not positive");
-    for (const auto& [species, momentum, mass] : *particles) {
+    for (const auto& [species, momentum, mass, helicity] : *particles) {
         if (!genuine_modes_.contains(species))
             genuine_modes_.emplace(species, detector_.detection_modes(*species, detector_.roles())[0]);
         const DetectionMode& genuine = genuine_modes_.at(species);

@@ -278,6 +278,9 @@ std::vector<Recipe> compile_exact_point(const Hypothesis& hypothesis, const Hypo
 }  // namespace
 
 bool is_fully_measured(const Hypothesis& hypothesis) {
+    // Only the integral has the factors of classes that are separated by the helicities of taus.
+    const std::vector<double>& shares = hypothesis.points[0].setup->branching_ratios;
+    if (std::ranges::any_of(shares, [](double share) { return share != 1; })) return false;
     return std::ranges::all_of(hypothesis.topologies(),
                                [](const Topology& topology) { return topology.exact_legs() == topology.all_legs(); });
 }

@@ -65,6 +65,11 @@ std::vector<std::string> left_to_grid(const IntegrationVariables& variables, con
 std::vector<std::string> explain(const IntegrationVariables& variables, const Topology& topology, const MetModel& met) {
     std::vector<std::string> lines;
     if (!topology.exact_legs().empty()) lines.push_back(topology.names(topology.exact_legs()) + ": as measured");
+    if (const LegSet legs = topology.legs_with_smeared_angles(); !legs.empty())
+        lines.push_back(topology.names(legs) + ": eta and phi from the angular resolution");
+    for (const LegIndex leg : topology.legs_of_exact_energy() - topology.exact_legs())
+        lines.push_back(fmt::format("{}: {} as measured", topology.legs[leg].particle->name,
+                                    topology.legs[leg].transfer->is_in_pt() ? "pT" : "energy"));
     for (const LegIndex index : topology.decayed_legs()) {
         const Topology::Leg& tau = topology.legs[index];
         lines.push_back(fmt::format("{}: its visible part {}; free azimuth about that{}", tau.particle->name,

@@ -20,7 +20,7 @@ GeneratedParticles::GeneratedParticles(FieldChoice& fields, const Model& model, 
                          kind.place, kind.name);
     }
     const auto add = [&](const char* name) { return fields.add(std::string("Particle_") + name); };
-    slots_ = {add("pdg"), add("status"), add("energy"), add("px"), add("py"), add("pz"), add("mass")};
+    slots_ = {add("pdg"), add("status"), add("energy"), add("px"), add("py"), add("pz"), add("mass"), add("helicity")};
 }
 
 std::optional<std::vector<TrueParticle>> GeneratedParticles::of(const TableEntry& entry) const {
@@ -40,7 +40,8 @@ std::optional<std::vector<TrueParticle>> GeneratedParticles::of(const TableEntry
         }
         const FourVector<double> p{at(slots_.energy), at(slots_.px), at(slots_.py), at(slots_.pz)};
         if (!std::isfinite(p.e + p.x + p.y + p.z + at(slots_.mass)) || p.e <= 0) return std::nullopt;
-        particles.push_back({&species->second, {p.e, p.x, p.y, p.z}, std::max(at(slots_.mass), 0.0)});
+        const int helicity = std::abs(at(slots_.helicity)) == 1 ? static_cast<int>(at(slots_.helicity)) : 0;
+        particles.push_back({&species->second, {p.e, p.x, p.y, p.z}, std::max(at(slots_.mass), 0.0), helicity});
     }
     return particles;
 }

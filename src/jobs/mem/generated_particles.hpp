@@ -29,6 +29,7 @@ class GeneratedParticles {
         std::size_t py;
         std::size_t pz;
         std::size_t mass;
+        std::size_t helicity;
     };
     Slots slots_{};
 };

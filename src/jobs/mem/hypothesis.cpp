@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/support/error.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 
 namespace hemera {
 
@@ -89,10 +90,11 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
                        const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter)
     : card(given), detector(seen_by), detectors{&seen_by}, weights{{card.name, 0}} {
     const std::string place = fmt::format("{}: in the hypothesis '{}'", card.place, card.name);
-    auto nominal = std::make_unique<const Setup>(card.physics, pdf_folders, reporter);
+    auto nominal = std::make_unique<Setup>(card.physics, pdf_folders, reporter);
     if (!nominal->collider.pdf)
         throw InputError("{}: weights need hadron beams. Give a process of two partons, as in \"p p > ...\".", place);
     visibility = read_visibility(card, detector, ParticleNames(nominal->model, card.physics.definitions));
+    at_place(place, [&] { separate_tau_helicities(*nominal, detector, visibility.roles); });
     std::vector<Topology> found = at_place(place, [&] { return find_topologies(*nominal, detector, visibility); });
     points.push_back({std::move(nominal), std::move(found)});
     refuse_lost_taus_outside_met(*this);

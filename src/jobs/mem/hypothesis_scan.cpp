@@ -5,6 +5,7 @@
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "jobs/mem/hypothesis.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 
 namespace hemera {
 
@@ -63,7 +64,7 @@ std::size_t Hypothesis::detector_at(const DetectorParameters& values) {
 std::size_t Hypothesis::point_at(Card physics, const std::vector<std::filesystem::path>& pdf_folders,
                                  const std::string& name) {
     Reporter silent;
-    auto setup = std::make_unique<const Setup>(std::move(physics), pdf_folders, silent);
+    auto setup = std::make_unique<Setup>(std::move(physics), pdf_folders, silent);
     const auto is_same = [&](const ScanPoint& point) {
         return point.setup->model.parameters() == setup->model.parameters();
     };
@@ -71,6 +72,7 @@ std::size_t Hypothesis::point_at(Card physics, const std::vector<std::filesystem
         return static_cast<std::size_t>(found - points.begin());
     if (points.size() == max_scanned_models)
         throw InputError("the scan has more than {} settings of the model. Take fewer.", max_scanned_models - 1);
+    separate_tau_helicities(*setup, detector, visibility.roles);
     ScanPoint added{.setup = std::move(setup), .topologies = {}, .guide = points.size()};
     added.topologies = find_topologies(*added.setup, detector, visibility);
     if (!std::ranges::equal(added.topologies, topologies(), are_alike)) {

@@ -6,6 +6,7 @@
 
 #include "jit/ir/subroutine.hpp"
 #include "jobs/mem/parton_mapping.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 #include "physics/collider/luminosity.hpp"
 
 namespace hemera {
@@ -37,6 +38,7 @@ class KeptTracer {
         PartonDensities densities(*collider.pdf, columns_.fractions.read(), scale_squared);
         Subroutine add_product(plus_product);
         for (const auto& [index, members] : topology_.members) {
+            const Real of_spins = spin_factor(index);
             for (const BeamOrder order : {BeamOrder::direct, BeamOrder::mirrored}) {
                 Real sum = 0;
                 for (const Subprocess* member : members) {
@@ -45,7 +47,7 @@ class KeptTracer {
                         densities.of_pair(flavour_in(0, *member, order), flavour_in(1, *member, order));
                     sum = add_product(sum, pair.first, pair.second);
                 }
-                luminosity(index, order).write(sum);
+                luminosity(index, order).write(sum * of_spins);
             }
         }
         columns_.partonic_sum.write(select(scale.is_valid, 0, NAN));
@@ -74,6 +76,17 @@ class KeptTracer {
     }
 
   private:
+    /// The factor by which the helicities that a class gives its taus change the density of their decays.
+    Real spin_factor(std::size_t amplitude) const {
+        if (columns_.asymmetries.empty()) return 1;
+        const std::vector<int> helicities = fixed_helicities(setup_.classes[amplitude][0]);
+        Real factor = setup_.branching_ratios[amplitude];
+        for (const LegIndex leg : topology_.all_legs()) {
+            if (topology_.legs[leg].decays()) factor *= 1 + helicities[leg] * columns_.asymmetries[leg].read();
+        }
+        return factor;
+    }
+
     /// The flavour to look up in the proton's PDF for the parton that this beam gives.
     int flavour_in(std::size_t beam, const Subprocess& subprocess, BeamOrder order) const {
         return setup_.collider.in_proton(subprocess.incoming[order == BeamOrder::direct ? beam : 1 - beam], beam);

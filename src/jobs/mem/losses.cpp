@@ -11,8 +11,8 @@ Mask are_rejected(const Detector& detector, const Topology& topology, const Part
     Mask fits(true);
     for (const LegIndex index : topology.with_fate(Topology::Leg::Fate::seen)) {
         const std::size_t kind = topology.legs[index].kind;
-        fits = fits &&
-               detector.keeps_distance(kind, all.objects[kind].emplace_back(RecoObject{point.visible[index]}), lost);
+        fits = fits && detector.keeps_distance(
+                           kind, all.objects[kind].emplace_back(RecoObject{point.as_directed[index]}), lost);
     }
     for (std::size_t kind = 0; kind < lost.objects.size(); ++kind) {
         for (const RecoObject& object : std::span(all.objects[kind]).first(lost.objects[kind].size()))
@@ -23,14 +23,16 @@ Mask are_rejected(const Detector& detector, const Topology& topology, const Part
 
 }  // namespace
 
-Real probability_of_losses(const Detector& detector, const Topology& topology, const PartonPoint& point,
-                           const RandomSource& uniform) {
+Losses draw_losses(const Detector& detector, const Topology& topology, const PartonPoint& point,
+                   const RandomSource& uniform) {
     // Each outcome is one choice of the lost legs that are found, with their objects and the probability of that.
     std::vector<std::pair<RecoEvent, Real>> outcomes{
         {{std::vector<std::vector<RecoObject>>(detector.kinds().size())}, 1}};
+    Losses losses{.probability = 0, .decays = std::vector<std::optional<TauDecay>>(topology.legs.size())};
     for (const LegIndex index : topology.with_fate(Topology::Leg::Fate::lost)) {
         const Topology::Leg& leg = topology.legs[index];
         DetectionMode::Drawn drawn = leg.draw(point.momenta[index], parameter(leg.mass()), uniform);
+        losses.decays[index] = drawn.decay;
         drawn.object.is_present = detector.passes_cuts(leg.kind, drawn.object);
         for (std::size_t i = 0, count = outcomes.size(); i < count; ++i) {
             if (!drawn.efficiency.is(1))
@@ -39,10 +41,9 @@ Real probability_of_losses(const Detector& detector, const Topology& topology, c
             outcomes[i].second *= drawn.efficiency * drawn.weight;
         }
     }
-    Real sum = 0;
     for (const auto& [lost, probability] : outcomes)
-        sum += select(are_rejected(detector, topology, point, lost), probability, 0);
-    return sum;
+        losses.probability += select(are_rejected(detector, topology, point, lost), probability, 0);
+    return losses;
 }
 
 }  // namespace hemera

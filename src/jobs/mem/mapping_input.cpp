@@ -11,6 +11,9 @@ MappingInput MappingInput::shape_for(const Topology& topology) {
             measurement.smearing->fields.resize(topology.legs[leg].object_kind->scope->fields.size());
         }
         if (topology.legs[leg].decay == DetectionMode::Decay::hadronic) measurement.hadronic_mass = Real(0);
+        if (topology.legs[leg].has_smeared_angles())
+            measurement.deflection = {.widths = {},
+                                      .fields = Reals(topology.legs[leg].object_kind->scope->fields.size())};
         input.legs[leg] = measurement;
     }
     for (const LegSet legs : topology.interchangeable) input.source_legs.resize(input.source_legs.size() + legs.size());

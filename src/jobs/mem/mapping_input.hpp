@@ -23,6 +23,14 @@ struct LegMeasurement {
         Reals fields;
     };
 
+    /// The numbers that only a leg with smeared angles needs.
+    struct Deflection {
+        /// The resolutions that the card's own detector has at the expected energy. They only guide the sampling.
+        Angles widths;
+        /// The object's values of its kind's `fields`.
+        Reals fields;
+    };
+
     /// The mass of a tau's visible product. A lepton counts as massless.
     Real visible_mass() const { return hadronic_mass.value_or(0); }
 
@@ -32,6 +40,7 @@ struct LegMeasurement {
     std::optional<Smearing> smearing{};
     /// The measured mass of a hadronic tau.
     std::optional<Real> hadronic_mass{};
+    std::optional<Deflection> deflection{};
 };
 
 /// One entry for each leg of a topology, which is empty unless the leg is seen.

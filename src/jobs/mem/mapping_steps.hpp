@@ -65,15 +65,27 @@ class PartonMapper {
     /// - PT^2) turns the laboratory's dE into that of the frame without pT, in which the cross section is defined.
     void apply_recoil_spectrum();
 
+    // mapping_steps_angles.cpp defines the step that gives a seen leg its true direction.
+
+    /// Draws the errors of eta and phi, as their widths times a vector z. With h = z^2 / 2 = 4 (r^(-1/4) - 1) and a
+    /// uniform azimuth, d^2z = 2 pi (1 + h / 4)^5 dr dr'. The ratio of the true and the measured sin(theta) turns the
+    /// density in eta into one in theta.
+    void draw_direction(LegIndex leg);
+    /// Adjusts the energies of a leg whose pT is measured to its true direction, at which |p| is `ratio` times greater.
+    void keep_pt(LegIndex leg, Real ratio);
+    /// Multiplies the likelihood by the density of the drawn errors, once the leg has its true energy and |p|.
+    void apply_angular_resolution(LegIndex leg, Real energy, Real size);
+
     // mapping_steps_seen.cpp defines the steps that give a seen leg its energy.
 
+    /// The leg's measurement, with the true direction in place of a smeared one.
     const LegMeasurement& measurement(LegIndex leg) const;
     /// The mass of what the detector sees, which is the leg itself or a tau's visible product.
     Real seen_mass(LegIndex leg) const;
     /// The |p| of what the detector sees, at this energy.
     Real size_at(LegIndex leg, Real energy) const;
     TauDecay decay(LegIndex leg) const;
-    /// Gives the seen particle this true energy along the measured direction, and applies its transfer function. The
+    /// Gives the seen particle this true energy along its true direction, and applies its transfer function. The
     /// measure is d^3p / 2E = (pT / 2) dE dtheta dphi.
     void set_visible(LegIndex leg, Real energy);
     /// Does set_visible() for a leg that does not decay, which fixes the leg's momentum.
@@ -134,6 +146,9 @@ class PartonMapper {
     const MetModel& met_;
     const MappingInput& input_;
     const RandomSource& uniform_;
+    LegMeasurements legs_;
+    /// For each leg with smeared angles, the measured minus the true ones.
+    std::vector<Angles> angle_errors_;
     /// Whether a step takes a momentum from the total pT.
     bool uses_total_pt_ = false;
     PartonPoint point_;

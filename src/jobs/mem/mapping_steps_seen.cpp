@@ -1,12 +1,12 @@
-// The steps of PartonMapper that give a seen leg its energy. The detector has measured the leg's direction.
+// The steps of PartonMapper that give a seen leg its energy. The leg's direction is known by then.
 #include "jobs/mem/mapping_steps.hpp"
 #include "jobs/mem/narrow_chains.hpp"
 
 namespace hemera {
 
 const LegMeasurement& PartonMapper::measurement(LegIndex leg) const {
-    HEMERA_EXPECT(input_.legs[leg].has_value());
-    return *input_.legs[leg];
+    HEMERA_EXPECT(legs_[leg].has_value());
+    return *legs_[leg];
 }
 
 Real PartonMapper::seen_mass(LegIndex leg) const {
@@ -27,7 +27,8 @@ void PartonMapper::set_visible(LegIndex leg, Real energy) {
     const Direction& direction = measurement(leg).direction;
     const TransferFunction& transfer = *topology_.legs[leg].transfer;
     const Real size = size_at(leg, energy);
-    point_.visible[leg] = direction.momentum(energy, size);
+    point_.as_directed[leg] = point_.visible[leg] = direction.momentum(energy, size);
+    if (measurement(leg).deflection) apply_angular_resolution(leg, energy, size);
     point_.volume *= size * direction.sine() / 2;
     point_.likelihood *= topology_.legs[leg].efficiency(point_.visible[leg]);
     if (transfer.is_exact()) return require(energy > seen_mass(leg));

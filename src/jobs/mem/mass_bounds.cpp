@@ -23,8 +23,8 @@ Momentum exactly_seen(const Topology::Leg& leg, const LegMeasurement& seen) {
 }
 
 /// The invariant masses that these legs can have. For the lower limit, an exactly measured object counts as it is, one
-/// with a transfer function as a massless one at the low end of its `range`, and an unseen leg with its own mass. Only
-/// two exactly measured taus have an upper limit.
+/// with a transfer function as a massless one at the low end of its `range`, and an unseen leg or one with smeared
+/// angles with its own mass. Only two exactly measured taus have an upper limit.
 MassInterval masses_within_reach(const Topology& topology, LegSet legs, const LegMeasurements& measurements) {
     Momentum seen;
     double unseen = 0;
@@ -32,7 +32,7 @@ MassInterval masses_within_reach(const Topology& topology, LegSet legs, const Le
     for (const LegIndex index : legs) {
         const Topology::Leg& leg = topology.legs[index];
         const std::optional<LegMeasurement>& measurement = measurements[index];
-        if (leg.fate != Topology::Leg::Fate::seen) {
+        if (leg.fate != Topology::Leg::Fate::seen || leg.has_smeared_angles()) {
             unseen += leg.mass();
         } else if (leg.transfer->is_exact()) {
             seen += exactly_seen(leg, *measurement);

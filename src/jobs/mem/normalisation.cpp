@@ -1,6 +1,7 @@
 #include "jobs/mem/normalisation.hpp"
 
 #include "jobs/mem/grid_smoothing.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 #include "numerics/integrate/vegas.hpp"
 #include "physics/detector/simulation.hpp"
 
@@ -16,15 +17,16 @@ AcceptedCrossSection::AcceptedCrossSection(const Hypothesis& hypothesis,
         const Model& model = point.setup->model;
         Card card = point.setup->card;
         card.regular_grid = false;
-        const Setup& setup = *setups_.emplace_back(
-            std::make_unique<const Setup>(std::move(card), pdf_folders, silent, [&](const Subprocess& subprocess) {
-                return detector_signature(subprocess, model, hypothesis.detector, hypothesis.visibility.roles);
-            }));
-        if (setups_.size() == 1) {
+        auto setup = std::make_unique<Setup>(std::move(card), pdf_folders, silent, [&](const Subprocess& subprocess) {
+            return detector_signature(subprocess, model, hypothesis.detector, hypothesis.visibility.roles);
+        });
+        if (setups_.empty()) {
             at_place(fmt::format("{}: to normalise '{}', its partons need `cuts` that are looser than the selection",
                                  hypothesis.card.place, hypothesis.card.name),
-                     [&] { setup.refuse_divergences(host); });
+                     [&] { setup->refuse_divergences(host); });
         }
+        separate_tau_helicities(*setup, hypothesis.detector, hypothesis.visibility.roles);
+        setups_.push_back(std::move(setup));
     }
     for (const auto& [name, index] : hypothesis.weights) {
         if (integrands_.contains(index)) continue;
@@ -43,10 +45,11 @@ Real AcceptedCrossSection::acceptance(const Detector& detector, const Model& mod
                                       const Momenta& momenta) const {
     const Visibility& visibility = hypothesis_.visibility;
     const std::vector<int> codes = subprocess.legs();
+    const std::vector<int> helicities = fixed_helicities(subprocess);
     std::vector<TrueParticle> particles;
     for (std::size_t leg = subprocess.incoming.size(); leg < codes.size(); ++leg) {
         const Particle& species = model.particle(codes[leg]);
-        particles.push_back({&species, momenta[leg], parameter(std::abs(species.mass))});
+        particles.push_back({&species, momenta[leg], parameter(std::abs(species.mass)), helicities[particles.size()]});
     }
     const Reals numbers = jit::uniform_numbers(sample_columns.item.read(), Sampler::counter(),
                                                random_numbers_to_simulate(detector, particles, visibility.roles),

@@ -13,8 +13,11 @@ PartonMapper::PartonMapper(const Topology& topology, const MetModel& met, const 
       met_(met),
       input_(input),
       uniform_(uniform),
+      legs_(input.legs),
+      angle_errors_(topology.legs.size()),
       point_{.momenta = Momenta(topology.legs.size()),
              .visible = Momenta(topology.legs.size()),
+             .as_directed = Momenta(topology.legs.size()),
              .volume = 1,
              .likelihood = 1,
              .is_valid = Mask(true)},
@@ -24,7 +27,8 @@ PartonMapper::PartonMapper(const Topology& topology, const MetModel& met, const 
 
 PartonPoint PartonMapper::run(const IntegrationVariables& variables) && {
     uses_total_pt_ = variables.uses_total_pt();
-    for (const LegIndex leg : topology_.exact_legs()) set_energy(leg, measurement(leg).energy);
+    for (const LegIndex leg : topology_.legs_with_smeared_angles()) draw_direction(leg);
+    for (const LegIndex leg : topology_.legs_of_exact_energy()) set_energy(leg, measurement(leg).energy);
     for (const LegIndex leg : topology_.decayed_legs())
         set_visible(leg, topology_.legs[leg].transfer->is_exact() ? measurement(leg).energy : draw_seen_energy(leg));
     for (const MappingStep& step : variables.steps) {

@@ -12,6 +12,8 @@ struct PartonPoint {
     Momenta momenta;
     /// For each seen leg, the true momentum of what the detector sees: the leg itself, or a tau's visible product.
     Momenta visible;
+    /// The same momenta, turned into the measured directions.
+    Momenta as_directed;
 
     /// The product of d^3p / 2E over the legs, times the delta function of the total pT, per volume of the unit cube
     /// and per measured polar angle and azimuth of each seen leg. It includes the densities of the tau decays, MET's

@@ -35,7 +35,8 @@ class PointTracer {
 
     void trace() {
         const MappingInput input = inputs_.mapping_input.read();
-        const auto [point, of_losses] = map_for(0, input);
+        const auto [point, losses] = map_for(0, input);
+        const Real of_losses = losses.probability;
         for (std::size_t axis = 0; axis < bins_.size(); ++axis) columns_.bins[axis].write(bins_[axis]);
         const PartonCollision collision =
             add_incoming_partons(interchanged(point.momenta, input.source_legs), setup_.collider.energy.greatest);
@@ -54,14 +55,15 @@ class PointTracer {
         columns_.density_factor.write(point.likelihood * of_losses * of_fractions);
         columns_.fractions.write(collision.fractions);
         columns_.momenta(topology_.legs.size()).write(collision.momenta);
+        if (!columns_.asymmetries.empty()) write_asymmetries(input, point, losses);
     }
 
     /// Maps the same random numbers again for each further detector. The graph shares the momenta, which are equal.
     void trace_other_detectors() {
         const MappingInput input = inputs_.mapping_input.read();
         for (std::size_t detector = 1; detector < hypothesis_.detectors.size(); ++detector) {
-            const auto [point, of_losses] = map_for(detector, input);
-            columns_.likelihoods[detector].write(point.likelihood * of_losses *
+            const auto [point, losses] = map_for(detector, input);
+            columns_.likelihoods[detector].write(point.likelihood * losses.probability *
                                                  inputs_.detector_factors[detector].read());
         }
     }
@@ -75,7 +77,7 @@ class PointTracer {
   private:
     struct MappedPoint {
         PartonPoint partons;
-        Real probability_of_losses;
+        Losses losses;
     };
 
     MappedPoint map_for(std::size_t detector_index, const MappingInput& input) {
@@ -86,8 +88,19 @@ class PointTracer {
         PartonPoint point = map_to_partons(topology, variables_, detector.met(), input, [this] {
             return setup_.card.regular_grid ? next_regular_coordinate() : next_vegas_coordinate();
         });
-        const Real of_losses = probability_of_losses(detector, topology, point, [this] { return next_uniform(); });
-        return {std::move(point), of_losses};
+        Losses losses = draw_losses(detector, topology, point, [this] { return next_uniform(); });
+        return {std::move(point), std::move(losses)};
+    }
+
+    void write_asymmetries(const MappingInput& input, const PartonPoint& point, const Losses& losses) const {
+        const Momentum frame = sum_of(point.momenta, topology_.all_legs());
+        for (const LegIndex leg : topology_.all_legs()) {
+            const Topology::Leg& tau = topology_.legs[leg];
+            if (!tau.decays()) continue;
+            const TauDecay decay =
+                losses.decays[leg] ? *losses.decays[leg] : decay_of(tau, *input.legs[leg], point.visible[leg]);
+            columns_.asymmetries[leg].write(tau.sign_of_asymmetry() * decay.asymmetry(point.momenta[leg], frame));
+        }
     }
 
     /// The proxy's likelihood. It must not vanish where that of another detector does not.

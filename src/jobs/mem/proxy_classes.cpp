@@ -16,7 +16,7 @@ std::vector<LegIndex> legs_in_order(const Topology& topology, const IntegrationV
         std::ranges::copy_if(more, std::back_inserter(legs),
                              [&](LegIndex leg) { return std::ranges::count(legs, leg) == 0; });
     };
-    add(topology.exact_legs());
+    add(topology.legs_of_exact_energy());
     add(topology.decayed_legs());
     for (const MappingStep& step : variables.steps) add(step.legs);
     add(topology.all_legs());

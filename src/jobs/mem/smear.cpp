@@ -126,8 +126,19 @@ class Smearing {
         }
     }
 
+    void require_helicities(const std::vector<TrueParticle>& particles, const TableReader& table) const {
+        for (const TrueParticle& particle : particles) {
+            if (std::abs(particle.species->pdg) != tau_code || particle.helicity != 0) continue;
+            throw InputError(
+                "{}: a tau has no helicity of -1 or 1, which `tau_polarisation` needs. Give events with helicities, or "
+                "add --set tau_polarisation=false.",
+                table.place());
+        }
+    }
+
     void smear_event(const std::vector<TrueParticle>& particles, double number, double weight,
                      const TableReader& table) {
+        if (detector_.has_polarised_taus()) require_helicities(particles, table);
         ItemRandom random(seed_, ItemRandom::Purpose::smearing, request_.events.first_entry() + result_.entries);
         const SimulatedEvent seen = simulate_detector(detector_, particles, roles_, [&] { return random(); });
         all_weights_ += weight;

@@ -173,6 +173,14 @@ LegSet Topology::exact_legs() const {
     return legs_where(*this, [](const Leg& leg) { return leg.is_exact(); });
 }
 
+LegSet Topology::legs_of_exact_energy() const {
+    return legs_where(*this, [](const Leg& leg) { return leg.has_exact_energy(); });
+}
+
+LegSet Topology::legs_with_smeared_angles() const {
+    return legs_where(*this, [](const Leg& leg) { return leg.has_smeared_angles(); });
+}
+
 LegSet Topology::decayed_legs() const {
     return legs_where(*this, [](const Leg& leg) { return leg.fate == Fate::seen && leg.decays(); });
 }

@@ -58,13 +58,18 @@ struct Topology {
         /// place of the decay chain, and it has the same detection mode.
         std::optional<LegIndex> identical_to{};
 
+        /// Whether the measurement fixes the leg's energy, or its pT.
+        bool has_exact_energy() const { return fate == Fate::seen && transfer->is_exact() && !decays(); }
+        bool has_smeared_angles() const { return fate == Fate::seen && object_kind->angular_resolution; }
         /// Whether the measurement fixes the whole momentum.
-        bool is_exact() const { return fate == Fate::seen && transfer->is_exact() && !decays(); }
+        bool is_exact() const { return has_exact_energy() && !has_smeared_angles(); }
     };
 
     LegSet all_legs() const { return LegSet::below(legs.size()); }
     LegSet with_fate(Leg::Fate fate) const;
     LegSet exact_legs() const;
+    LegSet legs_of_exact_energy() const;
+    LegSet legs_with_smeared_angles() const;
     /// The taus whose visible decay product is seen.
     LegSet decayed_legs() const;
     /// The legs that are seen themselves, and not through a decay product.

@@ -35,8 +35,9 @@ class VariableSearch {
           off_shell_(std::move(off_shell)) {}
 
     std::vector<IntegrationVariables> run() {
-        return best_from(
-            {.unknown = topology_.all_legs() - topology_.exact_legs(), .of_known_parent = {}, .has_used_total = false});
+        return best_from({.unknown = topology_.all_legs() - topology_.legs_of_exact_energy(),
+                          .of_known_parent = {},
+                          .has_used_total = false});
     }
 
   private:
@@ -248,7 +249,7 @@ std::vector<IntegrationVariables> choose_variables(const Topology& topology, con
     std::vector<IntegrationVariables> found = VariableSearch(topology, met, count).run();
     const bool has_narrow = std::ranges::any_of(topology.peaks, &Peak::is_narrow);
     const auto is_fixed_by_measurement = [&](const Peak& peak) {
-        return peak.is_narrow && topology.exact_legs().contains(peak.legs);
+        return peak.is_narrow && topology.legs_of_exact_energy().contains(peak.legs);
     };
     if (!found.empty() && std::ranges::none_of(topology.peaks, is_fixed_by_measurement)) return found;
     throw InputError(

@@ -41,8 +41,8 @@ struct MappingStep {
     auto operator<=>(const MappingStep&) const = default;
 };
 
-/// The steps that make all outgoing momenta, in order. Exactly measured legs and the visible products of taus need no
-/// step.
+/// The steps that make all outgoing momenta, in order. Legs of exact energy, the visible products of taus, and smeared
+/// directions need no step.
 struct IntegrationVariables {
     std::vector<MappingStep> steps;
     /// An estimate of -log(efficiency), mostly from the factors that no variable follows.

@@ -166,7 +166,8 @@ WeighCard::WeighCard(const std::filesystem::path& path, const std::vector<Overri
         {"output", [&](const Entry& e) { output = read_output(e); }}};
     for (const char* key : {"version", "seed", "define", "model", "collider"})
         handlers[key] = [&](const Entry& e) { read_into(physics, e.name(), e); };
-    for (const char* key : {"parameters", "objects", "met", "select", "input", "branches", "hypothesis", "derive"})
+    for (const char* key :
+         {"parameters", "objects", "met", "select", "tau_polarisation", "input", "branches", "hypothesis", "derive"})
         handlers[key] = [](const Entry&) {};
     if (const Entry* process = all.find("process"))
         throw InputError("{}: here a process belongs to a hypothesis. Put it under [hypothesis.NAME].",

@@ -18,9 +18,13 @@ std::size_t most_input_columns(const Hypothesis& hypothesis) {
     return most;
 }
 
-/// A leptonic tau takes four variables, which is the most of any leg, and MET's error takes two.
+/// A leptonic tau takes four variables, which is the most of any leg, and MET's error takes two. Smeared angles take
+/// two more.
 std::size_t most_dimensions(const Hypothesis& hypothesis) {
-    return 4 * hypothesis.most_outgoing_legs() + 2;
+    std::size_t smeared = 0;
+    for (const Topology& topology : hypothesis.topologies())
+        smeared = std::max(smeared, topology.legs_with_smeared_angles().size());
+    return 4 * hypothesis.most_outgoing_legs() + 2 + 2 * smeared;
 }
 
 }  // namespace
@@ -43,7 +47,8 @@ WeightColumns::WeightColumns(const Hypothesis& hypothesis)
       kept_values(range(hypothesis.detectors.size())),
       likelihoods(range(hypothesis.detectors.size())),
       bins(range(most_dimensions(hypothesis))),
-      all_momenta(range(4 * (Topology::incoming_legs + hypothesis.most_outgoing_legs()))) {
+      all_momenta(range(4 * (Topology::incoming_legs + hypothesis.most_outgoing_legs()))),
+      asymmetries(range(hypothesis.detector.has_polarised_taus() ? hypothesis.most_outgoing_legs() : 0)) {
     while (amplitudes.size() < hypothesis.points[0].setup->classes.size())
         amplitudes.push_back({.squared_amplitude = column(), .luminosity = column(), .mirrored_luminosity = column()});
 }

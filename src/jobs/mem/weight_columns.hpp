@@ -122,6 +122,9 @@ struct WeightColumns : Layout {
     Column density = column();
     /// There is room here for the momenta of the longest final state. kept_row() needs them right after `density`.
     ColumnRange all_momenta;
+    /// If taus are polarised, each outgoing leg has a column. A tau of helicity h gets the factor 1 + h times its
+    /// value.
+    ColumnRange asymmetries;
     std::vector<OfAmplitude> amplitudes;
 };
 

@@ -5,6 +5,7 @@
 
 #include "jobs/mem/kept_kernels.hpp"
 #include "jobs/mem/point_kernel.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 #include "numerics/integrate/vegas_map.hpp"
 
 namespace hemera {
@@ -88,7 +89,7 @@ class ScanPointCompiler {
                                       .in_use = Layout(columns_.size()),
                                       .wanted = columns_.is_kept};
         // The final state may have a pT, which tilts the incoming partons.
-        MatrixElement::Kernels traced = setup_.matrix_element(subprocess, Setup::Beams::anywhere)
+        MatrixElement::Kernels traced = matrix_element_in_laboratory(setup_, subprocess, hypothesis_.detector)
                                             ->kernels(places, options_.precision, inline_limit_among(classes_));
         groups_[index] = std::move(traced.kernels);
         costs_if_kept_[index] = static_cast<double>(traced.operations);

@@ -70,13 +70,15 @@ void DetectionMode::draw_labels(const RandomSource& random, RecoObject& object) 
         object.flavour = select(random() < parameter(*electron), electron_code, muon_code);
 }
 
-DetectionMode::Drawn DetectionMode::draw(const Momentum& p, Real own_mass, const RandomSource& random) const {
+DetectionMode::Drawn DetectionMode::draw(const Momentum& p, Real own_mass, const RandomSource& random,
+                                         TauSpin spin) const {
     Drawn drawn{.object = {.momentum = p, .is_present = Mask(false)}, .invisible = is_invisible ? p : Momentum()};
     Momentum visible = p;
     if (decays()) {
-        const TauDecay products = TauDecay::draw(p, parameter(mass()), decay == Decay::leptonic, random);
-        visible = products.visible;
-        own_mass = products.visible_mass;
+        spin.helicity *= sign_of_asymmetry();
+        drawn.decay = TauDecay::draw(p, parameter(mass()), decay == Decay::leptonic, spin, random);
+        visible = drawn.decay->visible;
+        own_mass = drawn.decay->visible_mass;
         drawn.invisible = p - visible;
     }
     if (!is_object()) return drawn;
@@ -87,6 +89,9 @@ DetectionMode::Drawn DetectionMode::draw(const Momentum& p, Real own_mass, const
             ? TransferFunction::Smeared{.momentum = visible, .exists = Mask(true), .weight = 1}
             : transfer->smear(visible, own_mass, random);
     drawn.object = {.momentum = smeared.momentum, .charge = visible_charge(*particle), .is_present = smeared.exists};
+    if (const std::optional<AngularResolution>& angles = object_kind->angular_resolution)
+        drawn.object.momentum =
+            angles->smear(smeared.momentum, transfer->is_in_pt(), object_kind->truth_of(visible), random);
     drawn.weight = smeared.weight;
     drawn.efficiency = efficiency(visible);
     if (!object_kind->scope->fields.empty()) drawn.object.fields = simulated_fields(object_kind->truth_of(visible));

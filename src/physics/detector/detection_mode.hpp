@@ -20,6 +20,8 @@ struct DetectionMode {
         Real weight = 1;
         /// The probability that the object is found. Its `is_present` does not include this.
         Real efficiency = 1;
+        /// The decay of a tau, before any smearing.
+        std::optional<TauDecay> decay{};
     };
 
     bool is_object() const { return object_kind != nullptr; }
@@ -39,7 +41,9 @@ struct DetectionMode {
     /// The flavour of a lepton that is seen as itself in a kind with lepton flavours, and else 0.
     int own_flavour() const;
     /// Decays and smears a particle of true momentum `p`, whose invariant mass is `own_mass`.
-    Drawn draw(const Momentum& p, Real own_mass, const RandomSource& random) const;
+    Drawn draw(const Momentum& p, Real own_mass, const RandomSource& random, TauSpin spin = {}) const;
+    /// This is 1 for a negative tau and -1 for a positive one, whose helicity has the opposite effect on its decay.
+    int sign_of_asymmetry() const { return particle->pdg > 0 ? 1 : -1; }
     /// The object that a perfect detector makes of the particle. Exactly the b quarks get a tag.
     RecoObject unsmeared(const Momentum& p) const;
     /// A text that is equal for modes which no measurement can tell apart.

@@ -65,8 +65,8 @@ struct ParticleRoles {
 /// The objects, MET and selection of a card.
 class Detector {
   public:
-    /// Reads the card's keys `parameters`, `objects`, `met` and `select`. The arguments must outlive the detector.
-    /// `changes` replace the values of some parameters.
+    /// Reads the card's keys `parameters`, `objects`, `met`, `select` and `tau_polarisation`. The arguments must
+    /// outlive the detector. `changes` replace the values of some parameters.
     Detector(const Entry& card, const Model& model, const ParticleNames& names, const DetectorParameters& changes = {});
     Detector(const Detector&) = delete;
     Detector& operator=(const Detector&) = delete;
@@ -82,6 +82,8 @@ class Detector {
     std::size_t kind_named(const Entry& naming) const;
     const MetModel& met() const { return met_; }
     bool is_invisible(int pdg) const;
+    /// Whether taus decay by their helicities.
+    bool has_polarised_taus() const { return has_polarised_taus_; }
     const ParticleRoles& roles() const { return roles_; }
     /// A hash of the histograms that the transfer functions have read from other files.
     std::uint64_t digest() const;
@@ -123,6 +125,7 @@ class Detector {
     /// For each condition of the selection, whether it depends on the order of the objects.
     std::vector<bool> names_ranks_;
     ParticleRoles roles_;
+    bool has_polarised_taus_ = false;
     /// For each kind, the greatest number of objects that a selected event may have.
     std::vector<std::size_t> most_selected_;
 };

@@ -73,6 +73,14 @@ Detector::Detector(const Entry& card, const Model& model, const ParticleNames& n
     RecoEvent empty{std::vector<std::vector<RecoObject>>(kinds_.size())};
     select(empty);
     check_taus();
+    if (const Entry* polarisation = card.find("tau_polarisation")) {
+        has_polarised_taus_ = polarisation->flag();
+        const auto takes_decays = [](const ObjectKind& kind) {
+            return std::ranges::count(kind.takes_tau_mode, true) > 0;
+        };
+        if (has_polarised_taus_ && std::ranges::none_of(kinds_, takes_decays))
+            polarisation->fail("left out unless some object has `tau_decays`");
+    }
     for (const ObjectKind& kind : kinds_) most_selected_.push_back(find_most_selected(kind));
 }
 

@@ -96,6 +96,7 @@ ObjectKind::ObjectKind(const Entry& table, const Model& model, const ParticleNam
                              {"extra", [&](const Entry& e) { extra.emplace(e.formula()); }},
                              {"radiation", [&](const Entry& e) { radiation.emplace(e, *scope); }},
                              {"transfer", [&](const Entry& e) { transfers = read_transfers(e, names, *this); }}};
+    handlers["angular_resolution"] = [&](const Entry& e) { angular_resolution.emplace(e, *scope); };
     for (const char* key : {"apart_from", "energy_scale", "fields", "tag_rates", "tag_scores"})
         handlers[key] = [](const Entry&) {};
     table.read(handlers);

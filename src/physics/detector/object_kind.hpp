@@ -1,6 +1,7 @@
 // What a card says about each kind of reconstructed object: jets, leptons, taus and so on.
 #pragma once
 
+#include "physics/detector/angular_resolution.hpp"
 #include "physics/detector/radiation.hpp"
 #include "physics/detector/tau_decay.hpp"
 #include "physics/detector/transfer_function.hpp"
@@ -71,6 +72,8 @@ struct ObjectKind {
     /// The factor on the measured momenta of all objects of this kind.
     double energy_scale = 1;
     std::vector<TransferBin> transfers;
+    /// Without this, directions are measured exactly. It applies to fakes too, but not to radiated objects.
+    std::optional<AngularResolution> angular_resolution;
     /// The next two members describe the objects that no particle explains. A card gives at most one of them.
     std::optional<jit::ParsedFormula> extra;
     std::optional<Radiation> radiation;

@@ -132,6 +132,13 @@ void give_recoil(std::vector<TrueParticle>& particles, const Momentum& pt) {
     for (TrueParticle& particle : particles) particle.momentum = particle.momentum.boosted(frame, 1 / total.e);
 }
 
+/// A lone particle is at rest in the frame of the final state, so its helicity refers to the laboratory.
+Momentum helicity_frame_of(const std::vector<TrueParticle>& particles) {
+    Momentum total;
+    for (const TrueParticle& particle : particles) total += particle.momentum;
+    return particles.size() > 1 ? total : Momentum{1, 0, 0, 0};
+}
+
 /// Simulates one event, a step in each function.
 class EventSimulation {
   public:
@@ -152,6 +159,7 @@ class EventSimulation {
             const Real azimuth = 2 * std::numbers::pi * random_();
             give_recoil(particles, Momentum{0, size * cos(azimuth), size * sin(azimuth), 0} - radiated_pt);
         }
+        if (detector_.has_polarised_taus()) helicity_frame_ = helicity_frame_of(particles);
         const ModeSampler sampler(detector_, particles, roles, random_);
         seen_.weight = sampler.weight;
         for (const auto& [particle, options, is_fake] : sampler.choices) {
@@ -189,7 +197,9 @@ class EventSimulation {
     }
 
     void detect(const TrueParticle& particle, const DetectionMode& mode, Mask is_taken) {
-        auto [object, invisible, weight, efficiency] = mode.draw(particle.momentum, particle.mass, random_);
+        const TauSpin spin = helicity_frame_ ? TauSpin{particle.helicity, *helicity_frame_} : TauSpin();
+        auto [object, invisible, weight, efficiency, decay] =
+            mode.draw(particle.momentum, particle.mass, random_, spin);
         seen_.weight *= select(is_taken, weight, 1);
         if (!mode.is_object()) {
             seen_.reco.met += select(is_taken, invisible, Momentum());
@@ -232,6 +242,8 @@ class EventSimulation {
     const RandomSource& random_;
     std::size_t kinds_;
     SimulatedEvent seen_;
+    /// This is absent if taus decay unpolarised.
+    std::optional<Momentum> helicity_frame_;
     /// The next two lists are indexed by kind. `shifts_` has an entry for each object that comes from a particle.
     std::vector<std::vector<RecoObject>> radiated_;
     std::vector<std::vector<MetShift>> shifts_;
@@ -252,8 +264,11 @@ std::size_t random_numbers_to_simulate(const Detector& detector, const std::vect
     for (const ObjectKind& kind : detector.kinds())
         count += ParticleRoles::most_fakes + (kind.radiation ? kind.radiation->random_numbers() : 0);
     for (const TrueParticle& particle : particles) {
-        for (const DetectionMode& mode : detector.detection_modes(*particle.species, roles))
+        for (const DetectionMode& mode : detector.detection_modes(*particle.species, roles)) {
             count += of_decay_and_labels + (mode.transfer ? mode.transfer->random_numbers() : 0);
+            if (mode.is_object() && mode.object_kind->angular_resolution) count += 2;
+            if (mode.decays() && detector.has_polarised_taus()) ++count;
+        }
     }
     return count;
 }

@@ -10,6 +10,8 @@ struct TrueParticle {
     const Particle* species;
     Momentum momentum;
     Real mass;
+    /// The helicity in the rest frame of all outgoing particles is -1 or 1, or 0 if it is neither or not known.
+    int helicity = 0;
 };
 
 struct SimulatedEvent {

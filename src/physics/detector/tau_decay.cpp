@@ -10,10 +10,12 @@ Real draw_hadronic_mass(Real uniform) {
     return select(uniform < 0.18, pion_mass, select(uniform < 0.58, rho_mass, TauDecay::heaviest_hadrons));
 }
 
-/// The decay is isotropic in the tau's rest frame. A lepton's x = 2 P.v / m^2 follows the Michel spectrum
+/// An unpolarised decay is isotropic in the tau's rest frame. Reversing the product there with the probability
+/// (1 - h asymmetry) / 2 polarises it. A lepton's x = 2 P.v / m^2 follows the Michel spectrum
 /// 2 x^2 (3 - 2x), which is 2/3 Beta(3, 1) + 1/3 Beta(3, 2). A Beta(3, 2) number is the product of a Beta(3, 1) and a
 /// Beta(4, 1) number.
-TauDecay TauDecay::draw(const Momentum& tau, Real mass, bool is_leptonic, const RandomSource& random) {
+TauDecay TauDecay::draw(const Momentum& tau, Real mass, bool is_leptonic, const TauSpin& spin,
+                        const RandomSource& random) {
     TauDecay decay{.is_leptonic = is_leptonic,
                    .mass = mass,
                    .visible = {},
@@ -29,9 +31,29 @@ TauDecay TauDecay::draw(const Momentum& tau, Real mass, bool is_leptonic, const 
     const Real across = size * sqrt(1 - square(cosine));
     // The file's tau may have another mass than the model's.
     const Momentum frame{sqrt(tau.spatial_dot(tau) + square(mass)), tau.x, tau.y, tau.z};
-    decay.visible =
-        Momentum{energy, across * cos(azimuth), across * sin(azimuth), size * cosine}.boosted(frame, 1 / mass);
+    const Momentum at_rest{energy, across * cos(azimuth), across * sin(azimuth), size * cosine};
+    decay.visible = at_rest.boosted(frame, 1 / mass);
+    if (spin.helicity == 0) return decay;
+    const Mask stays = 2 * random() < 1 + spin.helicity * decay.asymmetry(frame, spin.frame);
+    decay.visible = select(stays, decay.visible, at_rest.reversed().boosted(frame, 1 / mass));
     return decay;
+}
+
+/// This is the analysing power times the cosine of the product's angle to the spin axis, in the tau's rest frame. There
+/// the axis points away from the motion of `frame`. The powers are those of Tsai, Phys. Rev. D 4 (1971) 2821. Hadrons
+/// lighter than two pions are one pion, and heavier ones have spin 1.
+Real TauDecay::asymmetry(const Momentum& tau, const Momentum& frame) const {
+    constexpr double two_pions = 0.27;
+    const Real energy = tau.dot(visible) / mass;
+    const Real frame_energy = tau.dot(frame) / mass;
+    const Real sizes = (square(energy) - square(visible_mass)) * (square(frame_energy) - frame.mass_squared());
+    const Real cosine = clamp((visible.dot(frame) - energy * frame_energy) / sqrt(max(sizes, 1e-30)), -1, 1);
+    if (is_leptonic) {
+        const Real x = min(2 * energy / mass, 1);
+        return cosine * (1 - 2 * x) / (3 - 2 * x);
+    }
+    const Real twice_ratio = 2 * square(visible_mass / mass);
+    return cosine * select(visible_mass < two_pions, 1, (1 - twice_ratio) / (1 + twice_ratio));
 }
 
 /// In the tau's rest frame d^3v / 2E = 2 pi |v| dE. For hadrons, delta(P.v - greatest_product()) therefore integrates

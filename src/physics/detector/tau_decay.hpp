@@ -1,4 +1,4 @@
-// The decay of an unpolarised tau, of momentum P and mass m, into a visible product v and neutrinos.
+// The decay of a tau, of momentum P and mass m, into a visible product v and neutrinos.
 // No collinear approximation is made, and a visible lepton is massless. The densities and bounds are derived in
 // docs/theory/mem-jacobians.md.
 #pragma once
@@ -30,12 +30,22 @@ struct KinematicRange {
 /// hadrons, and more.
 Real draw_hadronic_mass(Real uniform);
 
+/// The spin of a tau before its decay.
+struct TauSpin {
+    /// The helicity is -1 or 1, or 0 for an unpolarised tau.
+    int helicity = 0;
+    /// The total momentum of the system in whose rest frame the helicity is defined.
+    Momentum frame{};
+};
+
 /// One decay, given by its visible product.
 struct TauDecay {
     /// The greatest mass that draw_hadronic_mass() gives, in GeV.
     static constexpr double heaviest_hadrons = 1.23;
 
-    static TauDecay draw(const Momentum& tau, Real mass, bool is_leptonic, const RandomSource& random);
+    /// `spin` is that of a negative tau. A positive one decays like a negative one of the opposite helicity.
+    static TauDecay draw(const Momentum& tau, Real mass, bool is_leptonic, const TauSpin& spin,
+                         const RandomSource& random);
 
     /// P.v = (m^2 + v^2 - q^2) / 2 with q the neutrinos' momentum, at q^2 = 0. This is the value of P.v in a hadronic
     /// decay, and its upper limit in a leptonic one.
@@ -43,6 +53,8 @@ struct TauDecay {
     /// The probability of the decay per d^3v / 2E, at P.v = `product`. For hadrons it is the coefficient of
     /// delta(P.v - greatest_product()).
     Real density(Real product) const;
+    /// A negative tau whose helicity is h in the rest frame of `frame` has density() times 1 + h asymmetry().
+    Real asymmetry(const Momentum& tau, const Momentum& frame) const;
 
     /// The range of P.L for a known vector L, given v.L and L^2. With L = (1, 0, 0, 0) these are the energies that the
     /// tau may have.

@@ -1,5 +1,5 @@
-// Transfer functions: the probability density of a measured energy or pT, given the true particle. Directions are
-// measured exactly.
+// Transfer functions: the probability density of a measured energy or pT, given the true particle. The errors of
+// directions are in angular_resolution.hpp.
 #pragma once
 
 #include <limits>
@@ -46,7 +46,7 @@ struct TransferBin {
     double energy_scale;
 };
 
-/// How one species is measured: its direction exactly, and its energy or pT by a response that depends on |eta|.
+/// How the energy or pT of one species is measured, by a response that depends on |eta|.
 class TransferFunction {
   public:
     /// Where the importance sampling should look for the true energy behind a measured object. Energies are in GeV.
