@@ -40,8 +40,8 @@ TauDecay TauDecay::draw(const Momentum& tau, Real mass, bool is_leptonic, const 
 }
 
 /// This is the analysing power times the cosine of the product's angle to the spin axis, in the tau's rest frame. There
-/// the axis points away from the motion of `frame`. The powers are those of Tsai, Phys. Rev. D 4 (1971) 2821. Hadrons
-/// lighter than two pions are one pion, and heavier ones have spin 1.
+/// the axis points away from the motion of `frame`. Hadrons lighter than two pions are one pion, and heavier ones have
+/// spin 1.
 Real TauDecay::asymmetry(const Momentum& tau, const Momentum& frame) const {
     constexpr double two_pions = 0.27;
     const Real energy = tau.dot(visible) / mass;

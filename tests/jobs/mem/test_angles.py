@@ -57,7 +57,7 @@ def test_smeared_angles_are_gaussian(name):
     np.testing.assert_allclose(mass(seen), 4.7, rtol=1e-6)
     np.testing.assert_allclose(table["met_py"], true[2] - seen[:, 2], atol=1e-6)
     if name == "pt":
-        assert stats.kstest(pt(seen), "norm", (40, 4)).pvalue > 1e-3
+        assert stats.kstest((pt(seen) - 40) / 4, "norm").pvalue > 1e-3
     else:
         kept = pt if name == "exact_pt" else lambda p: p[..., 0]
         np.testing.assert_allclose(kept(seen), kept(true), rtol=1e-8)
