@@ -7,7 +7,6 @@ from scipy import stats
 from tabular import write_table, write_toml
 from test_transfer import COVARIANCE, at_parton_level, lhapdf, write_card
 from weighing import (
-    HIGGS,
     HIGGS_OBJECTS,
     JET,
     assert_same_weights,
@@ -128,8 +127,9 @@ def test_weights_integrate_to_the_accepted_cross_section(lost):
         "select": "pt > 25 and abs(eta) < 1.5",
     }
     objects["jet"] |= {"angular_resolution": {"eta": "0.2 + 4/pt", "phi": 0.15}}
-    hypothesis = {"h": {"process": HIGGS, "lost": {"jet": lost}}}
-    sigma = generate(HIGGS, 20000)
+    process = "u u~ > z z, z > e+ e-, z > b b~"
+    hypothesis = {"h": {"process": process, "lost": {"jet": lost}}}
+    sigma = generate(process, 20000)
     card = write_toml("card.toml", objects=objects, select=f"count(jet) == {2 - lost}", hypothesis=hypothesis)
     smeared, acceptance = smear(card, "events.lhe")
     accepted = sigma * acceptance, sigma * np.sqrt(acceptance * (1 - acceptance) / 20000)
@@ -144,25 +144,27 @@ def test_weights_integrate_to_the_accepted_cross_section(lost):
 
 @pytest.mark.long
 def test_a_fit_finds_the_resolution_of_smeared_events():
-    lepton = {"particles": "e+ e-", "select": "pt > 20 and abs(eta) < 2", "transfer": {"shape": "delta"}}
-    objects = {"lepton": lepton | {"angular_resolution": {"eta": "WIDTH", "phi": "WIDTH"}}}
-    objects["jet"] = HIGGS_OBJECTS["jet"] | {"angular_resolution": {"eta": "2*WIDTH", "phi": "2*WIDTH"}}
-    scan = {"WIDTH": [0.07, 0.085, 0.1, 0.115, 0.13]}
-    hypothesis = {"h": {"process": HIGGS, "scan": scan}}
+    """Only the mass of the Z boson tells the resolution."""
+    lepton = {"particles": "e+ e-", "select": "pt > 20 and abs(eta) < 2", "transfer": JET | {"sigma": "0.01*E"}}
+    lepton["angular_resolution"] = {"eta": "WIDTH", "phi": "WIDTH"}
+    process = "u u~ > z, z > e+ e-"
     card = write_toml(
         "card.toml",
         parameters={"WIDTH": 0.11},
-        objects=objects,
+        objects={"lepton": lepton},
         select="count(lepton) == 2",
-        hypothesis=hypothesis,
+        met={"covariance": [400, 0, 400], "recoil": {"density": "pt*exp(-pt/10)", "range": [0, 300]}},
+        hypothesis={"h": {"process": process, "scan": {"WIDTH": [0.07, 0.085, 0.1, 0.115, 0.13]}}},
         normalise=True,
     )
-    generate(HIGGS, 2000)
-    smear(card, "events.lhe", "--events", 400, parameters__WIDTH=0.095)
-    weigh(card, "smeared.csv", "--accuracy", 0.05)
+    generate(process, 4000)
+    smear(card, "events.lhe", "--events", 1000, parameters__WIDTH=0.095)
+    weigh(card, "smeared.csv", "--accuracy", 0.05, max_evaluations=1e5)
     densities = {"h": {"shape": "weights", "hypothesis": "h", "scan": "WIDTH"}}
     parameters = {"WIDTH": {"value": 0.11, "limits": [0.07, 0.13]}}
-    found = hemera("fit", write_toml("fit.toml", parameters=parameters, densities=densities), "weights.csv")
+    found = hemera(
+        "fit", write_toml("fit.toml", density="h", parameters=parameters, densities=densities), "weights.csv"
+    )
     value, error = (found["parameters"]["WIDTH"][key] for key in ("value", "error"))
     print(f"{value:.4f} +- {error:.4f}")
     assert abs(value - 0.095) < 3 * error < 0.02

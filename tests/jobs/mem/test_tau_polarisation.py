@@ -1,5 +1,6 @@
 """Taus that decay by their helicities, in `smear`, in the weights and in their normalisation."""
 
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -97,7 +98,7 @@ def true_pt_of_taus(path):
 def test_the_mean_visible_energies_are_those_of_pythia(helicity):
     """Pythia has all decay modes with their form factors. One pion, two hadrons and more are compared separately."""
     pythia8 = pytest.importorskip("pythia8")
-    pythia = pythia8.Pythia("", False)
+    pythia = pythia8.Pythia(str(Path(sys.prefix) / "share/Pythia8/xmldoc"), False)
     for line in ("ProcessLevel:all = off", "Print:quiet = on", "TauDecays:mode = 3", "111:mayDecay = off"):
         pythia.readString(line)
     for line in (f"TauDecays:tauPolarization = {helicity}", "310:mayDecay = off", "221:mayDecay = off"):
@@ -194,13 +195,16 @@ def test_identical_taus_are_counted_once():
     process = "u u~ > z z, z > ta+ ta-"
     objects = {"tau": {"tau_decays": "hadrons", "hardest": 4}}
     hypothesis = {"h": {"process": process, "cuts": {"bwcutoff": 5}}}
-    card = write_card(objects=objects, met=MET, select="count(tau) == 4", hypothesis=hypothesis, normalise=True)
+    card = write_card(objects=objects, met=MET, select="count(tau) == 4", hypothesis=hypothesis)
     hemera("generate", card, "--hypothesis", "h", "--events", 50, "-o", "events.lhe")
     smeared, _ = smear(card, "events.lhe", "--events", 2)
     events = write_table("few.csv", smeared | {f"tau{i + 1}_mass": np.full(2, TAU / np.sqrt(2)) for i in range(4)})
-    settings = {"accuracy": 0.02, "normalisation_accuracy": 0.01}
-    found = [weigh(card, events, tau_polarisation=flag, **settings) for flag in (True, False)]
-    assert_same_weights(*found, relative=0.04)
+    assert_same_weights(*(weigh(card, events, tau_polarisation=flag) for flag in (True, False)))
+    accepted = [
+        hemera("weigh", card, events, normalise=True, normalisation_accuracy=0.01, tau_polarisation=flag)["accepted"]
+        for flag in (True, False)
+    ]
+    assert_agree(*((each["h"]["sigma_pb"], each["h"]["error_pb"]) for each in accepted))
 
 
 @long
@@ -240,7 +244,7 @@ def test_a_fit_finds_the_polarisation_of_the_z_boson():
     weigh(card, "smeared.csv", "--accuracy", 0.05)
     densities = {name: {"shape": "weights", "hypothesis": name} for name in hypotheses}
     densities["all"] = {"shape": "sum", "of": list(hypotheses), "fractions": ["f"]}
-    fit = write_toml("fit.toml", parameters={"f": {"value": 0.5, "limits": [0, 1]}}, densities=densities)
+    fit = write_toml("fit.toml", density="all", parameters={"f": {"value": 0.5, "limits": [0, 1]}}, densities=densities)
     found = hemera("fit", fit, "weights.csv")["parameters"]["f"]
     ratio = 1 - 4 * 0.22225
     expected = 0.5 + ratio / (1 + ratio**2)
