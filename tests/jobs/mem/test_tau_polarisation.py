@@ -210,7 +210,7 @@ def test_identical_taus_are_counted_once():
 @long
 @pytest.mark.parametrize("name", ["drell_yan", "top", "lost_tau"])
 def test_weights_integrate_to_the_accepted_cross_section(name):
-    """The cuts on pT make the acceptance depend on the polarisation. See the test of unpolarised taus for the method."""
+    """The cuts on pT make the acceptance depend on the polarisation. The method is that for unpolarised taus."""
     _, counts, tree, _ = CASES[name]
     has_jet = "jet" in counts
     tau = {"select": "pt > 30" if name == "lost_tau" else "pt > 30 and 0.5 < mass < 1"}
