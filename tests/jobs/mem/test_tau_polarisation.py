@@ -210,13 +210,17 @@ def test_identical_taus_are_counted_once():
 @long
 @pytest.mark.parametrize("name", ["drell_yan", "top", "lost_tau"])
 def test_weights_integrate_to_the_accepted_cross_section(name):
-    """The cuts on pT make the acceptance depend on the polarisation. The method is that for unpolarised taus."""
+    """The cuts on pT make the acceptance depend on the polarisation.
+
+    The integral has a true total pT of the size of MET's error, and the generated events have none. That error must
+    be small here, or it would move taus across the cut.
+    """
     _, counts, tree, _ = CASES[name]
     has_jet = "jet" in counts
     tau = {"select": "pt > 30" if name == "lost_tau" else "pt > 30 and 0.5 < mass < 1"}
-    card = write_case(name, met={} if has_jet else MET, tau=tau, tau_polarisation=True)
+    card = write_case(name, met={} if has_jet else {"covariance": [4, 0, 4]}, tau=tau, tau_polarisation=True)
     smeared, accepted = observe(card, 20000, 10000)
-    integral = integral_of_weights(card, smeared, tree, 8000, recoil=0 if has_jet else 14)
+    integral = integral_of_weights(card, smeared, tree, 8000, recoil=0 if has_jet else 2)
     integral *= RHO_SHARE ** counts.get("tau", 0)
     print(f"{name}: {integral[0] / accepted[0]:.3f} +- {np.hypot(integral[1], accepted[1]) / accepted[0]:.3f}")
     assert integral[1] < 0.05 * integral[0]
