@@ -64,9 +64,12 @@ Radiation::Radiation(const Entry& table, const FormulaScope& scope)
         other = 1 - b - c;
         if (other < 0) flavours->fail("shares that add up to at most 1");
     }
-    for (double poisson = std::exp(-mean_), rest = 1 - poisson; rest > negligible_multiplicity; rest -= poisson) {
+    double poisson = std::exp(-mean_);
+    double rest = 1 - poisson;
+    while (rest > negligible_multiplicity) {
         at_least_.push_back(rest);
         poisson *= mean_ / static_cast<double>(at_least_.size());
+        rest -= poisson;
     }
 }
 

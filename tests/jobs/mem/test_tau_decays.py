@@ -70,6 +70,17 @@ def test_smeared_decays_match_a_direct_simulation(size):
         assert stats.kstest((hadrons[:, 0] / tau[0] - r) / (1 - r), "uniform").pvalue > 1e-3
 
 
+def write_tau_pairs(jet, names, momenta, masses, met):
+    """Writes events with one jet, and a positive and a negative object of these names."""
+    count = len(met)
+    table = columns_of("jet", np.repeat(jet, count, axis=0), 0) | {"met_px": met[:, 0], "met_py": met[:, 1]}
+    for name in ("lepton1", "lepton2", "tau1", "tau2"):
+        table |= columns_of(name, np.full((count, 4), np.nan), np.nan) | {f"{name}_charge": np.full(count, np.nan)}
+    for name, p, m, charge in zip(names, momenta, masses, (1, -1), strict=True):
+        table |= columns_of(name, p, m) | {f"{name}_charge": np.full(count, charge)}
+    return write_table("events.csv", table)
+
+
 @pytest.mark.parametrize(
     "kinds",
     [("lepton1", "tau1"), *(pytest.param((f"{k}1", f"{k}2"), marks=pytest.mark.long) for k in ("lepton", "tau"))],
@@ -83,14 +94,8 @@ def test_fast_taus_have_the_collinear_transfer_functions(kinds):
     common = {"met": {"covariance": [3000, 500, 4000]}, "hypothesis": {"h": {"process": "u u~ > ta+ ta- g / z h"}}}
 
     def weights(objects, names, momenta, masses, met):
-        count = len(met)
-        table = columns_of("jet", np.repeat(jet, count, axis=0), 0) | {"met_px": met[:, 0], "met_py": met[:, 1]}
-        for name in ("lepton1", "lepton2", "tau1", "tau2"):
-            table |= columns_of(name, np.full((count, 4), np.nan), np.nan) | {f"{name}_charge": np.full(count, np.nan)}
-        for name, p, m, charge in zip(names, momenta, masses, (1, -1), strict=True):
-            table |= columns_of(name, p, m) | {f"{name}_charge": np.full(count, charge)}
         card = write_toml("card.toml", objects=objects, collider={"scale": 300}, **common)
-        return weigh(card, write_table("events.csv", table), "--accuracy", 0.001)["h"]
+        return weigh(card, write_tau_pairs(jet, names, momenta, masses, met), "--accuracy", 0.001)["h"]
 
     nodes, node_weights = np.polynomial.legendre.leggauss(40)
     shares, factors = [], []

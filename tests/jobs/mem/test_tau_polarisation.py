@@ -9,9 +9,9 @@ import pytest
 from observed_space import integral_of_weights
 from scipy import stats
 from tabular import first_rows, write_table, write_toml
-from test_tau_decays import OBJECTS, TAU, on_shell
+from test_tau_decays import OBJECTS, TAU, on_shell, write_tau_pairs
 from test_taus_and_fakes import CASES, MET, RHO_SHARE, observe, write_case
-from weighing import assert_same_weights, columns_of, generate, momenta_of, smear, weigh, write_lhe
+from weighing import assert_same_weights, generate, momenta_of, smear, weigh, write_lhe
 
 from support import assert_agree, assert_refused, hemera, mass, run
 
@@ -138,14 +138,8 @@ def test_fast_taus_have_the_polarised_collinear_transfer_functions(process, kind
     jet, met = on_shell(np.array([[-190.0, -330, 100]]), 0), np.array([70.0, 130.0])
 
     def weights(names, momenta, masses, met, **entries):
-        count = len(met)
-        table = columns_of("jet", np.repeat(jet, count, axis=0), 0) | {"met_px": met[:, 0], "met_py": met[:, 1]}
-        for name in ("lepton1", "lepton2", "tau1", "tau2"):
-            table |= columns_of(name, np.full((count, 4), np.nan), np.nan) | {f"{name}_charge": np.full(count, np.nan)}
-        for name, p, m, charge in zip(names, momenta, masses, (1, -1), strict=True):
-            table |= columns_of(name, p, m) | {f"{name}_charge": np.full(count, charge)}
         card = write_card(collider={"scale": 300}, met={"covariance": [3000, 500, 4000]}, **entries)
-        return weigh(card, write_table("events.csv", table), "--accuracy", 0.001)
+        return weigh(card, write_tau_pairs(jet, names, momenta, masses, met), "--accuracy", 0.001)
 
     nodes, node_weights = np.polynomial.legendre.leggauss(40)
     shares = [(m / TAU) ** 2 + (1 - (m / TAU) ** 2) * (nodes + 1) / 2 for m in masses]
@@ -182,7 +176,7 @@ def test_the_normalisation_is_the_cross_section_that_smear_accepts():
         hemera("weigh", card, few, normalise=True, normalisation_accuracy=0.005, tau_polarisation=flag)["accepted"]["h"]
         for flag in (True, False)
     )
-    print(polarised, plain, sigma * acceptance)
+    print(polarised, plain, sigma * acceptance, sigma * np.sqrt(acceptance / 2e4))
     assert_agree(
         (polarised["sigma_pb"], polarised["error_pb"]), (sigma * acceptance, sigma * np.sqrt(acceptance / 2e4))
     )
