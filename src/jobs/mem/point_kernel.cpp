@@ -105,7 +105,7 @@ class PointTracer {
 
     /// The proxy's likelihood. It must not vanish where that of another detector does not.
     Real rough_likelihood(Real of_seen, Real of_losses) const {
-        constexpr double least_of_seen = 1e-60;
+        constexpr double least_of_seen = 1e-80;
         constexpr double least_of_losses = 0.1;
         if (hypothesis_.detectors.size() == 1) return of_seen * of_losses;
         return (of_seen + least_of_seen) * max(of_losses, least_of_losses);
