@@ -8,6 +8,7 @@
 #include "core/support/text.hpp"
 #include "jobs/mem/followed_mass.hpp"
 #include "jobs/mem/parton_mapping.hpp"
+#include "jobs/mem/tau_helicities.hpp"
 #include "physics/collider/luminosity.hpp"
 #include "physics/kinematics/collider_variables.hpp"
 
@@ -243,7 +244,7 @@ std::vector<Recipe> compile_exact_point(const Hypothesis& hypothesis, const Hypo
                                       .in_use = Layout(columns.size()),
                                       .wanted = columns.counts};
         const std::optional<int> on_peak = followed ? followed->resonance(index) : std::nullopt;
-        MatrixElement::Kernels traced = setup.matrix_element(subprocess, beams, setup.model, on_peak)
+        MatrixElement::Kernels traced = matrix_element_in_laboratory(setup, subprocess, beams, on_peak)
                                             ->kernels(places, precision, inline_limit_among(classes));
         groups[index] = std::move(traced.kernels);
         column_counts[index] = traced.columns;

@@ -75,9 +75,9 @@ void separate_tau_helicities(Setup& setup, const Detector& detector, const Parti
 }
 
 std::unique_ptr<MatrixElement> matrix_element_in_laboratory(const Setup& setup, const Subprocess& subprocess,
-                                                            const Detector& detector) {
-    std::unique_ptr<MatrixElement> plain = setup.matrix_element(subprocess, Setup::Beams::anywhere);
-    if (!detector.has_polarised_taus() || !subprocess.is_polarised()) return plain;
+                                                            Setup::Beams beams, std::optional<int> always_on_peak) {
+    std::unique_ptr<MatrixElement> plain = setup.matrix_element(subprocess, beams, setup.model, always_on_peak);
+    if (!subprocess.is_polarised()) return plain;
     return in_rest_frame_of(LegSet::below(subprocess.incoming.size()), std::move(plain));
 }
 

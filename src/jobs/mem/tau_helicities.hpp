@@ -14,8 +14,10 @@ void separate_tau_helicities(Setup& setup, const Detector& detector, const Parti
 /// For each outgoing leg, its helicity if the subprocess allows just one of -1 and 1, and else 0.
 std::vector<int> fixed_helicities(const Subprocess& subprocess);
 
-/// The matrix element of a subprocess at momenta in the laboratory, whose total may have a pT.
+/// The matrix element of a subprocess at momenta in the laboratory, whose total may have a pT. Helicities refer to the
+/// partons' frame, as they do in a cross section. The last two arguments are those of Setup::matrix_element().
 std::unique_ptr<MatrixElement> matrix_element_in_laboratory(const Setup& setup, const Subprocess& subprocess,
-                                                            const Detector& detector);
+                                                            Setup::Beams beams = Setup::Beams::anywhere,
+                                                            std::optional<int> always_on_peak = {});
 
 }  // namespace hemera

@@ -89,7 +89,7 @@ class ScanPointCompiler {
                                       .in_use = Layout(columns_.size()),
                                       .wanted = columns_.is_kept};
         // The final state may have a pT, which tilts the incoming partons.
-        MatrixElement::Kernels traced = matrix_element_in_laboratory(setup_, subprocess, hypothesis_.detector)
+        MatrixElement::Kernels traced = matrix_element_in_laboratory(setup_, subprocess)
                                             ->kernels(places, options_.precision, inline_limit_among(classes_));
         groups_[index] = std::move(traced.kernels);
         costs_if_kept_[index] = static_cast<double>(traced.operations);

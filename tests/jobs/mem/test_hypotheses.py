@@ -1,5 +1,8 @@
 """Tests assignments, lost jets, kinds of MET, narrow widths, scans and normalisation."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from observed_space import PICOBARN, integral_of_weights
@@ -203,3 +206,30 @@ def test_explain_needs_no_events():
     (choice,) = hemera("weigh", write_higgs_card(), "--explain")["variables"]
     assert (choice["hypothesis"], choice["final_state"]) == ("h", "e+ e- b b~")
     assert "b~: energy from the mass of h (b b~)" in choice["steps"]
+
+
+@pytest.mark.parametrize("transfer", [{"shape": "gaussian", "sigma": "0.001*E"}, {"shape": "delta"}], ids=str)
+def test_helicities_refer_to_the_frame_of_the_partons(transfer):
+    """The longitudinal share of a boosted event lies between those of the two orders of the beams in that frame."""
+    momenta = np.array([[0, 70, 20, 30], [0, -10, -20, -30], [0, -60, 0, 0]], dtype=float)
+    momenta[:, 0] = np.linalg.norm(momenta, axis=1)
+    beam = momenta[:, 0].sum() / 2
+    processes = {name: f"u u~ > z{state} g, z > e+ e-" for name, state in (("all", ""), ("long", "{0}"))}
+    points = [
+        {"momenta": [[beam, 0, 0, side * beam], [beam, 0, 0, -side * beam], *momenta.tolist()]} for side in (1, -1)
+    ]
+    Path("points.json").write_text(json.dumps({"points": points}))
+    squared = {
+        name: np.array(hemera("me", text, "--momenta", "points.json")["me2"]) for name, text in processes.items()
+    }
+    shares = squared["long"] / squared["all"]
+    event = {}
+    for name, (energy, x, y, z) in zip(("lepton1", "lepton2", "jet1"), momenta, strict=True):
+        event |= {f"{name}_px": [x], f"{name}_py": [y], f"{name}_pz": [z * np.cosh(1.5) + energy * np.sinh(1.5)]}
+    event |= {"lepton1_charge": [1], "lepton2_charge": [-1], "met_px": [0], "met_py": [0]}
+    card = write_higgs_card(
+        objects={"lepton": {"particles": "e+ e-"}, "jet": {"particles": "g", "transfer": transfer}},
+        hypothesis={name: {"process": text} for name, text in processes.items()},
+    )
+    found = weigh(card, write_table("events.csv", event), "--accuracy", 0.002)
+    assert 0.99 * shares.min() < found["long"][0] / found["all"][0] < 1.01 * shares.max()

@@ -229,7 +229,7 @@ def test_a_truncated_file_is_named_and_its_work_is_kept():
         ({"hypothesis__h__process": "u u~ > z h"}, "z becomes no object"),
         ({"hypothesis__h__process": "e+ e- > b b~"}, "hadron beams"),
         ({"hypothesis__h__lost": {"jets": 1}}, "Did you mean 'jet'"),
-            ({"hypothesis__h__scan": {"MH": [120]}, "hypothesis__h__grid": {"MH": [120]}}, "if there is a `scan`"),
+        ({"hypothesis__h__scan": {"MH": [120]}, "hypothesis__h__grid": {"MH": [120]}}, "if there is a `scan`"),
         ({"hypothesis__h__lost": {"jet": 1}, "hypothesis__h__assignments": "mean"}, "may be lost"),
         ({"objects__jet__hardest": 1}, "`hardest` of 1"),
         ({"hypothesis__h__narrow": "t"}, "resonances of the process"),

@@ -61,7 +61,14 @@ def test_pooled_assignments_add_up_to_those_that_are_integrated_one_by_one():
     events = showered("mt178.5")
     pooled = weigh(TOP_CARD, events, "--entries", "0:6", **ONE_POINT, accuracy=0.02, objects__jet__hardest=5)
     each = weigh(
-        TOP_CARD, events, "--entries", "0:6", **ONE_POINT, accuracy=0.02, objects__jet__hardest=5, output__assignments=1000
+        TOP_CARD,
+        events,
+        "--entries",
+        "0:6",
+        **ONE_POINT,
+        accuracy=0.02,
+        objects__jet__hardest=5,
+        output__assignments=1000,
     )
     assert pooled["ttbar_evaluations"].sum() < each["ttbar_evaluations"].sum() / 5
     assert_same_weights(pooled, each, "ttbar")
