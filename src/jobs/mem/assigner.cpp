@@ -28,6 +28,27 @@ void widen_for(const Topology& topology, const Peak& peak, LegMeasurements& meas
     }
 }
 
+/// Lowers and widens the sampling densities of a resonance's objects if these leave its lost particle no room.
+void make_room_for_lost(const Topology& topology, const Peak& peak, LegMeasurements& measurements) {
+    constexpr double usual_share_of_limit = 0.7;
+    const LegSet seen = peak.legs & topology.directly_seen_legs();
+    if (peak.is_optional || seen.size() < 2 || !peak.legs.overlaps(topology.with_fate(Topology::Leg::Fate::lost)))
+        return;
+    Momentum sum;
+    for (const LegIndex leg : seen)
+        sum += measurements[leg]->direction.momentum(measurements[leg]->energy, measurements[leg]->energy);
+    const double excess = sum.mass_squared().constant() / (usual_share_of_limit * seen_mass_squared(topology, peak));
+    if (!(excess > 1)) return;
+    for (const LegIndex leg : seen) {
+        LegMeasurement& measurement = *measurements[leg];
+        if (!measurement.smearing) continue;
+        const double mass = topology.legs[leg].mass();
+        measurement.energy = mass + (measurement.energy - mass) / std::sqrt(excess);
+        measurement.smearing->log_width =
+            std::max(measurement.smearing->log_width.constant(), std::min(0.4 * std::log(excess), 0.9));
+    }
+}
+
 std::size_t candidates_for(const Topology::Leg& leg, const ObservedEvent& event) {
     return std::min(event.objects[leg.kind].size(), leg.object_kind->hardest);
 }
@@ -269,7 +290,10 @@ std::vector<double> Assigner::mapping_input(std::size_t input, const ObjectOfLeg
     MappingInput made{
         .total_pt = total_pt(objects), .legs = LegMeasurements(objects.size()), .source_legs = source_legs};
     for (const LegIndex leg : seen_) made.legs[source_of[leg]] = measurement_of(input, leg, objects[leg]);
-    for (const Peak& peak : topology.peaks) widen_for(topology, peak, made.legs);
+    for (const Peak& peak : topology.peaks) {
+        widen_for(topology, peak, made.legs);
+        make_room_for_lost(topology, peak, made.legs);
+    }
     std::vector<double> numbers;
     std::ranges::transform(jit::flatten(made).numbers, std::back_inserter(numbers), &Real::constant);
     return numbers;

@@ -1,6 +1,7 @@
 #include "jobs/mem/mass_bounds.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "jobs/mem/unseen_momenta.hpp"
 #include "physics/kinematics/collider_variables.hpp"
@@ -49,6 +50,19 @@ MassInterval masses_within_reach(const Topology& topology, LegSet legs, const Le
 }
 
 }  // namespace
+
+/// In a chain such as t > b (w+ > l+ vl), the mass of b and l+ ends at sqrt(mt^2 - mW^2).
+double seen_mass_squared(const Topology& topology, const Peak& peak) {
+    const LegSet unmeasured = peak.legs - topology.directly_seen_legs();
+    const double whole = std::pow(peak.poles[0]->mass, 2);
+    for (const Peak& inner : topology.peaks) {
+        const double rest = whole - std::pow(inner.poles[0]->mass, 2);
+        if (peak.legs.size() == 3 && inner.legs.size() == 2 && peak.legs.contains(inner.legs) && rest > 0 &&
+            !unmeasured.empty() && inner.legs.contains(unmeasured) && !inner.is_optional)
+            return rest;
+    }
+    return whole;
+}
 
 bool is_within_bounds(const Hypothesis::ScanPoint& point, std::size_t topology, const LegMeasurements& measurements) {
     const Topology& own = point.topologies[topology];

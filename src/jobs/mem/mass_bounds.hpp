@@ -10,4 +10,8 @@ namespace hemera {
 /// `bwcutoff` window. The measurements must be constants.
 bool is_within_bounds(const Hypothesis::ScanPoint& point, std::size_t topology, const LegMeasurements& measurements);
 
+/// The squared mass of a resonance's seen legs if it is on shell, or the upper limit on that if some of its legs are
+/// not measured.
+double seen_mass_squared(const Topology& topology, const Peak& peak);
+
 }  // namespace hemera

@@ -4,6 +4,8 @@
 #include <bitset>
 #include <cmath>
 
+#include "jobs/mem/mass_bounds.hpp"
+
 namespace hemera {
 
 namespace {
@@ -24,13 +26,8 @@ struct MassWindow {
         legs = peak.legs & topology.with_fate(Topology::Leg::Fate::seen);
         const LegSet unmeasured = peak.legs - topology.directly_seen_legs();
         is_upper_limit = !unmeasured.empty() || peak.is_forced_off_shell;
-        mass_squared = std::pow(peak.poles[0]->mass, 2);
-        // In a chain such as t > b (w+ > l+ vl), the mass of b and l+ ends at sqrt(mt^2 - mW^2).
+        mass_squared = seen_mass_squared(topology, peak);
         for (const Peak& inner : topology.peaks) {
-            const double rest = mass_squared - std::pow(inner.poles[0]->mass, 2);
-            if (peak.legs.size() == 3 && inner.legs.size() == 2 && peak.legs.contains(inner.legs) && rest > 0 &&
-                !unmeasured.empty() && inner.legs.contains(unmeasured) && !inner.is_optional)
-                mass_squared = rest;
             if (inner.legs != legs && (legs - unmeasured).contains(inner.legs) && !inner.is_optional &&
                 !inner.is_forced_off_shell) {
                 inner_legs = inner.legs;
