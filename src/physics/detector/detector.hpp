@@ -105,8 +105,21 @@ class Detector {
     Mask sort_and_select(RecoEvent& reco) const;
     /// Returns false if the selection plainly rejects every event that has `count` or more objects of the kind.
     bool may_select(std::size_t kind, std::size_t count) const { return count <= most_selected_[kind]; }
+    /// How many radiated objects of the kind the selection may ask for, in an event with this many particles of it.
+    std::size_t radiation_needed(std::size_t kind, std::size_t particles) const {
+        return std::max(demands_[kind].count - std::min(demands_[kind].count, particles),
+                        demands_[kind].has_sum ? 1UL : 0UL);
+    }
 
   private:
+    /// What the selection says of one kind: the greatest count or rank that it names, and whether it uses ht().
+    struct Demand {
+        void add(const jit::Formula& formula, const std::string& kind);
+
+        std::size_t count = 0;
+        bool has_sum = false;
+    };
+
     void read_met(const Entry& table, const ParticleNames& names);
     void read_parameters(const Entry& table, const DetectorParameters& changes);
     void check_taus() const;
@@ -128,6 +141,7 @@ class Detector {
     bool has_polarised_taus_ = false;
     /// For each kind, the greatest number of objects that a selected event may have.
     std::vector<std::size_t> most_selected_;
+    std::vector<Demand> demands_;
 };
 
 }  // namespace hemera

@@ -81,7 +81,34 @@ Detector::Detector(const Entry& card, const Model& model, const ParticleNames& n
         if (has_polarised_taus_ && std::ranges::none_of(kinds_, takes_decays))
             polarisation->fail("left out unless some object has `tau_decays`");
     }
-    for (const ObjectKind& kind : kinds_) most_selected_.push_back(find_most_selected(kind));
+    for (const ObjectKind& kind : kinds_) {
+        most_selected_.push_back(find_most_selected(kind));
+        Demand& demand = demands_.emplace_back();
+        for (const jit::ParsedFormula& formula : selection_)
+            demand.add(jit::parse_formula(formula.source().text), lower_case(kind.name));
+    }
+}
+
+void Detector::Demand::add(const jit::Formula& formula, const std::string& kind) {
+    const auto is_of_kind = [&](const jit::Formula& call, std::string_view function) {
+        return lower_case(call.name) == function && !call.arguments.empty() &&
+               lower_case(call.arguments[0].name) == kind;
+    };
+    const auto is_count = [&](const jit::Formula& part) {
+        return is_of_kind(part, "count") || is_of_kind(part, "tags");
+    };
+    const auto raise_to = [&](double named) {
+        count = std::max(count, static_cast<std::size_t>(std::clamp(named, 0.0, 64.0)));
+    };
+    has_sum = has_sum || is_of_kind(formula, "ht");
+    if (formula.kind == jit::Formula::Kind::name && lower_case(formula.name).starts_with(kind))
+        raise_to(to_integer(std::string_view(formula.name).substr(kind.size())).value_or(0));
+    const bool compares_count = formula.name == "compare" && std::ranges::any_of(formula.arguments, is_count);
+    const bool is_strict = compares_count && std::ranges::count(formula.arguments, ">", &jit::Formula::name) > 0;
+    for (const jit::Formula& part : formula.arguments) {
+        if (compares_count && part.kind == jit::Formula::Kind::number) raise_to(part.number + (is_strict ? 1 : 0));
+        add(part, kind);
+    }
 }
 
 void Detector::read_parameters(const Entry& table, const DetectorParameters& changes) {

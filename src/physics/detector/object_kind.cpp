@@ -134,13 +134,25 @@ void ObjectKind::try_formulas() const {
         };
     };
     for (const jit::ParsedFormula& formula : selection) formula.condition(checked(object_vocabulary(any)));
+    for (const jit::ParsedFormula& formula : radiation ? selection : std::vector<jit::ParsedFormula>()) {
+        formula.condition([&](const jit::Formula& part) {
+            const std::string word = lower_case(part.name);
+            if (word != "phi" && word != "mass" && word != "charge") return 1;
+            throw InputError(
+                "with `radiation`, a `select` cannot use '{}'. Move that cut to `require` under [branches].", word);
+        });
+    }
     if (extra) extra->number(checked(object_vocabulary(any, *scope)));
     for (const JetFlavour flavour : jet_flavours) {
         if (!efficiency) break;
         const jit::ParsedFormula& formula = (*efficiency)[flavour];
         const FormulaScope without_fields{scope->parameters};
-        const TruthValues trial = TruthValues::trial(without_fields);
-        as_probability(of_truth(formula, trial), formula, trial.pt, trial.eta);
+        for (const double pt : {100, 1, 5, 20, 50, 300, 1000, 5000}) {
+            for (const double eta : {0.0, -5.0, -2.5, -1.0, 1.0, 2.5, 5.0}) {
+                const TruthValues trial{pt, pt * std::cosh(eta), pt, eta, &without_fields};
+                as_probability(of_truth(formula, trial), formula, pt, eta);
+            }
+        }
     }
 }
 

@@ -11,9 +11,11 @@ namespace hemera {
 namespace {
 
 constexpr double max_mean_radiated = 10;
-constexpr double negligible_multiplicity = 1e-5;
-/// A kernel gives an event no further object if that is less likely than this. So many seldom change the selection.
+constexpr double negligible_multiplicity = 1e-12;
+/// A kernel gives an event no further object if that is less likely than this share of having as many as it needs. So
+/// many seldom change the selection, unless that rests on radiation: it then favours them, since only some pass.
 constexpr double rarest_in_kernel = 3e-3;
+constexpr double rarest_in_kernel_if_needed = 1e-5;
 
 /// Integrates a function over [0, 1] by the trapezoid rule, and halves each step in which the function changes. That
 /// finds the edges of a selection, so that the result is smooth in the detector's parameters.
@@ -54,8 +56,8 @@ Radiation::Radiation(const Entry& table, const FormulaScope& scope)
       pt_(table.required("pt"), "pt", scope),
       eta_(table.required("eta"), "eta", scope) {
     table.allow_only({"mean", "pt", "eta", "flavours"});
-    if (!(mean_ > 0 && mean_ <= max_mean_radiated))
-        table.required("mean").fail(fmt::format("above 0 and at most {}", max_mean_radiated));
+    if (!(mean_ >= 1e-9 && mean_ <= max_mean_radiated))
+        table.required("mean").fail(fmt::format("from 1e-9 to {}", max_mean_radiated));
     if (pt_.low() < 0) table.required("pt").fail("a spectrum that starts at 0 or above");
     if (const Entry* flavours = table.find("flavours")) {
         auto& [b, c, other] = shares_;
@@ -126,12 +128,14 @@ void Radiation::draw_tag(const Tagger& tagger, const RandomSource& random, RecoO
     }
 }
 
-std::vector<RecoObject> Radiation::draw(const ObjectKind& kind, const RandomSource& random) const {
+std::vector<RecoObject> Radiation::draw(const ObjectKind& kind, std::size_t needed, const RandomSource& random) const {
+    const double rarest = needed == 0 ? rarest_in_kernel * at_least_[0]
+                                      : rarest_in_kernel_if_needed * at_least_[std::min(needed, at_least_.size()) - 1];
     std::vector<RecoObject> objects;
     const Real multiplicity = random();
     for (const double probability : at_least_) {
         const Mask exists = multiplicity < parameter(probability);
-        if (exists.is(false) || (!multiplicity.is_constant() && probability < rarest_in_kernel * at_least_[0])) break;
+        if (exists.is(false) || (!multiplicity.is_constant() && probability < rarest)) break;
         const Real pt_share = random();
         const Real eta_share = random();
         RecoObject& object =

@@ -17,8 +17,9 @@ class Radiation {
     double density(const ObjectKind& kind, const RecoObject& object) const;
     /// The mean number of objects that pass the kind's `select`.
     double mean_selected(const ObjectKind& kind) const;
-    /// Draws the objects of one event. A kernel gets a fixed number of them, some marked as absent.
-    std::vector<RecoObject> draw(const ObjectKind& kind, const RandomSource& random) const;
+    /// Draws the objects of one event. A kernel gets a fixed number of them, some marked as absent. That number is
+    /// greater if the selection may ask for `needed` of them.
+    std::vector<RecoObject> draw(const ObjectKind& kind, std::size_t needed, const RandomSource& random) const;
     /// An upper limit on the random numbers that draw() takes.
     std::size_t random_numbers() const { return 1 + 7 * at_least_.size(); }
 

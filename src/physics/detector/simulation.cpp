@@ -153,7 +153,7 @@ class EventSimulation {
           shifts_(kinds_) {}
 
     SimulatedEvent run(std::vector<TrueParticle> particles, const ParticleRoles& roles) && {
-        const Momentum radiated_pt = radiate();
+        const Momentum radiated_pt = radiate(particles, roles);
         if (const std::optional<Spectrum>& recoil = detector_.met().recoil) {
             const Real size = recoil->quantile(random_());
             const Real azimuth = 2 * std::numbers::pi * random_();
@@ -184,11 +184,19 @@ class EventSimulation {
     };
 
     /// Draws the radiated objects, and returns the total momentum of those that pass their `select`.
-    Momentum radiate() {
+    Momentum radiate(const std::vector<TrueParticle>& particles, const ParticleRoles& roles) {
+        std::vector<std::size_t> of_kind(kinds_);
+        for (const TrueParticle& particle : particles) {
+            if (const auto role = roles.kinds.find(particle.species->pdg); role != roles.kinds.end())
+                ++of_kind[role->second];
+        }
         Momentum total;
-        for (auto objects = radiated_.begin(); const ObjectKind& kind : detector_.kinds()) {
-            if (kind.radiation) *objects = kind.radiation->draw(kind, random_);
-            for (RecoObject& object : *objects++) {
+        for (std::size_t index = 0; index < kinds_; ++index) {
+            const ObjectKind& kind = detector_.kinds()[index];
+            if (kind.radiation)
+                radiated_[index] =
+                    kind.radiation->draw(kind, detector_.radiation_needed(index, of_kind[index]), random_);
+            for (RecoObject& object : radiated_[index]) {
                 object.is_present = kind.passes_cuts(object);
                 total += select(object.is_present, object.momentum, Momentum());
             }

@@ -18,7 +18,7 @@ from weighing import (
     write_higgs_events,
 )
 
-from support import pt, run
+from support import hemera, pt, run
 
 RADIATION = {
     "mean": 1.2,
@@ -155,6 +155,18 @@ def test_smeared_events_have_the_radiation_the_recoil_and_the_scores():
     assert kstest(recoil, np.vectorize(lambda x: quad(lambda u: u * np.exp(-u / 20) / 400, 0, x)[0])).pvalue > 1e-3
 
 
+def test_a_selection_that_rests_on_radiation_has_its_poisson_tail():
+    """Radiation is drawn softer than the selection, so events with many more jets than it asks for count too."""
+    jet = {"particles": "b b~", "transfer": JET_IN_PT, "hardest": 16, "radiation": RADIATION | {"mean": 3}}
+    jet |= {"select": "pt > 30"}
+    card = write_higgs_card(objects=HIGGS_OBJECTS | {"jet": jet}, normalise=True, normalisation_accuracy=0.015)
+    whole, rare = (
+        hemera("weigh", card, write_higgs_events({}), select=select)["accepted"]["h"]["sigma_pb"]
+        for select in ("count(jet) >= 2", "count(jet) >= 7")
+    )
+    assert rare / whole == pytest.approx(poisson.sf(4, 3 * (20 / 30) ** 2), rel=0.07)
+
+
 @pytest.mark.parametrize(
     ("met", "events"),
     [
@@ -200,6 +212,8 @@ def test_normalised_weights_are_the_density_of_the_smeared_events(met, events):
         ({"objects__jet__energy_scale": "JES"}, "unknown name 'JES'"),
         ({"objects__jet__energy_scale": 1.1, "objects__jet__transfer": {"shape": "delta"}}, "exact object"),
         ({"objects__jet__efficiency": 1.5}, "from 0 to 1"),
+        ({"objects__jet__efficiency": "sqrt(1 - 45/pt)"}, "from 0 to 1"),
+        ({"objects__jet__radiation": RADIATION, "objects__jet__select": "abs(phi) > 0.1"}, "cannot use 'phi'"),
         ({"objects__jet__tag_rates": {"b": "pt/70", "other": 0.1}}, "from 0 to 1"),
         ({"objects__jet__tag_scores": SCORES}, "`score` under [branches.jet"),
         ({"objects__jet__fields": {"spread": 0.1}}, "`spread` under [branches.jet"),
