@@ -255,7 +255,8 @@ void WeightIntegral::plan_measuring() {
     const auto count = static_cast<double>(terms_.size());
     // Different terms lead at different scan points, so the sum of their greatest spreads overrates the work.
     double needed = std::pow(total / card_.accuracy, 2);
-    if (is_complete && wanted_.size() > 1) needed = std::min(needed, measured * std::pow(greatest_relative_error() / card_.accuracy, 2));
+    if (is_complete && wanted_.size() > 1)
+        needed = std::min(needed, measured * std::pow(greatest_relative_error() / card_.accuracy, 2));
     const double wanted = std::max(needed, least_measured_share * explored_ / points_per_guide());
     const bool has_outliers = measured > 0 && !has_reliable_errors();
     // The goal at most triples the points, so that one outlying weight does not commit the event to a long round.
