@@ -129,7 +129,7 @@ def tag_means(jets: Array, particles: list[Any], codes: NDArray[np.int64]) -> Ar
 
 
 def chance_of_tags(means: Array, least: int) -> float:
-    counts = np.ones(1)
+    counts: NDArray[np.floating[Any]] = np.ones(1)
     for mean in means:
         rate = 0.5 * math.erfc((TAG_CUT - mean) / math.sqrt(2))
         counts = np.convolve(counts, [1 - rate, rate])
