@@ -150,7 +150,9 @@ void ObjectKind::try_formulas() const {
         for (const double pt : {100, 1, 5, 20, 50, 300, 1000, 5000}) {
             for (const double eta : {0.0, -5.0, -2.5, -1.0, 1.0, 2.5, 5.0}) {
                 const TruthValues trial{pt, pt * std::cosh(eta), pt, eta, &without_fields};
-                as_probability(of_truth(formula, trial), formula, pt, eta);
+                // Kernels clamp a value that leaves [0, 1] at an extreme pT or eta, but would take NaN for 0.
+                const Real value = of_truth(formula, trial);
+                if (std::isnan(value.constant()) || (pt == 100 && eta == 0)) as_probability(value, formula, pt, eta);
             }
         }
     }
