@@ -54,8 +54,12 @@ dependencies:
   - h5py
   - iminuit
   - lhapdf
+  - matplotlib-base
+  - pyhf
   - pythia8
   - uproot
   - pip
   - pip:
+      - hepstats>=0.10
+      - hist
       - pylhe>=1
