@@ -13,13 +13,14 @@ from hemera._jobs import calibrate, decay, fit, generate, report, smear, weigh
 from hemera._likelihood import Likelihood
 from hemera._process import Breakdown, Process
 from hemera._pulses import pulses
-from hemera._result import Result
+from hemera._result import FitError, Result
 from hemera._tables import read
 from hemera._tracks import tracks
 
 __version__: str = _engine.version
 __all__ = [
     "Breakdown",
+    "FitError",
     "Integral",
     "Likelihood",
     "Process",

@@ -6,7 +6,7 @@ Each check takes the argument's name for its error message, and returns the valu
 import json
 import numbers
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -129,7 +129,10 @@ def flattened(key: str, value: object) -> Iterator[tuple[str, object]]:
 
 
 def card_and_entries(
-    card: Card, keywords: Mapping[str, Any], merges_tables: bool = False
+    card: Card,
+    keywords: Mapping[str, Any],
+    merges_tables: bool = False,
+    flatten: Callable[[str, object], Iterator[tuple[str, object]]] = flattened,
 ) -> tuple[str, list[tuple[str, str]]]:
     """Returns the path of the card, or "" if there is none, and the entries that override it as (key, TOML) pairs.
 
@@ -142,6 +145,6 @@ def card_and_entries(
         if value is not None
     ]
     if not merges_tables:
-        given = [pair for key, value in given for pair in flattened(key, value)]
+        given = [pair for key, value in given for pair in flatten(key, value)]
     path = "" if card is None or isinstance(card, Mapping) else text("card", card)
     return path, [(text("a key", key), as_toml(key, value)) for key, value in given]

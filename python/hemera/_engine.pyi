@@ -49,6 +49,7 @@ class Likelihood:
     def parameters(self) -> list[tuple[str, float, float, float, float, bool]]: ...
     def at(self, point: Sequence[float], /) -> tuple[float, list[float]]: ...
 
+def in_python_terms(message: str, /) -> str: ...
 def find_model(model: str, /) -> tuple[bytes | None, str | None]: ...
 def likelihood(
     card: str, entries: _Entries, source: _Source, hardware: _Hardware, listener: _Listener, /
@@ -58,7 +59,7 @@ def run(
     card: str,
     entries: _Entries,
     source: _Source,
-    output: str,
+    outputs: Mapping[str, str],
     hardware: _Hardware,
     restart: bool,
     listener: _Listener,

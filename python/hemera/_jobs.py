@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,9 @@ from hemera._arguments import (
     paths,
     text,
 )
+from hemera._histograms import fit_entries, fit_inputs
 from hemera._listener import Listener, Progress
-from hemera._result import Result
+from hemera._result import FitError, Result
 from hemera._tables import Source, joined_source_of
 
 SCRATCH_NAMES = {"generate": "events.lhe", "decay": "decayed.lhe", "smear": "smeared.csv", "weigh": "weights.csv"}
@@ -36,16 +37,23 @@ def run(
     machine: tuple[str, int, str],
     progress: Progress,
     restart: bool = False,
+    further_outputs: Mapping[str, FilePath | bool | None] | None = None,
 ) -> Result:
-    """Runs a command in the engine. If no output is named, it goes to a temporary folder that the result owns."""
-    folder = tempfile.TemporaryDirectory(prefix="hemera-") if output is None and command in SCRATCH_NAMES else None
+    """Runs a command in the engine.
+
+    A table of events that is wanted but not named goes to a temporary folder that the result owns.
+    """
+    outputs = {"output": output, **(further_outputs or {})}
+    unnamed = {"output": SCRATCH_NAMES[command]} if output is None and command in SCRATCH_NAMES else {}
+    unnamed |= {"sweights": "sweights.csv"} if outputs.get("sweights") is True else {}
+    folder = tempfile.TemporaryDirectory(prefix="hemera-") if unnamed else None
     if folder:
-        output = Path(folder.name, SCRATCH_NAMES[command])
-    path = "" if output is None else os.path.abspath(text("output", output))
+        outputs |= {keyword: Path(folder.name, name) for keyword, name in unnamed.items()}
     try:
+        files = {keyword: os.path.abspath(text(keyword, path)) for keyword, path in outputs.items() if path is not None}
         with Listener(progress) as listener:
-            printed, failure = _engine.run(command, *card, source, path, machine, bool(restart), listener)
-        if failure:
+            printed, failure = _engine.run(command, *card, source, files, machine, bool(restart), listener)
+        if failure and command != "fit":
             raise RuntimeError(failure)
     except BaseException:
         if folder:
@@ -56,6 +64,8 @@ def run(
         result["runs"] = [Result(each) for each in result["runs"]]
     for each in (result, *result.get("runs", ())):
         each.notes, each._folder = listener.notes, folder
+    if failure:
+        raise FitError(failure, result)
     return result
 
 
@@ -255,12 +265,15 @@ def fit(
     *,
     entries: Entries = None,
     output: FilePath | None = None,
+    plot: FilePath | None = None,
+    sweights: FilePath | bool = False,
+    workspace: FilePath | None = None,
     backend: Backend = None,
     threads: int | None = None,
     progress: Progress = None,
     **settings: Any,
 ) -> Result:
-    """Fits the parameters of a card to data by unbinned maximum likelihood.
+    """Fits the parameters of a card to events or to a histogram, by maximum likelihood.
 
     Args:
         card: The path of a card with the parameters and the densities, or its content as a dictionary. It may be left
@@ -269,11 +282,16 @@ def fit(
             NumPy arrays, a record array, or an Awkward array such as uproot's ``tree.arrays()`` returns. A plain array
             is the field ``x``, and the columns of a two-dimensional one are ``x0``, ``x1`` and so on. The data may be
             left out if the card names their files, or asks only for toys. A list of files or results, or a pattern such
-            as ``"weights*.csv"``, is read as one file.
+            as ``"weights*.csv"``, is read as one file. A histogram is what ``np.histogram`` or ``np.histogram2d``
+            returns, or an object of hist, boost-histogram or uproot.
         entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end). By
             default all are read.
         output: A table to write, with a row for the fit of each toy sample. It is CSV, or ROOT if its name ends in
             .root.
+        plot: A file to draw the fit in, whose name ends in .svg, .png or .pdf. :meth:`Result.plot` needs no file.
+        sweights: The table of sWeights to write, as CSV or ROOT, or True for a temporary one that lasts as long as the
+            result. Either way, ``result["sw_NAME"]`` is the array of sWeights of the component NAME, for each entry.
+        workspace: The file to write a fit of templates to, as a pyhf workspace in JSON.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is
             the best that is present.
         threads: The number of CPU threads. By default there is one for each core that the process may use.
@@ -282,7 +300,8 @@ def fit(
             notebook, and elsewhere a long job prints a plain line now and then.
         **settings: Entries that override those of the card. A dictionary amends the card's table of that name. For
             example, ``minos=True`` adds asymmetric errors, and ``toys=100`` fits that many toy samples.
-            ``calibration`` takes the path of a calibration to apply, or a result of :func:`calibrate`.
+            ``calibration`` takes the path of a calibration to apply, or a result of :func:`calibrate`. A histogram may
+            also be the ``histogram`` of a sample or of a density, or the ``up`` or ``down`` of a variation.
 
     Returns:
         The fields of ``hemera fit --json``. For each parameter, ``parameters[NAME]`` has its ``"value"`` and
@@ -291,16 +310,12 @@ def fit(
     Raises:
         TypeError: An argument has the wrong type.
         ValueError: The card or the data are invalid.
-        RuntimeError: The fit has not converged, or anything else has failed.
+        FitError: The fit has not converged. This is a RuntimeError, and its ``result`` has what the fit had reached.
+        RuntimeError: Anything else has failed.
     """
-    return run(
-        "fit",
-        card_and_entries(card, settings),
-        joined_source_of("data", data, entries),
-        output,
-        hardware(backend, threads),
-        progress,
-    )
+    given, source = fit_inputs(card, data, entries, settings)
+    further = {"plot": plot, "sweights": None if sweights is False else sweights, "workspace": workspace}
+    return run("fit", given, source, output, hardware(backend, threads), progress, further_outputs=further)
 
 
 def calibrate(
@@ -332,7 +347,7 @@ def calibrate(
         ValueError: The card or a sample is invalid, or the output cannot be created.
         RuntimeError: Too many fits have failed, or anything else has.
     """
-    return run("calibrate", card_and_entries(card, entries), Source(), output, hardware("cpu", threads), progress)
+    return run("calibrate", fit_entries(card, entries), Source(), output, hardware("cpu", threads), progress)
 
 
 def report(*runs: Result | FilePath, output: FilePath = "report.html", by: Sequence[str] = ()) -> Path:

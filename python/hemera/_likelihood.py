@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hemera import _engine
-from hemera._arguments import Backend, Card, Entries, Reals, card_and_entries, hardware, reals
+from hemera._arguments import Backend, Card, Entries, Reals, hardware, reals
+from hemera._histograms import fit_inputs
 from hemera._listener import Deaf, Listener
 from hemera._luggage import MOST_COPIED_BYTES, Luggage, Rebuilt, check_version
-from hemera._tables import Column, Source, joined_source_of
+from hemera._tables import Column, Source
 
 PICKLE_VERSION = 1
 
@@ -64,7 +65,8 @@ class Likelihood:
     Args:
         card: The path of a fit card, or its content as a dictionary. It may be left out if the keywords give all
             entries.
-        data: The events, in any form that :func:`fit` takes. They may be left out if the card names their files.
+        data: The events or the histogram, in any form that :func:`fit` takes. They may be left out if the card names
+            their files.
         entries: The entries to read, counted from 0 over all files, as a range, a slice or a pair (first, end). By
             default all are read.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is
@@ -98,8 +100,7 @@ class Likelihood:
         threads: int | None = None,
         **settings: Any,
     ) -> None:
-        given = card_and_entries(card, settings)
-        source = joined_source_of("data", data, entries)
+        given, source = fit_inputs(card, data, entries, settings)
         self._hardware = hardware(backend, threads)
         with Listener(False) as listener:
             engine = _engine.likelihood(*given, source, self._hardware, listener)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hemera._figure import figure_of
 from hemera._tables import Library, read
 
 
@@ -69,3 +70,38 @@ class Result(dict[str, Any]):
             ValueError: The job wrote no file, or the file lacks one of the fields.
         """
         return read(self, fields, library=library)
+
+    def plot(self, figure: Any = None) -> Any:
+        """Draws the job's plots with Matplotlib. A fit has the data, the model and its parts, the pulls, and any
+        profiles and contours.
+
+        Args:
+            figure: A Matplotlib figure or subfigure to draw in, such as ``plt.figure()`` for a window. By default it is
+                a new one, which a notebook shows when it is the value of a cell.
+
+        Returns:
+            The figure. Its ``axes`` are the plots in order, and each plot of data is followed by its strip of pulls.
+
+        Raises:
+            ValueError: The result has no plots.
+            ImportError: The package matplotlib is not installed.
+        """
+        if not (panels := self.get("report", {}).get("panels")):
+            raise ValueError("this result has no plots. A fit has them if it has data of an observable, or a profile")
+        return figure_of(panels, figure)
+
+
+class FitError(RuntimeError):
+    """The error of a fit that has not converged, or of toys of which none has.
+
+    Attributes:
+        result (Result): What the fit had reached. It has the last values of the ``parameters`` and the ``notes``, and
+            ``plot()`` draws the model at those values.
+    """
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result), self.__dict__

@@ -7,6 +7,8 @@
 #include <cxxabi.h>
 #include <unistd.h>
 
+#include "apps/python/wording.hpp"
+#include "core/support/error.hpp"
 #include "core/support/memory.hpp"
 
 namespace hemera::python {
@@ -50,6 +52,14 @@ class ReleasedCall {
     PyThreadState* thread_ = nullptr;
 };
 
+/// Throws the exception that is being handled, or one that says the same in Python's terms.
+[[noreturn]] void rethrow_reworded(const std::exception& error) {
+    const std::string message = in_python_terms(error.what());
+    if (message == error.what()) throw;
+    if (dynamic_cast<const InputError*>(&error) != nullptr) throw InputError("{}", message);
+    throw std::runtime_error(message);
+}
+
 }  // namespace
 
 void stop_calls_at_exit() {
@@ -83,8 +93,8 @@ void Call::run(const std::function<void()>& work) {
             const InterruptScope scope(&check);
             explaining_lack_of_memory(work);
         }
-    } catch (const std::exception&) {
-        if (!raised_ && !is_interpreter_exiting()) throw;
+    } catch (const std::exception& error) {
+        if (!raised_ && !is_interpreter_exiting()) rethrow_reworded(error);
     }
     if (is_interpreter_exiting()) {
         // SystemExit ends a Python thread without printing a traceback.
@@ -119,7 +129,9 @@ bool Call::must_stop() {
 }
 
 void Call::note(std::string_view message) {
-    if (!listener_.is_none()) with_gil([&] { listener_.attr("note")(nb::bytes(message.data(), message.size())); });
+    if (listener_.is_none()) return;
+    const std::string reworded = in_python_terms(std::string(message));
+    with_gil([&] { listener_.attr("note")(nb::bytes(reworded.data(), reworded.size())); });
 }
 
 void Call::progress(std::string_view stage, double fraction) {

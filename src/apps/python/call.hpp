@@ -23,7 +23,7 @@ namespace nb = nanobind;
 void stop_calls_at_exit();
 
 /// One call from Python into the engine. It passes the engine's notes and progress on to a Python listener, and stops
-/// the work when that listener or a signal handler raises an exception.
+/// the work when that listener or a signal handler raises an exception. Notes and errors are reworded for Python.
 class Call : public Reporter {
   public:
     /// The listener is None, or has the methods note(message: bytes) and progress(stage: str, fraction: float).

@@ -1,5 +1,6 @@
 // Binds the commands, and the integration of formulas.
 #include "apps/python/job_arguments.hpp"
+#include "apps/python/wording.hpp"
 #include "jobs/pulses/amplitude_table.hpp"
 #include "numerics/integrate/formula_integral.hpp"
 
@@ -16,7 +17,7 @@ std::pair<std::string, std::string> outcome_of(commands::Command command, const 
         Ranks alone;
         outcome = command(options, alone, call);
     });
-    return {outcome.json, outcome.failure};
+    return {outcome.json, in_python_terms(outcome.failure)};
 }
 
 nb::tuple integrate(const std::string& formula, const std::vector<std::tuple<std::string, double, double>>& limits,
@@ -68,7 +69,7 @@ Args:
     entries: Pairs of a key and a value in TOML, which override the card.
     source: The paths and patterns of the events or data; arrays that take their place, or None; and the range of
         entries as "FIRST:END", or "".
-    output: The path of the output, or "" for the command's default.
+    outputs: The paths of the outputs that are asked for, under the keys "output", "plot", "sweights" and "workspace".
     hardware: The back end or "", the number of threads or 0, and the precision.
     restart: Whether to discard the journal of an earlier run.
     listener: An object with the methods note(message) and progress(stage, fraction).
@@ -114,13 +115,18 @@ void bind_jobs(nb::module_& module) {
     module.def(
         "run",
         [](const std::string& name, const std::string& card, const Entries& entries, const GivenSource& source,
-           const std::string& output, const HardwareChoice& hardware, bool restart, nb::handle listener) {
+           const std::map<std::string, std::string>& outputs, const HardwareChoice& hardware, bool restart,
+           nb::handle listener) {
             const std::map<std::string, commands::Command> known{
                 {"generate", commands::run_generate}, {"decay", commands::run_decay},
                 {"smear", commands::run_smear},       {"weigh", commands::run_weigh},
                 {"fit", commands::run_fit},           {"calibrate", commands::run_calibrate}};
             commands::Options options = options_for(card, entries, source, hardware);
-            if (!output.empty()) options.output = output;
+            const std::map<std::string, std::optional<std::string>*> paths{{"output", &options.output},
+                                                                           {"plot", &options.plot},
+                                                                           {"sweights", &options.sweights},
+                                                                           {"workspace", &options.workspace}};
+            for (const auto& [keyword, path] : outputs) *paths.at(keyword) = path;
             options.restart = restart;
             return outcome_of(known.at(name), options, listener);
         },

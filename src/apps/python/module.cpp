@@ -1,5 +1,6 @@
 // Defines the Python extension module hemera._engine.
 #include "apps/python/bindings.hpp"
+#include "apps/python/wording.hpp"
 #include "core/support/memory.hpp"
 #include "core/support/progress_log.hpp"
 #include "core/support/system.hpp"
@@ -48,6 +49,7 @@ NB_MODULE(_engine, module) {  // NOLINT: the findings are in nanobind's macro.
                 return log.line(stage, fraction, seconds);
             },
             "Takes a stage, its fraction done and the job's seconds so far. Returns a line if one is due, or else ''.");
+    module.def("in_python_terms", in_python_terms, "Rewords a message of the engine, as all that reach Python are.");
     bind_process(module);
     bind_jobs(module);
     bind_likelihood(module);
