@@ -19,14 +19,9 @@ namespace {
 constexpr const char* weighing_task = "weights";
 constexpr std::size_t most_faults_reported = 5;
 
-/// A work item holds the events to weigh, one after the other. It also stands for the entries among and before them
-/// which need no weight.
-struct ItemSize {
-    std::size_t events;
-    std::size_t entries;
-};
-constexpr ItemSize item_with_integrals{.events = 1, .entries = 256};
-constexpr ItemSize item_without_integrals{.events = 256, .entries = 4096};
+/// A work item holds the events to weigh, and also stands for the entries among and before them which need no weight.
+/// The rows of all items in flight stay in memory, so an item has few entries however rarely they are selected.
+constexpr std::size_t entries_per_item = 256;
 
 using HypothesisPrograms = std::variant<WeightPrograms, ExactPrograms>;
 
@@ -126,8 +121,7 @@ class WeighingJob {
           host_(machine.host()),
           dispatcher_(machine.dispatcher()),
           reporter_(reporter),
-          item_size_(std::ranges::any_of(analysis.hypotheses, needs_integrals) ? item_with_integrals
-                                                                               : item_without_integrals) {}
+          events_per_item_(std::ranges::any_of(analysis.hypotheses, needs_integrals) ? 1 : entries_per_item) {}
 
     /// Compiles all kernels. On any rank but 0, this then works for rank 0, and returns only when the job is over.
     void prepare() {
@@ -160,7 +154,7 @@ class WeighingJob {
             normalise();
             const Stopwatch clock;
             // The stage's description keeps a journal from being used for items of another size.
-            const Bytes description = item_size_.events == 1 ? "" : pack(item_size_.events, item_size_.entries);
+            const Bytes description = events_per_item_ == 1 ? "" : pack(events_per_item_, entries_per_item);
             dispatcher_.run({weighing_task, description, [&] { return next_item(); },
                              [&](const Bytes& done) { return take(done); }});
             result_.seconds = clock.seconds();
@@ -196,10 +190,10 @@ class WeighingJob {
 
     std::optional<Bytes> next_item() {
         std::vector<EventSource::Row> rows;
-        rows.reserve(item_size_.events);
+        rows.reserve(events_per_item_);
         Bytes item;
         std::size_t events = 0;
-        while (events < item_size_.events && rows.size() < item_size_.entries) {
+        while (events < events_per_item_ && rows.size() < entries_per_item) {
             throw_if_interrupted();
             std::optional<EventSource::Row> row = source_->next();
             if (!row) break;
@@ -255,7 +249,7 @@ class WeighingJob {
     Device& host_;
     Dispatcher& dispatcher_;
     Reporter& reporter_;
-    ItemSize item_size_;
+    std::size_t events_per_item_;
     /// The next three lists have one entry for each hypothesis. `cross_sections_` and `accepted_` stay empty unless the
     /// weights are normalised.
     std::vector<HypothesisPrograms> programs_;
