@@ -80,14 +80,32 @@ void declare_fit(CLI::App& command, Options& options) {
     command.add_option("card", options.card_or_process, "A TOML card with the parameters and the densities")
         ->type_name("CARD")
         ->required();
-    add_event_files(command, options, "data", "The events to fit, as CSV, .npy or ROOT")->type_name("DATA");
+    add_event_files(command, options, "data", "The events or the histogram to fit, as CSV, .npy or ROOT")
+        ->type_name("DATA");
+    add_card_flag(command, options, {"--histogram", "histogram", text, "NAME"},
+                  "Fit the histogram of this name in a ROOT file");
+    command.add_flag_callback(
+        "--binned", [&options] { options.overrides.push_back({"binned", "true", "--binned"}); },
+        "Fill the events into the observables' bins, and fit those");
+    add_card_flag(command, options, {"--restarts", "restarts", number, "N"},
+                  "Also fit from N other starts, take the best minimum, and report the others");
     command.add_flag_callback(
         "--minos", [&options] { options.overrides.push_back({"minos", "true", "--minos"}); },
         "Also compute asymmetric errors with MINOS");
+    add_card_flag(command, options, {"--minos-of", "minos", text, "NAMES"},
+                  "Compute MINOS errors of these parameters only, as in mean,sigma");
     add_card_flag(command, options, {"--profile", "profile", text, "NAMES"},
-                  "Compute the profile likelihood of these parameters, as in mean,sigma");
+                  "Compute the profile likelihood of these parameters, each with a range if wanted, as in "
+                  "mean=90:92,sigma");
+    add_card_flag(command, options, {"--contours", "contours", text, "PAIRS"},
+                  "Compute the likelihood contours of these pairs of parameters, as in mean:sigma");
+    command.add_flag_callback(
+        "--goodness", [&options] { options.overrides.push_back({"goodness", "true", "--goodness"}); },
+        "Test the goodness of an unbinned fit. A binned fit is always tested");
+    add_file(command, "--sweights", options.sweights, "Write the sWeights of each entry, as CSV or ROOT");
+    add_file(command, "--workspace", options.workspace, "Write a fit of templates as a pyhf workspace, in JSON");
     add_file(command, "--plot", options.plot,
-             "Draw the data, the model, the pulls and the profiles, as .svg, .png or .pdf");
+             "Draw the data, the model, the pulls, the profiles and the contours, as .svg, .png or .pdf");
     add_card_flag(command, options, {"--toys", "toys", number, "N"},
                   "Generate and fit N toy samples, at the fitted values or, without data, at the card's");
     add_card_flag(command, options, {"--events", "events", number, "N"},

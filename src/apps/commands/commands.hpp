@@ -48,6 +48,8 @@ struct Options {
     std::optional<std::string> output;
     std::optional<std::string> plot;
     std::optional<std::string> toy_events;
+    std::optional<std::string> sweights;
+    std::optional<std::string> workspace;
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
     std::optional<std::string> gridpack;

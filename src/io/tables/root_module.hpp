@@ -3,7 +3,7 @@
 #pragma once
 
 #include "io/streams/line_reader.hpp"
-#include "io/tables/table.hpp"
+#include "io/tables/counts.hpp"
 
 namespace hemera {
 
@@ -13,7 +13,7 @@ class RootModule {
 
     virtual std::unique_ptr<TableReader> open_table(const std::filesystem::path& path,
                                                     const std::string& tree) const = 0;
-    virtual Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const = 0;
+    virtual Counts read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const = 0;
     /// Writes to `temporary`, and names `destination` in messages. It takes rows that check_row() has passed, with no
     /// text in a real field.
     virtual std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,

@@ -44,7 +44,7 @@ class Module : public RootModule {
         return open_root_table(path, tree);
     }
 
-    Histogram2d read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const override {
+    Counts read_histogram(const std::filesystem::path& path, const std::string& name, int axes) const override {
         RootFile file(path);
         const auto is_wanted = [&](const StoredObject& object) {
             return object.name == name && object.type.starts_with(fmt::format("TH{}", axes)) &&
@@ -56,10 +56,14 @@ class Module : public RootModule {
         }
         const TH1& stored = file.get<TH1>(name);
         check_bin_count(path, static_cast<double>(stored.GetNbinsX()) * stored.GetNbinsY());
-        Histogram2d histogram{edges_of(*stored.GetXaxis()), edges_of(*stored.GetYaxis()), {}};
+        Counts histogram{{edges_of(*stored.GetXaxis())}, {}, {}};
+        if (axes == 2) histogram.edges.push_back(edges_of(*stored.GetYaxis()));
         for (int x = 1; x <= stored.GetNbinsX(); ++x) {
-            for (int y = 1; y <= stored.GetNbinsY(); ++y)
-                histogram.contents.push_back(stored.GetBinContent(stored.GetBin(x, y)));
+            for (int y = 1; y <= stored.GetNbinsY(); ++y) {
+                const int bin = stored.GetBin(x, y);
+                const double content = histogram.contents.emplace_back(stored.GetBinContent(bin));
+                histogram.variances.push_back(stored.GetSumw2N() > 0 ? stored.GetSumw2()->At(bin) : std::abs(content));
+            }
         }
         return histogram;
     }
