@@ -22,7 +22,7 @@ void add_parameters(const FitCard& card, const FitResult& result, Json& json, st
     std::size_t width = 9;
     for (const FitParameter& given : card.parameters) width = std::max(width, given.name.size());
     text += fmt::format("{:{}} {:>16} {:>11}{}\n", "parameter", width, "value", "error",
-                        card.has_minos && is_valid ? "  MINOS" : "");
+                        !card.errors.minos.empty() && is_valid ? "  MINOS" : "");
     json["parameters"] = Json::object();
     for (auto found = result.parameters.begin(); const FitParameter& given : card.parameters) {
         Json& entry = json["parameters"][given.name];
@@ -98,6 +98,56 @@ void add_calibration(const FitCard& card, const FitResult& raw, const Calibrated
     json["calibration"] = calibration_json(calibrated.calibration, calibrated.warnings);
 }
 
+void add_quoted(const std::string& heading, const std::vector<QuotedValue>& values, Json& json, std::string& text) {
+    text += heading + "\n";
+    for (const auto& [name, value, error] : values) {
+        json[name] = {{"value", value}, {"error", error}};
+        text += fmt::format("  {} = {} +- {:#.3g}\n", name, rounded_like(value, error), error);
+    }
+}
+
+void add_goodness(const std::vector<Goodness>& tests, Json& json, std::string& text) {
+    for (const auto& [sample, observable, chi2, degrees, p_value] : tests) {
+        json["goodness"].push_back(
+            {{"sample", sample}, {"observable", observable}, {"chi2", chi2}, {"ndf", degrees}, {"p_value", p_value}});
+        text += fmt::format("Goodness of fit in {}{}: chi2 = {:.1f} for {:.1f} degrees of freedom, {}\n", observable,
+                            sample.empty() ? "" : " of " + sample, chi2, degrees,
+                            std::isnan(p_value) ? "too few for a test" : fmt::format("p = {:.2g}", p_value));
+    }
+}
+
+void add_minima(const FitCard& card, const std::vector<LocalMinimum>& minima, Json& json, std::string& text) {
+    constexpr std::size_t most_printed = 5;
+    json["minima"] = Json::array();
+    text += fmt::format("{} starts found {} different minima:\n", card.restarts + 1, minima.size());
+    for (const auto& [result, rise, starts] : minima) {
+        Json& entry = json["minima"].emplace_back(Json{{"delta_nll", rise}, {"starts", starts}});
+        std::vector<std::string> listed;
+        for (auto found = result.parameters.begin(); const FitParameter& given : card.parameters) {
+            entry["parameters"][given.name] = found->value;
+            if (!given.is_fixed)
+                listed.push_back(fmt::format("{} = {}", given.name, rounded_like(found->value, found->error)));
+            ++found;
+        }
+        if (json["minima"].size() <= most_printed)
+            text +=
+                fmt::format("  {:.3f} above the best, from {} of them: {}\n", rise, starts, fmt::join(listed, ", "));
+    }
+}
+
+void add_contours(const FitCard& card, const FitResult& result, Json& json, std::string& text) {
+    for (const auto& [pair, level, rise, points] : result.contours) {
+        const std::array names{card.parameters[pair[0]].name, card.parameters[pair[1]].name};
+        json["contours"].push_back(
+            {{"x", names[0]}, {"y", names[1]}, {"level", level}, {"delta_nll", rise}, {"points", points}});
+        text += fmt::format("{:>16} {:>16}  on the {:g}% contour\n", names[0], names[1], 100 * level);
+        for (const Numbers& point : points) {
+            text += fmt::format("{:>16} {:>16}\n", rounded_like(point[0], result.parameters[pair[0]].error),
+                                rounded_like(point[1], result.parameters[pair[1]].error));
+        }
+    }
+}
+
 void add_fit(const FitCard& card, const FitOutcome& outcome, Json& json, std::string& text) {
     const FitResult& result = outcome.calibrated ? outcome.calibrated->result : *outcome.fit;
     json.update(
@@ -109,6 +159,12 @@ void add_fit(const FitCard& card, const FitOutcome& outcome, Json& json, std::st
     if (result.failure.empty()) add_correlations(card, result, json, text);
     add_hesse_errors(card, result, json, text);
     if (outcome.calibrated) add_calibration(card, *outcome.fit, *outcome.calibrated, json, text);
+    if (!outcome.derived.empty()) add_quoted("Derived parameters:", outcome.derived, json["derived"], text);
+    for (const auto& [range, yields] : outcome.yields)
+        add_quoted(fmt::format("Events in the range {}:", range), yields, json["yields"][range], text);
+    add_goodness(outcome.goodness, json, text);
+    if (card.restarts > 0) add_minima(card, outcome.minima, json, text);
+    add_contours(card, result, json, text);
     for (const auto& [parameter, values, rises] : result.profiles) {
         json["profiles"][card.parameters[parameter].name] = {{"values", values}, {"delta_nll", rises}};
         text += fmt::format("{:>16}  rise of -ln L\n", card.parameters[parameter].name);
@@ -146,6 +202,8 @@ Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter) {
                          .plot = options.plot,
                          .toy_fits = options.output,
                          .toy_events = options.toy_events,
+                         .sweights = options.sweights,
+                         .workspace = options.workspace,
                          .keeps_figure = options.json};
     const std::optional<FitOutcome> outcome = fit(card, files, context.machine, ranks, reporter);
     if (!outcome) return {};
@@ -155,6 +213,10 @@ Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter) {
     if (outcome->toys) add_toys(card, *outcome->toys, json, text);
     const bool has_failed = outcome->fit && !outcome->fit->failure.empty();
     if (files.toy_events && !has_failed) text += fmt::format("A toy sample is in {}\n", files.toy_events->string());
+    if (files.sweights && !has_failed) {
+        json["output"] = files.sweights->string();
+        text += fmt::format("The sWeights are in {}\n", files.sweights->string());
+    }
     json["report"] = report_part("fit", card.all.as_card(), outcome->figure);
     Outcome result = context.outcome(json, text);
     if (outcome->toys && outcome->toys->valid == 0)

@@ -23,7 +23,7 @@ class StandaloneLikelihood {
         : machine_(options.machine),
           card_(options.card_or_process, options.overrides),
           data_(commands::joined_events_of(options, reporter)),
-          samples_(card_, required_data(), alone_),
+          samples_(card_, required_data(), alone_, machine_.host()),
           likelihood_(samples_.likelihood(machine_.dispatcher(), alone_)) {
         samples_.report_entry_counts(likelihood_, reporter);
     }

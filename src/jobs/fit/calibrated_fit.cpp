@@ -4,6 +4,7 @@
 
 #include "core/support/contracts.hpp"
 #include "jobs/fit/fit_signature.hpp"
+#include "jobs/fit/profiler.hpp"
 
 namespace hemera {
 
@@ -95,6 +96,8 @@ CalibratedFit apply_calibration(const Calibration& calibration, const FitCard& c
         const double factor = fit.result.parameters[i].error / raw.parameters[i].error;
         stretch_intervals(fit.result, i, fitted[p++], std::copysign(factor, jacobian[i][i]));
     }
+    for (FitResult::Contour& contour : fit.result.contours)
+        stretch(contour, raw.values(), raw.covariance, fit.result.values(), covariance);
     add_warnings(fit, events);
     return fit;
 }

@@ -1,9 +1,9 @@
 #include "jobs/fit/calibration.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "core/support/contracts.hpp"
+#include "jobs/fit/goodness.hpp"
 
 namespace hemera {
 
@@ -76,19 +76,8 @@ Matrix Calibration::uncertainty_at(const Numbers& truth) const {
     return uncertainty_for(*this, levers);
 }
 
-/// This is the incomplete gamma function Q(n/2, chi2/2), from Q(a + 1, x) = Q(a, x) + x^a exp(-x) / Gamma(a + 1).
 double Calibration::chi2_probability() const {
-    const std::size_t degrees = degrees_of_freedom();
-    if (degrees == 0 || chi2 <= 0) return 1;
-    const double x = chi2 / 2;
-    const bool is_odd = degrees % 2 == 1;
-    double chance = is_odd ? std::erfc(std::sqrt(x)) : 0;
-    double term = std::exp(-x) * (is_odd ? 2 * std::sqrt(x / std::numbers::pi) : 1);
-    for (std::size_t twice_a = degrees % 2; twice_a < degrees; twice_a += 2) {
-        chance += term;
-        term *= chi2 / static_cast<double>(twice_a + 2);
-    }
-    return std::min(chance, 1.0);
+    return chi2_tail(chi2, static_cast<double>(degrees_of_freedom()));
 }
 
 std::vector<std::string> Calibration::doubts() const {

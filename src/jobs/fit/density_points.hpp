@@ -14,7 +14,7 @@ class DensityPoints {
     /// The observables in `drawn` are drawn from the proposal, and the results are divided by the proposal's density.
     /// `size` is the number of points.
     DensityPoints(const SampleModel& model, const Numbers& parameters, const Proposal& proposal,
-                  const std::set<std::size_t>& drawn, std::size_t size, Device& host);
+                  const std::set<std::size_t>& drawn, std::size_t size);
 
     /// The caller fills this with uniform numbers in (0, 1) if the column is drawn, and otherwise with its values.
     double* input(std::size_t column) { return batch_[columns_.inputs[column]]; }

@@ -25,11 +25,11 @@ struct ScoreColumns : Layout {
 Matrix scores_of(const SampleModel& model, const std::vector<Numbers>& events, const Numbers& point, Device& host) {
     constexpr std::size_t batch_size = 1024;
     const ScoreColumns columns(model);
-    const auto program = host.load_one(jit::trace([&] {
-        const Reals shared = columns.shared.read();
-        Scope scope = model.scope(shared, columns.event.read());
-        columns.slopes.write(jit::gradient(model.log_likelihood(scope), shared));
-    }));
+    const auto program = load_in_turn(host, jit::trace([&] {
+                                          const Reals shared = columns.shared.read();
+                                          Scope scope = model.scope(shared, columns.event.read());
+                                          columns.slopes.write(jit::gradient(model.log_likelihood(scope), shared));
+                                      }));
     const Numbers shared = model.shared_values(point);
     const Matrix chain = model.gradients_of_varying(point);
     Matrix scores(events.size(), Numbers(point.size()));
@@ -68,7 +68,8 @@ EventPool::EventPool(const FitCard& fit, const CalibrationCard& settings, const 
     : settings_(settings),
       sample_(sample),
       card_(card_for(fit, settings, sample)),
-      samples_(card_, std::nullopt, alone_) {
+      samples_(card_, std::nullopt, alone_, machine.host()) {
+    if (model().card.is_binned) card_.all.required("density").fail("fitted to events without bins, to be calibrated");
     if (model().is_extended)
         throw InputError("{}: an extended fit cannot be calibrated. Use `fractions` in place of `yields`.",
                          card_.all.required("density").place());

@@ -6,6 +6,7 @@
 
 #include "jit/ir/derivative.hpp"
 #include "jit/ir/layout.hpp"
+#include "jobs/fit/bin_likelihood.hpp"
 
 namespace hemera {
 
@@ -30,15 +31,16 @@ struct SumColumns : Layout {
 
 /// If the density is cheap, one point takes several events, up to about this many operations. The tallies then cost
 /// little beside the density.
-constexpr std::size_t operations_per_point = 600;
+constexpr std::size_t operations_per_point = 2400;
 constexpr std::size_t most_events_per_point = 64;
 
 }  // namespace
 
-EventSums::EventSums(const SampleModel& model, const SampleData& data, Dispatcher& dispatcher)
+EventSums::EventSums(const SampleModel& model, const SampleData& data, Dispatcher* dispatcher)
     : model_(model), data_(data), dispatcher_(dispatcher) {
-    for (Device* device : dispatcher.devices()) {
-        if (device->compute_units() > 0) accelerator_queues_.push_back(device->make_queue());
+    if (dispatcher == nullptr) queues_.push_back(model.host.make_queue());
+    for (Device* device : dispatcher != nullptr ? dispatcher->devices() : std::vector<Device*>()) {
+        if (device->compute_units() > 0) queues_.push_back(device->make_queue());
     }
     if (!data.blocks.empty()) recipes_of(Summand::value_and_slopes);
 }
@@ -46,6 +48,17 @@ EventSums::EventSums(const SampleModel& model, const SampleData& data, Dispatche
 std::size_t EventSums::count_of(Summand summand) const {
     const auto slopes = static_cast<std::size_t>(std::ranges::count(model_.varies, true));
     return summand == Summand::value_and_slopes ? 1 + slopes : slopes * (slopes + 1) / 2;
+}
+
+Real EventSums::term_of(Summand summand, const Reals& shared, const Reals& row, Mask exists) const {
+    if (data_.binning) {
+        Scope scope = model_.scope(shared, Reals(model_.columns.size()));
+        const BinTerm term = bin_term(model_, *data_.binning, scope, BinRow<Real>::of(model_, row));
+        return select(exists, summand == Summand::value_and_slopes ? term.log_likelihood : term.score, 0);
+    }
+    const Real weight = select(exists, row.size() > model_.columns.size() ? row.back() : 1, 0);
+    Scope scope = model_.scope(shared, row);
+    return weight * model_.log_likelihood(scope);
 }
 
 jit::Kernel EventSums::trace(Summand summand, std::size_t events_per_point) const {
@@ -71,9 +84,7 @@ jit::Kernel EventSums::trace(Summand summand, std::size_t events_per_point) cons
             Reals event;
             for (std::size_t column = 0; column < data_.columns(); ++column)
                 event.push_back(stream(data_.table(), index, (i * data_.columns() + column) * group));
-            const Real weight = select(exists, model_.card.weight ? event.back() : 1, 0);
-            Scope scope = model_.scope(shared, event);
-            const Real term = weight * model_.log_likelihood(scope);
+            const Real term = term_of(summand, shared, event, exists);
             const Reals slopes = jit::gradient(term, variables);
             auto sum = sums.begin();
             if (summand == Summand::value_and_slopes) *sum++ += term;
@@ -93,7 +104,9 @@ const EventSums::Recipes& EventSums::recipes_of(Summand summand) {
     const std::size_t events_per_point = std::bit_floor(
         std::clamp<std::size_t>(operations_per_point / (1 + kernels[0].operations), 1, most_events_per_point));
     if (events_per_point > 1) kernels.push_back(trace(summand, events_per_point));
-    const Programs programs = dispatcher_.load(std::move(kernels));
+    const Programs programs = load_in_turn([&] {
+        return dispatcher_ != nullptr ? dispatcher_->load(std::move(kernels)) : model_.host.load(std::move(kernels));
+    });
     const SumColumns columns(model_.varies.size(), count_of(summand));
     Recipe recipe{.columns = columns.size(), .given = columns.given(), .programs = {programs[0]}};
     for (std::size_t i = 0; i < columns.sums.size(); ++i) recipe.tallies.push_back({.column = columns.sums[i]});
@@ -104,7 +117,7 @@ const EventSums::Recipes& EventSums::recipes_of(Summand summand) {
 
 std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>& sets, EventSet event_set) {
     std::vector<ExactSum> totals(sets.size() * count_of(summand));
-    if (data_.blocks.empty()) return totals;
+    if (data_.blocks.empty() || sets.empty()) return totals;
     const Recipes& recipes = recipes_of(summand);
     std::mutex adding;
     const auto run_blocks = [&](std::size_t first, std::size_t end, Queue& queue) {
@@ -117,7 +130,7 @@ std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>
             }
         };
         for (const SampleData::Block& block : std::span(data_.blocks).subspan(first, end - first)) {
-            const std::size_t events = block.events_in(event_set);
+            const std::size_t events = block.events_in(data_.binning ? EventSet::all : event_set);
             const std::size_t rest = events % (SampleData::group * recipes.events_per_point);
             add_sweeps(recipes.bulk, block.start, events - rest, (events - rest) / recipes.events_per_point);
             add_sweeps(recipes.rest, block.start + (events - rest) * data_.columns(), rest,
@@ -132,13 +145,14 @@ std::vector<ExactSum> EventSums::run(Summand summand, const std::vector<Numbers>
         }
     };
     const std::size_t blocks = data_.blocks.size();
-    if (const std::size_t count = accelerator_queues_.size(); count > 0) {
-        dispatcher_.team().for_each(count, [&](std::size_t i) {
-            run_blocks(blocks * i / count, blocks * (i + 1) / count, *accelerator_queues_[i]);
-        });
+    if (dispatcher_ == nullptr) {
+        run_blocks(0, blocks, *queues_[0]);
+    } else if (const std::size_t count = queues_.size(); count > 0) {
+        dispatcher_->team().for_each(
+            count, [&](std::size_t i) { run_blocks(blocks * i / count, blocks * (i + 1) / count, *queues_[i]); });
     } else {
-        dispatcher_.team().for_ranges(blocks, [&](std::size_t first, std::size_t end) {
-            run_blocks(first, end, *dispatcher_.devices()[0]->make_queue());
+        dispatcher_->team().for_ranges(blocks, [&](std::size_t first, std::size_t end) {
+            run_blocks(first, end, *dispatcher_->devices()[0]->make_queue());
         });
     }
     return totals;

@@ -18,11 +18,15 @@ enum class Summand : std::uint8_t {
 /// Sums over this rank's share of one sample. The events are copied to a device once, and stay there.
 class EventSums {
   public:
-    EventSums(const SampleModel& model, const SampleData& data, Dispatcher& dispatcher);
+    /// Without a dispatcher, the calling thread does the sums on the CPU. That reads the events where they lie, so they
+    /// may be replaced between calls.
+    EventSums(const SampleModel& model, const SampleData& data, Dispatcher* dispatcher);
 
     /// Returns the sums for the first set of shared values, then those for the second, and so on. All come from one
     /// pass over the events.
     std::vector<ExactSum> run(Summand summand, const std::vector<Numbers>& sets, EventSet event_set);
+    /// Whether an event costs so few operations that summarising it would take as long as a whole fit.
+    bool is_cheap() const { return !recipes_.empty() && recipes_.begin()->second.events_per_point > 32; }
 
   private:
     /// One point of a kernel sums `events_per_point` events. The events of a block that do not fill such points go
@@ -33,6 +37,8 @@ class EventSums {
         Recipe rest;
     };
 
+    /// A row's term of ln L, or for slope_products the quantity whose derivatives are multiplied.
+    Real term_of(Summand summand, const Reals& shared, const Reals& row, Mask exists) const;
     jit::Kernel trace(Summand summand, std::size_t events_per_point) const;
     /// Compiles the kernels when they are first needed.
     const Recipes& recipes_of(Summand summand);
@@ -41,9 +47,10 @@ class EventSums {
 
     const SampleModel& model_;
     const SampleData& data_;
-    Dispatcher& dispatcher_;
+    Dispatcher* dispatcher_;
     std::map<Summand, Recipes> recipes_;
-    std::vector<std::unique_ptr<Queue>> accelerator_queues_;
+    /// A queue for each accelerator, or the one of the CPU if there is no dispatcher.
+    std::vector<std::unique_ptr<Queue>> queues_;
 };
 
 }  // namespace hemera

@@ -6,47 +6,39 @@
 #include "io/tables/file_list.hpp"
 #include "jobs/fit/calibration_file.hpp"
 #include "jobs/fit/fit_figure.hpp"
-#include "jobs/fit/fit_samples.hpp"
-#include "jobs/fit/hidden_cuts.hpp"
+#include "jobs/fit/fit_review.hpp"
+#include "jobs/fit/profiler.hpp"
+#include "jobs/fit/sweights.hpp"
 #include "jobs/fit/toy_study.hpp"
 
 namespace hemera {
 
 namespace {
 
-/// Returns a Scope, which holds the values that a density reads, for each of a few of a sample's events. Without data,
-/// points along the diagonal of the ranges stand in for the events.
-std::vector<Scope> example_scopes(const SampleModel& model, const SampleData* data, const Numbers& parameters) {
-    constexpr std::size_t count = 8;
-    std::vector<Numbers> events = data != nullptr ? data->examples(count) : std::vector<Numbers>(count);
-    for (std::size_t i = 0; i < count && data == nullptr; ++i) {
-        for (const DataColumn& column : model.columns) {
-            const Interval part = column.selected[i % column.selected.size()];
-            events[i].push_back(std::lerp(part[0], part[1], (static_cast<double>(i) + 0.5) / count));
-        }
-    }
-    events.resize(std::min(events.size(), count));
-    std::vector<Scope> scopes;
-    scopes.reserve(events.size());
-    for (const Numbers& event : events)
-        scopes.push_back({{parameters.begin(), parameters.end()}, {event.begin(), event.end()}});
-    return scopes;
-}
-
 class FitJob {
   public:
-    FitJob(const FitCard& card, const FitFiles& files, Machine& machine, Ranks& ranks, Reporter& reporter)
-        : card_(card), files_(files), machine_(machine), ranks_(ranks), reporter_(reporter) {}
+    /// The `ranks` share the data, and those of the `toy_dispatcher` share the toys.
+    FitJob(const FitCard& card, const FitFiles& files, Machine& machine, Ranks& ranks, Dispatcher& toy_dispatcher,
+           Reporter& reporter)
+        : card_(card),
+          files_(files),
+          machine_(machine),
+          ranks_(ranks),
+          toy_dispatcher_(toy_dispatcher),
+          reporter_(reporter) {}
 
     std::optional<FitOutcome> run() {
         const Stopwatch clock;
-        if (ranks_.is_leader()) check_outputs();
         const bool has_data = FitSamples::has_data(card_, files_.data);
+        if (toy_dispatcher_.is_leader()) check_outputs(has_data);
         if (!has_data && card_.toys == 0 && !files_.toy_events)
             throw InputError("there are no data to fit. Name their file after the card, or ask for --toys.");
         if (card_.calibration && has_data) calibration_ = read_calibration(*card_.calibration);
-        const FitSamples samples(card_, files_.data, ranks_);
+        const FitSamples samples(card_, files_.data, ranks_, machine_.host(), files_.sweights.has_value());
         if (calibration_) require_matching_calibration(*calibration_, card_, samples.models[0]);
+        if (files_.sweights) std::ranges::for_each(samples.models, require_sweights);
+        ToyExperiments toys(card_, samples, toy_dispatcher_);
+        if (card_.toys > 0 && !toys.lead()) return std::nullopt;
         Numbers values;
         std::ranges::transform(card_.parameters, std::back_inserter(values), &FitParameter::value);
         if (has_data) {
@@ -58,19 +50,21 @@ class FitJob {
             values = outcome_.fit->values();
         } else {
             samples.report_selections(reporter_);
-            review_densities(samples, nullptr, values);
+            review_densities(card_, samples, nullptr, values, reporter_);
         }
+        if (files_.sweights)
+            write_sweights(*files_.sweights, samples.models, samples.data, values,
+                           files_.data ? files_.data->first_entry() : 0);
         if (card_.toys == 0 && !files_.toy_events) return outcome_;
         if (card_.calibration) reporter_.note("Toys come from the fit's own model, so they are not calibrated.");
-        ToyExperiments toys(card_, samples.models, samples.data, values, machine_);
-        if (files_.toy_events) toys.write_events(*files_.toy_events);
-        if (card_.toys > 0) outcome_.toys = toys.study(files_.toy_fits, reporter_);
+        if (files_.toy_events) write_toy(*files_.toy_events, card_, samples, values);
+        if (card_.toys > 0) outcome_.toys = toys.study(values, files_.toy_fits, reporter_);
         return outcome_;
     }
 
   private:
     /// Refuses outputs that cannot be written or that would replace an input, before any time is spent.
-    void check_outputs() const {
+    void check_outputs(bool has_data) const {
         std::vector<std::filesystem::path> taken = card_.all.named_files();
         taken.push_back(card_.file);
         for (const SampleCard& sample : card_.samples) {
@@ -78,7 +72,8 @@ class FitJob {
         }
         if (card_.calibration) taken.push_back(*card_.calibration);
         if (files_.data) std::ranges::move(files_.data->paths(), std::back_inserter(taken));
-        for (const auto& output : {files_.plot, files_.toy_fits, files_.toy_events}) {
+        for (const auto& output :
+             {files_.plot, files_.toy_fits, files_.toy_events, files_.sweights, files_.workspace}) {
             if (!output) continue;
             refuse_to_replace(*output, taken);
             require_writable(taken.emplace_back(*output));
@@ -86,14 +81,15 @@ class FitJob {
         if (files_.plot) require_drawable(*files_.plot);
         if (files_.toy_fits && card_.toys == 0)
             throw InputError("-o takes the fits of toys. Add --toys N; or, for the result, use --json.");
+        if (files_.sweights && !has_data) throw InputError("--sweights needs events. Name their file after the card.");
     }
 
     /// Runs the fit. If it cannot even start, the densities' warnings are reported too, since they may explain why.
-    Minimiser minimised(const FitSamples& samples, Likelihood& likelihood, const Numbers& start) const {
+    RestartedFit minimised(const FitSamples& samples, Likelihood& likelihood, const Numbers& start) const {
         try {
-            return Minimiser(likelihood);
+            return fit_with_restarts(likelihood, card_, samples.models, reporter_);
         } catch (const InputError&) {
-            review_densities(samples, &likelihood, start);
+            review_densities(card_, samples, &likelihood, start, reporter_);
             throw;
         }
     }
@@ -118,13 +114,64 @@ class FitJob {
                              outcome_.events);
         const CalibratedFit& calibrated =
             outcome_.calibrated.emplace(apply_calibration(calibration, card_, raw, outcome_.events));
-        for (const std::string& warning : calibrated.warnings) reporter_.note("Warning: " + warning);
+        report_warnings(calibrated.warnings, reporter_);
     }
 
-    /// The model is drawn at the fitted values, and the profiles are drawn as they are reported.
-    Figure figure_for(const FitSamples& samples, Likelihood& likelihood, FitResult result) {
-        if (outcome_.calibrated) result.profiles = outcome_.calibrated->result.profiles;
-        return figure_of(samples.models, samples.data, likelihood, result, machine_.host());
+    /// Adds the MINOS errors, profiles and contours that the card asks for.
+    void add_profiled(Minimiser& minimiser) const {
+        const ErrorRequests& wanted = card_.errors;
+        const auto name_of = [&](std::size_t parameter) { return card_.parameters[parameter].name; };
+        std::vector<std::string> warnings;
+        Profiler profiler(minimiser);
+        for (const std::size_t parameter : wanted.minos) profiler.add_minos(parameter);
+        for (const ErrorRequests::Profile& profile : wanted.profiles) {
+            if (const std::size_t missing = profiler.add_profile(profile); missing > 0 && profile.range)
+                warnings.push_back(
+                    fmt::format("the profile of {} lacks {} points, at which the likelihood is not defined.",
+                                name_of(profile.parameter), missing));
+        }
+        for (const auto& pair : wanted.contours) {
+            for (const double level : wanted.contour_levels) {
+                if (profiler.add_contour(pair, level)) continue;
+                warnings.push_back(
+                    fmt::format("parts of the {:g}% contour of {} and {} were not found, and are bridged by straight "
+                                "lines. It may be open: give them limits.",
+                                100 * level, name_of(pair[0]), name_of(pair[1])));
+            }
+        }
+        if (profiler.better_point) {
+            std::string values;
+            for (std::size_t i = 0; i < card_.parameters.size(); ++i) {
+                if (!card_.parameters[i].is_fixed)
+                    values += fmt::format("{}{} = {:.6g}", values.empty() ? "" : ", ", name_of(i),
+                                          (*profiler.better_point)[i]);
+            }
+            warnings.push_back(
+                fmt::format("the profile finds a better fit at {}. Start there, or use `restarts`.", values));
+        }
+        report_warnings(warnings, reporter_);
+    }
+
+    /// Adds what follows from a valid fit. Goodness belongs to the model as it was fitted, without any calibration.
+    void add_consequences(const std::vector<FittedSample>& samples, const FitResult& raw, const FitResult& reported) {
+        outcome_.derived = derived_values(card_, samples[0].model, reported);
+        outcome_.yields = yields_in_ranges(card_, samples, reported);
+        const auto check = [&](const QuotedValue& quoted, const std::string& where) {
+            if (!std::isfinite(quoted.value + quoted.error))
+                report_warnings(
+                    {fmt::format("{}{} or its error is not defined at the fitted values.", quoted.name, where)},
+                    reporter_);
+        };
+        for (const QuotedValue& derived : outcome_.derived) check(derived, "");
+        for (const auto& [range, yields] : outcome_.yields) {
+            for (const QuotedValue& yield : yields) check(yield, " in the range " + range);
+        }
+        for (const FittedSample& sample : samples) {
+            if (card_.wants_goodness || sample.data.binning)
+                std::ranges::move(goodness_of(sample, raw), std::back_inserter(outcome_.goodness));
+        }
+        if (card_.wants_goodness && outcome_.goodness.empty())
+            reporter_.note("The fit has no observable whose goodness could be tested.");
     }
 
     void fit_data(const FitSamples& samples, Likelihood& likelihood, const Numbers& start) {
@@ -132,25 +179,31 @@ class FitJob {
         // Loading the minimiser now keeps that time out of the fit's.
         minuit_module();
         const Stopwatch clock;
-        Minimiser minimiser = minimised(samples, likelihood, start);
+        auto [minimiser, minima, warnings] = minimised(samples, likelihood, start);
         outcome_.fit_seconds = clock.seconds();
         outcome_.events = likelihood.events();
-        FitResult& result = minimiser.result;
+        outcome_.minima = std::move(minima);
+        report_warnings(warnings, reporter_);
+        std::vector<FittedSample> fitted;
+        for (std::size_t i = 0; i < samples.models.size(); ++i)
+            fitted.push_back({samples.models[i], samples.data[i], likelihood, i});
+        FitResult& result = minimiser->result;
         if (result.failure.empty()) {
-            if (wants_sandwich(samples, likelihood)) minimiser.use_sandwich();
-            if (card_.has_minos) minimiser.add_minos();
-            for (const std::size_t parameter : card_.profiles) minimiser.add_profile(parameter);
-            report_warnings(samples, likelihood, result);
+            if (wants_sandwich(samples, likelihood)) minimiser->use_sandwich();
+            add_profiled(*minimiser);
+            review_fit(card_, samples, likelihood, result, reporter_);
             if (calibration_) add_calibrated(*calibration_, result);
         } else {
-            review_densities(samples, &likelihood, start);
+            review_densities(card_, samples, &likelihood, start, reporter_);
         }
+        const FitResult& reported = outcome_.calibrated ? outcome_.calibrated->result : result;
+        if (result.failure.empty()) add_consequences(fitted, result, reported);
         if (!result.failure.empty() && result.met_impossible_events) {
             reporter_.note(
                 "At some trial points the density was zero or negative for an event. Limits may keep the fit away from "
                 "them.");
         }
-        if (files_.plot || files_.keeps_figure) outcome_.figure = figure_for(samples, likelihood, result);
+        if (files_.plot || files_.keeps_figure) outcome_.figure = figure_of(fitted, result.values(), reported);
         if (const Figure& figure = outcome_.figure; files_.plot) {
             if (figure.panels.empty() && result.failure.empty())
                 throw InputError("there is no observable to plot. Ask for a likelihood curve with --profile NAME.");
@@ -160,53 +213,11 @@ class FitJob {
         outcome_.fit = std::move(result);
     }
 
-    void report_warnings(const FitSamples& samples, Likelihood& likelihood, const FitResult& result) const {
-        std::vector<std::string> warnings;
-        for (auto found = result.parameters.begin(); const FitParameter& given : card_.parameters) {
-            if (found->is_at_limit) {
-                warnings.push_back(fmt::format(
-                    "{} is at its limit, {}. Its error is one-sided, and the others' take it as fixed.", given.name,
-                    found->value - given.low < given.high - found->value ? given.low : given.high));
-            }
-            if (found->minos && std::isnan((*found->minos)[0] + (*found->minos)[1]))
-                warnings.push_back(
-                    fmt::format("MINOS did not find both errors of {}. Look at its profile.", given.name));
-            ++found;
-        }
-        for (const FitResult::Profile& profile : result.profiles) {
-            const auto lowest = std::ranges::min_element(profile.rises);
-            if (*lowest < -0.01) {
-                warnings.push_back(fmt::format("the profile finds a better fit at {} = {:.6g}. Start there.",
-                                               card_.parameters[profile.parameter].name,
-                                               profile.values[lowest - profile.rises.begin()]));
-            }
-        }
-        for (std::size_t i = 0; i < samples.models.size(); ++i)
-            find_hidden_cuts(samples.models[i], samples.data[i], i, likelihood, result.values(), machine_.host(),
-                             warnings);
-        for (const std::string& warning : warnings) reporter_.note("Warning: " + warning);
-        review_densities(samples, &likelihood, result.values());
-    }
-
-    /// Reports the densities' own warnings. `likelihood` is null if there are no data, but only toys.
-    void review_densities(const FitSamples& samples, const Likelihood* likelihood, const Numbers& values) const {
-        std::vector<std::string> warnings;
-        for (std::size_t i = 0; i < samples.models.size(); ++i) {
-            const SampleModel& model = samples.models[i];
-            const double toy_events = model.is_extended ? model.shared_values(values)[model.expected_slot()]
-                                                        : static_cast<double>(card_.toy_events.value_or(0));
-            const double events =
-                likelihood != nullptr ? static_cast<double>(likelihood->entry_counts()[i].kept) : toy_events;
-            std::vector examples = example_scopes(model, likelihood != nullptr ? &samples.data[i] : nullptr, values);
-            if (!examples.empty()) model.density->review(examples, events, warnings);
-        }
-        for (const std::string& warning : warnings) reporter_.note("Warning: " + warning);
-    }
-
     const FitCard& card_;
     const FitFiles& files_;
     Machine& machine_;
     Ranks& ranks_;
+    Dispatcher& toy_dispatcher_;
     Reporter& reporter_;
     std::optional<Calibration> calibration_;
     FitOutcome outcome_;
@@ -216,10 +227,15 @@ class FitJob {
 
 std::optional<FitOutcome> fit(const FitCard& card, const FitFiles& files, Machine& machine, Ranks& ranks,
                               Reporter& reporter) {
-    if (card.toys == 0 && !files.toy_events) return FitJob(card, files, machine, ranks, reporter).run();
-    // Toys are not shared among ranks, so rank 0 does such a job alone.
+    if (card.toys == 0 && !files.toy_events && !files.sweights)
+        return FitJob(card, files, machine, ranks, machine.dispatcher(), reporter).run();
+    // Toys and sWeights need all events in one place. So rank 0 fits the data alone, and the others wait for toys.
     Ranks alone;
-    return ranks.is_leader() ? FitJob(card, files, machine, alone, reporter).run() : std::nullopt;
+    if (card.toys > 0 && !FitSamples::has_pipe(card, files.data))
+        return FitJob(card, files, machine, alone, machine.dispatcher(), reporter).run();
+    if (!ranks.is_leader()) return std::nullopt;
+    Dispatcher own_threads(machine.dispatcher().threads(), {&machine.host()});
+    return FitJob(card, files, machine, alone, own_threads, reporter).run();
 }
 
 }  // namespace hemera

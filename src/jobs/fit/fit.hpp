@@ -1,9 +1,12 @@
-// The job `fit`: an unbinned maximum-likelihood fit of a card's densities to data, and toy experiments that test it.
+// The job `fit`: a maximum-likelihood fit of a card's densities to data, and toy experiments that test it.
 #pragma once
 
 #include "core/support/reporter.hpp"
 #include "io/plots/figure.hpp"
 #include "jobs/fit/calibrated_fit.hpp"
+#include "jobs/fit/goodness.hpp"
+#include "jobs/fit/quoted_values.hpp"
+#include "jobs/fit/restarts.hpp"
 #include "runtime/machine/machine.hpp"
 
 namespace hemera {
@@ -16,6 +19,10 @@ struct FitFiles {
     std::optional<std::filesystem::path> toy_fits{};
     /// The table that gets the events of one toy.
     std::optional<std::filesystem::path> toy_events{};
+    /// The table that gets the sWeights of each entry.
+    std::optional<std::filesystem::path> sweights{};
+    /// The JSON file that gets the fit as a workspace of pyhf.
+    std::optional<std::filesystem::path> workspace{};
     /// Whether FitOutcome::figure is filled in even if no plot is written, as a report needs.
     bool keeps_figure = false;
 };
@@ -38,6 +45,11 @@ struct FitOutcome {
     std::optional<FitResult> fit;
     /// That fit after the calibration, if the card names one and the fit is valid.
     std::optional<CalibratedFit> calibrated;
+    /// The next three lists are empty unless the fit is valid.
+    std::vector<QuotedValue> derived;
+    std::vector<RangeYields> yields;
+    std::vector<Goodness> goodness;
+    std::vector<LocalMinimum> minima;
     std::uint64_t events = 0;
     std::size_t evaluations = 0;
     /// The time taken to read the data and to compile.

@@ -45,6 +45,40 @@ FitParameter read_parameter(const Entry& entry) {
     return found;
 }
 
+std::vector<DerivedParameter> read_derived(const Entry& table, const FitCard& card) {
+    if (table.members().size() > max_parameters) table.fail(fmt::format("at most {}", max_parameters));
+    std::vector<std::string> known;
+    std::ranges::transform(card.parameters, std::back_inserter(known), &FitParameter::name);
+    const auto meaning_of = [&](const std::string& name) {
+        const auto found = std::ranges::find(known, name);
+        if (found == known.end())
+            throw InputError("'{}' is no parameter, and is not derived above. {}", excerpt(name),
+                             suggestion(name, known));
+        return ScopedFormula::Meaning{true, static_cast<std::size_t>(found - known.begin())};
+    };
+    std::vector<DerivedParameter> derived;
+    for (const Entry& entry : table.members()) {
+        if (entry.identifier() == "pi" || std::ranges::count(known, entry.name()) > 0)
+            entry.fail("named otherwise than a parameter or a constant");
+        derived.push_back({entry.name(), ScopedFormula(entry.formula(), meaning_of)});
+        known.push_back(entry.name());
+    }
+    return derived;
+}
+
+/// Reads the keys of a sample from the top of the card, or from its own table.
+void read_sample(const Entry& table, SampleCard& sample, Entry::Handlers handlers) {
+    handlers.merge(keys_of(sample));
+    handlers.insert({{"binned", [&](const Entry& e) { sample.is_binned = e.flag(); }},
+                     {"counts", [&](const Entry& e) { sample.weight = e.formula(); }},
+                     {"histogram", [&](const Entry& e) { sample.histogram = e; }}});
+    table.read(handlers);
+    const Entry* counts = table.find("counts");
+    if (counts != nullptr && table.find("weight") != nullptr) counts->fail("left out if there is a `weight`");
+    if (counts != nullptr || table.find("weight") != nullptr) sample.has_counts = counts != nullptr;
+    sample.is_binned = sample.is_binned || sample.has_counts || sample.histogram;
+}
+
 }  // namespace
 
 /// This is the Box-Muller method.
@@ -66,31 +100,26 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
     if (const Entry* version = all.find("version")) require_card_version(*version);
     for (const Override& given : overrides) all.set(Entry::of(given));
     SampleCard common;
-    Entry::Handlers handlers = keys_of(common);
-    handlers.insert({{"version", require_card_version},
-                     {"seed", [&](const Entry& e) { seed = e.whole(0, 0x1p53); }},
-                     {"minos", [&](const Entry& e) { has_minos = e.flag(); }},
-                     {"toys", [&](const Entry& e) { toys = e.whole(0, 1e7); }},
-                     {"events", [&](const Entry& e) { toy_events = e.whole(1, 1e9); }}});
-    for (const char* key : {"parameters", "observables", "densities", "samples", "profile", "calibrate", "calibration"})
+    Entry::Handlers handlers({{"version", require_card_version},
+                              {"seed", [&](const Entry& e) { seed = e.whole(0, 0x1p53); }},
+                              {"restarts", [&](const Entry& e) { restarts = e.whole(0, 1e4); }},
+                              {"goodness", [&](const Entry& e) { wants_goodness = e.flag(); }},
+                              {"toys", [&](const Entry& e) { toys = e.whole(0, 1e7); }},
+                              {"events", [&](const Entry& e) { toy_events = e.whole(1, 1e9); }}});
+    for (const char* key : {"parameters", "observables", "densities", "samples", "derived", "ranges", "minos",
+                            "profile", "contours", "contour_levels", "calibrate", "calibration"})
         handlers[key] = [](const Entry&) {};
-    all.read(handlers);
+    read_sample(all, common, handlers);
 
     const Entry& listed = all.required("parameters");
     if (listed.members().size() > max_parameters) listed.fail(fmt::format("at most {}", max_parameters));
     std::ranges::transform(listed.members(), std::back_inserter(parameters), read_parameter);
-    if (const Entry* profile = all.find("profile")) {
-        for (const std::string& names : profile->texts()) {
-            for (const std::string_view name : split(names, ", ")) {
-                const std::optional<std::size_t> found = free_parameter(name);
-                if (!found) profile->fail(fmt::format("free parameters, and '{}' is none", excerpt(name)));
-                profiles.push_back(*found);
-            }
-        }
-    }
+    if (const Entry* formulas = all.find("derived")) derived = read_derived(*formulas, *this);
+    errors = read_error_requests(*this);
 
     if (const Entry* stored = all.find("calibration"); stored != nullptr && !stored->text().empty()) {
         if (all.find("samples") != nullptr) stored->fail("left out of a simultaneous fit");
+        if (common.is_binned) stored->fail("left out of a binned fit");
         calibration = stored->path();
     }
     if (const Entry* tables = all.find("samples")) {
@@ -98,7 +127,7 @@ FitCard::FitCard(const std::filesystem::path& path, const std::vector<Override>&
             tables->fail(fmt::format("1 to {} tables", max_samples));
         for (const Entry& table : tables->members()) {
             samples.emplace_back(common).name = table.identifier();
-            table.read(keys_of(samples.back()));
+            read_sample(table, samples.back(), {});
             if (!samples.back().density) table.required("density");
         }
     } else {
@@ -111,6 +140,20 @@ std::optional<std::size_t> FitCard::free_parameter(std::string_view name) const 
     const auto found = std::ranges::find(parameters, name, &FitParameter::name);
     if (found == parameters.end() || found->is_fixed) return std::nullopt;
     return found - parameters.begin();
+}
+
+Reals FitCard::with_derived(Reals values) const {
+    Scope scope{std::move(values), {}};
+    for (const DerivedParameter& parameter : derived) scope.parameters.push_back(parameter.formula(scope));
+    return std::move(scope.parameters);
+}
+
+std::vector<bool> FitCard::with_sources(std::vector<bool> is_used) const {
+    for (std::size_t i = derived.size(); i-- > 0;) {
+        if (!is_used[parameters.size() + i]) continue;
+        for (const std::size_t source : derived[i].formula.parameters()) is_used[source] = true;
+    }
+    return is_used;
 }
 
 std::size_t FitCard::fewest_events_for_sandwich() const {

@@ -6,6 +6,8 @@
 
 #include "core/support/item_random.hpp"
 #include "io/toml/entry.hpp"
+#include "jobs/fit/error_requests.hpp"
+#include "numerics/density/scoped_formula.hpp"
 
 namespace hemera {
 
@@ -31,6 +33,12 @@ struct FitParameter {
     std::optional<Constraint> constraint{};
 };
 
+/// A formula of the parameters, and of the derived parameters before it.
+struct DerivedParameter {
+    std::string name;
+    ScopedFormula formula;
+};
+
 /// One data set and its density. A simultaneous fit has several.
 struct SampleCard {
     /// The name under [samples]. It is empty if the card has no such table.
@@ -44,6 +52,12 @@ struct SampleCard {
     std::vector<UserFormula> selection{};
     /// In a calibration, the number that identifies a generated event. It becomes the last of the model's columns.
     std::optional<UserFormula> key{};
+    /// Whether the likelihood is that of bins. `counts` and `histogram` imply it.
+    bool is_binned = false;
+    /// Whether each row is the centre of a bin, and `weight` is the number of its events.
+    bool has_counts = false;
+    /// The data as a histogram: a table that names or holds one, or the name of one in the sample's ROOT file.
+    std::optional<Entry> histogram{};
 };
 
 /// The handlers of the keys that describe a sample. They refer to `sample`.
@@ -54,6 +68,10 @@ struct FitCard {
 
     /// The index of the parameter of that name, unless there is none or it is fixed.
     std::optional<std::size_t> free_parameter(std::string_view name) const;
+    /// Appends the values of the derived parameters to those of the parameters.
+    Reals with_derived(Reals values) const;
+    /// Marks the parameters that marked derived ones depend on. The list is in the order of with_derived().
+    std::vector<bool> with_sources(std::vector<bool> is_used) const;
     /// With fewer events, the scatter of their scores is too uncertain to give the errors.
     std::size_t fewest_events_for_sandwich() const;
 
@@ -61,12 +79,14 @@ struct FitCard {
     /// The whole card, from which the densities and observables are read later.
     Entry all;
     std::vector<FitParameter> parameters;
+    std::vector<DerivedParameter> derived;
     std::vector<SampleCard> samples;
     /// The stored calibration that the fit applies.
     std::optional<std::filesystem::path> calibration;
-    bool has_minos = false;
-    /// The indices of the parameters whose profile likelihood is wanted.
-    std::vector<std::size_t> profiles;
+    ErrorRequests errors;
+    /// The number of further fits from other starts.
+    std::size_t restarts = 0;
+    bool wants_goodness = false;
     std::uint64_t seed = 1;
     std::size_t toys = 0;
     /// The number of events in each sample of a toy, unless the sample's density is extended.

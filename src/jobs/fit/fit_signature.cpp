@@ -25,7 +25,7 @@ std::string first_line_only_in(const std::vector<std::string>& one, const std::v
 
 std::vector<std::string> fit_signature(const FitCard& card, const SampleModel& model) {
     std::string text;
-    for (const char* key : {"density", "densities", "observables", "select"}) {
+    for (const char* key : {"density", "densities", "observables", "select", "derived", "ranges"}) {
         if (const Entry* entry = card.all.find(key)) text += entry->as_card();
     }
     for (const FitParameter& parameter : card.parameters) text += role_of(parameter) + "\n";

@@ -37,20 +37,20 @@ bool has_only_lone_bins(const Numbers& contents) {
 }  // namespace
 
 void find_hidden_cuts(const SampleModel& model, const SampleData& data, std::size_t sample, Likelihood& likelihood,
-                      const Numbers& parameters, Device& host, std::vector<std::string>& warnings) {
+                      const Numbers& parameters, std::vector<std::string>& warnings) {
     constexpr std::size_t most_gaps = 8;
     const EntryCounts& entry_counts = likelihood.entry_counts()[sample];
-    if (entry_counts.unselected == 0 || !model.selection_warnings.empty() || !has_projections(model, data)) return;
+    if (data.binning || entry_counts.unselected == 0 || !model.selection_warnings.empty() ||
+        !has_projections(model, data))
+        return;
     const Proposal proposal(model, parameters);
     for (const std::size_t index : model.density->observables) {
-        const Numbers contents = likelihood.histogram(sample, index, bins_for_gaps).squares;
+        const DataColumn& column = model.columns[index];
+        const Numbers edges = even_edges(*column.range, bins_for_gaps);
+        const Numbers contents = likelihood.histogram(sample, index, edges).squares;
         const auto runs = empty_runs(contents);
         if (runs.empty() || has_only_lone_bins(contents)) continue;
-        const Numbers shares = projection_of(model, data, parameters, proposal, index, bins_for_gaps, 2, host).shares;
-        const DataColumn& column = model.columns[index];
-        const auto edge = [&](std::size_t bin) {
-            return std::lerp((*column.range)[0], (*column.range)[1], static_cast<double>(bin) / bins_for_gaps);
-        };
+        const Numbers shares = projection_of(model, data, parameters, proposal, index, {edges, 2}).shares;
         Intervals gaps;
         double missing = 0;
         for (const auto& [first, end] : runs) {
@@ -58,7 +58,7 @@ void find_hidden_cuts(const SampleModel& model, const SampleData& data, std::siz
             for (std::size_t bin = first; bin < end; ++bin)
                 expected += shares[bin] * static_cast<double>(entry_counts.kept);
             if (!(expected > telling_events)) continue;
-            gaps.push_back({edge(first), edge(end)});
+            gaps.push_back({edges[first], edges[end]});
             missing += expected;
         }
         if (gaps.empty() || gaps.size() > most_gaps) continue;

@@ -9,6 +9,6 @@ namespace hemera {
 /// the sample has lost entries in such a way, this adds a warning for each observable whose data have a gap where the
 /// fitted density expects many events.
 void find_hidden_cuts(const SampleModel& model, const SampleData& data, std::size_t sample, Likelihood& likelihood,
-                      const Numbers& parameters, Device& host, std::vector<std::string>& warnings);
+                      const Numbers& parameters, std::vector<std::string>& warnings);
 
 }  // namespace hemera

@@ -6,12 +6,29 @@
 #include "core/support/contracts.hpp"
 #include "core/support/interrupt.hpp"
 #include "core/support/text.hpp"
+#include "jobs/fit/bin_likelihood.hpp"
 #include "jobs/fit/density_points.hpp"
+#include "jobs/fit/event_summary.hpp"
 #include "runtime/dispatch/broadcast.hpp"
 
 namespace hemera {
 
 namespace {
+
+/// Describes the first bin whose term is not finite. The text is empty if there is none.
+std::string impossible_bin(const SampleModel& model, const SampleData& data, const Numbers& point) {
+    const BinRows rows = bin_rows(model, data);
+    for (auto row = rows.begin(); const auto& expected : BinExpectations(model, *data.binning).at(point, rows)) {
+        if (!std::isfinite(expected.events) || expected.events < 0 || (expected.events == 0 && row->count != 0)) {
+            return fmt::format(
+                "{}: the density '{}' expects {:.3g} events where there are {:.6g}, in the bin of {} from {} to {}",
+                model.card.density->place(), model.card.density->text(), expected.events, row->count,
+                model.columns[model.axes[0]].name, row->edges[0], row->edges[1]);
+        }
+        ++row;
+    }
+    return "";
+}
 
 void add_to(Numbers& sums, const Numbers& terms) {
     HEMERA_EXPECT(sums.size() == terms.size());
@@ -22,14 +39,20 @@ void add_to(Numbers& sums, const Numbers& terms) {
 
 Likelihood::Likelihood(const std::deque<SampleModel>& models, const std::vector<SampleData>& data,
                        std::vector<FitParameter> parameters, Dispatcher& dispatcher, Ranks& ranks, std::string identity)
-    : models_(models),
-      data_(data),
-      parameters_(std::move(parameters)),
-      ranks_(ranks),
-      identity_(std::move(identity)),
-      entry_counts_(models.size()) {
-    for (const SampleModel& model : models) sums_.emplace_back(model, data[sums_.size()], dispatcher);
-    if (!ranks.is_leader()) return;
+    : models_(models), data_(data), parameters_(std::move(parameters)), ranks_(ranks), identity_(std::move(identity)) {
+    for (const SampleModel& model : models) sums_.emplace_back(model, data[sums_.size()], &dispatcher);
+    if (ranks.is_leader()) count_again();
+}
+
+Likelihood::Likelihood(const std::deque<SampleModel>& models, const std::vector<SampleData>& data,
+                       std::vector<FitParameter> parameters)
+    : models_(models), data_(data), parameters_(std::move(parameters)), ranks_(alone_) {
+    for (const SampleModel& model : models) sums_.emplace_back(model, data[sums_.size()], nullptr);
+    count_again();
+}
+
+void Likelihood::count_again() {
+    entry_counts_.assign(models_.size(), {});
     for (const auto& [theirs, counts] : ask<std::pair<std::string, std::vector<EntryCounts>>>(Question::entry_counts)) {
         if (theirs != identity_) {
             const auto [other, own] = first_different_lines(theirs, identity_);
@@ -59,8 +82,12 @@ Bytes Likelihood::answer(std::string_view question) {
     get(question, kind);
     if (kind == Question::impossible_event) return pack(own_impossible_event(unpack<Numbers>(question)));
     if (kind == Question::histogram) {
-        const auto [sample, column, bins] = unpack<std::array<std::size_t, 3>>(question);
-        return pack(own_histogram(sample, column, bins));
+        const auto [sample, column, edges] = unpack<std::tuple<std::size_t, std::size_t, Numbers>>(question);
+        return pack(own_histogram(sample, column, edges));
+    }
+    if (kind == Question::cell_moments) {
+        const auto sample = unpack<std::size_t>(question);
+        return pack(cell_moments(models_[sample], data_[sample]));
     }
     if (kind == Question::entry_counts) {
         std::vector<EntryCounts> counts;
@@ -81,11 +108,36 @@ std::uint64_t Likelihood::events() const {
     return total.kept;
 }
 
+std::uint64_t Likelihood::unbinned_events() const {
+    std::uint64_t events = 0;
+    for (std::size_t i = 0; i < data_.size(); ++i) events += data_[i].binning ? 0 : entry_counts_[i].kept;
+    return events;
+}
+
+bool Likelihood::summarise() {
+    constexpr std::uint64_t least_saving = 4;
+    std::uint64_t rows = 0;
+    for (std::size_t i = 0; i < models_.size(); ++i) {
+        if (summaries_.size() == i) summaries_.emplace_back(models_[i]);
+        Matrix nodes;
+        if (is_summarisable(models_[i], data_[i], entry_counts_[i].kept) && !sums_[i].is_cheap()) {
+            std::vector<CellMoments> by_rank = ask<CellMoments>(Question::cell_moments, i);
+            for (const CellMoments& other : std::span(by_rank).subspan(1))
+                std::ranges::transform(by_rank[0], other, by_rank[0].begin(), std::plus());
+            nodes = summary_of(models_[i], by_rank[0]);
+        }
+        summaries_[i].nodes.assign(nodes);
+        rows +=
+            !nodes.empty() ? nodes.size() : (data_[i].binning ? data_[i].binning->used.size() : entry_counts_[i].kept);
+    }
+    return least_saving * rows < unbinned_events();
+}
+
 double Likelihood::effective_events_per_weight() const {
     double weights = 0;
     double squares = 0;
-    for (auto model = models_.begin(); const EntryCounts& counts : entry_counts_) {
-        const bool has_weights = model++->card.weight.has_value() && counts.squares.value() > 0;
+    for (std::size_t sample = 0; const EntryCounts& counts : entry_counts_) {
+        const bool has_weights = is_weighted(sample++) && counts.squares.value() > 0;
         weights += has_weights ? counts.weights.value() : static_cast<double>(counts.kept);
         squares += has_weights ? counts.squares.value() : static_cast<double>(counts.kept);
     }
@@ -95,21 +147,34 @@ double Likelihood::effective_events_per_weight() const {
 Numbers Likelihood::gradient_of_expected(const Numbers& point) const {
     Numbers gradient(point.size());
     for (const SampleModel& model : models_) {
-        Numbers unit(model.varies.size());
-        unit[model.expected_slot()] = 1;
-        if (model.is_extended) add_to(gradient, model.gradient_of_sum(point, unit));
+        if (model.is_extended)
+            add_to(gradient, model.shared().gradient_of(model.shared().at(point), model.expected_slot()));
     }
     return gradient;
 }
 
-bool Likelihood::is_weighted() const {
-    return std::ranges::any_of(models_, [](const SampleModel& model) { return model.card.weight.has_value(); });
+bool Likelihood::is_weighted(std::size_t sample) const {
+    const SampleData& data = data_[sample];
+    return data.binning ? data.binning->is_weighted : data.columns() > models_[sample].columns.size();
 }
 
-std::vector<Numbers> Likelihood::sums(Summand summand, const std::vector<std::vector<Numbers>>& sets,
-                                      EventSet event_set) {
-    const auto by_rank = ask<std::vector<std::vector<ExactSum>>>(Question::sums, summand, sets, event_set);
+bool Likelihood::is_weighted() const {
+    for (std::size_t sample = 0; sample < data_.size(); ++sample) {
+        if (is_weighted(sample)) return true;
+    }
+    return false;
+}
+
+std::vector<Numbers> Likelihood::sums(Summand summand, std::vector<Matrix> sets, EventSet event_set) {
+    throw_if_interrupted();
     std::vector<Numbers> totals(models_.size());
+    for (std::size_t sample = 0; sample < totals.size() && event_set == EventSet::summary; ++sample) {
+        if (summaries_[sample].nodes.blocks.empty()) continue;
+        for (const ExactSum& sum : summaries_[sample].sums.run(summand, std::exchange(sets[sample], {}), EventSet::all))
+            totals[sample].push_back(sum.value());
+    }
+    if (std::ranges::all_of(sets, &Matrix::empty)) return totals;
+    const auto by_rank = ask<std::vector<std::vector<ExactSum>>>(Question::sums, summand, sets, event_set);
     for (std::size_t sample = 0; sample < totals.size(); ++sample) {
         const EntryCounts& counts = entry_counts_[sample];
         const double scale = event_set == EventSet::subsample && counts.kept > 0
@@ -126,35 +191,40 @@ std::vector<Numbers> Likelihood::sums(Summand summand, const std::vector<std::ve
 
 std::vector<Likelihood::Evaluation> Likelihood::at(const std::vector<Numbers>& points, EventSet event_set) {
     evaluations_ += event_set == EventSet::all ? points.size() : 0;
-    std::vector<std::vector<Numbers>> sets;
-    for (const SampleModel& model : models_) {
-        sets.emplace_back();
-        for (const Numbers& point : points) sets.back().push_back(model.shared_values(point));
+    std::vector<std::vector<SharedValues::Point>> shared(models_.size());
+    std::vector<Matrix> sets(models_.size());
+    for (std::size_t sample = 0; sample < models_.size(); ++sample) {
+        for (const Numbers& point : points)
+            sets[sample].push_back(shared[sample].emplace_back(models_[sample].shared().at(point)).values);
     }
     std::vector<Evaluation> results(points.size(), {0, Numbers(parameters_.size())});
-    for (std::size_t sample = 0; const Numbers& totals : sums(Summand::value_and_slopes, sets, event_set)) {
+    for (std::size_t sample = 0; const Numbers& totals : sums(Summand::value_and_slopes, std::move(sets), event_set)) {
         const SampleModel& model = models_[sample];
+        // The terms of bins already hold their expected events.
+        const bool adds_expected = !data_[sample].binning;
         auto total = totals.begin();
         for (std::size_t i = 0; i < points.size(); ++i) {
-            results[i].value += sets[sample][i][model.expected_slot()] - *total++;
+            results[i].value += (adds_expected ? shared[sample][i].values[model.expected_slot()] : 0) - *total++;
             // These are the derivatives of -ln L by the shared values. The chain rule turns them into the gradient.
             Numbers factors;
             for (const bool varies : model.varies) factors.push_back(varies ? -*total++ : 0);
-            factors[model.expected_slot()] += 1;
-            add_to(results[i].gradient, model.gradient_of_sum(points[i], factors));
+            factors[model.expected_slot()] += adds_expected ? 1 : 0;
+            add_to(results[i].gradient, model.shared().gradient(shared[sample][i], std::move(factors)));
         }
         ++sample;
     }
+    for (std::size_t i = 0; i < points.size(); ++i) add_constraints(points[i], results[i]);
+    return results;
+}
+
+void Likelihood::add_constraints(const Numbers& point, Evaluation& evaluation) const {
     for (std::size_t k = 0; k < parameters_.size(); ++k) {
         if (!parameters_[k].constraint) continue;
         const auto [mean, sigma] = *parameters_[k].constraint;
-        for (std::size_t i = 0; i < points.size(); ++i) {
-            const double pull = (points[i][k] - mean) / sigma;
-            results[i].value += pull * pull / 2 + std::log(sigma * std::sqrt(2 * std::numbers::pi));
-            results[i].gradient[k] += pull / sigma;
-        }
+        const double pull = (point[k] - mean) / sigma;
+        evaluation.value += pull * pull / 2 + std::log(sigma * std::sqrt(2 * std::numbers::pi));
+        evaluation.gradient[k] += pull / sigma;
     }
-    return results;
 }
 
 Matrix Likelihood::gradient_covariance(const Numbers& point) {
@@ -190,8 +260,11 @@ std::string Likelihood::first_impossible_event(const Numbers& point) {
 
 std::string Likelihood::own_impossible_event(const Numbers& point) const {
     for (auto data = data_.begin(); const SampleModel& model : models_) {
-        const Numbers shared = model.shared_values(point);
-        Scope scope = model.scope({shared.begin(), shared.end()}, Reals(model.columns.size()));
+        if (data->binning) {
+            if (std::string text = impossible_bin(model, *data++, point); !text.empty()) return text;
+            continue;
+        }
+        Scope scope = model.scope_at(point);
         for (const SampleData::Block& block : data->blocks) {
             throw_if_interrupted();
             for (std::size_t event = 0; event < block.events; ++event) {
@@ -210,8 +283,8 @@ std::string Likelihood::own_impossible_event(const Numbers& point) const {
     return "";
 }
 
-Likelihood::Bins Likelihood::histogram(std::size_t sample, std::size_t column, std::size_t bins) {
-    std::vector<Bins> by_rank = ask<Bins>(Question::histogram, sample, column, bins);
+Likelihood::Bins Likelihood::histogram(std::size_t sample, std::size_t column, const Numbers& edges) {
+    std::vector<Bins> by_rank = ask<Bins>(Question::histogram, sample, column, edges);
     Bins& total = by_rank[0];
     for (const Bins& other : std::span(by_rank).subspan(1)) {
         add_to(total.weights, other.weights);
@@ -220,18 +293,15 @@ Likelihood::Bins Likelihood::histogram(std::size_t sample, std::size_t column, s
     return total;
 }
 
-Likelihood::Bins Likelihood::own_histogram(std::size_t sample, std::size_t column, std::size_t count) const {
-    HEMERA_EXPECT(count > 0 && models_[sample].columns[column].range);
+Likelihood::Bins Likelihood::own_histogram(std::size_t sample, std::size_t column, const Numbers& edges) const {
     const SampleData& data = data_[sample];
-    const auto [low, high] = *models_[sample].columns[column].range;
-    Bins bins{Numbers(count), Numbers(count)};
-    const double bins_per_unit = static_cast<double>(count) / (high - low);
-    const int last = static_cast<int>(count) - 1;
-    const bool is_weighted = models_[sample].card.weight.has_value();
+    HEMERA_EXPECT(edges.size() > 1 && !data.binning);
+    Bins bins{Numbers(edges.size() - 1), Numbers(edges.size() - 1)};
+    const bool has_weights = is_weighted(sample);
     for (const SampleData::Block& block : data.blocks) {
         for (std::size_t event = 0; event < block.events; ++event) {
-            const int bin = std::min(static_cast<int>((data.at(block, event, column) - low) * bins_per_unit), last);
-            const double weight = is_weighted ? data.at(block, event, data.columns() - 1) : 1;
+            const std::size_t bin = bin_of(edges, data.at(block, event, column));
+            const double weight = has_weights ? data.at(block, event, data.columns() - 1) : 1;
             bins.weights[bin] += weight;
             bins.squares[bin] += weight * weight;
         }

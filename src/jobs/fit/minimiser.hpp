@@ -1,46 +1,13 @@
-// Finds the minimum of -ln L and the parameters' errors. MIGRAD and MINOS are those of Minuit (James and Roos, Comput.
+// Finds the minimum of -ln L and the parameters' errors. MIGRAD is that of Minuit (James and Roos, Comput.
 // Phys. Commun. 10 (1975) 343). Whether a fit is valid is decided here, from the exact gradient and its differences.
 #pragma once
 
-#include "jobs/fit/curvature.hpp"
-#include "jobs/fit/likelihood.hpp"
+#include "jobs/fit/fit_result.hpp"
+#include "jobs/fit/objective.hpp"
 
 namespace hemera {
 
-struct FitResult {
-    struct Parameter {
-        double value;
-        /// The symmetric error. It is 0 if the parameter is fixed or the fit has failed.
-        double error = 0;
-        bool is_at_limit = false;
-        /// The distances to the ends of the MINOS interval. The first is negative, and one that was not found is NaN.
-        std::optional<std::array<double, 2>> minos{};
-    };
-    /// The profile likelihood: the rise of -ln L along one parameter, with the others fitted again at each value.
-    struct Profile {
-        std::size_t parameter;
-        Numbers values{};
-        Numbers rises{};
-    };
-
-    Numbers values() const;
-
-    /// The reason why the fit has failed. It is empty for a valid fit.
-    std::string failure{};
-    double nll = NAN;
-    /// The expected distance to the minimum, g^T V g / 2, with the gradient g and the covariance V.
-    double edm = NAN;
-    std::vector<Parameter> parameters{};
-    Matrix covariance{};
-    /// If `covariance` is the sandwich, this is the one from the Hessian alone. Otherwise it is empty.
-    Matrix hesse_covariance{};
-    std::vector<Profile> profiles{};
-    /// Whether, at some trial point, the density of an event was not positive.
-    bool met_impossible_events = false;
-};
-
-/// The constructor runs the fit from the parameters' values. MINOS errors and profiles may then be added to a valid
-/// fit.
+/// The constructor runs the fit from the parameters' values.
 class Minimiser {
   public:
     /// The parameters' steps are tested before the fit, unless they are the `first_errors` of a similar fit.
@@ -58,20 +25,20 @@ class Minimiser {
     /// If the parameters start close to the minimum, the curvature that is `expected` there saves most evaluations.
     explicit Minimiser(Likelihood& likelihood, Steps steps = Steps::guessed,
                        const std::optional<Curvature>& expected = std::nullopt);
-    /// A minimiser cannot be copied, since the functions that it gives to Minuit refer to it.
-    Minimiser(const Minimiser&) = delete;
-    Minimiser& operator=(const Minimiser&) = delete;
 
     /// Replaces the covariance by the sandwich, which holds even if the model is wrong. Weighted events get it without
-    /// being asked. It must come before MINOS and profiles, which are stretched to agree with it.
+    /// being asked. It must come before any Profiler, whose results are stretched to agree with it.
     void use_sandwich();
-    void add_minos();
-    void add_profile(std::size_t parameter);
     Curvature curvature() const {
-        return Curvature{best_.problem.hessian, best_.problem.covariance}.scaled_by(1 / scale_);
+        return Curvature{best_.problem.hessian, best_.problem.covariance}.scaled_by(1 / objective.scale);
     }
+    /// The variables at the minimum, with the objective's Hessian and its inverse.
+    const MinuitModule::Problem& minimum() const { return best_.problem; }
 
     FitResult result;
+    Objective objective;
+    /// For each parameter, the ratio of its error to that from the Hessian alone. It is 1 without the sandwich.
+    Numbers corrections;
     /// For each parameter, the guess of its error with which the fit started.
     Numbers first_errors;
 
@@ -89,20 +56,19 @@ class Minimiser {
 
     struct Shortcut {
         Minimum minimum;
-        /// Whether the subsample and all events give the same errors. They do not if a signal is too rare to show in
-        /// the subsample, and the minimum may then be a false one.
+        /// Whether the subsample or the summary agrees with all events. It does not if a signal is too rare or too
+        /// narrow to show in it, and the minimum may then be a false one.
         bool is_trusted;
     };
 
-    /// Poses the problem for Minuit. Its function is -ln L minus the value at the start, so that no digits are lost.
-    Problem problem_from(FitVariables variables, EventSet event_set);
-    /// Evaluates -ln L times `scale_`. The value is NaN wherever it or its gradient is not finite.
-    std::vector<Likelihood::Evaluation> evaluate(const Matrix& points, EventSet event_set);
-    /// Evaluates one point, unless it is among the recent ones.
-    Likelihood::Evaluation at(const Numbers& point, EventSet event_set);
-    Gradients gradients(EventSet event_set);
     /// The card's values, moved off their limits and given errors of a workable size.
-    FitVariables first_variables(Steps steps);
+    FitVariables first_variables(Steps steps, EventSet trial_set);
+    /// Searches with the summary, and ends with all events. The result is empty if the summary is of no use.
+    std::optional<Shortcut> descend_by_summary(Steps steps);
+    Minimum descend_without_summary(Steps steps, const std::optional<Curvature>& expected);
+    /// If the `first` descent has failed or has leapt very far, this tries again in stages, and returns the better of
+    /// the two.
+    Minimum tried_in_stages(Minimum first, const FitVariables& start, EventSet event_set);
     /// Fits the yields alone, because yields that are far off would drag the shapes with them.
     FitVariables with_fitted_yields(const FitVariables& start, EventSet event_set);
     /// Fits the subsample, and starts the fit of all events from that minimum and Hessian. The result is empty if
@@ -111,9 +77,9 @@ class Minimiser {
     /// Starts MIGRAD with a known curvature. The result is empty if the fit fails.
     std::optional<Shortcut> descend_with(const Curvature& curvature, const FitVariables& start);
     /// Runs MIGRAD, and restarts it a few times if its end is not a valid minimum.
-    Minimum descend(Problem problem);
+    Minimum descend(Problem problem, EventSet event_set);
     /// Approaches the minimum in short stages. From a steep start, MIGRAD may otherwise leap past it onto a plateau.
-    FitVariables approached_in_stages(FitVariables variables);
+    FitVariables approached_in_stages(FitVariables variables, EventSet event_set);
     /// Computes the Hessian at the problem's values, and decides whether they are a valid minimum.
     Minimum examine(Problem problem, EventSet event_set);
     /// Finds a parameter along which -ln L does not rise as the Hessian predicts. Its curvature is then only rounding.
@@ -125,15 +91,9 @@ class Minimiser {
     const MinuitModule& minuit_ = minuit_module();
     /// Whether there are so many events that the subsample is fitted first.
     bool is_large_;
-    /// The factor on -ln L that makes a rise of 0.5 about one error, whatever the size of the weights.
-    double scale_;
     /// For each parameter, the card's step, or a greater one if that was far too small.
     Numbers steps_;
     Minimum best_;
-    /// For each parameter, the ratio of its error to that from the Hessian alone. It is 1 without the sandwich.
-    Numbers corrections_;
-    /// The last few evaluations. Minuit asks for the value and the gradient separately, but one pass gives both.
-    std::deque<std::tuple<Numbers, EventSet, Likelihood::Evaluation>> recent_;
 };
 
 }  // namespace hemera

@@ -1,7 +1,6 @@
 // The interface of the minimiser, which is loaded from lib/libhemera_minuit.so when a fit first needs it.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <vector>
 
@@ -38,9 +37,6 @@ class MinuitModule {
     /// Minimises until the expected distance to the minimum is below `distance`, or until it gives up. It returns the
     /// variables with their last values and errors either way.
     virtual std::vector<Variable> migrad(const Problem& problem, double distance) const = 0;
-    /// Finds, for each variable, the interval in which the profile of the function stays below 0.5. The problem must
-    /// start at its minimum, with the value 0. An end may be a limit, and is NaN if it was not found.
-    virtual std::vector<std::array<double, 2>> minos(const Problem& problem, double distance) const = 0;
 };
 
 /// The type of the function that the module exports as hemera_open_minuit.

@@ -11,8 +11,6 @@ namespace hemera {
 
 namespace {
 
-constexpr std::size_t points_of_average = 1024;
-
 /// Fills the points of the average. The observables form a Latin hypercube, and the columns that the density does not
 /// describe take the values of the example events.
 void fill_for_average(const SampleModel& model, const std::vector<Numbers>& examples, std::size_t size,
@@ -29,10 +27,11 @@ void fill_for_average(const SampleModel& model, const std::vector<Numbers>& exam
     }
 }
 
-/// Merges the landmarks (see Proposal::landmarks()) with `steps` even steps over the range, in rising order.
-Numbers places_along(const Interval& range, std::size_t steps, Numbers landmarks) {
-    for (std::size_t i = 0; i <= steps; ++i)
-        landmarks.push_back(std::lerp(range[0], range[1], static_cast<double>(i) / static_cast<double>(steps)));
+/// Merges the landmarks (see Proposal::landmarks()) with even steps through each bin, in rising order.
+Numbers places_along(const ProjectionGrid& grid, Numbers landmarks) {
+    for (std::size_t bin = 0; bin + 1 < grid.edges.size(); ++bin)
+        std::ranges::copy(even_edges({grid.edges[bin], grid.edges[bin + 1]}, grid.points_per_bin),
+                          std::back_inserter(landmarks));
     std::ranges::sort(landmarks);
     landmarks.erase(std::ranges::unique(landmarks).begin(), landmarks.end());
     return landmarks;
@@ -46,38 +45,41 @@ bool has_projections(const SampleModel& model, const SampleData& data) {
 }
 
 Projection projection_of(const SampleModel& model, const SampleData& data, const Numbers& parameters,
-                         const Proposal& proposal, std::size_t along, std::size_t bins, std::size_t points_per_bin,
-                         Device& host) {
+                         const Proposal& proposal, std::size_t along, const ProjectionGrid& grid) {
+    constexpr std::size_t most_places_at_once = 512;
     std::set<std::size_t> others = model.density->observables;
     others.erase(along);
-    const std::size_t size = model.columns.size() == 1 ? 1 : points_of_average;
-    DensityPoints points(model, parameters, proposal, others, size, host);
-    fill_for_average(model, data.examples(size), size, points);
-    const Interval range = *model.columns[along].range;
-    const Numbers places = places_along(range, bins * points_per_bin, proposal.landmarks(along));
-    Projection found{{{"model", places}}, Numbers(bins)};
+    // With nothing to average over, the points of one batch are different places.
+    const std::size_t averaged = model.columns.size() == 1 ? 1 : grid.points_of_average;
+    const std::size_t at_once = averaged == 1 ? most_places_at_once : 1;
+    DensityPoints points(model, parameters, proposal, others, averaged * at_once);
+    if (averaged > 1)
+        fill_for_average(model, model.columns.size() > model.axes.size() ? data.examples(averaged) : Matrix(), averaged,
+                         points);
+    const Numbers places = places_along(grid, proposal.landmarks(along));
+    Projection found{{{"model", places}}, Numbers(grid.edges.size() - 1)};
     for (const std::string& name : points.part_names) found.curves.push_back({name, places});
-    for (const double x : places) {
+    for (std::size_t first = 0; first < places.size(); first += at_once) {
         throw_if_interrupted();
-        std::fill_n(points.input(along), size, x);
+        for (std::size_t k = 0; k < at_once; ++k)
+            std::fill_n(points.input(along) + k * averaged, averaged, places[std::min(first + k, places.size() - 1)]);
         points.evaluate();
         for (std::size_t i = 0; Figure::Curve& curve : found.curves) {
             const double* values = i == 0 ? points.density() : points.part(i - 1);
             ++i;
-            const double sum = std::accumulate(values, values + size, 0.0);
-            curve.y.push_back(std::isfinite(sum) ? sum : 0);
+            for (; curve.y.size() < std::min(first + at_once, places.size()); values += averaged) {
+                const double sum = std::accumulate(values, values + averaged, 0.0);
+                curve.y.push_back(std::isfinite(sum) ? sum : 0);
+            }
         }
     }
-    const double width = (range[1] - range[0]) / static_cast<double>(bins);
     const Numbers& heights = found.curves[0].y;
-    for (std::size_t i = 0; i + 1 < places.size(); ++i) {
-        const auto bin = static_cast<std::size_t>((std::midpoint(places[i], places[i + 1]) - range[0]) / width);
-        found.shares[std::min(bin, bins - 1)] += (places[i + 1] - places[i]) * (heights[i] + heights[i + 1]) / 2;
-    }
+    for (std::size_t i = 0; i + 1 < places.size(); ++i)
+        found.shares[bin_of(grid.edges, places[i])] += (places[i + 1] - places[i]) * (heights[i] + heights[i + 1]) / 2;
     const double total = std::accumulate(found.shares.begin(), found.shares.end(), 0.0);
     for (double& share : found.shares) share /= total;
     for (Figure::Curve& curve : found.curves) {
-        for (double& y : curve.y) y *= width / total;
+        for (double& y : curve.y) y /= total;
     }
     return found;
 }

@@ -29,10 +29,11 @@ bool has_any_of(const std::set<std::size_t>& columns, const std::set<std::size_t
 }  // namespace
 
 Proposal::Proposal(const SampleModel& model, const Numbers& parameters) : model_(model) {
-    Scope scope{{parameters.begin(), parameters.end()}, Reals(model.columns.size())};
+    Scope scope = model.scope_at(parameters);
     NarrowFeatures features;
     model.density->find_features(scope, features);
     for (const NarrowFeatures::Peak& peak : features.peaks) add_peak(peak, scope);
+    std::ranges::copy_if(features.histograms, std::back_inserter(stepped_), &NarrowFeatures::Histogram::has_steps);
     std::ranges::copy_if(features.histograms, std::back_inserter(histograms_),
                          [&](const auto& histogram) { return is_narrow(histogram); });
 }
@@ -181,9 +182,11 @@ Numbers Proposal::landmarks(std::size_t column) const {
         places.insert(places.end(), {std::nextafter(x, -HUGE_VAL), x, std::nextafter(x, HUGE_VAL)});
     };
     for (const Interval& interval : model_.columns[column].selected) std::ranges::for_each(interval, add_edge);
-    for (const NarrowFeatures::Histogram& histogram : histograms_) {
-        if (histogram.column == column && histogram.edges.size() <= most_edges)
-            std::ranges::for_each(histogram.edges, add_edge);
+    for (const auto* list : {&histograms_, &stepped_}) {
+        for (const NarrowFeatures::Histogram& histogram : *list) {
+            if (histogram.column == column && histogram.edges.size() <= most_edges)
+                std::ranges::for_each(histogram.edges, add_edge);
+        }
     }
     for (const FixedPeak& peak : fixed_peaks_) {
         const double reach = peak.column == column ? std::asinh(4 * narrow_width(column) / peak.width) : 0;

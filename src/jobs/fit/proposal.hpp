@@ -51,7 +51,9 @@ class Proposal {
     std::vector<FixedPeak> fixed_peaks_;
     /// The peaks whose centre or width differs from event to event.
     std::vector<NarrowFeatures::Peak> moving_peaks_;
+    /// The histograms that get a channel, and those at whose edges the density jumps.
     std::vector<NarrowFeatures::Histogram> histograms_;
+    std::vector<NarrowFeatures::Histogram> stepped_;
 };
 
 }  // namespace hemera

@@ -8,18 +8,13 @@ namespace hemera {
 namespace {
 
 /// What one thread needs to fit pseudo-experiments. Its kernels are compiled once, and each new set of events takes the
-/// place of the last in memory. That holds on the CPU, whose kernels read the events where they lie.
+/// place of the last in memory.
 class ExperimentFitter {
   public:
-    /// Kernels cannot be compiled by two threads at once, so the constructor compiles all that a fit will need.
-    ExperimentFitter(const EventPool& pool, ItemRandom random, Dispatcher& dispatcher)
+    ExperimentFitter(const EventPool& pool, ItemRandom random)
         : pool_(pool),
           data_(first_data(pool, random)),
-          likelihood_(pool.samples().models, data_, pool.parameters_for_experiment(random), dispatcher, alone_) {
-        Numbers start;
-        std::ranges::transform(likelihood_.parameters(), std::back_inserter(start), &FitParameter::value);
-        likelihood_.gradient_covariance(start);
-    }
+          likelihood_(pool.samples().models, data_, pool.parameters_for_experiment(random)) {}
 
     FitResult fit(ItemRandom random) {
         data_[0].assign(pool_.draw(random));
@@ -38,7 +33,6 @@ class ExperimentFitter {
 
     const EventPool& pool_;
     std::vector<SampleData> data_;
-    Ranks alone_;
     Likelihood likelihood_;
 };
 
@@ -104,7 +98,7 @@ Ensemble run_pseudo_experiments(const EventPool& pool, std::size_t number, const
     };
     std::deque<ExperimentFitter> fitters;
     while (fitters.size() < std::min(dispatcher.threads(), settings.experiments / fits_for_each_thread))
-        fitters.emplace_back(pool, random_of(0), dispatcher);
+        fitters.emplace_back(pool, random_of(0));
     Ensemble ensemble;
     const std::size_t round = fits_for_each_thread * fitters.size();
     for (std::size_t first = 0; first < settings.experiments; first += round) {

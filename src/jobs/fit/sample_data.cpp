@@ -135,6 +135,17 @@ class BlockReader {
     std::size_t size_ = 0;
 };
 
+std::size_t drop_outside(const Intervals& intervals, const Numbers& values, Rows& rows) {
+    std::size_t dropped =
+        std::erase_if(rows, [x = values.data(), low = intervals.front()[0], high = intervals.back()[1]](auto row) {
+            return x[row] < low || x[row] > high;
+        });
+    for (std::size_t i = 1; i < intervals.size(); ++i)
+        dropped += std::erase_if(
+            rows, [&](auto row) { return values[row] > intervals[i - 1][1] && values[row] < intervals[i][0]; });
+    return dropped;
+}
+
 Numbers logarithms_of(Numbers values) {
     for (double& value : values) value = value > 0 ? std::log(value) : -HUGE_VAL;
     return values;
@@ -149,6 +160,7 @@ EntryCounts& EntryCounts::operator+=(const EntryCounts& other) {
     unweighed += other.unweighed;
     weights += other.weights;
     squares += other.squares;
+    fractional_weights += other.fractional_weights;
     in_subsample += other.in_subsample;
     kept_statuses += other.kept_statuses;
     unweighed_statuses += other.unweighed_statuses;
@@ -161,7 +173,8 @@ SampleData::SampleData(std::size_t columns, std::uint64_t expected_events) : col
     values_->reserve(std::min((expected_events + entries_per_block) * columns, most_reserved));
 }
 
-SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks)
+SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks,
+                       bool keeps_entries)
     : SampleData(model.columns.size() + (model.card.weight ? 1 : 0), table.known_size().value_or(0) / ranks) {
     BlockReader reader(table, status_fields(table, model.hypotheses));
     for (const DataColumn& column : model.columns) reader.add(column.source);
@@ -179,6 +192,7 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
         throw_if_interrupted();
         Rows rows = reader.next(entries_per_block);
         if (rows.empty()) return;
+        const std::uint64_t first_entry = std::exchange(entries_read, entries_read + rows.size());
         if (version && reader.values(*version, rows)[rows[0]] > weights_version)
             throw InputError("{}: these weights need a newer Hemera. Update it.", table.path().string());
         const auto drop_zeros = [&](const Numbers& values) {
@@ -191,10 +205,8 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
             const Numbers& values = *columns.emplace_back(&reader.values(i, rows));
             if (i == model.columns.size()) {
                 entry_counts.unselected += drop_zeros(values);
-            } else if (const auto range = model.columns[i].range) {
-                entry_counts.out_of_range += std::erase_if(rows, [x = values.data(), ends = *range](auto row) {
-                    return x[row] < ends[0] || x[row] > ends[1];
-                });
+            } else if (model.columns[i].range) {
+                entry_counts.out_of_range += drop_outside(model.columns[i].intervals, values, rows);
             }
         }
         if (normalised) {
@@ -214,8 +226,10 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
         double weights = 0;
         double squares = 0;
         for (const std::uint32_t row : std::span(rows).first(model.card.weight ? rows.size() : 0)) {
-            weights += std::abs((*columns.back())[row]);
-            squares += std::pow((*columns.back())[row], 2);
+            const double weight = (*columns.back())[row];
+            weights += std::abs(weight);
+            squares += weight * weight;
+            entry_counts.fractional_weights += weight != std::floor(weight) ? 1 : 0;
         }
         entry_counts.weights += weights;
         entry_counts.squares += squares;
@@ -224,6 +238,8 @@ SampleData::SampleData(const SampleModel& model, TableReader& table, std::size_t
             if (model.columns[i].is_logarithm) columns[i] = &logarithms.emplace_back(logarithms_of(*columns[i]));
         }
         add_block(columns, rows);
+        for (const std::uint32_t row : std::span(rows).first(keeps_entries ? rows.size() : 0))
+            entries.push_back(first_entry + row);
     }
 }
 
@@ -242,6 +258,18 @@ void SampleData::add_block(const std::vector<const Numbers*>& columns, const std
     }
     entry_counts.kept += block.events;
     entry_counts.in_subsample += block.events_in(EventSet::subsample);
+}
+
+void SampleData::clear() {
+    values_->clear();
+    blocks.clear();
+    entry_counts = {};
+}
+
+void SampleData::assign(const Matrix& events) {
+    std::vector<const Numbers*> listed;
+    std::ranges::transform(events, std::back_inserter(listed), [](const Numbers& event) { return &event; });
+    assign(listed);
 }
 
 void SampleData::assign(const std::vector<const Numbers*>& events) {

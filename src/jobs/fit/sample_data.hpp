@@ -7,8 +7,11 @@
 
 namespace hemera {
 
+struct Binning;
+
 /// The events that a pass takes. The subsample is the first 1/32 of each block, and gives a large fit a cheap start.
-enum class EventSet : std::uint8_t { all, subsample };
+/// event_summary.hpp explains the summary. A sample that has no subsample or no summary gives all its events.
+enum class EventSet : std::uint8_t { all, subsample, summary };
 
 /// The numbers of a file's entries that were kept, and that were left out for each reason.
 struct EntryCounts {
@@ -25,6 +28,9 @@ struct EntryCounts {
     ExactSum weights{};
     ExactSum squares{};
 
+    /// The number of kept events whose weight is no whole number.
+    std::uint64_t fractional_weights = 0;
+
     /// If the table comes from `weigh`, these count the statuses of the kept events and of the unweighed ones.
     StatusCounts kept_statuses{};
     StatusCounts unweighed_statuses{};
@@ -32,11 +38,12 @@ struct EntryCounts {
     EntryCounts& operator+=(const EntryCounts& other);
     static auto fields(auto& self) {
         return std::tie(self.kept, self.unselected, self.out_of_range, self.unweighed, self.in_subsample, self.weights,
-                        self.squares, self.kept_statuses, self.unweighed_statuses);
+                        self.squares, self.fractional_weights, self.kept_statuses, self.unweighed_statuses);
     }
 };
 
 /// One rank's share of a sample's events. Each event has the model's columns, and then its weight if there is one.
+/// In a binned sample, the bins take the place of the events, with the columns of a BinRow.
 class SampleData {
   public:
     /// Events are stored in groups of this many, which fill a SIMD vector. A group holds its first column, then its
@@ -58,24 +65,33 @@ class SampleData {
 
     SampleData(std::size_t columns, std::uint64_t expected_events);
     /// Reads the blocks of the table that fall to the rank `rank` out of `ranks`.
-    SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks);
+    SampleData(const SampleModel& model, TableReader& table, std::size_t rank, std::size_t ranks,
+               bool keeps_entries = false);
 
     /// Appends a block with the given rows of each column. The rows must be in rising order.
     void add_block(const std::vector<const Numbers*>& columns, const std::vector<std::uint32_t>& rows);
-    /// Replaces all events by these, each of which has a number for each column. The table keeps its identity, so
-    /// kernels that were traced with it go on to read the new events.
+    /// Removes all events. The table keeps its identity, so kernels that were traced with it go on to read new ones.
+    void clear();
+    /// Replaces all events in that way by these, each of which has a number for each column.
     void assign(const std::vector<const Numbers*>& events);
+    void assign(const Matrix& events);
 
     jit::Table table() const { return values_; }
     std::size_t columns() const { return columns_; }
     double at(const Block& block, std::size_t event, std::size_t column) const {
         return (*values_)[block.start + (event / group * columns_ + column) * group + event % group];
     }
+    Matrix rows() const { return examples(SIZE_MAX); }
     /// Returns about `most` events that are spread over the sample, with at least one from each block.
     std::vector<Numbers> examples(std::size_t most) const;
 
     std::vector<Block> blocks;
     EntryCounts entry_counts;
+    /// It is null unless the sample is binned.
+    std::shared_ptr<const Binning> binning;
+    /// With `keeps_entries`, the number of each event's entry in the table, and the number of all its entries.
+    std::vector<std::uint64_t> entries;
+    std::uint64_t entries_read = 0;
 
   private:
     std::size_t columns_;

@@ -1,44 +1,15 @@
 #include "jobs/fit/sample_model.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "jit/ir/derivative.hpp"
-#include "jit/ir/interpreter.hpp"
-#include "jit/ir/layout.hpp"
 #include "jobs/fit/selected_range.hpp"
+#include "numerics/density/template.hpp"
 
 namespace hemera {
 
-namespace {
-
-/// The columns of a kernel that runs on the host for a single point of the fit.
-struct HostColumns : Layout {
-    HostColumns(std::size_t parameter_count, std::size_t factor_count, std::size_t result_count)
-        : parameters(columns(Reals(parameter_count))),
-          factors(columns(Reals(factor_count))),
-          results(columns(Reals(result_count))) {}
-
-    Columns<Reals> parameters;
-    Columns<Reals> factors;
-    Columns<Reals> results;
-};
-
-Numbers run_once(const jit::Kernel& kernel, const Numbers& parameters, const Numbers& factors,
-                 std::size_t result_count) {
-    const HostColumns columns(parameters.size(), factors.size(), result_count);
-    Batch batch(columns.size(), 1);
-    for (std::size_t i = 0; i < parameters.size(); ++i) batch[columns.parameters[i]][0] = parameters[i];
-    for (std::size_t i = 0; i < factors.size(); ++i) batch[columns.factors[i]][0] = factors[i];
-    jit::interpret(kernel, batch, {});
-    Numbers results(result_count);
-    for (std::size_t i = 0; i < result_count; ++i) results[i] = batch[columns.results[i]][0];
-    return results;
-}
-
-}  // namespace
-
-SampleModel::SampleModel(const FitCard& fit, const SampleCard& sample, const TableReader* table)
-    : card(sample), parameters_(fit.parameters.size()) {
+SampleModel::SampleModel(const FitCard& fit, SampleCard sample, const TableReader* table, Device& cpu)
+    : card(std::move(sample)), host(cpu) {
     // The density is read twice if `select` narrows a range, since only a first reading tells which observables it has.
     read_density(fit, table, {});
     std::map<std::string, Intervals> selected;
@@ -49,28 +20,43 @@ SampleModel::SampleModel(const FitCard& fit, const SampleCard& sample, const Tab
     }
     if (!selected.empty()) read_density(fit, table, selected);
     if (card.key) columns.push_back({"the key", *card.key});
+    for (const Entry& observable :
+         density->observables.empty() ? std::vector<Entry>() : fit.all.required("observables").members()) {
+        const std::size_t column = std::ranges::find(columns, observable.name(), &DataColumn::name) - columns.begin();
+        if (density->observables.contains(column)) axes.push_back(column);
+    }
+    is_extended = density->is_extended;
 
-    // The parameters come first in both kernels, so their columns are known before the number of shared values is.
-    const Columns<Reals> parameter_columns = HostColumns(parameters_, 0, 0).parameters;
-    values_kernel_ = jit::trace([&] {
-        const Reals parameters = parameter_columns.read();
-        Reals free;
-        for (std::size_t i = 0; i < parameters_; ++i) {
-            if (!fit.parameters[i].is_fixed) free.push_back(parameters[i]);
+    const auto body = [&](Scope& scope) {
+        log_likelihood(scope);
+        if (card.is_binned) {
+            Bin bin{.sides = {}, .points = 1};
+            for (const std::size_t column : axes)
+                bin.sides[column] = {scope.columns[column], 2 * scope.columns[column]};
+            density->share_in(scope, bin);
+            uncertain_templates = density->simulated_in(scope, bin).size();
         }
-        const Reals shared = trace_shared(parameters);
-        HostColumns(parameters_, 0, shared.size()).results.write(shared);
-        varies.clear();
-        for (const Real& value : shared) varies.push_back(jit::depends_on(value, free));
-    });
-    chain_rule_kernel_ = jit::trace([&] {
-        const Reals parameters = parameter_columns.read();
-        const Reals shared = trace_shared(parameters);
-        const HostColumns host(parameters_, shared.size(), parameters_);
-        Real sum = 0;
-        for (std::size_t k = 0; k < shared.size(); ++k) sum += varies[k] ? host.factors[k].read() * shared[k] : 0;
-        host.results.write(jit::gradient(sum, parameters));
-    });
+        return Reals{is_extended ? expected(scope) : 0};
+    };
+    if (card.is_binned && (axes.empty() || axes.size() != columns.size() - (card.key ? 1 : 0)))
+        card.density->fail("a density of its observables alone, for a binned fit: no field of the events may enter it");
+    if (const Entry* ranges = fit.all.find("ranges"); ranges != nullptr && (axes.empty() || !density->given.empty()))
+        ranges->fail(
+            "left out if a density is conditional or has no observable, since its yields then depend on the events");
+    varies = shared_.emplace(fit, columns.size(), body, host).varies;
+    if (card.is_binned) check_for_bins();
+}
+
+void SampleModel::check_for_bins() const {
+    const auto first = std::ranges::find_if(templates, &Template::has_errors);
+    if (first == templates.end()) return;
+    if (!is_extended ||
+        std::cmp_not_equal(uncertain_templates, std::ranges::count_if(templates, &Template::has_errors))) {
+        throw InputError(
+            "{}: a template's statistical errors can only enter a fit through sums, of which the outermost has no "
+            "`fractions`. Use `yields`, or set errors = false.",
+            (*first)->place);
+    }
 }
 
 void SampleModel::read_density(const FitCard& fit, const TableReader* table,
@@ -79,73 +65,42 @@ void SampleModel::read_density(const FitCard& fit, const TableReader* table,
     parameters.reserve(fit.parameters.size());
     for (const FitParameter& given : fit.parameters)
         parameters.push_back({given.name, given.is_fixed ? std::optional(given.value) : std::nullopt});
+    for (const DerivedParameter& given : fit.derived) parameters.push_back({given.name, std::nullopt});
     DensityReader reader(fit.all, parameters, table, selected);
     density = reader.density(*card.density);
     columns = reader.columns;
     weight_columns = reader.weight_columns;
     weight_grids = reader.weight_grids;
     hypotheses = reader.hypotheses;
-    uses_parameter = reader.uses_parameter;
+    templates = reader.templates;
+    uses_parameter = fit.with_sources(reader.uses_parameter);
     // A plain array has no name of its own, so it serves any one observable.
     const bool is_nameless = table != nullptr && table->format() == TableFormat::npy && table->fields().size() == 1;
     if (is_nameless && columns.size() == 1 && columns[0].source.text == columns[0].name)
         columns[0].source.text = table->fields()[0].name;
 }
 
-Reals SampleModel::trace_shared(const Reals& parameters) {
-    // No shared value depends on the event, so its columns are never loaded. They need only differ from the kernel's
-    // own.
-    constexpr std::size_t first_event_column = 1 << 30;
-    Scope finder{parameters, Layout(first_event_column).columns(Reals(columns.size())).read()};
-    const std::optional<Real> expected = density->expected(finder);
-    is_extended = expected.has_value();
-    Reals shared = parameters;
-    shared.push_back(expected.value_or(0));
-    slots_.clear();
-    finder.sharer = [&](Scope::Key key, const Scope::Compute& compute) {
-        const Real value = compute();
-        if (value.is_constant() || jit::depends_on(value, finder.columns)) return value;
-        slots_[key] = std::ranges::find(shared, value.ref(), &Real::ref) - shared.begin();
-        if (slots_[key] == shared.size()) shared.push_back(value);
-        return value;
-    };
-    log_likelihood(finder);
-    return shared;
-}
-
-Numbers SampleModel::shared_values(const Numbers& parameters) const {
-    HEMERA_EXPECT(parameters.size() == parameters_);
-    return run_once(values_kernel_, parameters, {}, varies.size());
-}
-
-Numbers SampleModel::gradient_of_sum(const Numbers& parameters, const Numbers& factors) const {
-    HEMERA_EXPECT(parameters.size() == parameters_ && factors.size() == varies.size());
-    return run_once(chain_rule_kernel_, parameters, factors, parameters_);
-}
-
-std::vector<Numbers> SampleModel::gradients_of_varying(const Numbers& parameters) const {
-    std::vector<Numbers> gradients;
+Matrix SampleModel::gradients_of_varying(const Numbers& parameters) const {
+    const SharedValues::Point point = shared_->at(parameters);
+    Matrix gradients;
     for (std::size_t k = 0; k < varies.size(); ++k) {
-        Numbers unit(varies.size());
-        unit[k] = 1;
-        if (varies[k]) gradients.push_back(gradient_of_sum(parameters, unit));
+        if (varies[k]) gradients.push_back(shared_->gradient_of(point, k));
     }
     return gradients;
 }
 
-Scope SampleModel::scope(Reals shared, Reals event) const {
-    Reals parameters(shared.begin(), shared.begin() + static_cast<std::ptrdiff_t>(parameters_));
-    return {std::move(parameters), std::move(event),
-            [this, shared = std::move(shared)](Scope::Key key, const Scope::Compute& compute) {
-                const auto slot = slots_.find(key);
-                return slot != slots_.end() ? shared[slot->second] : compute();
-            }};
+Scope SampleModel::scope_at(const Numbers& parameters) const {
+    const Numbers values = shared_values(parameters);
+    return scope({values.begin(), values.end()}, Reals(columns.size()));
+}
+
+Real SampleModel::expected(Scope& scope) const {
+    return scope.shared({this, "expected"}, [&] { return density->expected(scope).value_or(1); });
 }
 
 Real SampleModel::log_likelihood(Scope& scope) const {
     const Real log_density = density->log_value(scope);
-    return log_density +
-           scope.shared({this, "log_expected"}, [&] { return log(density->expected(scope).value_or(1)); });
+    return log_density + scope.shared({this, "log_expected"}, [&] { return log(expected(scope)); });
 }
 
 }  // namespace hemera

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/support/interrupt.hpp"
+#include "jobs/fit/poisson.hpp"
 
 namespace hemera {
 
@@ -18,12 +19,11 @@ constexpr std::size_t tries_at_once = 1024;
 }  // namespace
 
 ToyMaker::ToyMaker(const SampleModel& model, const Numbers& parameters, std::vector<Numbers> examples,
-                   std::optional<std::size_t> events, Device& host)
+                   std::optional<std::size_t> events)
     : model_(model),
-      points_(model, parameters, Proposal(model, parameters), model.density->observables, tries_at_once, host),
+      points_(model, parameters, Proposal(model, parameters), model.density->observables, tries_at_once),
       examples_(std::move(examples)),
-      mean_events_(model.is_extended ? model.shared_values(parameters)[model.expected_slot()]
-                                     : static_cast<double>(events.value_or(0))) {
+      mean_events_(model.is_extended ? model.expected_events(parameters) : static_cast<double>(events.value_or(0))) {
     const Entry& name = *model.card.density;
     if (!model.weight_columns.empty())
         name.fail("no density of matrix-element weights, to make toys; use generate and smear");
@@ -37,16 +37,14 @@ ToyMaker::ToyMaker(const SampleModel& model, const Numbers& parameters, std::vec
         std::vector columns(model.columns.size(), Numbers(tries_at_once));
         fill(columns, static_cast<std::size_t>(successes_), random);
     }
+    first_ceiling_ = ceiling_;
 }
 
-SampleData ToyMaker::make(ItemRandom& random) {
-    auto events = static_cast<std::size_t>(mean_events_);
-    if (model_.is_extended) {
-        events = 0;
-        // The number of exponential waiting times that fit into the mean follows a Poisson distribution.
-        for (double left = mean_events_; (left += std::log(random())) > 0;) ++events;
-    }
-    SampleData data(model_.columns.size() + (model_.card.weight ? 1 : 0), events);
+void ToyMaker::make(ItemRandom& random, SampleData& data) {
+    const auto events =
+        static_cast<std::size_t>(model_.is_extended ? poisson_number(mean_events_, random) : mean_events_);
+    ceiling_ = first_ceiling_;
+    data.clear();
     while (data.entry_counts.kept < events) {
         std::vector<std::uint32_t> rows(
             std::min<std::size_t>(events - data.entry_counts.kept, SampleData::entries_per_block));
@@ -57,10 +55,9 @@ SampleData ToyMaker::make(ItemRandom& random) {
         if (fill(columns, data.entry_counts.kept, random)) {
             data.add_block(filled, rows);
         } else {
-            data = SampleData(data.columns(), events);
+            data.clear();
         }
     }
-    return data;
 }
 
 /// Each event keeps its example, which supplies the columns that the density does not describe, until one of its trials

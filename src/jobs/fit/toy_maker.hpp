@@ -13,9 +13,10 @@ class ToyMaker {
     /// The columns that the density does not describe take the values of the `examples` in turn. `events` is the number
     /// of events in a toy. An extended density ignores it, and draws that number from a Poisson distribution.
     ToyMaker(const SampleModel& model, const Numbers& parameters, std::vector<Numbers> examples,
-             std::optional<std::size_t> events, Device& host);
+             std::optional<std::size_t> events);
 
-    SampleData make(ItemRandom& random);
+    /// Replaces the events of `data`. They depend only on the random numbers, and not on earlier toys.
+    void make(ItemRandom& random, SampleData& data);
 
   private:
     /// Fills each row of `columns` with an event. If a trial point exceeds the assumed maximum `ceiling_`, this raises
@@ -28,6 +29,8 @@ class ToyMaker {
     double mean_events_;
     /// The assumed maximum of the ratio of the sample's density to the proposal's.
     double ceiling_ = 0;
+    /// The value with which each toy starts.
+    double first_ceiling_ = 0;
     double tries_ = 0;
     double successes_ = 0;
 };

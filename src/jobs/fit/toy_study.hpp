@@ -1,34 +1,35 @@
 // Generates and fits toy experiments, whose pulls show whether a fit's values and errors can be trusted.
 #pragma once
 
+#include <mutex>
+
 #include "jobs/fit/fit.hpp"
-#include "jobs/fit/toy_maker.hpp"
+#include "jobs/fit/pseudo_data.hpp"
 
 namespace hemera {
 
-/// Toy experiments at given true parameters. They run on this rank alone.
+/// Writes the first toy at the true parameters to a table: its events, or its bins.
+void write_toy(const std::filesystem::path& path, const FitCard& card, const FitSamples& samples, const Numbers& truth);
+
+/// Each toy is a work item, which one CPU thread of any rank draws and fits. Every rank constructs this object.
 class ToyExperiments {
   public:
-    /// `data` may be empty. Otherwise it gives each sample's number of events, and the values of conditional columns.
-    ToyExperiments(const FitCard& card, const std::deque<SampleModel>& models, const std::vector<SampleData>& data,
-                   Numbers truth, Machine& machine);
+    ToyExperiments(const FitCard& card, const FitSamples& samples, Dispatcher& dispatcher);
 
-    /// Writes the events of the first toy to a table.
-    void write_events(const std::filesystem::path& path);
+    /// On all ranks but the first, this works on toys until the job is over, and returns false.
+    bool lead();
     /// Fits each toy, starting from the true values. If `path` is given, that table gets a row for each fit.
-    ToyStudy study(const std::optional<std::filesystem::path>& path, Reporter& reporter);
+    ToyStudy study(const Numbers& truth, const std::optional<std::filesystem::path>& path, Reporter& reporter);
 
   private:
-    std::vector<SampleData> make(ItemRandom& random);
-    FitResult fit_one(std::size_t number);
+    Bytes fit_one(const Numbers& truth, std::uint64_t number);
 
     const FitCard& card_;
-    const std::deque<SampleModel>& models_;
-    Numbers truth_;
-    Machine& machine_;
-    std::deque<ToyMaker> makers_;
-    /// For each parameter, the step that the first valid fit found workable. Later fits start with it.
-    Numbers steps_;
+    const FitSamples& samples_;
+    Dispatcher& dispatcher_;
+    /// The workspaces that no thread is using.
+    std::vector<std::unique_ptr<PseudoData>> idle_;
+    std::mutex mutex_;
 };
 
 }  // namespace hemera

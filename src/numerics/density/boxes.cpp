@@ -63,6 +63,19 @@ std::vector<AxisBox> boxes_of(const std::vector<Intervals>& sides) {
     return boxes;
 }
 
+std::vector<AxisBox> panels_of(const Region& region, std::size_t count) {
+    std::vector<Intervals> sides;
+    for (const auto& [column, intervals] : region) {
+        sides.emplace_back();
+        for (const auto& [low, high] : intervals) {
+            const double own = std::ceil((high - low) / length_of(intervals) * static_cast<double>(count));
+            for (int i = 0; i < static_cast<int>(own); ++i)
+                sides.back().push_back({std::lerp(low, high, i / own), std::lerp(low, high, (i + 1) / own)});
+        }
+    }
+    return boxes_of(sides);
+}
+
 std::vector<AxisBox> refined(const std::vector<AxisBox>& boxes, std::size_t splits,
                              const std::function<Interval(const AxisBox&)>& enclosure) {
     std::multimap<double, OpenBox, std::greater<>> open;

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/toml/entry.hpp"
-#include "numerics/density/scope.hpp"
+#include "numerics/density/traced_integrals.hpp"
 
 namespace hemera {
 
@@ -28,6 +28,8 @@ struct NarrowFeatures {
         std::size_t column;
         std::vector<double> edges;
         std::vector<double> contents;
+        /// Whether the density itself jumps at the edges.
+        bool has_steps = false;
     };
 
     std::vector<Peak> peaks;
@@ -38,8 +40,26 @@ struct NarrowFeatures {
 /// Its functions are traced, so a fit gets their gradient by automatic differentiation.
 class Density {
   public:
-    /// The terms of a sum, each with the name that the card gives it.
-    using Parts = std::vector<std::pair<std::string, Scaled>>;
+    /// One term of a sum: the name that the card gives it, its share of the events, and its own normalised density.
+    struct Part {
+        Scaled term() const { return Scaled{share} * density; }
+
+        std::string name;
+        Real share;
+        Scaled density;
+    };
+    using Parts = std::vector<Part>;
+    /// What a template of limited size adds to a bin: its share of all events, and the number of unweighted simulated
+    /// events that its content there is worth. That number is 0 if the content has no error.
+    struct Simulated {
+        Real share;
+        Real worth;
+    };
+    /// An interval on which a density of one observable is flat.
+    struct Step {
+        Interval interval;
+        Real height;
+    };
 
     /// `table` is the density's entry in the card. It is refused if it has any key other than `shape` and `keys`.
     Density(const Entry& table, std::vector<std::string> keys);
@@ -53,6 +73,22 @@ class Density {
     virtual std::optional<Real> expected(Scope& /*scope*/) const { return std::nullopt; }
     /// The terms of the outermost sum, which a plot shows as separate curves. The list is empty if there is no sum.
     virtual Parts parts(Scope& /*scope*/) const { return {}; }
+
+    /// The integral of the density over a bin, which may lie outside the selected ranges.
+    virtual Scaled share_in(Scope& scope, const Bin& bin) const;
+    /// The same for one of the parts(), including its share.
+    virtual Scaled part_in(Scope& scope, const Bin& bin, std::size_t part) const;
+    /// Whether those two are exact and cheap for a bin of any size.
+    virtual bool has_closed_integral() const { return false; }
+    /// The integral over a region, of the density or of one of its parts. The density must not be conditional.
+    Real share_of(Scope& scope, Scope::Key key, const Region& region, std::optional<std::size_t> part = {}) const;
+    /// The templates with statistical errors that the density is a sum of.
+    virtual std::vector<Simulated> simulated_in(Scope& /*scope*/, const Bin& /*bin*/) const { return {}; }
+
+    /// A convolution puts its nodes around the landmarks of a density of one observable, or else adds up its steps.
+    virtual std::vector<Landmark> landmarks(Scope& /*scope*/) const { return {}; }
+    virtual std::vector<Step> steps(Scope& /*scope*/) const { return {}; }
+
     /// Adds this density's peaks to `features`. The parameters of `scope` are constants, and its event is a dummy.
     virtual void find_features(Scope& /*scope*/, NarrowFeatures& /*features*/) const {}
     /// Adds a warning for each reason to distrust a fit of `events` events. The `examples` are a few of those events,
@@ -62,6 +98,10 @@ class Density {
 
     /// The columns of the observables over which the density is normalised.
     std::set<std::size_t> observables;
+    /// The other columns that it depends on, which make it conditional. DensityReader fills them in.
+    std::set<std::size_t> given;
+    /// Whether expected() gives a number.
+    bool is_extended = false;
 
   protected:
     /// The file and line of the density's entry in the card, for messages.

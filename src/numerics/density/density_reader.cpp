@@ -14,28 +14,11 @@ namespace {
 
 constexpr std::size_t max_densities = 500;
 
-DataColumn read_observable(const Entry& entry) {
-    DataColumn column{entry.identifier(), {entry.name(), entry.place()}};
-    const auto read_range = [&](const Entry& range) {
-        const std::vector<Entry> ends = range.elements();
-        if (ends.size() != 2 || !(ends[0].number() < ends[1].number()) ||
-            std::isinf(ends[1].number() - ends[0].number()))
-            range.fail("a finite range, as [0, 10]");
-        column.range = {ends[0].number(), ends[1].number()};
-        column.selected = {*column.range};
-    };
-    read_range(entry.is_table() ? entry.required("range") : entry);
-    if (!entry.is_table()) return column;
-    entry.read({{"range", [](const Entry&) {}},
-                {"from", [&](const Entry& e) { column.source = e.formula(); }},
-                {"bins", [&](const Entry& e) { column.bins = e.whole(1, 2000); }}});
-    return column;
-}
-
 ShapeTable all_shapes() {
     ShapeTable all;
     for (ShapeTable shapes :
-         {peak_shapes(), background_shapes(), combination_shapes(), formula_shapes(), weight_shapes()}) {
+         {peak_shapes(), crystal_ball_shapes(), skewed_peak_shapes(), background_shapes(), template_shapes(),
+          convolution_shapes(), combination_shapes(), formula_shapes(), weight_shapes()}) {
         all.merge(shapes);
         // A merge leaves behind the names that were there already.
         HEMERA_EXPECT(shapes.empty());
@@ -44,6 +27,15 @@ ShapeTable all_shapes() {
 }
 
 }  // namespace
+
+Region region_of(const Entry& range, const std::vector<DataColumn>& columns, const std::set<std::size_t>& observables) {
+    Region region;
+    for (const std::size_t column : observables) {
+        const Entry* intervals = range.find(columns[column].name);
+        region[column] = intervals != nullptr ? finite_ranges(*intervals) : columns[column].selected;
+    }
+    return region;
+}
 
 DensityReader::DensityReader(const Entry& card, const std::vector<Parameter>& parameters, const TableReader* table,
                              std::map<std::string, Intervals> selected)
@@ -54,6 +46,12 @@ DensityReader::DensityReader(const Entry& card, const std::vector<Parameter>& pa
         const Entry& entry = *card.find("observables")->find(name);
         read_observable(entry);
         if (std::ranges::count(parameters_, name) > 0) entry.fail("named otherwise than a parameter");
+    }
+    for (const std::string& name : names_under("ranges")) {
+        const Entry& range = card.required("ranges").required(name);
+        if (!range.is_table()) range.fail("a table with the range of an observable, as { x = [0, 10] }");
+        range.allow_only(names_under("observables"));
+        for (const Entry& intervals : range.members()) finite_ranges(intervals);
     }
 }
 
@@ -79,9 +77,34 @@ std::unique_ptr<const Density> DensityReader::density(const Entry& name) {
     known.reserve(shapes.size());
     for (const auto& [shape, make] : shapes) known.push_back(shape);
     being_read_.push_back(table->name());
-    std::unique_ptr<const Density> found = shapes.at(table->required("shape").choice(known))(*table, *this);
+    std::set<std::size_t> used_before = std::exchange(used_columns_, {});
+    std::unique_ptr<Density> found = shapes.at(table->required("shape").choice(known))(*table, *this);
+    std::ranges::set_difference(used_columns_, found->observables, std::inserter(found->given, found->given.end()));
+    used_columns_.merge(used_before);
     being_read_.pop_back();
     return found;
+}
+
+std::unique_ptr<const Density> DensityReader::density_over(const Entry& name, const Interval& interval) {
+    const std::optional<Interval> before = std::exchange(other_interval_, interval);
+    std::unique_ptr<const Density> found = density(name);
+    other_interval_ = before;
+    return found;
+}
+
+bool DensityReader::is_inside(std::string_view shape) const {
+    return std::any_of(being_read_.begin(), being_read_.end() - 1, [&](const std::string& name) {
+        return lower_case(card_.required("densities").required(name).required("shape").text()) == shape;
+    });
+}
+
+Region DensityReader::region(const Entry& name, const std::set<std::size_t>& observables) const {
+    const std::vector<std::string> known = names_under("ranges");
+    if (std::ranges::count(known, name.text()) == 0) {
+        throw InputError("{}: there is no range '{}' under [ranges]. {}", name.place(), excerpt(name.text()),
+                         suggestion(name.text(), known));
+    }
+    return region_of(card_.required("ranges").required(name.text()), columns, observables);
 }
 
 std::optional<std::size_t> DensityReader::observable_named(const std::string& name) {
@@ -143,6 +166,7 @@ ScopedFormula::Meaning DensityReader::meaning_of(const std::string& name) {
 ScopedFormula DensityReader::expression(const UserFormula& formula, const std::set<std::size_t>& forbidden) {
     ScopedFormula found(formula, [this](const std::string& name) { return meaning_of(name); });
     for (const std::size_t column : found.columns()) {
+        used_columns_.insert(column);
         if (!forbidden.contains(column)) continue;
         throw InputError("{}: this may not depend on '{}', over which it is normalised. Use shape = \"formula\".",
                          formula.place, columns[column].name);

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
-#include "core/support/interrupt.hpp"
-#include "numerics/density/boxes.hpp"
-#include "numerics/density/quadrature.hpp"
 #include "numerics/density/shape_table.hpp"
 
 namespace hemera {
@@ -18,40 +16,55 @@ namespace {
 class FormulaDensity : public Density {
   public:
     FormulaDensity(const Entry& table, DensityReader& reader)
-        : Density(table, {"of", "formula", "points"}),
+        : Density(table, {"of", "formula", "points", "peak"}),
           formula_(reader.expression(table.required("formula").formula())) {
         for (const std::size_t column : reader.observables_of(table)) {
             observables.insert(column);
-            axes_.push_back({column, reader.columns[column].selected});
+            region_[column] = reader.normalised_over(column);
         }
-        if (axes_.size() > 3) table.required("of").fail("at most three observables");
+        const std::size_t axes = region_.size();
+        if (axes > 3) table.required("of").fail("at most three observables");
         is_conditional_ = !std::ranges::includes(observables, formula_.columns());
-        const double most = std::pow(is_conditional_ ? 1024 : 262144, 1 / static_cast<double>(axes_.size()));
-        std::size_t points =
-            is_conditional_ ? std::array{64, 16, 8}[axes_.size() - 1] : std::array{2048, 96, 24}[axes_.size() - 1];
-        if (const Entry* given = table.find("points")) points = given->whole(order, std::round(most));
+        const double most = std::pow(is_conditional_ ? 1024 : 262144, 1 / static_cast<double>(axes));
+        std::size_t points = is_conditional_ ? std::array{64, 16, 8}[axes - 1] : std::array{2048, 96, 24}[axes - 1];
+        if (const Entry* chosen = table.find("points")) points = chosen->whole(order, std::round(most));
         panels_ = (points + order - 1) / order;
+        if (const Entry* peak = table.find("peak")) {
+            if (axes != 1 || peak->elements().size() != 2)
+                peak->fail("[centre, width], for a formula of one observable");
+            for (const UserFormula& formula : peak->formulas())
+                peak_.push_back(reader.expression(formula, observables));
+        }
     }
 
     Scaled at(Scope& scope) const override {
-        const Real height = scope.shared({this, "height"}, [&] { return 1 / integral(scope); });
-        return Scaled{height} * formula_.scaled(scope);
+        const Scaled factor{height(scope)};
+        return factor * formula_.scaled(scope);
+    }
+
+    Scaled share_in(Scope& scope, const Bin& bin) const override {
+        const Real factor = height(scope);
+        return {factor * piecewise_integral(scope, bin, 1)};
+    }
+
+    std::vector<Landmark> landmarks(Scope& scope) const override {
+        if (peak_.empty()) return {};
+        return {{peak_[0](scope), peak_[1](scope)}};
     }
 
     void find_features(Scope& scope, NarrowFeatures& features) const override {
         if (is_conditional_) return;
-        const std::vector<AxisBox> boxes = adapted_boxes(scope);
-        const std::vector<double> integrals = integrals_over(boxes, scope);
-        for (std::size_t axis = 0; axis < axes_.size(); ++axis)
-            features.histograms.push_back(marginal(axis, boxes, integrals));
+        const std::shared_ptr<const Adapted> found = adapted(scope);
+        for (std::size_t axis = 0; const std::size_t column : observables)
+            features.histograms.push_back(marginal(axis++, column, *found));
     }
 
     /// Compares the fixed rule with an adaptive one, and warns if the difference matters for that many events.
     void review(std::span<Scope> examples, double events, std::vector<std::string>& warnings) const override {
-        for (const Scope& scope : examples.first(is_conditional_ ? examples.size() : 1)) {
-            const std::vector<double> integrals = integrals_over(adapted_boxes(scope), scope);
-            const double right = std::accumulate(integrals.begin(), integrals.end(), 0.0);
-            const double error = std::abs(integral(scope).constant() / right - 1);
+        for (Scope& scope : examples.first(is_conditional_ ? examples.size() : 1)) {
+            const std::shared_ptr<const Adapted> found = adapted(scope);
+            const double right = std::accumulate(found->integrals.begin(), found->integrals.end(), 0.0);
+            const double error = std::abs(1 / (height(scope).constant() * right) - 1);
             // An integral that is 0 or NaN makes the density undefined, which has a message of its own.
             if (!(error * std::sqrt(events) >= 0.01)) continue;
             warnings.push_back(fmt::format(
@@ -66,72 +79,94 @@ class FormulaDensity : public Density {
     /// The number of Gauss-Legendre nodes along each axis of a panel.
     static constexpr std::size_t order = 8;
 
-    struct Axis {
-        std::size_t column;
-        Intervals selected;
+    /// Boxes that close in on the formula's peaks at some parameters, and its integral over each.
+    struct Adapted {
+        std::vector<double> parameters;
+        std::vector<AxisBox> boxes{};
+        std::vector<double> integrals{};
     };
 
-    /// Divides each axis into about `count` panels. Each selected interval gets a share that follows its length.
-    std::vector<AxisBox> panels(std::size_t count) const {
-        std::vector<Intervals> sides;
-        for (const Axis& axis : axes_) {
-            sides.emplace_back();
-            for (const auto& [low, high] : axis.selected) {
-                const double own = std::ceil((high - low) / length_of(axis.selected) * static_cast<double>(count));
-                for (int i = 0; i < static_cast<int>(own); ++i)
-                    sides.back().push_back({std::lerp(low, high, i / own), std::lerp(low, high, (i + 1) / own)});
-            }
-        }
-        return boxes_of(sides);
+    Real plain_integral(Scope& scope, const Bin& bin) const {
+        const auto value = [this](Scope& node) { return Scaled{formula_.scaled(node).value()}; };
+        return integral_over(bin, observables, scope, value).factor;
     }
 
-    /// Starts from panels finer than those of the fixed rule, and halves them wherever the formula may vary most.
-    std::vector<AxisBox> adapted_boxes(const Scope& scope) const {
-        const std::size_t splits = std::array{1000, 400, 200}[axes_.size() - 1] / (is_conditional_ ? 2 : 1);
-        std::vector<Interval> columns;
-        for (const Real& value : scope.columns) columns.push_back({value.constant(), value.constant()});
-        return refined(panels(2 * panels_ + 1), splits, [&](const AxisBox& box) {
-            for (std::size_t axis = 0; axis < axes_.size(); ++axis) columns[axes_[axis].column] = box[axis];
-            return formula_.enclosure(scope.parameters, columns);
+    /// The places at which a bin of one observable is cut, in rising order: its first kink or jump, and with `cuts` = 2
+    /// also its last. Without one, they are at the bin's upper end. The list is empty if the formula is smooth.
+    Reals kinks_in(Scope& scope, const Bin& bin, std::size_t cuts) const {
+        const std::size_t column = *observables.begin();
+        const auto [low, high] = bin.sides.at(column);
+        Scope end = scope;
+        end.columns[column] = low;
+        const Reals at_low = formula_.switches(end);
+        end.columns[column] = high;
+        const Reals at_high = formula_.switches(end);
+        Reals kinks{high, low};
+        for (std::size_t i = 0; i < at_low.size(); ++i) {
+            const Mask is_crossed = at_low[i] * at_high[i] < 0;
+            const Real root = low + at_low[i] / (at_low[i] - at_high[i]) * (high - low);
+            kinks = {min(select(is_crossed, root, high), kinks[0]), max(select(is_crossed, root, low), kinks[1])};
+        }
+        kinks[1] = max(kinks[0], kinks[1]);
+        kinks.resize(std::min(cuts, at_low.size()));
+        return kinks;
+    }
+
+    /// If a kink moved past fixed nodes, the second derivatives of the integral would jump, and so would a fit's
+    /// errors.
+    Real piecewise_integral(Scope& scope, Bin bin, std::size_t cuts) const {
+        if (region_.size() > 1) return plain_integral(scope, bin);
+        std::array<Real, 2>& side = bin.sides.at(*observables.begin());
+        Reals ends = kinks_in(scope, bin, cuts);
+        ends.push_back(side[1]);
+        Real sum = 0;
+        for (const Real& end : ends) {
+            side[1] = end;
+            const Mask has_length = end > side[0];
+            sum += select(has_length, plain_integral(scope, bin), 0);
+            side[0] = end;
+        }
+        return sum;
+    }
+
+    PanelSum fixed_rule() const {
+        return {region_, panels_, order, [this](Scope& scope, const Bin& bin) {
+                    return piecewise_integral(scope, bin, is_conditional_ ? 2 : 1);
+                }};
+    }
+
+    Real height(Scope& scope) const {
+        return scope.shared({this, "height"}, [&] {
+            return 1 / (is_conditional_ ? scope.unrolled(fixed_rule()) : scope.summed({this, "area"}, fixed_rule()));
         });
     }
 
-    Real integral(const Scope& scope) const {
-        Scope inner{scope.parameters, scope.columns};
-        Real sum = 0;
-        for (const AxisBox& box : panels(panels_)) sum += integral_from(0, box, inner);
-        return sum;
-    }
-
-    std::vector<double> integrals_over(const std::vector<AxisBox>& boxes, const Scope& scope) const {
-        Scope inner{scope.parameters, scope.columns};
-        std::vector<double> integrals;
-        integrals.reserve(boxes.size());
-        for (const AxisBox& box : boxes) integrals.push_back(integral_from(0, box, inner).constant());
-        return integrals;
-    }
-
-    /// Integrates over the box along `axis` and all later axes. The earlier ones keep their values in `scope`.
-    Real integral_from(std::size_t axis, const AxisBox& box, Scope& scope) const {
-        static const std::vector<QuadratureNode> nodes = gauss_legendre(order);
-        if (axis == axes_.size()) return formula_(scope);
-        throw_if_interrupted();
-        const auto [low, high] = box[axis];
-        Real sum = 0;
-        for (const auto& [place, weight] : nodes) {
-            scope.columns[axes_[axis].column] = low + place * (high - low);
-            sum += weight * (high - low) * integral_from(axis + 1, box, scope);
-        }
-        return sum;
+    /// Starts from panels finer than those of the fixed rule, and halves them wherever the formula may vary most. The
+    /// review, the plots and the toys of a fit all need this at the same parameters, so the last result is kept.
+    std::shared_ptr<const Adapted> adapted(Scope& scope) const {
+        Adapted found;
+        std::ranges::transform(scope.parameters, std::back_inserter(found.parameters), &Real::constant);
+        const std::scoped_lock lock(mutex_);
+        if (last_ && !is_conditional_ && last_->parameters == found.parameters) return last_;
+        const std::size_t splits = std::array{1000, 400, 200}[region_.size() - 1] / (is_conditional_ ? 2 : 1);
+        std::vector<Interval> columns;
+        for (const Real& value : scope.columns) columns.push_back({value.constant(), value.constant()});
+        found.boxes = refined(panels_of(region_, 2 * panels_ + 1), splits, [&](const AxisBox& box) {
+            for (auto side = box.begin(); const std::size_t column : observables) columns[column] = *side++;
+            return formula_.enclosure(scope.parameters, columns);
+        });
+        const PanelSum rule = fixed_rule();
+        for (const AxisBox& box : found.boxes)
+            found.integrals.push_back(plain_integral(scope, rule.bin_with(edges_of(box))).constant());
+        return last_ = std::make_shared<const Adapted>(std::move(found));
     }
 
     /// The marginal distribution along one axis, in which each box's integral is spread evenly over its side.
-    NarrowFeatures::Histogram marginal(std::size_t axis, const std::vector<AxisBox>& boxes,
-                                       const std::vector<double>& integrals) const {
+    static NarrowFeatures::Histogram marginal(std::size_t axis, std::size_t column, const Adapted& adapted) {
+        const auto& [parameters, boxes, integrals] = adapted;
         std::set<double> ends;
         for (const AxisBox& box : boxes) ends.insert(box[axis].begin(), box[axis].end());
-        NarrowFeatures::Histogram histogram{
-            axes_[axis].column, {ends.begin(), ends.end()}, std::vector<double>(ends.size() - 1)};
+        NarrowFeatures::Histogram histogram{column, {ends.begin(), ends.end()}, std::vector<double>(ends.size() - 1)};
         for (std::size_t i = 0; i < boxes.size(); ++i) {
             const auto [low, high] = boxes[i][axis];
             for (auto edge = std::ranges::lower_bound(histogram.edges, low); *edge < high; ++edge)
@@ -142,10 +177,14 @@ class FormulaDensity : public Density {
     }
 
     ScopedFormula formula_;
-    std::vector<Axis> axes_;
+    Region region_;
+    /// The centre and the width of the peak that the card points out, if it does.
+    std::vector<ScopedFormula> peak_;
     /// Whether the formula uses columns other than its observables, so that each event needs its own integral.
     bool is_conditional_;
     std::size_t panels_;
+    mutable std::mutex mutex_;
+    mutable std::shared_ptr<const Adapted> last_;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ Shape::Shape(const Entry& table, DensityReader& reader, const std::vector<std::s
     if (own.size() != 1) table.required("of").fail("one observable; for several, make a product");
     observables = {own[0]};
     range = *reader.columns[own[0]].range;
-    selected = reader.columns[own[0]].selected;
+    selected = reader.normalised_over(own[0]);
     for (const std::string& key : keys)
         formulas_.emplace(key, reader.expression(table.required(key).formula(), observables));
 }
@@ -35,26 +35,48 @@ const ScopedFormula& Shape::formula(std::string_view key) const {
     return found->second;
 }
 
-Scaled Shape::area(const Integral& integral) const {
+void Shape::read_optional(const Entry& table, DensityReader& reader, const std::string& key, UserFormula otherwise) {
+    if (const Entry* entry = table.find(key)) otherwise = entry->formula();
+    formulas_.emplace(key, reader.expression(otherwise, observables));
+}
+
+Scaled Shape::area(Scope& scope) const {
     std::vector<Scaled> terms;
     for (const auto& [from, to] : selected) {
         const Real start = parameter(from);
-        terms.push_back(integral(start, parameter(to)));
+        terms.push_back(integral(scope, start, parameter(to)));
     }
     return sum_of(terms);
 }
 
-Scaled Shape::normalised(const Scaled& curve, const Integral& integral, Scope& scope) const {
-    const Real log_area = scope.shared({this, "log_area"}, [&] { return area(integral).log_value(); });
+Scaled Shape::normalised(const Scaled& curve, Scope& scope) const {
+    const Real log_area = scope.shared({this, "log_area"}, [&] { return area(scope).log_value(); });
     return {curve.factor, curve.exponent - log_area};
+}
+
+/// The area's factor and exponent stay apart, since a polynomial that is negative everywhere is a density too.
+Scaled Shape::share_in(Scope& scope, const Bin& bin) const {
+    const auto [from, to] = bin.sides.at(observable());
+    const Real factor = scope.shared({this, "inverse_factor"}, [&] { return 1 / area(scope).factor; });
+    const Real exponent = scope.shared({this, "inverse_exponent"}, [&] { return -area(scope).exponent; });
+    return Scaled{factor, exponent} * integral(scope, from, to);
+}
+
+std::vector<Landmark> Shape::landmarks(Scope& scope) const {
+    NarrowFeatures features;
+    find_features(scope, features);
+    std::vector<Landmark> found;
+    found.reserve(features.peaks.size());
+    for (const NarrowFeatures::Peak& peak : features.peaks) found.push_back({peak.centre(scope), peak.width(scope)});
+    return merged(found);
 }
 
 NarrowFeatures::Peak Shape::long_tailed_peak(std::string_view centre_key, std::string_view width_key) const {
     const ScopedFormula& centre = formula(centre_key);
     const ScopedFormula& width = formula(width_key);
-    std::set<std::size_t> given = centre.columns();
-    given.merge(width.columns());
-    return {observable(), given, std::cref(centre), std::cref(width)};
+    std::set<std::size_t> columns = centre.columns();
+    columns.merge(width.columns());
+    return {observable(), columns, std::cref(centre), std::cref(width)};
 }
 
 NarrowFeatures::Peak Shape::gaussian_peak(std::string_view centre_key, std::string_view width_key) const {

@@ -1,8 +1,8 @@
 // The base class of the densities of one observable whose integral has a closed form.
 //
 // To add such a density, derive a class from Shape in peaks.cpp or backgrounds.cpp, and list it in the table at the end
-// of that file. The constructor names the card's keys, and at() gives the normalised density. Gradients, toys, plots
-// and GPU code all follow from at().
+// of that file. The constructor names the card's keys, at() gives the normalised density, and integral() the area under
+// its curve. Gradients, binned fits, toys, plots and GPU code all follow from those two.
 #pragma once
 
 #include <string_view>
@@ -18,9 +18,14 @@ class Shape : public Density {
     Shape(const Entry& table, DensityReader& reader, const std::vector<std::string>& keys,
           const std::vector<std::string>& other_keys = {});
 
+    Scaled share_in(Scope& scope, const Bin& bin) const override;
+    bool has_closed_integral() const override { return true; }
+    /// By default these are the peaks of find_features().
+    std::vector<Landmark> landmarks(Scope& scope) const override;
+
   protected:
     /// The integral of the unnormalised curve between two values of the observable.
-    using Integral = std::function<Scaled(Real from, Real to)>;
+    virtual Scaled integral(Scope& scope, Real from, Real to) const = 0;
 
     /// The column of the observable, and the observable's value in the event.
     std::size_t observable() const { return *observables.begin(); }
@@ -29,11 +34,14 @@ class Shape : public Density {
     const ScopedFormula& formula(std::string_view key) const;
     Real argument(std::string_view key, Scope& scope) const { return formula(key)(scope); }
 
-    /// The area under a curve, which is the sum of its integrals over the selected intervals.
-    Scaled area(const Integral& integral) const;
-    /// Normalises a curve: `curve` is its value at the event, and the result is that value over the curve's area.
-    /// The area is computed once for all events, unless it depends on them. A shape may normalise only one curve.
-    Scaled normalised(const Scaled& curve, const Integral& integral, Scope& scope) const;
+    /// Lets the card leave a key out, which then has the formula `otherwise`. The key must be among the `other_keys`.
+    void read_optional(const Entry& table, DensityReader& reader, const std::string& key, UserFormula otherwise);
+
+    /// The area under the curve, which is the sum of its integrals over the selected intervals.
+    Scaled area(Scope& scope) const;
+    /// Normalises the curve: `curve` is its value at the event, and the result is that value over the curve's area.
+    /// The area is computed once for all events, unless it depends on them.
+    Scaled normalised(const Scaled& curve, Scope& scope) const;
 
     /// Describes a peak whose centre and width are the values of two keys. The tails of a gaussian_peak() fall like a
     /// Gaussian's, and those of a long_tailed_peak() more slowly.

@@ -1,4 +1,4 @@
-// Implements the minimiser with Minuit2's MIGRAD and MINOS (James and Roos, Comput. Phys. Commun. 10 (1975) 343). This
+// Implements the minimiser with Minuit2's MIGRAD (James and Roos, Comput. Phys. Commun. 10 (1975) 343). This
 // is the only code that uses Minuit2.
 
 #include <algorithm>
@@ -7,9 +7,7 @@
 
 #include <Minuit2/FCNBase.h>
 #include <Minuit2/FunctionMinimum.h>
-#include <Minuit2/MinosError.h>
 #include <Minuit2/MnMigrad.h>
-#include <Minuit2/MnMinos.h>
 #include <Minuit2/MnPrint.h>
 
 #include "jobs/fit/minuit_module.hpp"
@@ -153,23 +151,6 @@ class Module : public MinuitModule {
                 variables[axis.index].error = state.Error(i) * axis.unit;
         }
         return variables;
-    }
-
-    std::vector<std::array<double, 2>> minos(const Problem& problem, double distance) const override {
-        const Function function(problem);
-        std::vector<std::array<double, 2>> ends(problem.variables.size(), {NAN, NAN});
-        if (function.free.empty()) return ends;
-        const minuit::FunctionMinimum found = function.minimise(distance);
-        const bool has_stayed = found.IsValid() && std::abs(found.Fval()) < rise / 50;
-        for (unsigned i = 0; i < function.free.size() && has_stayed; ++i) {
-            const minuit::MinosError error = minuit::MnMinos(function, found).Minos(i);
-            const auto end = [&](bool is_found, double distance_to_end) {
-                return is_found ? function.free[i].value_at(error.Min() + distance_to_end) : NAN;
-            };
-            ends[function.free[i].index] = {end(error.LowerValid() || error.AtLowerLimit(), error.Lower()),
-                                            end(error.UpperValid() || error.AtUpperLimit(), error.Upper())};
-        }
-        return ends;
     }
 };
 

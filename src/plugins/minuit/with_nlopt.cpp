@@ -1,7 +1,7 @@
 // Implements the minimiser with NLopt, for systems that have no Minuit2, such as Debian.
 //
 // NLopt's SLSQP stands in for MIGRAD. With only limits to respect, it is a BFGS variable-metric method (Kraft,
-// DFVLR-FB 88-28 (1988)). The intervals have the definition of MINOS: each ends where the profile has risen by 0.5.
+// DFVLR-FB 88-28 (1988)).
 
 #include <algorithm>
 #include <cmath>
@@ -137,64 +137,10 @@ Point minimum_from(const Problem& problem, const std::vector<Variable>& start, d
     return point;
 }
 
-/// Finds where the profile along one variable has risen by 0.5, on the side of the minimum where `limit` is. The result
-/// is that limit if the profile stays lower all the way, and NaN if the search fails.
-///
-/// This is Newton's method on sqrt(2 rise), which is a straight line for a parabola. The profile's slope is the
-/// function's partial derivative, since the others vanish there. A step that leaves the bracket becomes a bisection.
-double end_of_interval(const Problem& problem, const Point& minimum, std::size_t index, double limit, double distance) {
-    constexpr int most_steps = 40;
-    constexpr double tolerance_in_errors = 1e-4;
-    const double centre = minimum.variables[index].value;
-    const double side = limit < centre ? -1 : 1;
-    const double room = std::abs(limit - centre);
-    // The end lies between the distances `inner` and `outer` from the minimum.
-    double inner = 0;
-    double outer = HUGE_VAL;
-    Point inside = minimum;
-    double reach =
-        problem.covariance.empty() ? minimum.variables[index].error : std::sqrt(problem.covariance[index][index]);
-    for (int step = 0; step < most_steps; ++step) {
-        std::vector<Variable> start = inside.variables;
-        start[index].is_fixed = true;
-        start[index].value = reach < room ? centre + side * reach : limit;
-        reach = std::min(reach, room);
-        const Point profiled = minimum_from(problem, start, distance);
-        const double rise = profiled.value - minimum.value;
-        if (rise < -0.01) return NAN;
-        const double errors = std::sqrt(2 * std::max(rise, 0.0));
-        if (std::abs(errors - 1) < tolerance_in_errors || (errors < 1 && reach == room)) return start[index].value;
-        (errors < 1 ? inner : outer) = reach;
-        if (errors < 1) inside = profiled;
-        const double slope = side * problem.gradient(coordinates_of(profiled))[index];
-        reach += (1 - errors) * errors / slope;
-        if (std::isinf(outer)) {
-            reach = reach > inner ? std::min(reach, 4 * inner) : 4 * inner;
-        } else if (!(reach > inner && reach < outer)) {
-            reach = (inner + outer) / 2;
-        }
-    }
-    return NAN;
-}
-
 class NloptModule : public MinuitModule {
   public:
     std::vector<Variable> migrad(const Problem& problem, double distance) const override {
         return minimum_from(problem, problem.variables, distance).variables;
-    }
-
-    std::vector<std::array<double, 2>> minos(const Problem& problem, double distance) const override {
-        std::vector<std::array<double, 2>> ends(problem.variables.size(), {NAN, NAN});
-        const Point minimum = minimum_from(problem, problem.variables, distance);
-        // The intervals would not belong to the caller's minimum if this search has found another.
-        if (!(std::abs(minimum.value) < 0.01)) return ends;
-        for (std::size_t i = 0; i < ends.size(); ++i) {
-            const Variable& variable = minimum.variables[i];
-            if (variable.is_fixed) continue;
-            ends[i] = {end_of_interval(problem, minimum, i, variable.low, distance),
-                       end_of_interval(problem, minimum, i, variable.high, distance)};
-        }
-        return ends;
     }
 };
 

@@ -34,7 +34,7 @@ void expect_gradients_of_finite_differences(const std::vector<Override>& overrid
         const std::unique_ptr<TableReader> table = open_table(sample.file.value_or(""));
         std::deque<SampleModel> models;
         std::vector<SampleData> data;
-        data.emplace_back(models.emplace_back(card, sample, table.get()), *table, 0, 1);
+        data.emplace_back(models.emplace_back(card, sample, table.get(), *device), *table, 0, 1);
         Likelihood likelihood(models, data, card.parameters, dispatcher, alone);
         const Numbers gradient = likelihood.at({start})[0].gradient;
         for (std::size_t i = 0; i < start.size(); ++i) {

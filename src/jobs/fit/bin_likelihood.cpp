@@ -1,0 +1,165 @@
+#include "jobs/fit/bin_likelihood.hpp"
+
+#include <algorithm>
+
+#include "jit/ir/derivative.hpp"
+#include "jit/ir/layout.hpp"
+
+namespace hemera {
+
+namespace {
+
+/// What one template adds to a bin.
+struct Source {
+    /// The number of simulated events, or 0 if the content is exact.
+    Real simulated;
+    /// The number of expected events that each of them stands for.
+    Real weight;
+};
+
+struct BinModel {
+    Scaled events;
+    std::vector<Source> sources{};
+    /// The expected events that have no statistical error.
+    Real exact = 0;
+};
+
+BinModel model_of_bin(const SampleModel& model, const Binning& binning, Scope& scope, const BinRow<Real>& row) {
+    Bin bin{{}, binning.points};
+    for (std::size_t axis = 0; axis < model.axes.size(); ++axis)
+        bin.sides[model.axes[axis]] = {row.edges[2 * axis], row.edges[2 * axis + 1]};
+    const Real total = model.is_extended ? model.expected(scope) : row.total;
+    BinModel found{Scaled{total} * model.density->share_in(scope, bin)};
+    found.exact = found.events.value();
+    for (auto fluctuation = row.fluctuations.begin();
+         const auto& [share, worth] : model.density->simulated_in(scope, bin)) {
+        const Real events = select(worth > 0, total * share, 0);
+        const Real simulated = worth * *fluctuation++;
+        found.sources.push_back({simulated, select(simulated > 0, events / worth, 0)});
+        found.exact -= events;
+    }
+    return found;
+}
+
+Real log_of_one_plus(Real x) {
+    const Real series = x * (1 - x * (0.5 - x * (1.0 / 3 - 0.25 * x)));
+    return select(abs(x) < 1e-3, series, log(1 + x));
+}
+
+/// With m_j simulated events of the weight a_j, the best factors are 1 / (1 + t a_j), where t solves
+///
+///     (1 - t) (exact + sum_j m_j a_j / (1 + t a_j)) = n.
+///
+/// The left side is convex and falls, and the root of each of its terms alone lies below t. So Newton's method from the
+/// greatest of those roots rises steadily to t.
+Real barlow_beeston_root(const BinModel& bin, Real count) {
+    constexpr int newton_steps = 14;
+    constexpr double far_below = -1e100;
+    const Real tiny = 1e-12 * abs(bin.events.value());
+    Real t = select(bin.exact > tiny, 1 - count / bin.exact, far_below);
+    for (const auto& [simulated, weight] : bin.sources) {
+        const Real events = simulated * weight;
+        const Real excess = events - count;
+        t = max(select(events > 0, excess / (events + count * weight), far_below), t);
+    }
+    Real step = 0;
+    for (int i = 0; i < newton_steps; ++i) {
+        Real sum = bin.exact;
+        Real fall = 0;
+        for (const auto& [simulated, weight] : bin.sources) {
+            const Real shrunk = weight / (1 + t * weight);
+            sum += simulated * shrunk;
+            fall += simulated * square(shrunk);
+        }
+        const Real rest = 1 - t;
+        const Real excess = rest * sum - count;
+        step = excess / (sum + rest * fall);
+        t += step;
+    }
+    const Mask has_settled = abs(step) <= 1e-9 * (1 + abs(t));
+    return select(equal(count, 0), 1, select(has_settled, t, NAN));
+}
+
+/// This form of the half deviance is stationary in t, so t counts as a constant in its derivatives.
+Real half_deviance_with_sources(const BinModel& bin, Real count) {
+    const Real t = jit::with_derivatives(barlow_beeston_root(bin, count), {});
+    Real sum = select(equal(count, 0), 0, count * log_of_one_plus(-t));
+    sum += t * bin.exact;
+    for (const auto& [simulated, weight] : bin.sources) sum += simulated * log_of_one_plus(t * weight);
+    return sum;
+}
+
+}  // namespace
+
+BinTerm bin_term(const SampleModel& model, const Binning& binning, Scope& scope, const BinRow<Real>& row) {
+    const BinModel bin = model_of_bin(model, binning, scope, row);
+    const Real events = bin.events.value();
+    const Real log_ratio =
+        Scaled{bin.events.factor / select(equal(row.count, 0), 1, abs(row.count)), bin.events.exponent}.log_value();
+    const Real of_count = select(equal(row.count, 0), 0, row.count * log_ratio);
+    const Real term =
+        bin.sources.empty() ? of_count + (row.count - events) : -half_deviance_with_sources(bin, row.count);
+    // An empty bin would otherwise reward an expectation that is negative.
+    const Real checked = select(events >= 0, term, NAN);
+    return {checked, select(row.variance > 0, sqrt(row.variance) * log_ratio, 0)};
+}
+
+namespace {
+
+struct ExpectationColumns : Layout {
+    explicit ExpectationColumns(const SampleModel& model)
+        : edges(columns(Reals(2 * model.axes.size()))),
+          shared(columns(Reals(model.varies.size()))),
+          worths(columns(Reals(model.uncertain_templates))) {}
+
+    Columns<Reals> edges;
+    Columns<Reals> shared;
+    Columns<Reals> worths;
+    Column total = column();
+    Column events = column();
+    Column variance = column();
+};
+
+}  // namespace
+
+BinExpectations::BinExpectations(const SampleModel& model, const Binning& binning) : model_(model) {
+    const ExpectationColumns columns(model);
+    program_ = load_in_turn(model.host, jit::trace([&] {
+                                Scope scope = model.scope(columns.shared.read(), Reals(model.columns.size()));
+                                const BinRow<Real> row{columns.edges.read(), 0, 0, columns.total.read(),
+                                                       Reals(model.uncertain_templates, 1)};
+                                const BinModel bin = model_of_bin(model, binning, scope, row);
+                                Real variance = 0;
+                                for (std::size_t i = 0; const auto& [simulated, weight] : bin.sources) {
+                                    columns.worths[i++].write(simulated);
+                                    variance += simulated * square(weight);
+                                }
+                                columns.events.write(bin.events.value());
+                                columns.variance.write(variance);
+                            }));
+}
+
+std::vector<BinExpectations::InBin> BinExpectations::at(const Numbers& parameters, const BinRows& rows) const {
+    constexpr std::size_t bins_at_once = 512;
+    const ExpectationColumns columns(model_);
+    const Numbers shared = model_.shared_values(parameters);
+    std::vector<InBin> found;
+    Batch batch;
+    while (found.size() < rows.size()) {
+        batch.reshape(columns.size(), std::min(bins_at_once, rows.size() - found.size()));
+        for (std::size_t k = 0; k < shared.size(); ++k) std::fill_n(batch[columns.shared[k]], batch.size(), shared[k]);
+        for (std::size_t i = 0; const BinRow<double>& row : std::span(rows).subspan(found.size(), batch.size())) {
+            for (std::size_t k = 0; k < row.edges.size(); ++k) batch[columns.edges[k]][i] = row.edges[k];
+            batch[columns.total][i++] = row.total;
+        }
+        program_->run(batch, {});
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            found.push_back({batch[columns.events][i], batch[columns.variance][i], {}});
+            for (std::size_t k = 0; k < columns.worths.size(); ++k)
+                found.back().worths.push_back(batch[columns.worths[k]][i]);
+        }
+    }
+    return found;
+}
+
+}  // namespace hemera
