@@ -37,9 +37,7 @@ def draw_curves(axes: Any, panel: Panel) -> None:
     for index, curve in enumerate(panel["curves"]):
         x, y = numbers(curve["x"]), numbers(curve["y"])
         style = {"color": f"C{index}", "linewidth": 1.5, "linestyle": "--" if has_data and index > 0 else "-"}
-        is_histogram = len(x) == len(y) + 1
-        line = axes.stairs(y, x, baseline=None, **style) if is_histogram else axes.plot(x, y, **style)[0]
-        drawn.append((line, curve["name"]))
+        drawn.append((axes.plot(x, y, **style)[0], curve["name"]))
     axes.legend([line for line, _ in drawn], [plain(name) for _, name in drawn], frameon=False, fontsize="small")
     if panel.get("from_zero", True):
         axes.margins(x=0)
@@ -76,7 +74,7 @@ def png_of(figure: Any) -> bytes:
 
 def figure_of(panels: Sequence[Panel], figure: Any = None) -> Any:
     """Draws the panels in a grid. A new figure is unknown to pyplot, so it opens no window and needs no closing."""
-    columns = min(math.ceil(math.sqrt(len(panels))), 3)
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     if figure is None:
         size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)

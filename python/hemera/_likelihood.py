@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hemera import _engine
-from hemera._arguments import Backend, Card, Entries, Reals, hardware, reals
+from hemera._arguments import Backend, Card, Entries, Reals, hardware, reals, whole
+from hemera._hepstats import calculator_of
 from hemera._histograms import fit_inputs
 from hemera._listener import Deaf, Listener
 from hemera._luggage import MOST_COPIED_BYTES, Luggage, Rebuilt, check_version
 from hemera._tables import Column, Source
 
 PICKLE_VERSION = 1
+MOST_TOYS = 10**9
 
 
 def packed(engine: _engine.Likelihood, source: Source) -> tuple[Luggage, Source]:
@@ -192,6 +194,26 @@ class Likelihood:
         for name, _, step, _, _, is_fixed in self._declared:
             minuit.errors[name], minuit.fixed[name] = step, is_fixed
         return minuit
+
+    def hepstats(self, toys: int | None = None) -> Any:
+        """Sets up hepstats to find significances, upper limits and confidence intervals with this likelihood.
+
+        Hemera's minimiser does the fits, so zfit is not needed.
+
+        Args:
+            toys: The number of toys under each hypothesis, which follow from the card's ``seed``. By default there are
+                none, and the asymptotic formulas are used.
+
+        Returns:
+            An ``AsymptoticCalculator`` or, with toys, a ``FrequentistCalculator``. Its ``get_parameter(NAME)`` gives a
+            free parameter of the card, for a ``POI`` or a ``POIarray``.
+
+        Raises:
+            ValueError: The data are weighted.
+            RuntimeError: The fit of the data has not converged.
+            ImportError: The package hepstats is not installed.
+        """
+        return calculator_of(self._engine(), None if toys is None else whole("toys", toys, 1, MOST_TOYS))
 
     def _at(self, values: tuple[ArrayLike, ...]) -> tuple[list[float], float, list[float]]:
         """Returns the point, the value and the gradient. It reuses the last result if the point is the same."""
