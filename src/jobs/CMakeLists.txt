@@ -1,6 +1,6 @@
 hemera_layer(jobs/evaluate USES physics/amplitude physics/phasespace runtime/dispatch jit/printers io/events)
 hemera_layer(jobs/generate USES physics/cross_section physics/decays input/card runtime/machine io/events PRIVATE ${json})
 hemera_layer(jobs/mem USES physics/cross_section physics/derivation input/card runtime/machine)
-hemera_layer(jobs/fit USES numerics/density runtime/machine io/plots)
+hemera_layer(jobs/fit USES numerics/density runtime/machine io/plots PRIVATE ${json})
 hemera_layer(jobs/tracks USES input/tracking runtime/machine)
 hemera_layer(jobs/pulses USES physics/calorimeter runtime/machine io/tables io/toml)

@@ -217,6 +217,7 @@ Outcome run_fit(const Options& options, Ranks& ranks, Reporter& reporter) {
         json["output"] = files.sweights->string();
         text += fmt::format("The sWeights are in {}\n", files.sweights->string());
     }
+    if (files.workspace && !has_failed) text += fmt::format("The workspace is in {}\n", files.workspace->string());
     json["report"] = report_part("fit", card.all.as_card(), outcome->figure);
     Outcome result = context.outcome(json, text);
     if (outcome->toys && outcome->toys->valid == 0)

@@ -10,6 +10,7 @@
 #include "jobs/fit/profiler.hpp"
 #include "jobs/fit/sweights.hpp"
 #include "jobs/fit/toy_study.hpp"
+#include "jobs/fit/workspace.hpp"
 
 namespace hemera {
 
@@ -44,9 +45,12 @@ class FitJob {
         if (has_data) {
             Likelihood likelihood = samples.likelihood(machine_.dispatcher(), ranks_);
             if (!ranks_.is_leader()) return likelihood.serve(), std::nullopt;
+            std::optional<Workspace> workspace;
+            if (files_.workspace) workspace.emplace(card_, samples);
             outcome_.setup_seconds = clock.seconds();
             fit_data(samples, likelihood, values);
             if (!outcome_.fit->failure.empty()) return outcome_;
+            if (workspace) workspace->write(*files_.workspace, *outcome_.fit, reporter_);
             values = outcome_.fit->values();
         } else {
             samples.report_selections(reporter_);
@@ -82,6 +86,7 @@ class FitJob {
         if (files_.toy_fits && card_.toys == 0)
             throw InputError("-o takes the fits of toys. Add --toys N; or, for the result, use --json.");
         if (files_.sweights && !has_data) throw InputError("--sweights needs events. Name their file after the card.");
+        if (files_.workspace && !has_data) throw InputError("--workspace needs data. Name their file after the card.");
     }
 
     /// Runs the fit. If it cannot even start, the densities' warnings are reported too, since they may explain why.
