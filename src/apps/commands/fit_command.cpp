@@ -136,10 +136,14 @@ void add_minima(const FitCard& card, const std::vector<LocalMinimum>& minima, Js
 }
 
 void add_contours(const FitCard& card, const FitResult& result, Json& json, std::string& text) {
-    for (const auto& [pair, level, rise, points] : result.contours) {
+    for (const auto& [pair, level, rise, points, is_closed] : result.contours) {
         const std::array names{card.parameters[pair[0]].name, card.parameters[pair[1]].name};
-        json["contours"].push_back(
-            {{"x", names[0]}, {"y", names[1]}, {"level", level}, {"delta_nll", rise}, {"points", points}});
+        json["contours"].push_back({{"x", names[0]},
+                                    {"y", names[1]},
+                                    {"level", level},
+                                    {"delta_nll", rise},
+                                    {"closed", is_closed},
+                                    {"points", points}});
         text += fmt::format("{:>16} {:>16}  on the {:g}% contour\n", names[0], names[1], 100 * level);
         for (const Numbers& point : points) {
             text += fmt::format("{:>16} {:>16}\n", rounded_like(point[0], result.parameters[pair[0]].error),

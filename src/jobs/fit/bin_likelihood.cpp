@@ -110,12 +110,16 @@ struct ExpectationColumns : Layout {
     explicit ExpectationColumns(const SampleModel& model)
         : edges(columns(Reals(2 * model.axes.size()))),
           shared(columns(Reals(model.varies.size()))),
-          worths(columns(Reals(model.uncertain_templates))) {}
+          worths(columns(Reals(model.uncertain_templates))),
+          factors(columns(Reals(model.uncertain_templates))) {}
 
     Columns<Reals> edges;
     Columns<Reals> shared;
     Columns<Reals> worths;
+    Columns<Reals> factors;
+    Column count = column();
     Column total = column();
+    Column adjusted_events = column();
     Column events = column();
     Column variance = column();
 };
@@ -126,16 +130,22 @@ BinExpectations::BinExpectations(const SampleModel& model, const Binning& binnin
     const ExpectationColumns columns(model);
     program_ = load_in_turn(model.host, jit::trace([&] {
                                 Scope scope = model.scope(columns.shared.read(), Reals(model.columns.size()));
-                                const BinRow<Real> row{columns.edges.read(), 0, 0, columns.total.read(),
-                                                       Reals(model.uncertain_templates, 1)};
+                                const BinRow<Real> row{columns.edges.read(), columns.count.read(), 0,
+                                                       columns.total.read(), Reals(model.uncertain_templates, 1)};
                                 const BinModel bin = model_of_bin(model, binning, scope, row);
                                 Real variance = 0;
+                                Real adjusted = bin.exact;
+                                const Real t = bin.sources.empty() ? 0 : barlow_beeston_root(bin, row.count);
                                 for (std::size_t i = 0; const auto& [simulated, weight] : bin.sources) {
-                                    columns.worths[i++].write(simulated);
+                                    const Real factor = 1 / (1 + t * weight);
+                                    columns.worths[i].write(simulated);
+                                    columns.factors[i++].write(factor);
+                                    adjusted += factor * simulated * weight;
                                     variance += simulated * square(weight);
                                 }
                                 columns.events.write(bin.events.value());
                                 columns.variance.write(variance);
+                                columns.adjusted_events.write(adjusted);
                             }));
 }
 
@@ -150,13 +160,17 @@ std::vector<BinExpectations::InBin> BinExpectations::at(const Numbers& parameter
         for (std::size_t k = 0; k < shared.size(); ++k) std::fill_n(batch[columns.shared[k]], batch.size(), shared[k]);
         for (std::size_t i = 0; const BinRow<double>& row : std::span(rows).subspan(found.size(), batch.size())) {
             for (std::size_t k = 0; k < row.edges.size(); ++k) batch[columns.edges[k]][i] = row.edges[k];
+            batch[columns.count][i] = row.count;
             batch[columns.total][i++] = row.total;
         }
         program_->run(batch, {});
         for (std::size_t i = 0; i < batch.size(); ++i) {
-            found.push_back({batch[columns.events][i], batch[columns.variance][i], {}});
-            for (std::size_t k = 0; k < columns.worths.size(); ++k)
-                found.back().worths.push_back(batch[columns.worths[k]][i]);
+            InBin& bin = found.emplace_back(
+                InBin{batch[columns.events][i], batch[columns.variance][i], {}, {}, batch[columns.adjusted_events][i]});
+            for (std::size_t k = 0; k < columns.worths.size(); ++k) {
+                bin.worths.push_back(batch[columns.worths[k]][i]);
+                bin.factors.push_back(batch[columns.factors[k]][i]);
+            }
         }
     }
     return found;

@@ -30,6 +30,9 @@ class BinExpectations {
         double variance;
         /// For each template with errors, the number of unweighted simulated events that its content is worth.
         Numbers worths;
+        /// Their factors as they fit the bin's count, and the expectation with those factors.
+        Numbers factors;
+        double adjusted_events;
     };
 
     BinExpectations(const SampleModel& model, const Binning& binning);

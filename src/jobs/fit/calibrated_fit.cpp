@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/support/contracts.hpp"
+#include "jobs/fit/contour.hpp"
 #include "jobs/fit/fit_signature.hpp"
-#include "jobs/fit/profiler.hpp"
 
 namespace hemera {
 

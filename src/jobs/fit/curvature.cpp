@@ -22,7 +22,9 @@ Matrix differences(const FitVariables& variables, const std::vector<double>& gra
     const std::vector<double> centre = values_of(variables);
     Matrix points;
     for (std::size_t i = 0; const auto& [value, error, low, high, is_fixed] : variables) {
-        const double size = std::min(std::max(step_in_errors * error, 1e-14 * std::abs(value)), (high - low) / 4);
+        const double usual = step_in_errors * error;
+        const double wanted = is_one_sided ? std::clamp(1e-10 * std::abs(value), usual / 50, usual) : usual;
+        const double size = std::min(std::max(wanted, 1e-14 * std::abs(value)), (high - low) / 4);
         const double step = value + size >= high ? -size : size;
         if (!is_fixed) points.emplace_back(centre)[i] += step;
         if (!is_fixed && !is_one_sided)

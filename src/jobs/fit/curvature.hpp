@@ -12,7 +12,8 @@ using FitVariables = std::vector<MinuitModule::Variable>;
 /// Gives the gradient at each of several points, in one pass over the events.
 using Gradients = std::function<MinuitModule::Matrix(const MinuitModule::Matrix& points)>;
 
-/// Forward differences cost half as much. They suffice with many events, where the gradient is almost linear.
+/// Forward differences cost half as much. They suffice with many events, where the gradient is almost linear, and take
+/// shorter steps where the digits allow.
 enum class Differencing : std::uint8_t { forward, central };
 
 MinuitModule::Numbers values_of(const FitVariables& variables);

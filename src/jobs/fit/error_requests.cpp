@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "core/support/text.hpp"
 #include "jobs/fit/fit_card.hpp"
 #include "numerics/density/observables.hpp"

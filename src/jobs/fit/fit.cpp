@@ -5,9 +5,9 @@
 #include "core/support/files.hpp"
 #include "io/tables/file_list.hpp"
 #include "jobs/fit/calibration_file.hpp"
+#include "jobs/fit/contour.hpp"
 #include "jobs/fit/fit_figure.hpp"
 #include "jobs/fit/fit_review.hpp"
-#include "jobs/fit/profiler.hpp"
 #include "jobs/fit/sweights.hpp"
 #include "jobs/fit/toy_study.hpp"
 #include "jobs/fit/workspace.hpp"
@@ -137,13 +137,18 @@ class FitJob {
         }
         for (const auto& pair : wanted.contours) {
             for (const double level : wanted.contour_levels) {
-                if (profiler.add_contour(pair, level)) continue;
-                warnings.push_back(
-                    fmt::format("parts of the {:g}% contour of {} and {} were not found, and are bridged by straight "
-                                "lines. It may be open: give them limits.",
-                                100 * level, name_of(pair[0]), name_of(pair[1])));
+                FitResult& result = minimiser.result;
+                if (result.contours.emplace_back(contour_of(profiler, result, pair, level)).is_closed) continue;
+                warnings.push_back(fmt::format(
+                    "only a part of the {:g}% contour of {} and {} was found. It may be open: give them limits.",
+                    100 * level, name_of(pair[0]), name_of(pair[1])));
             }
         }
+        if (profiler.unconverged > 0)
+            warnings.push_back(
+                fmt::format("at {} points of the profiles, the fit of the other parameters did not converge. MINOS "
+                            "errors and contours may be too small.",
+                            profiler.unconverged));
         if (profiler.better_point) {
             std::string values;
             for (std::size_t i = 0; i < card_.parameters.size(); ++i) {

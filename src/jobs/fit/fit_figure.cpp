@@ -96,7 +96,7 @@ Figure::Panel observable_panel(const FittedSample& sample, const Numbers& parame
 
 void add_contours(Figure& figure, const std::vector<FitParameter>& parameters, const FitResult& result) {
     std::optional<std::array<std::size_t, 2>> last;
-    for (const auto& [pair, level, rise, points] : result.contours) {
+    for (const auto& [pair, level, rise, points, is_closed] : result.contours) {
         if (std::exchange(last, pair) != pair)
             figure.panels.push_back({.title = "",
                                      .x_label = parameters[pair[0]].name,
@@ -104,7 +104,7 @@ void add_contours(Figure& figure, const std::vector<FitParameter>& parameters, c
                                      .y_axis = Figure::YAxis::fitted});
         Figure::Curve& curve =
             figure.panels.back().curves.emplace_back(Figure::Curve{fmt::format("{:g}%", 100 * level)});
-        for (std::size_t i = 0; i <= points.size() && !points.empty(); ++i) {
+        for (std::size_t i = 0; i < points.size() + (is_closed ? 1 : 0); ++i) {
             curve.x.push_back(points[i % points.size()][0]);
             curve.y.push_back(points[i % points.size()][1]);
         }

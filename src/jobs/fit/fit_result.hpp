@@ -28,6 +28,8 @@ struct FitResult {
         double rise;
         /// The pairs of values, anticlockwise.
         Matrix points{};
+        /// Whether the search came back to its start. Otherwise the points are only a part of the contour.
+        bool is_closed = false;
     };
 
     Numbers values() const {

@@ -1,9 +1,8 @@
-// Finds the minimum of -ln L and the parameters' errors. MIGRAD is that of Minuit (James and Roos, Comput.
-// Phys. Commun. 10 (1975) 343). Whether a fit is valid is decided here, from the exact gradient and its differences.
+// Finds the minimum of -ln L from the card's start, and the parameters' errors.
 #pragma once
 
+#include "jobs/fit/descent.hpp"
 #include "jobs/fit/fit_result.hpp"
-#include "jobs/fit/objective.hpp"
 
 namespace hemera {
 
@@ -30,13 +29,13 @@ class Minimiser {
     /// being asked. It must come before any Profiler, whose results are stretched to agree with it.
     void use_sandwich();
     Curvature curvature() const {
-        return Curvature{best_.problem.hessian, best_.problem.covariance}.scaled_by(1 / objective.scale);
+        return Curvature{best_.problem.hessian, best_.problem.covariance}.scaled_by(1 / objective_.scale);
     }
     /// The variables at the minimum, with the objective's Hessian and its inverse.
     const MinuitModule::Problem& minimum() const { return best_.problem; }
 
     FitResult result;
-    Objective objective;
+    Descent descent;
     /// For each parameter, the ratio of its error to that from the Hessian alone. It is 1 without the sandwich.
     Numbers corrections;
     /// For each parameter, the guess of its error with which the fit started.
@@ -44,15 +43,6 @@ class Minimiser {
 
   private:
     using Problem = MinuitModule::Problem;
-
-    /// The point at which MIGRAD has ended, with the Hessian there and the verdict on it.
-    struct Minimum {
-        Problem problem;
-        std::vector<bool> is_at_limit{};
-        double value = NAN;
-        double edm = NAN;
-        std::string failure{};
-    };
 
     struct Shortcut {
         Minimum minimum;
@@ -76,23 +66,16 @@ class Minimiser {
     std::optional<Shortcut> descend_by_shortcut(const FitVariables& start);
     /// Starts MIGRAD with a known curvature. The result is empty if the fit fails.
     std::optional<Shortcut> descend_with(const Curvature& curvature, const FitVariables& start);
-    /// Runs MIGRAD, and restarts it a few times if its end is not a valid minimum.
-    Minimum descend(Problem problem, EventSet event_set);
     /// Approaches the minimum in short stages. From a steep start, MIGRAD may otherwise leap past it onto a plateau.
     FitVariables approached_in_stages(FitVariables variables, EventSet event_set);
-    /// Computes the Hessian at the problem's values, and decides whether they are a valid minimum.
-    Minimum examine(Problem problem, EventSet event_set);
-    /// Finds a parameter along which -ln L does not rise as the Hessian predicts. Its curvature is then only rounding.
-    std::optional<std::size_t> flat_parameter(const Minimum& end, EventSet event_set);
     /// Fills in `result` from the best minimum.
     void conclude();
 
     Likelihood& likelihood_;
+    Objective& objective_ = descent.objective;
     const MinuitModule& minuit_ = minuit_module();
     /// Whether there are so many events that the subsample is fitted first.
     bool is_large_;
-    /// For each parameter, the card's step, or a greater one if that was far too small.
-    Numbers steps_;
     Minimum best_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "jobs/fit/matrices.hpp"
-
 namespace hemera {
 
 FitVariables off_their_limits(FitVariables variables) {
@@ -68,37 +66,16 @@ MinuitModule::Problem Objective::problem_from(FitVariables variables, EventSet e
             std::move(variables)};
 }
 
-/// Each round minimises the summary, and compares its gradient there with that of all events. Their difference goes
-/// into the tilt. If it would move the minimum by too little to matter, the search is over after one pass over the
-/// events.
-FitVariables Objective::nearby_minimum(FitVariables variables, const Matrix& guess,
-                                       const MinuitModule::Problem& fitted) {
-    constexpr int most_rounds = 3;
-    constexpr double distance = 2e-5;
-    constexpr double tolerated_distance = 3e-4;
-    bool is_close = false;
-    const auto descended = [&](EventSet event_set) {
-        MinuitModule::Problem problem = problem_from(off_their_limits(variables), event_set);
-        problem.covariance = guess;
-        if (is_close && !guess.empty() && event_set == EventSet::all) problem.hessian = fitted.hessian;
-        return std::isnan(value_at(problem.variables, event_set)) ? variables
-                                                                  : minuit_module().migrad(problem, distance);
-    };
-    for (int round = 0; round < most_rounds && trusts_summary; ++round) {
-        const FitVariables end = descended(EventSet::summary);
-        const Likelihood::Evaluation rough = at(values_of(end), EventSet::summary);
-        auto [value, difference] = at(values_of(end), EventSet::all);
-        if (std::isnan(value + rough.value)) break;
-        variables = end;
-        is_close = true;
-        if (anchor_.empty()) anchor_ = values_of(end);
-        for (std::size_t i = 0; i < tilt_.size(); ++i) {
-            difference[i] = end[i].is_fixed ? 0 : difference[i] - rough.gradient[i];
-            tilt_[i] += difference[i];
-        }
-        if (scalar_product(difference, times(fitted.covariance, difference)) / 2 < tolerated_distance) return end;
+Numbers Objective::match_summary_at(const FitVariables& variables) {
+    const Likelihood::Evaluation rough = at(values_of(variables), EventSet::summary);
+    auto [value, change] = at(values_of(variables), EventSet::all);
+    if (std::isnan(value + rough.value)) return {};
+    if (anchor_.empty()) anchor_ = values_of(variables);
+    for (std::size_t i = 0; i < tilt_.size(); ++i) {
+        change[i] = variables[i].is_fixed ? 0 : change[i] - rough.gradient[i];
+        tilt_[i] += change[i];
     }
-    return descended(EventSet::all);
+    return change;
 }
 
 }  // namespace hemera

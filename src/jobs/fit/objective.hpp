@@ -25,14 +25,12 @@ class Objective {
     /// Poses the problem for Minuit. Its function is the rise from the start, so that no digits are lost.
     MinuitModule::Problem problem_from(FitVariables variables, EventSet event_set);
 
-    /// Finds the minimum for all events from a start near it, as closely as a profile needs it. `guess` is the
-    /// covariance of the free variables, or is empty. `fitted` has the curvature at the minimum of the whole fit.
-    FitVariables nearby_minimum(FitVariables variables, const Matrix& guess, const MinuitModule::Problem& fitted);
+    /// Tilts the summary so that its gradient by the free variables is that of all events. It returns the change of
+    /// that gradient, or nothing if the likelihood is not defined there.
+    Numbers match_summary_at(const FitVariables& variables);
 
     /// The factor on -ln L.
     const double scale;
-    /// Whether nearby_minimum() searches with the summary.
-    bool trusts_summary = false;
     /// Whether, at some trial point, the density of an event was not positive.
     bool met_impossible_events = false;
 
@@ -40,8 +38,7 @@ class Objective {
     std::vector<Likelihood::Evaluation> evaluate(const Matrix& points, EventSet event_set);
 
     Likelihood& likelihood_;
-    /// The summary gets a linear term that is 0 at `anchor_` and has the slopes `tilt_`. It makes the gradient that of
-    /// all events at the last point where the two were compared.
+    /// The summary gets a linear term that is 0 at `anchor_` and has the slopes `tilt_`.
     Numbers tilt_;
     Numbers anchor_;
     /// The last few evaluations. Minuit asks for the value and the gradient separately, but one pass gives both.

@@ -60,12 +60,15 @@ BinRows PseudoData::expected_bins(std::size_t sample) {
     if (!model.is_extended && !fixed_events(sample))
         model.card.density->fail("extended, or else given data or --events, to make toys");
     if (!source.expectations) source.expectations.emplace(model, *data_[sample].binning);
-    source.rows = bin_rows(model, data_[sample]);
+    const bool has_data = !samples_.data.empty();
+    source.rows = bin_rows(model, has_data ? samples_.data[sample] : data_[sample]);
     for (BinRow<double>& row : source.rows) row.total = static_cast<double>(fixed_events(sample).value_or(0));
     std::vector<BinExpectations::InBin> expected = source.expectations->at(truth_, source.rows);
     for (std::size_t bin = 0; BinRow<double>& row : source.rows) {
-        row.variance = row.count = expected[bin++].events;
-        std::ranges::fill(row.fluctuations, 1);
+        // The templates' factors are parameters too, so their true values are those that fit the real data.
+        const BinExpectations::InBin& own = expected[bin++];
+        row.variance = row.count = has_data ? own.adjusted_events : own.events;
+        row.fluctuations = has_data ? own.factors : Numbers(own.factors.size(), 1);
         if (!(row.count >= 0 && row.count < 1e15)) {
             throw InputError(
                 "{}: the density expects {:.3g} events from {} to {}, so it has no toys. Change the parameters or the "
@@ -89,8 +92,10 @@ void PseudoData::draw(const Numbers& truth, ItemRandom& random) {
         BinRows rows = expected_bins(sample);
         for (auto expected = source.expected.begin(); BinRow<double>& row : rows) {
             row.variance = row.count = poisson_number(row.count, random);
-            for (auto fluctuation = row.fluctuations.begin(); const double worth : expected++->worths)
-                *fluctuation++ = worth > 0 && worth < 1e15 ? poisson_number(worth, random) / worth : 1;
+            for (auto worth = expected++->worths.begin(); double& factor : row.fluctuations) {
+                if (*worth > 0 && *worth < 1e15) factor = poisson_number(factor * *worth, random) / *worth;
+                ++worth;
+            }
         }
         assign_bins(data_[sample++], std::move(rows));
     }
