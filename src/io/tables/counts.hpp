@@ -12,6 +12,7 @@ struct Counts {
     std::vector<double> contents;
     /// The sum of the squared weights in each bin. It equals the content if the source gives no errors.
     std::vector<double> variances;
+    bool has_variances = false;
 };
 
 /// Whether the table lists bins, by the columns x_low, x_high and content.

@@ -97,6 +97,7 @@ Counts listed_counts(TableReader& table, int axes, BinContents kind) {
         counts.variances[at] = bin.variance;
     }
     counts.edges.resize(axes);
+    counts.has_variances = find_field(table, "variance") || find_field(table, "error");
     return counts;
 }
 

@@ -50,18 +50,31 @@ Real log_of_one_plus(Real x) {
 ///
 ///     (1 - t) (exact + sum_j m_j a_j / (1 + t a_j)) = n.
 ///
-/// The left side is convex and falls, and the root of each of its terms alone lies below t. So Newton's method from the
-/// greatest of those roots rises steadily to t.
+/// The root must leave all factors positive, which brackets it. If no term is negative, the left side is convex and
+/// falls, and the root of each of its terms alone lies below t. So Newton's method from the greatest of those roots
+/// rises steadily to t. Otherwise it starts at 0, and a step that leaves the bracket goes half of the way to its end.
 Real barlow_beeston_root(const BinModel& bin, Real count) {
-    constexpr int newton_steps = 14;
-    constexpr double far_below = -1e100;
+    constexpr int newton_steps = 20;
+    constexpr double far = 1e100;
     const Real tiny = 1e-12 * abs(bin.events.value());
-    Real t = select(bin.exact > tiny, 1 - count / bin.exact, far_below);
+    const Mask is_empty = equal(count, 0);
+    Real t = select(bin.exact > tiny, 1 - count / bin.exact, -far);
+    Real low = -far;
+    Real high = 1;
+    Real sum_at_one = bin.exact;
+    Mask has_negative = bin.exact < -tiny;
     for (const auto& [simulated, weight] : bin.sources) {
         const Real events = simulated * weight;
         const Real excess = events - count;
-        t = max(select(events > 0, excess / (events + count * weight), far_below), t);
+        t = max(select(events > 0, excess / (events + count * weight), -far), t);
+        low = max(select(weight > 0, -1 / weight, -far), low);
+        high = min(select(weight < 0, -1 / weight, 1), high);
+        sum_at_one += events / (1 + weight);
+        has_negative = has_negative || weight < 0;
     }
+    // In an empty bin t is 1, unless negative terms would then take the expectation below 0. It ends at 0 in that case.
+    const Mask is_one = is_empty && high >= 1 && sum_at_one >= -tiny;
+    t = select(has_negative, 0, t);
     Real step = 0;
     for (int i = 0; i < newton_steps; ++i) {
         Real sum = bin.exact;
@@ -71,13 +84,17 @@ Real barlow_beeston_root(const BinModel& bin, Real count) {
             sum += simulated * shrunk;
             fall += simulated * square(shrunk);
         }
-        const Real rest = 1 - t;
+        const Real rest = select(is_empty, 1, 1 - t);
         const Real excess = rest * sum - count;
-        step = excess / (sum + rest * fall);
+        low = select(excess > 0, t, low);
+        high = select(excess < 0, t, high);
+        const Real own_fall = select(is_empty, 0, max(sum, 0));
+        step = excess / (own_fall + rest * fall);
+        step = select(t + step > high, (high - t) / 2, select(t + step < low, (low - t) / 2, step));
         t += step;
     }
-    const Mask has_settled = abs(step) <= 1e-9 * (1 + abs(t));
-    return select(equal(count, 0), 1, select(has_settled, t, NAN));
+    const Mask has_settled = abs(step) <= 1e-7 * (1 + abs(t));
+    return select(is_one, 1, select(has_settled, t, NAN));
 }
 
 /// This form of the half deviance is stationary in t, so t counts as a constant in its derivatives.

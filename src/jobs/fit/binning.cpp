@@ -57,7 +57,7 @@ Matrix own_edges(const SampleModel& model) {
 }
 
 Counts empty_histogram(const SampleModel& model) {
-    Counts histogram{own_edges(model), {}, {}};
+    Counts histogram{own_edges(model), {}, {}, true};
     double bins = 1;
     for (const Numbers& edges : histogram.edges) bins *= static_cast<double>(edges.size() - 1);
     if (bins > most_bins)
@@ -216,6 +216,11 @@ SampleData bins_of_histogram(const SampleModel& model, const Counts& histogram, 
                 "{}: the bin from {} to {} is not listed. List it, with 0 if it is empty, or leave it out of "
                 "the observable's ranges.",
                 source, row.edges[0], row.edges[1]);
+        if (row.count < 0 && !histogram.has_variances)
+            throw InputError(
+                "{}: the bin from {} to {} has a negative count, {}. If the events have weights, give the bins' "
+                "variances too.",
+                source, row.edges[0], row.edges[1], row.count);
         outside -= row.count;
     }
     binning.is_weighted = has_weights(rows);

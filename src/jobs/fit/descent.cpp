@@ -12,11 +12,41 @@ Minimum Descent::descend(Problem problem, EventSet event_set) {
         problem.variables = minuit_module().migrad(problem, wanted_edm);
         Minimum end = examine(problem, event_set);
         if (end.failure.empty() || attempt == most_attempts) return end;
-        const FitVariables restart = off_their_limits(problem.variables);
+        const FitVariables restart = off_their_limits(damped_descent(problem.variables, event_set));
         if (!std::isfinite(objective.value_at(restart, event_set))) return end;
         problem = objective.problem_from(restart, event_set);
         if (std::ranges::count(end.is_at_limit, true) == 0) problem.covariance = end.problem.covariance;
     }
+}
+
+/// This is Newton's method, with a multiple of the diagonal added to the Hessian until its step goes down (Marquardt,
+/// J. Soc. Indust. Appl. Math. 11 (1963) 431).
+FitVariables Descent::damped_descent(FitVariables variables, EventSet event_set) {
+    constexpr int most_steps = 20;
+    constexpr int most_dampings = 12;
+    constexpr double least_gain = 0.01;
+    for (int step = 0; step < most_steps; ++step) {
+        const auto [value, gradient] = objective.at(values_of(variables), event_set);
+        if (std::isnan(value)) break;
+        const Matrix hessian = hessian_of(variables, gradient, objective.gradients(event_set), Differencing::forward);
+        double gain = 0;
+        for (int damping = 0; damping < most_dampings && !(gain > 0); ++damping) {
+            Matrix damped = hessian;
+            for (std::size_t i = 0; i < damped.size(); ++i)
+                damped[i][i] += 0.01 * std::pow(4, damping) * (hessian[i][i] != 0 ? std::abs(hessian[i][i]) : 1);
+            const Matrix inverse = inverse_of(damped, variables).matrix;
+            FitVariables moved = variables;
+            for (auto variable = moved.begin(); const double shift : times(inverse, gradient)) {
+                variable->value -=
+                    std::clamp(shift, (variable->value - variable->high) / 2, (variable->value - variable->low) / 2);
+                ++variable;
+            }
+            gain = value - objective.value_at(moved, event_set);
+            if (gain > 0) variables = std::move(moved);
+        }
+        if (!(gain > least_gain)) break;
+    }
+    return variables;
 }
 
 Minimum Descent::examine(Problem problem, EventSet event_set) {

@@ -44,6 +44,8 @@ class Descent {
     bool trusts_summary = false;
 
   private:
+    /// Goes downhill from where MIGRAD has given up, as it may if the curvature is negative.
+    FitVariables damped_descent(FitVariables variables, EventSet event_set);
     /// Finds a parameter along which -ln L does not rise as the Hessian predicts. Its curvature is then only rounding.
     std::optional<std::size_t> flat_parameter(const Minimum& end, EventSet event_set);
 

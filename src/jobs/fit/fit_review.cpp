@@ -41,6 +41,25 @@ void review_bin_integrals(const SampleModel& model, const SampleData& data, cons
                     model.card.density->place(), error));
 }
 
+/// Along a curved valley, such as that of a product of two parameters, the Hessian may look positive.
+void review_correlations(const FitCard& card, const FitResult& result, std::vector<std::string>& warnings) {
+    constexpr double suspect_correlation = 0.99999;
+    const auto is_unknown = [&](std::size_t i) {
+        return result.parameters[i].error > std::abs(result.parameters[i].value);
+    };
+    for (std::size_t i = 0; i < result.parameters.size(); ++i) {
+        for (std::size_t j = 0; j < i && is_unknown(i); ++j) {
+            const double product = result.parameters[i].error * result.parameters[j].error;
+            if (!is_unknown(j) || !(std::abs(result.covariance[i][j]) > suspect_correlation * product)) continue;
+            warnings.push_back(
+                fmt::format("the data determine only a combination of {} and {}, so their values and errors mean "
+                            "little. Fix or constrain one.",
+                            card.parameters[j].name, card.parameters[i].name));
+            return;
+        }
+    }
+}
+
 }  // namespace
 
 void report_warnings(const std::vector<std::string>& warnings, Reporter& reporter) {
@@ -76,6 +95,7 @@ void review_fit(const FitCard& card, const FitSamples& samples, Likelihood& like
             warnings.push_back(fmt::format("MINOS did not find both errors of {}. Look at its profile.", given.name));
         ++found;
     }
+    review_correlations(card, result, warnings);
     for (std::size_t i = 0; i < samples.models.size(); ++i)
         find_hidden_cuts(samples.models[i], samples.data[i], i, likelihood, result.values(), warnings);
     report_warnings(warnings, reporter);

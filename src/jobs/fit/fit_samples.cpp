@@ -11,6 +11,16 @@
 
 namespace hemera {
 
+namespace {
+
+/// Contents that are no whole numbers come from weighted events, so they say nothing about their variances.
+bool has_guessed_variances(const Counts& counts) {
+    return !counts.has_variances &&
+           std::ranges::any_of(counts.contents, [](double n) { return n < 0 || n > std::floor(n); });
+}
+
+}  // namespace
+
 FitSamples::FitSamples(const FitCard& card, const std::optional<TableSource>& given, const Ranks& ranks, Device& host,
                        bool keeps_entries)
     : card_(card), host_(host), keeps_entries_(keeps_entries) {
@@ -86,7 +96,14 @@ void FitSamples::add_histogram(SampleCard sample, const std::string& source,
     sample.is_binned = true;
     const SampleModel& model = models.emplace_back(card_, std::move(sample), nullptr, host_);
     if (model.axes.size() > 2) model.card.density->fail("of one or two observables, to be fitted to a histogram");
-    data.push_back(bins_of_histogram(model, read_counts(static_cast<int>(model.axes.size())), source));
+    const Counts counts = read_counts(static_cast<int>(model.axes.size()));
+    data.push_back(bins_of_histogram(model, counts, source));
+    if (has_guessed_variances(counts)) {
+        histogram_notes_.push_back(fmt::format(
+            "{}: the contents are no whole numbers, but count as unweighted events. If they are weighted, give "
+            "`variances` (in CSV, the column `variance` or `error`).",
+            source));
+    }
     paths_.emplace_back(source);
     lacks_statuses_.push_back(false);
 }
@@ -129,6 +146,15 @@ void FitSamples::report_selections(Reporter& reporter) const {
                 "{}`select` leaves {}. Each density is normalised there, so yields and fractions are those of the "
                 "selected events.",
                 model.card.name.empty() ? "" : fmt::format("Sample {}: ", model.card.name), text));
+        }
+        for (const Template* simulated :
+             std::span(model.templates).first(model.uncertain_templates > 0 ? model.templates.size() : 0)) {
+            if (!simulated->has_errors || !has_guessed_variances(simulated->nominal)) continue;
+            reporter.note(fmt::format(
+                "Warning: {}: the template '{}' has no variances, and its contents are no whole numbers. Its errors "
+                "are taken "
+                "as their roots. Give `variances` (in CSV, the column `variance` or `error`), or set errors = false.",
+                simulated->place, simulated->name));
         }
         for (const std::string& warning : model.selection_warnings) reporter.note("Warning: " + warning);
     }
@@ -188,6 +214,7 @@ void FitSamples::report_entry_counts(const Likelihood& likelihood, Reporter& rep
         reporter.note(text);
         report_weights(i++, entry_counts, reporter);
     }
+    for (const std::string& note : histogram_notes_) reporter.note(note);
     report_selections(reporter);
 }
 

@@ -27,7 +27,8 @@ class FitSamples {
     Likelihood likelihood(Dispatcher& dispatcher, Ranks& ranks) const;
     /// Describes the card and the data, which must be the same on all ranks.
     std::string identity() const { return identity_ + card_.all.listing(); }
-    /// Reports the intervals over which the densities are normalised, wherever `select` has narrowed a range.
+    /// Reports the intervals over which the densities are normalised, wherever `select` has narrowed a range, and
+    /// any doubts about the models.
     void report_selections(Reporter& reporter) const;
     /// Reports how many entries were kept and why the others were not, and then the selections. It throws an InputError
     /// if nothing is left to fit.
@@ -52,6 +53,7 @@ class FitSamples {
     std::vector<TableParts> parts_;
     /// For each sample, whether its table comes from `weigh` but has lost the columns of statuses.
     std::vector<bool> lacks_statuses_;
+    std::vector<std::string> histogram_notes_;
     /// The names and sizes of the data files, which must be the same on all ranks.
     std::string identity_;
 };

@@ -96,10 +96,15 @@ Bytes Likelihood::answer(std::string_view question) {
     }
     const auto [summand, sets, event_set] =
         unpack<std::tuple<Summand, std::vector<std::vector<Numbers>>, EventSet>>(question);
+    return pack(own_sums(summand, sets, event_set));
+}
+
+std::vector<std::vector<ExactSum>> Likelihood::own_sums(Summand summand, const std::vector<Matrix>& sets,
+                                                        EventSet event_set) {
     std::vector<std::vector<ExactSum>> by_sample;
     by_sample.reserve(sums_.size());
     for (EventSums& sample : sums_) by_sample.push_back(sample.run(summand, sets[by_sample.size()], event_set));
-    return pack(by_sample);
+    return by_sample;
 }
 
 std::uint64_t Likelihood::events() const {
@@ -174,15 +179,18 @@ std::vector<Numbers> Likelihood::sums(Summand summand, std::vector<Matrix> sets,
             totals[sample].push_back(sum.value());
     }
     if (std::ranges::all_of(sets, &Matrix::empty)) return totals;
-    const auto by_rank = ask<std::vector<std::vector<ExactSum>>>(Question::sums, summand, sets, event_set);
+    // Packing the sums into a message would take longer than computing those of a few bins.
+    std::vector<std::vector<std::vector<ExactSum>>> by_rank;
+    if (ranks_.size() > 1) by_rank = ask<std::vector<std::vector<ExactSum>>>(Question::sums, summand, sets, event_set);
+    if (by_rank.empty()) by_rank.push_back(own_sums(summand, sets, event_set));
     for (std::size_t sample = 0; sample < totals.size(); ++sample) {
         const EntryCounts& counts = entry_counts_[sample];
         const double scale = event_set == EventSet::subsample && counts.kept > 0
                                  ? static_cast<double>(counts.kept) / static_cast<double>(counts.in_subsample)
                                  : 1;
         for (std::size_t i = 0; i < by_rank[0][sample].size(); ++i) {
-            ExactSum total;
-            for (const auto& of_rank : by_rank) total += of_rank[sample][i];
+            ExactSum& total = by_rank[0][sample][i];
+            for (const auto& of_rank : std::span(by_rank).subspan(1)) total += of_rank[sample][i];
             totals[sample].push_back(scale * total.value());
         }
     }

@@ -90,6 +90,7 @@ class Likelihood {
     Bytes answer(std::string_view question);
     /// The sums of each sample over all ranks. `sets` holds, for each sample, one set of shared values for each point.
     std::vector<Numbers> sums(Summand summand, std::vector<Matrix> sets, EventSet event_set);
+    std::vector<std::vector<ExactSum>> own_sums(Summand summand, const std::vector<Matrix>& sets, EventSet event_set);
     void add_constraints(const Numbers& point, Evaluation& evaluation) const;
     std::string own_impossible_event(const Numbers& point) const;
     Bins own_histogram(std::size_t sample, std::size_t column, const Numbers& edges) const;

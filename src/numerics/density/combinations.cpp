@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numerics/density/shape_table.hpp"
+#include "numerics/density/template.hpp"
 
 namespace hemera {
 
@@ -31,6 +32,10 @@ class Combination : public Density {
 
     bool has_closed_integral() const override {
         return std::ranges::all_of(members, [](const auto& member) { return member->has_closed_integral(); });
+    }
+
+    bool has_known_peak() const override {
+        return std::ranges::all_of(members, [](const auto& member) { return member->has_known_peak(); });
     }
 
   protected:
@@ -108,6 +113,9 @@ class Sum : public Combination {
 
   private:
     void read_sizes(const Entry& sizes, DensityReader& reader) {
+        for (const auto& member : members) {
+            if (const auto* simulated = dynamic_cast<const Template*>(member.get())) simulated->require_pure_shape();
+        }
         for (const UserFormula& formula : sizes.formulas()) {
             if (!sizes_.emplace_back(reader.expression(formula, observables)).columns().empty() && is_extended)
                 sizes.fail("the same for all events");

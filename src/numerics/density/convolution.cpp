@@ -96,7 +96,7 @@ class Convolution : public Density {
             const Real finer = curve(scope, 3 * points_).log_value();
             error = std::fmax(error, std::abs((curve(scope, points_).log_value() - finer).constant()));
         }
-        if (error * std::sqrt(events) >= 0.05) {
+        if (error * std::sqrt(events) >= 0.01) {
             warn(
                 fmt::format("this convolution is only good to {:.1g}, so its fits and toys are not reliable. Raise its "
                             "`points` above {}, give a formula its `peak`, or end `true_range` where the true density "
@@ -118,8 +118,9 @@ class Convolution : public Density {
 
     /// A resolution without a known peak is taken to have one at 0.
     std::vector<Landmark> smearing_landmarks(Scope& scope) const {
-        const std::vector<Landmark> found = resolution_->landmarks(scope);
-        return found.empty() ? std::vector<Landmark>{{0, length_of(selected_) / 100}} : found;
+        std::vector<Landmark> found = resolution_->landmarks(scope);
+        if (found.empty() || !resolution_->has_known_peak()) found.push_back({0, length_of(selected_) / 100});
+        return found;
     }
 
     Scaled value_of(const Density& density, Scope& scope, Real place) const {

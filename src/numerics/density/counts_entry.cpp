@@ -61,6 +61,7 @@ Counts counts_of(const Entry& table, int axes, const Entry* parent) {
     if (std::ssize(counts.edges) != axes) edges.fail(fmt::format("the edges of {} observable(s)", axes));
     counts.contents = one_for_each_bin(table.required("contents"), counts);
     if (const Entry* variances = table.find("variances")) {
+        counts.has_variances = true;
         counts.variances = one_for_each_bin(*variances, counts);
         if (std::ranges::min(counts.variances) < 0) variances->fail("0 or more");
     } else {

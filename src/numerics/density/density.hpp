@@ -87,6 +87,8 @@ class Density {
 
     /// A convolution puts its nodes around the landmarks of a density of one observable, or else adds up its steps.
     virtual std::vector<Landmark> landmarks(Scope& /*scope*/) const { return {}; }
+    /// Whether the landmarks include the density's peak.
+    virtual bool has_known_peak() const { return true; }
     virtual std::vector<Step> steps(Scope& /*scope*/) const { return {}; }
 
     /// Adds this density's peaks to `features`. The parameters of `scope` are constants, and its event is a dummy.

@@ -47,10 +47,23 @@ class FormulaDensity : public Density {
         return {factor * piecewise_integral(scope, bin, 1)};
     }
 
+    /// These are the card's `peak`, and the kinks whose switch is a straight line or close to one.
     std::vector<Landmark> landmarks(Scope& scope) const override {
-        if (peak_.empty()) return {};
-        return {{peak_[0](scope), peak_[1](scope)}};
+        constexpr std::size_t most_landmarks = 4;
+        std::vector<Landmark> found;
+        if (!peak_.empty()) found.push_back({peak_[0](scope), peak_[1](scope)});
+        const Intervals& intervals = region_.begin()->second;
+        const double low = intervals.front()[0];
+        const double high = intervals.back()[1];
+        const Real width = peak_.empty() ? (high - low) / 200 : found[0].width;
+        for (const auto& [share, is_crossed] : roots_between(scope, low, high))
+            found.push_back({low + select(is_crossed, share, 1) * (high - low), width});
+        found = merged(found);
+        found.resize(std::min(found.size(), most_landmarks));
+        return found;
     }
+
+    bool has_known_peak() const override { return !peak_.empty(); }
 
     void find_features(Scope& scope, NarrowFeatures& features) const override {
         if (is_conditional_) return;
@@ -91,24 +104,38 @@ class FormulaDensity : public Density {
         return integral_over(bin, observables, scope, value).factor;
     }
 
+    /// Where a switch of the formula changes its sign, as a share of the way between two places.
+    struct Root {
+        Real share;
+        Mask is_crossed;
+    };
+
+    /// Interpolates each switch of a formula of one observable linearly.
+    std::vector<Root> roots_between(Scope end, Real low, Real high) const {
+        Real& place = end.columns[*observables.begin()];
+        place = low;
+        const Reals at_low = formula_.switches(end);
+        place = high;
+        const Reals at_high = formula_.switches(end);
+        std::vector<Root> roots;
+        roots.reserve(at_low.size());
+        for (std::size_t i = 0; i < at_low.size(); ++i)
+            roots.push_back({at_low[i] / (at_low[i] - at_high[i]), at_low[i] * at_high[i] < 0});
+        return roots;
+    }
+
     /// The places at which a bin of one observable is cut, in rising order: its first kink or jump, and with `cuts` = 2
     /// also its last. Without one, they are at the bin's upper end. The list is empty if the formula is smooth.
     Reals kinks_in(Scope& scope, const Bin& bin, std::size_t cuts) const {
-        const std::size_t column = *observables.begin();
-        const auto [low, high] = bin.sides.at(column);
-        Scope end = scope;
-        end.columns[column] = low;
-        const Reals at_low = formula_.switches(end);
-        end.columns[column] = high;
-        const Reals at_high = formula_.switches(end);
+        const auto [low, high] = bin.sides.at(*observables.begin());
+        const std::vector<Root> roots = roots_between(scope, low, high);
         Reals kinks{high, low};
-        for (std::size_t i = 0; i < at_low.size(); ++i) {
-            const Mask is_crossed = at_low[i] * at_high[i] < 0;
-            const Real root = low + at_low[i] / (at_low[i] - at_high[i]) * (high - low);
+        for (const auto& [share, is_crossed] : roots) {
+            const Real root = low + share * (high - low);
             kinks = {min(select(is_crossed, root, high), kinks[0]), max(select(is_crossed, root, low), kinks[1])};
         }
         kinks[1] = max(kinks[0], kinks[1]);
-        kinks.resize(std::min(cuts, at_low.size()));
+        kinks.resize(std::min(cuts, roots.size()));
         return kinks;
     }
 

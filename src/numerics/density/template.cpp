@@ -78,7 +78,9 @@ Template::Template(const Entry& table, DensityReader& reader, Kind kind)
       place(table.place()),
       nominal(template_counts(table)) {
     const auto shared_edges = std::make_shared<const std::vector<double>>(edges());
-    if (!(content_in(curves_.emplace_back(shared_edges, nominal.contents), selected) > 0))
+    const double content = content_in(curves_.emplace_back(shared_edges, nominal.contents), selected);
+    is_empty_ = content == 0 && kind == Kind::with_yield && reader.is_inside("sum");
+    if (!(content > 0) && !is_empty_)
         throw InputError("{}: the histogram is empty from {} to {}{}.", place, range[0], range[1],
                          selected == Intervals{range} ? ". Check the range"
                                                       : ", in all that `select` leaves. Take it out of the fit");
@@ -142,12 +144,36 @@ Real Template::total(Scope& scope) const {
 }
 
 Real Template::inverse_total(Scope& scope) const {
-    return scope.shared({this, "inverse_total"}, [&] { return 1 / total(scope); });
+    return scope.shared({this, "inverse_total"}, [&] {
+        const Real events = total(scope);
+        return select(equal(events, 0), 0, 1 / events);
+    });
 }
 
 Scaled Template::at(Scope& scope) const {
     const Real height = morphed(scope, [&](const StepCurve& curve) { return curve.height(x(scope)); });
     return {height * inverse_total(scope)};
+}
+
+Scaled Template::share_in(Scope& scope, const Bin& bin) const {
+    const auto [from, to] = bin.sides.at(observable());
+    const Scaled content = integral(scope, from, to);
+    return content * Scaled{inverse_total(scope)};
+}
+
+void Template::require_pure_shape() const {
+    if (is_empty_)
+        throw InputError(
+            "{}: the template is empty in the range, so it can have no yield or fraction. Take it out of the sum.",
+            place);
+    if (!is_extended || (formula("scale").parameters().empty() &&
+                         std::ranges::none_of(variations, [](const auto& each) { return each.factors.has_value(); })))
+        return;
+    throw InputError(
+        "{}: the sum gives the template '{}' its yield or fraction, so its own `scale` and factors would have no "
+        "effect. "
+        "Leave `yields` and `fractions` out of the sum, or put the factors into those.",
+        place, name);
 }
 
 Scaled Template::integral(Scope& scope, Real from, Real to) const {

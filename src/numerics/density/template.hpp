@@ -26,12 +26,15 @@ class Template : public Shape {
     Template(const Entry& table, DensityReader& reader, Kind kind);
 
     Scaled at(Scope& scope) const override;
+    Scaled share_in(Scope& scope, const Bin& bin) const override;
     std::optional<Real> expected(Scope& scope) const override;
     std::vector<Simulated> simulated_in(Scope& scope, const Bin& bin) const override;
     std::vector<Step> steps(Scope& scope) const override;
     std::vector<Landmark> landmarks(Scope& /*scope*/) const override { return {}; }
     void find_features(Scope& scope, NarrowFeatures& features) const override;
 
+    /// Throws an InputError if anything would be lost by using only the template's normalised shape.
+    void require_pure_shape() const;
     const std::vector<double>& edges() const { return nominal.edges[0]; }
 
     /// The name under [densities], and the place there.
@@ -55,6 +58,8 @@ class Template : public Shape {
     /// (up + down) / 2 - nominal.
     std::vector<StepCurve> curves_;
     std::optional<StepCurve> variances_;
+    /// Whether the selected intervals hold nothing, as those of a control region may of a signal.
+    bool is_empty_ = false;
 };
 
 }  // namespace hemera

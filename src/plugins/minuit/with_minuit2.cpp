@@ -97,14 +97,16 @@ class Function : public minuit::FCNBase {
         const unsigned most_calls = 1000 + 500 * count + 20 * count * count;
         // Minuit stops when the expected distance is below 0.002 times the tolerance times the rise.
         const double tolerance = distance / (0.002 * rise);
-        if (problem_.covariance.empty()) return minuit::MnMigrad(*this, parameters())(most_calls, tolerance);
+        // Strategy 1 takes second differences of the function, whose number grows as the square of the variables'.
+        constexpr unsigned most_variables_for_strategy_1 = 20;
+        const minuit::MnStrategy strategy(HasG2() || count > most_variables_for_strategy_1 ? 0 : 1);
+        if (problem_.covariance.empty()) return minuit::MnMigrad(*this, parameters(), strategy)(most_calls, tolerance);
         minuit::MnUserCovariance covariance(count);
         for (unsigned a = 0; a < count; ++a) {
             for (unsigned b = 0; b <= a; ++b)
                 covariance(a, b) = problem_.covariance[free[a].index][free[b].index] / free[a].unit / free[b].unit;
         }
-        return minuit::MnMigrad(*this, {parameters(), covariance}, minuit::MnStrategy(HasG2() ? 0 : 1))(most_calls,
-                                                                                                        tolerance);
+        return minuit::MnMigrad(*this, {parameters(), covariance}, strategy)(most_calls, tolerance);
     }
 
     std::vector<Axis> free;

@@ -57,6 +57,7 @@ class Module : public RootModule {
         const TH1& stored = file.get<TH1>(name);
         check_bin_count(path, static_cast<double>(stored.GetNbinsX()) * stored.GetNbinsY());
         Counts histogram{{edges_of(*stored.GetXaxis())}, {}, {}};
+        histogram.has_variances = stored.GetSumw2N() > 0;
         if (axes == 2) histogram.edges.push_back(edges_of(*stored.GetYaxis()));
         for (int x = 1; x <= stored.GetNbinsX(); ++x) {
             for (int y = 1; y <= stored.GetNbinsY(); ++y) {
