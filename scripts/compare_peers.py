@@ -11,6 +11,7 @@ amplitudes  matrix elements a second, against MadGraph's Fortran, cudacpp and py
 events      unweighted events a CPU second, against MadEvent and Sherpa
 weights     seconds for a weight, against MoMEMta
 fits        seconds for a fit, against iminuit and RooFit
+analysis    seconds for a peak on a background, with MINOS, a profile and toys, against RooFit
 tracks      seconds for an event's pixel tracks, against Patatrack
 
 peers/requirements.txt lists the Python packages. Generated code is kept in ~/.cache/hemera-peers.
@@ -21,7 +22,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from peers import amplitudes, events, fits, machine, plot, tables, tracks, weights
+from peers import amplitudes, analysis, events, fits, machine, plot, tables, tracks, weights
 from peers.results import Results, merged
 from peers.running import ALL_CORES, ROOT, notice
 
@@ -30,6 +31,7 @@ PARTS = {
     "events": events.measure,
     "weights": weights.measure,
     "fits": fits.measure,
+    "analysis": analysis.measure,
     "tracks": tracks.measure,
 }
 
@@ -108,6 +110,9 @@ def parse_options() -> argparse.Namespace:
         help="the CPU time after which Sherpa's training or generation is stopped (default: 1500)",
     )
     add("--tracked-events", type=positive, default=200, metavar="N", help="in a round of tracks (default: 200)")
+    add("--steps", nargs="+", choices=analysis.CASES, default=analysis.CASES, help="of analysis (default: all)")
+    add("--toys", type=positive, default=1000, metavar="N", help="of analysis, in a single round (default: 1000)")
+    add("--peer-toys", type=positive, default=10, metavar="N", help="RooFit's, whose time is scaled up (default: 10)")
     add("--scaling", action="store_true", help="also time weights and fits on two threads and two ranks")
     add("--fit-sizes", action="store_true", help="also time Hemera's fits of 2^21 to 2^24 events")
     add("--fit-backends", nargs="+", choices=("opencl", "cuda"), default=[], help="also time fits on these")
@@ -129,6 +134,7 @@ def chosen_cases(options: argparse.Namespace) -> Iterator[tuple[str, str]]:
         "events": [process for process in events.CASES if process in (options.processes or events.CASES)],
         "weights": weights.CASES,
         "fits": fits.ALL_SIZES if options.fit_sizes else fits.CASES,
+        "analysis": options.steps,
         "tracks": tracks.CASES,
     }
     for part in options.parts or PARTS:

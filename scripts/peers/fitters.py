@@ -31,10 +31,16 @@ def iminuit_gaussian(card: dict[str, Any], x: Data) -> Sample:
     return {"seconds": time.perf_counter() - start, "sigma": minuit.values["sigma"]}
 
 
-def roofit_voigtian(card: dict[str, Any], x: Data) -> Sample:
+def quiet_root() -> Any:
+    """Imports ROOT, with RooFit's vectorised library and without its reports of progress."""
     root = importlib.import_module("ROOT")
     root.gEnv.SetValue("RooFit.BatchCompute", "avx2")
     root.RooMsgService.instance().setGlobalKillBelow(root.RooFit.WARNING)
+    return root
+
+
+def roofit_voigtian(card: dict[str, Any], x: Data) -> Sample:
+    root = quiet_root()
     observable = root.RooRealVar("x", "", *card["observables"]["x"])
     variables = {}
     for name, entry in card["parameters"].items():

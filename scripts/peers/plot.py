@@ -7,7 +7,7 @@ from peers.ratios import PEERS, figure, ratios, short_name
 from peers.results import Results
 
 HEADINGS = {"amplitudes": "Matrix elements", "events": "Unweighted events", "weights": "Weights", "fits": "Fits"}
-HEADINGS |= {"tracks": "Tracks"}
+HEADINGS |= {"analysis": "A peak on a background", "tracks": "Tracks"}
 # The colours are from Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {"Fortran": "#0072b2", "MadEvent": "#0072b2", "cudacpp": "#e69f00", "pyamplicol": "#009e73"}
 COLOURS |= {"Sherpa": "#d55e00"}

@@ -9,6 +9,7 @@ PEERS = {
     "events": ["MadEvent", "Sherpa"],
     "weights": ["MoMEMta"],
     "fits": ["iminuit", "RooFit"],
+    "analysis": ["RooFit"],
     "tracks": ["Patatrack"],
 }
 

@@ -28,7 +28,8 @@ def notice(text: str) -> None:
 
 
 def is_installed(peer: str, module: str) -> bool:
-    found = importlib.util.find_spec(module) is not None
+    # Once it is imported, ROOT has no spec to find.
+    found = module in sys.modules or importlib.util.find_spec(module) is not None
     if not found:
         notice(f"Skipping {peer}: Python has no module {module}")
     return found

@@ -92,6 +92,21 @@ def fit_rows(name: str, case: Case) -> Iterator[Row]:
     yield row | scaling(case)
 
 
+def analysis_rows(job: str, case: Case) -> Iterator[Row]:
+    for timer, shapes in (("Hemera", "built in"), ("Hemera, formulas", "formulas")):
+        own = case[timer]
+        row = {"Job": job, "Shapes": shapes, "Hemera": with_range(own)}
+        if "toys" in own[0]:
+            row["Valid toys"] = f"{own[0]['valid_toys']:.0f} of {own[0]['toys']:.0f}"
+        if peer := case.get("RooFit"):
+            scaled = f" (scaled from {peer[0]['toys']:.0f} toys)" if "toys" in peer[0] else ""
+            row |= {"RooFit": with_range(peer) + scaled, "Ratio": figure(median(peer) / median(own))}
+            row["Values differ by, errors"] = f"{max(sample['values'] for sample in own):.4f}"
+            for kind, heading in (("errors", "Errors"), ("minos", "MINOS"), ("profile", "Profile")):
+                row[f"{heading} by"] = f"{max(sample[kind] for sample in own):.2%}" if kind in own[0] else ""
+        yield row
+
+
 def track_rows(name: str, case: Case) -> Iterator[Row]:
     for allocator, variant in (("default", ""), ("tuned", ", tuned")) if case else ():
         peer, own = case[f"Patatrack{variant}"], case[f"Hemera{variant}"]
@@ -111,6 +126,7 @@ TABLES = [
     ("events", "Unweighted events, by the median of the rounds. The peers' times omit making code.", event_rows),
     ("weights", "Weights to 1%, start-up apart, by the median of the rounds.", weight_rows),
     ("fits", "Seconds of MIGRAD and HESSE, by the median of the rounds.", fit_rows),
+    ("analysis", "CPU seconds of Hemera's whole process, and of RooFit's minimiser alone.", analysis_rows),
     ("tracks", "CPU time of the whole command, start-up apart, by the median of the rounds.", track_rows),
 ]
 
