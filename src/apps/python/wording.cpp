@@ -49,6 +49,7 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"-o takes the fits of toys. Add --toys N; or, for the result, use --json.",
      "output takes the fits of toys. Add toys=N, or leave it out."},
     {"--sweights needs events. Name their file after the card.", "sweights needs events. Give the argument data."},
+    {"--workspace needs data. Name their file after the card.", "workspace needs data. Give the argument data."},
     {"curve with --profile NAME.", "curve with profile=NAME."},
     {"given data or --events, to make toys", "given data or events=N, to make toys"},
     {"Fit one with --toy-sample to see why.", "Write one with `hemera fit --toy-sample`, and fit it to see why."},
