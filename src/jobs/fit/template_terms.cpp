@@ -109,8 +109,7 @@ class TermFinder {
 
     void add_with_scale(const Entry& table) {
         const Entry* scale = table.find("scale");
-        TemplateTerm& term = new_term(table, scale != nullptr ? scale->formula() : UserFormula{"1", table.place()});
-        for (const Template::Variation& variation : term.source->variations) term.variations.push_back(&variation);
+        new_term(table, scale != nullptr ? scale->formula() : UserFormula{"1", table.place()});
     }
 
     /// A yield normalises its density, which pyhf cannot do. So the density's total must be a constant.
@@ -130,14 +129,12 @@ class TermFinder {
             return std::abs(content_in(range, source, contents) * term.normalisation - 1) > tolerance;
         };
         for (const Template::Variation& variation : source.variations) {
-            if (variation.factors) continue;
             if (std::ranges::any_of(variation.contents, changes_total)) {
                 throw InputError(
                     "{}: the variation {} changes the total of '{}', and a workspace cannot normalise that to a yield. "
                     "Leave out `yields` and give each template a `scale`, or give the variation the template's total.",
                     source.place, variation.name, source.name);
             }
-            term.variations.push_back(&variation);
         }
     }
 

@@ -21,8 +21,6 @@ struct TemplateTerm {
     std::set<std::size_t> factors{};
     /// The indices of the parameters that enter it in any other way. They are all fixed.
     std::set<std::size_t> constants{};
-    /// The variations that have an effect.
-    std::vector<const Template::Variation*> variations{};
 };
 
 /// It is an InputError, which speaks of a workspace, if the sample's likelihood is not exactly that of such terms.

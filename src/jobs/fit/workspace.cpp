@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/support/files.hpp"
-#include "jobs/fit/binning.hpp"
+#include "jobs/fit/bin_likelihood.hpp"
 
 namespace hemera {
 
@@ -30,7 +30,7 @@ std::string name_in_pyhf(const FitParameter& parameter, Role role) {
 }
 
 bool is_morphed(const TemplateTerm& term) {
-    return std::ranges::any_of(term.variations, [](const Template::Variation* each) { return !each->factors; });
+    return std::ranges::any_of(term.source->variations, [](const Template::Variation& each) { return !each.factors; });
 }
 
 /// The number that multiplies the term's contents, when its modifiers are at rest.
@@ -48,6 +48,21 @@ double coefficient_of(const TemplateTerm& term, const FitCard& card, const std::
     for (const std::size_t i : term.factors)
         coefficient *= roles[i] == Role::pull ? card.parameters[i].constraint->mean : 1;
     return coefficient;
+}
+
+/// The fit keeps each expectation from falling below 0. In an empty bin, pyhf does not.
+void warn_of_negative_terms(const SampleModel& model, const SampleData& data, const Numbers& values,
+                            Reporter& reporter) {
+    const BinRows rows = bin_rows(model, data);
+    for (auto row = rows.begin(); const auto& bin : BinExpectations(model, *data.binning).at(values, rows)) {
+        if (row->count == 0 && bin.adjusted_events < 1e-6 * bin.events) {
+            return reporter.note(fmt::format(
+                "Warning: {}: a template is negative in the empty bin from {} to {}. pyhf lets such a bin expect "
+                "fewer than 0 events, so its fit will differ. Use wider bins, or give the parameters limits.",
+                model.card.density->place(), row->edges[0], row->edges[1]));
+        }
+        ++row;
+    }
 }
 
 class WorkspaceWriter {
@@ -132,12 +147,12 @@ class WorkspaceWriter {
                 found.push_back(modifier(name, roles_[i] == Role::lumi ? "lumi" : "normfactor", nullptr));
             }
         }
-        for (const Template::Variation* variation : term.variations) {
-            if (const auto& factors = variation->factors) {
-                found.push_back(modifier(variation->name, "normsys", {{"hi", (*factors)[0]}, {"lo", (*factors)[1]}}));
+        for (const Template::Variation& variation : term.source->variations) {
+            if (const auto& factors = variation.factors) {
+                found.push_back(modifier(variation.name, "normsys", {{"hi", (*factors)[0]}, {"lo", (*factors)[1]}}));
             } else {
-                found.push_back(histosys(variation->name, term.in_bins(variation->contents[0], coefficient),
-                                         term.in_bins(variation->contents[1], coefficient)));
+                found.push_back(histosys(variation.name, term.in_bins(variation.contents[0], coefficient),
+                                         term.in_bins(variation.contents[1], coefficient)));
             }
         }
         return found;
@@ -167,7 +182,8 @@ class WorkspaceWriter {
 
 }  // namespace
 
-Workspace::Workspace(const FitCard& card, const FitSamples& samples) : card_(card), roles_(card.parameters.size()) {
+Workspace::Workspace(const FitCard& card, const FitSamples& samples)
+    : card_(card), samples_(samples), roles_(card.parameters.size()) {
     for (auto data = samples.data.begin(); const SampleModel& model : samples.models) {
         Channel& channel = channels_.emplace_back(
             Channel{model.card.name.empty() ? "data" : model.card.name, {}, template_terms(card, model, *data)});
@@ -181,12 +197,12 @@ Workspace::Workspace(const FitCard& card, const FitSamples& samples) : card_(car
 
 void Workspace::find_variations() {
     for (const TemplateTerm& term : all_terms(channels_)) {
-        for (const Template::Variation* variation : term.variations) {
-            const std::size_t i = index_of(variation->name, card_);
+        for (const Template::Variation& variation : term.source->variations) {
+            const std::size_t i = index_of(variation.name, card_);
             if (i == roles_.size()) {
                 throw InputError(
                     "{}: in a workspace, the variation {} must be a parameter. List it under [parameters].",
-                    term.source->place, variation->name);
+                    term.source->place, variation.name);
             }
             const FitParameter& parameter = card_.parameters[i];
             if (!parameter.is_fixed && !(parameter.constraint && parameter.constraint->sigma == 1)) {
@@ -269,6 +285,8 @@ void Workspace::write(const std::filesystem::path& path, const FitResult& fit, R
     for (const Channel& channel : channels_) writer.add(channel);
     if (writer.parameter_of_interest().empty())
         reporter.note("The workspace has no parameter of interest, since none is free and without a constraint.");
+    for (std::size_t i = 0; i < channels_.size(); ++i)
+        warn_of_negative_terms(samples_.models[i], samples_.data[i], fit.values(), reporter);
     PendingFile file(path);
     file.write(writer.text());
     file.commit();

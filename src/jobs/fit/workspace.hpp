@@ -44,6 +44,7 @@ class Workspace {
     void check(const TemplateTerm& term) const;
 
     const FitCard& card_;
+    const FitSamples& samples_;
     std::vector<Channel> channels_;
     std::vector<Role> roles_;
 };
