@@ -34,7 +34,7 @@ double ExactSum::value() const {
     for (int exponent = least_exponent; const std::int64_t digit : digits_) {
         const auto balanced = static_cast<std::int32_t>(digit + carry);
         carry = (digit + carry - balanced) >> digit_bits;
-        sum += std::ldexp(balanced, exponent);
+        if (balanced != 0) sum += std::ldexp(balanced, exponent);
         exponent += digit_bits;
     }
     return sum;
