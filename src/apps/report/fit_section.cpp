@@ -1,5 +1,6 @@
-// The report's section on a fit: parameters, data and model, likelihood curves, correlations and toys.
+// The report's section on a fit: parameters, data and model, likelihood curves, contours, correlations and toys.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -75,6 +76,58 @@ void add_likelihood_curves(Page& page, const Json& result) {
     page.charts(charts);
 }
 
+void add_contour_charts(Page& page, const Json& contours) {
+    std::vector<Figure::Panel> charts;
+    for (const Json& contour : contours) {
+        const std::array names{contour.at("x").get<std::string>(), contour.at("y").get<std::string>()};
+        if (charts.empty() || charts.back().x_label != names[0] || charts.back().y_label != names[1])
+            charts.push_back({.title = "", .x_label = names[0], .y_label = names[1], .y_axis = Figure::YAxis::fitted});
+        Figure::Curve curve{.name = fmt::format("{:g}%", 100 * number_or_nan(contour.at("level")))};
+        const Json& points = contour.at("points");
+        for (std::size_t i = 0; i < points.size() + (contour.at("closed").get<bool>() && !points.empty() ? 1 : 0);
+             ++i) {
+            curve.x.push_back(number_or_nan(points.at(i % points.size()).at(0)));
+            curve.y.push_back(number_or_nan(points.at(i % points.size()).at(1)));
+        }
+        charts.back().curves.push_back(std::move(curve));
+    }
+    page.heading("Contours");
+    page.charts(charts);
+}
+
+void add_quoted_values(Page& page, const std::string& heading, const Json& values) {
+    std::vector<Page::Row> rows{{"Name", "Value"}};
+    for (const auto& [name, found] : values.items())
+        rows.push_back({name, with_error(number_or_nan(found.at("value")), number_or_nan(found.at("error")))});
+    page.heading(heading);
+    page.table(rows);
+}
+
+void add_goodness_tests(Page& page, const Json& tests) {
+    std::vector<Page::Row> rows{{"Sample", "Observable", "χ²", "Degrees of freedom", "p"}};
+    for (const Json& test : tests) {
+        rows.push_back({test.at("sample").get<std::string>(), test.at("observable").get<std::string>(),
+                        fmt::format("{:.1f}", number_or_nan(test.at("chi2"))),
+                        fmt::format("{:.1f}", number_or_nan(test.at("ndf"))),
+                        test.at("p_value").is_null() ? "" : fmt::format("{:.2g}", number_or_nan(test.at("p_value")))});
+    }
+    page.heading("Goodness of fit");
+    page.table(rows);
+}
+
+void add_other_minima(Page& page, const Json& minima) {
+    std::vector<Page::Row> rows{{"Rise of −ln L", "Starts", "Parameters"}};
+    for (const Json& minimum : minima) {
+        std::string values;
+        for (const auto& [name, value] : minimum.at("parameters").items())
+            values += fmt::format("{}{} = {:.6g}", values.empty() ? "" : ", ", name, number_or_nan(value));
+        rows.push_back({fmt::format("{:.3f}", number_or_nan(minimum.at("delta_nll"))),
+                        fmt::to_string(minimum.at("starts").get<std::size_t>()), values});
+    }
+    page.heading("Minima");
+    page.table(rows);
+}
+
 void add_correlations(Page& page, const Json& correlation) {
     const auto names = correlation.at("order").get<std::vector<std::string>>();
     if (names.size() < 2 || names.size() > most_curves) return;
@@ -114,6 +167,12 @@ void add_fit(Page& page, const std::string& source, const Json& result) {
         if (!result.at("valid").get<bool>()) page.warning("The fit did not converge, so these values are no result.");
         add_parameters(page, result.at("parameters"));
         if (result.contains("calibration")) add_calibrated_errors(page, result);
+        if (result.contains("derived")) add_quoted_values(page, "Derived parameters", result.at("derived"));
+        const Json ranges = result.value("yields", Json::object());
+        for (const auto& [range, yields] : ranges.items())
+            add_quoted_values(page, "Events in the range " + range, yields);
+        if (result.contains("goodness")) add_goodness_tests(page, result.at("goodness"));
+        if (result.contains("minima")) add_other_minima(page, result.at("minima"));
         std::vector<Figure::Panel> charts = figure_in(result.at("report")).panels;
         std::erase_if(charts, [](const Figure::Panel& panel) { return !panel.has_data(); });
         if (!charts.empty()) {
@@ -121,6 +180,7 @@ void add_fit(Page& page, const std::string& source, const Json& result) {
             page.charts(charts);
         }
         add_likelihood_curves(page, result);
+        if (result.contains("contours")) add_contour_charts(page, result.at("contours"));
     }
     if (result.contains("correlation")) add_correlations(page, result.at("correlation"));
     if (result.contains("toys")) add_toys(page, result.at("toys"));

@@ -117,7 +117,7 @@ BinTerm bin_term(const SampleModel& model, const Binning& binning, Scope& scope,
     const Real term =
         bin.sources.empty() ? of_count + (row.count - events) : -half_deviance_with_sources(bin, row.count);
     // An empty bin would otherwise reward an expectation that is negative.
-    const Real checked = select(events >= 0, term, NAN);
+    const Real checked = select(events >= 0 && (bin.events.factor > 0 || equal(row.count, 0)), term, NAN);
     return {checked, select(row.variance > 0, sqrt(row.variance) * log_ratio, 0)};
 }
 

@@ -20,29 +20,33 @@ Mask is_in_gap(Real x, const Intervals& selected) {
 
 DensityPoints::DensityPoints(const SampleModel& model, const Numbers& parameters, const Proposal& proposal,
                              const std::set<std::size_t>& drawn, std::size_t size)
-    : columns_(model) {
+    : columns_(model), shared_(model.shared_values(parameters)) {
     Layout layout;
-    program_ = load_in_turn(
-        model.host, jit::trace([&] {
-            Scope scope = model.scope(columns_.shared.read(), columns_.inputs.read());
-            const Real volume = 1 / proposal.draw(scope, drawn);
-            columns_.values.write(scope.columns);
-            Mask is_left_out(false);
-            for (const std::size_t column : model.density->observables)
-                is_left_out = is_left_out || is_in_gap(scope.columns[column], model.columns[column].selected);
-            columns_.density.write(select(is_left_out, 0, volume * model.density->value(scope)));
-            // A trace may run its body more than once.
-            layout = Layout(columns_.size());
-            part_names.clear();
-            parts_.clear();
-            for (const Density::Part& part : model.density->parts(scope)) {
-                part_names.push_back(part.name);
-                parts_.emplace_back(layout.column()).write(select(is_left_out, 0, volume * part.term().value()));
-            }
-        }));
-    batch_.reshape(layout.size(), size);
-    for (std::size_t slot = 0; const double value : model.shared_values(parameters))
-        std::fill_n(batch_[columns_.shared[slot++]], size, value);
+    jit::Kernel kernel = jit::trace([&] {
+        Scope scope = model.scope(columns_.shared.read(), columns_.inputs.read());
+        const Real volume = 1 / proposal.draw(scope, drawn);
+        columns_.values.write(scope.columns);
+        Mask is_left_out(false);
+        for (const std::size_t column : model.density->observables)
+            is_left_out = is_left_out || is_in_gap(scope.columns[column], model.columns[column].selected);
+        columns_.density.write(select(is_left_out, 0, volume * model.density->value(scope)));
+        // A trace may run its body more than once.
+        layout = Layout(columns_.size());
+        part_names.clear();
+        parts_.clear();
+        for (const Density::Part& part : model.density->parts(scope)) {
+            part_names.push_back(part.name);
+            parts_.emplace_back(layout.column()).write(select(is_left_out, 0, volume * part.term().value()));
+        }
+    });
+    operations = kernel.operations;
+    program_ = load_in_turn(model.host, std::move(kernel));
+    resize(size);
+}
+
+void DensityPoints::resize(std::size_t size) {
+    batch_.reshape(columns_.size() + parts_.size(), size);
+    for (std::size_t slot = 0; const double value : shared_) std::fill_n(batch_[columns_.shared[slot++]], size, value);
 }
 
 std::string event_text(const SampleModel& model, const std::function<double(std::size_t column)>& value_of) {

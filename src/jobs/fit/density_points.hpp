@@ -16,6 +16,7 @@ class DensityPoints {
     DensityPoints(const SampleModel& model, const Numbers& parameters, const Proposal& proposal,
                   const std::set<std::size_t>& drawn, std::size_t size);
 
+    void resize(std::size_t size);
     /// The caller fills this with uniform numbers in (0, 1) if the column is drawn, and otherwise with its values.
     double* input(std::size_t column) { return batch_[columns_.inputs[column]]; }
     void evaluate() { program_->run(batch_, {}); }
@@ -25,6 +26,8 @@ class DensityPoints {
     const double* part(std::size_t index) const { return batch_[parts_[index]]; }
 
     std::vector<std::string> part_names;
+    /// The number of operations for one point.
+    std::size_t operations = 0;
 
   private:
     struct PointColumns : Layout {
@@ -43,6 +46,7 @@ class DensityPoints {
     /// The columns of the parts follow the others. Only tracing tells how many there are.
     std::vector<Column> parts_;
     std::shared_ptr<const Program> program_;
+    Numbers shared_;
     Batch batch_;
 };
 

@@ -27,6 +27,17 @@ void fill_for_average(const SampleModel& model, const std::vector<Numbers>& exam
     }
 }
 
+/// A costly density, such as a conditional convolution, gets fewer points than the grid asks for.
+std::size_t points_to_average(const SampleModel& model, const SampleData& data, const ProjectionGrid& grid,
+                              std::size_t operations) {
+    constexpr std::size_t usual_operations = 4000;
+    constexpr std::size_t greatest_saving = 32;
+    if (model.columns.size() == 1) return 1;
+    const std::size_t affordable =
+        grid.points_of_average / std::clamp<std::size_t>(operations / usual_operations, 1, greatest_saving);
+    return model.axes.size() == 1 ? std::min<std::size_t>(affordable, data.entry_counts.kept) : affordable;
+}
+
 /// Merges the landmarks (see Proposal::landmarks()) with even steps through each bin, in rising order.
 Numbers places_along(const ProjectionGrid& grid, Numbers landmarks) {
     for (std::size_t bin = 0; bin + 1 < grid.edges.size(); ++bin)
@@ -49,11 +60,12 @@ Projection projection_of(const SampleModel& model, const SampleData& data, const
     constexpr std::size_t most_places_at_once = 512;
     std::set<std::size_t> others = model.density->observables;
     others.erase(along);
+    DensityPoints points(model, parameters, proposal, others, 1);
+    const std::size_t averaged = points_to_average(model, data, grid, points.operations);
     // With nothing to average over, the points of one batch are different places.
-    const std::size_t averaged = model.columns.size() == 1 ? 1 : grid.points_of_average;
-    const std::size_t at_once = averaged == 1 ? most_places_at_once : 1;
-    DensityPoints points(model, parameters, proposal, others, averaged * at_once);
-    if (averaged > 1)
+    const std::size_t at_once = model.columns.size() == 1 ? most_places_at_once : 1;
+    points.resize(averaged * at_once);
+    if (model.columns.size() > 1)
         fill_for_average(model, model.columns.size() > model.axes.size() ? data.examples(averaged) : Matrix(), averaged,
                          points);
     const Numbers places = places_along(grid, proposal.landmarks(along));

@@ -53,7 +53,7 @@ class Convolution : public Density {
         // The kernel grows with the product of these points and the convolution's own.
         if (!has_closed_integral()) return Density::share_in(scope, {bin.sides, std::min<std::size_t>(bin.points, 6)});
         const auto [from, to] = bin.sides.at(column_);
-        const Scaled value = closed_integral(scope, from, to);
+        const Scaled value = closed_integral(scope, from, to, points_);
         return {value.factor, value.exponent - log_area(scope)};
     }
 
@@ -92,6 +92,8 @@ class Convolution : public Density {
                             peaks[0].place.constant(), true_range_[0], true_range_[1]));
         }
         double error = 0;
+        if (has_closed_integral())
+            error = std::abs((log_of_closed_area(examples[0], 3 * points_) - log_area(examples[0])).constant());
         for (Scope& scope : examples) {
             const Real finer = curve(scope, 3 * points_).log_value();
             error = std::fmax(error, std::abs((curve(scope, points_).log_value() - finer).constant()));
@@ -169,8 +171,8 @@ class Convolution : public Density {
     }
 
     /// The integral of the convolution is that of a(t) times the chance that t is smeared into the interval.
-    Scaled closed_integral(Scope& scope, Real from, Real to) const {
-        return over_true_values(scope, {from, to}, points_, [&](Real t) {
+    Scaled closed_integral(Scope& scope, Real from, Real to, std::size_t points) const {
+        return over_true_values(scope, {from, to}, points, [&](Real t) {
             return resolution_->share_in(scope, {{{column_, {from - t, to - t}}}});
         });
     }
@@ -182,15 +184,19 @@ class Convolution : public Density {
                 }};
     }
 
+    Real log_of_closed_area(Scope& scope, std::size_t points) const {
+        std::vector<Scaled> terms;
+        for (const auto& [from, to] : selected_) {
+            const Real start = parameter(from);
+            terms.push_back(closed_integral(scope, start, parameter(to), points));
+        }
+        return sum_of(terms).log_value();
+    }
+
     Real log_area(Scope& scope) const {
         return scope.shared({this, "log_area"}, [&] {
-            if (!has_closed_integral()) return log(scope.summed({this, "area"}, area_sum(panels)));
-            std::vector<Scaled> terms;
-            for (const auto& [from, to] : selected_) {
-                const Real start = parameter(from);
-                terms.push_back(closed_integral(scope, start, parameter(to)));
-            }
-            return sum_of(terms).log_value();
+            return has_closed_integral() ? log_of_closed_area(scope, points_)
+                                         : log(scope.summed({this, "area"}, area_sum(panels)));
         });
     }
 

@@ -79,7 +79,14 @@ Template::Template(const Entry& table, DensityReader& reader, Kind kind)
       nominal(template_counts(table)) {
     const auto shared_edges = std::make_shared<const std::vector<double>>(edges());
     const double content = content_in(curves_.emplace_back(shared_edges, nominal.contents), selected);
-    is_empty_ = content == 0 && kind == Kind::with_yield && reader.is_inside("sum");
+    const std::vector<double> inside = curves_[0].contents_in(selected);
+    is_empty_ =
+        std::ranges::count(inside, 0.0) == std::ssize(inside) && kind == Kind::with_yield && reader.is_inside("sum");
+    if (!(content > 0) && std::ranges::min(inside) < 0)
+        throw InputError(
+            "{}: the histogram adds up to {:.3g} in the range. Give one whose sum is positive, and a negative `scale` "
+            "if need be.",
+            place, content);
     if (!(content > 0) && !is_empty_)
         throw InputError("{}: the histogram is empty from {} to {}{}.", place, range[0], range[1],
                          selected == Intervals{range} ? ". Check the range"

@@ -120,6 +120,19 @@ def test_a_fit_with_its_curves(minuit):
     assert len(page.charts["mean", "mean"]) == 1
 
 
+def test_a_fit_with_contours_yields_and_tests(minuit):
+    np.save("data.npy", np.random.default_rng(1).normal(0.5, 1, 5000))
+    card = ROOT / "examples/fit/gaussian.toml"
+    flags = ("--contours", "mean:sigma", "--goodness", "--restarts", 2)
+    settings = ("--set", "derived.ratio='mean / sigma'", "--set", "ranges.core={x = [0, 1]}")
+    result = saved("fit.json", "fit", card, "data.npy", *flags, *settings)
+    page = Page("fit.json")
+    assert "{value:.3f} ± {error:.3f}".format(**result["derived"]["ratio"]) in page.text
+    assert all(words in page.text for words in ("Events in the range core", "Goodness of fit", "Minima"))
+    inner, _ = page.charts["", "mean"]
+    assert inner["y"][:-1] == [sigma for _, sigma in result["contours"][0]["points"]]
+
+
 def test_a_results_card_is_toml_with_the_settings():
     card, events = ROOT / "examples/weigh/ttbar_reference.toml", DATA / "ttbar_weights.csv"
     shown = hemera("weigh", card, events, accuracy=0.3)["report"]["card"]
