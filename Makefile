@@ -79,8 +79,7 @@ all test test-long lint bundle: $(DEPENDENCIES)
 	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
 	@# Apart, because ROOT's package brings a Minuit2 that needs all of ROOT.
 	"$(CONDA)" create --yes --quiet --prefix "$(ENV)/minuit2" --no-deps --override-channels --channel conda-forge minuit2=6.37
-	@# ROOT opens its Minuit2 by the same name, so it would get ours if both are in one Python process.
-	cd "$(ENV)/minuit2/lib" && "$(ENV)/bin/patchelf" --set-soname libMinuit2Alone.so --output libMinuit2Alone.so libMinuit2.so && ln -sf libMinuit2Alone.so libMinuit2.so
+	scripts/rename-minuit2 "$(ENV)/minuit2/lib"
 	touch $@
 
 $(BUILD)/debian-packages-ready: scripts/install-debian-packages

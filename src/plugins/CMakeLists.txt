@@ -33,6 +33,10 @@ endif()
 # The minimiser has one source file for each library. Marking the other as a header keeps it from being compiled.
 if(Minuit2_FOUND)
   hemera_plugin(minuit HEADERS_OF jobs/fit PRIVATE Minuit2::Minuit2)
+  # scripts/rename-minuit2 leaves this list, and says why it renames the namespace.
+  if(EXISTS ${Minuit2_DIR}/../../renamed-symbols.txt)
+    target_compile_definitions(hemera_minuit PRIVATE ROOT=Root)
+  endif()
   set_source_files_properties(minuit/with_nlopt.cpp PROPERTIES HEADER_FILE_ONLY ON)
 elseif(NLOPT_INCLUDE_DIR AND NLOPT_LIBRARY)
   message(STATUS "Minuit2 6.36 or later was not found, so fits use NLopt")
