@@ -94,10 +94,8 @@ class Convolution : public Density {
         double error = 0;
         if (has_closed_integral())
             error = std::abs((log_of_closed_area(examples[0], 3 * points_) - log_area(examples[0])).constant());
-        for (Scope& scope : examples) {
-            const Real finer = curve(scope, 3 * points_).log_value();
-            error = std::fmax(error, std::abs((curve(scope, points_).log_value() - finer).constant()));
-        }
+        for (Scope& scope : examples) error = std::fmax(error, error_at(scope));
+        error = std::fmax(error, error_in_tails(examples[0]));
         if (error * std::sqrt(events) >= 0.01) {
             warn(
                 fmt::format("this convolution is only good to {:.1g}, so its fits and toys are not reliable. Raise its "
@@ -117,6 +115,26 @@ class Convolution : public Density {
   private:
     static constexpr std::size_t most_steps = 256;
     static constexpr std::size_t panels = 512;
+
+    double error_at(Scope& scope) const {
+        const Real finer = curve(scope, 3 * points_).log_value();
+        return std::abs((curve(scope, points_).log_value() - finer).constant());
+    }
+
+    /// Probes at growing distances from an event. Each error counts with the root of the share of the events near it.
+    double error_in_tails(Scope scope) const {
+        constexpr int distances = 6;
+        const double start = scope.columns[column_].constant();
+        double error = 0;
+        for (int i = 0; i < 2 * distances; ++i) {
+            const double distance = length_of(selected_) * std::pow(0.25, 1 + i % distances);
+            const double x = start + (i < distances ? -distance : distance);
+            if (x < selected_.front()[0] || x > selected_.back()[1]) continue;
+            scope.columns[column_] = x;
+            error = std::fmax(error, error_at(scope) * std::sqrt(std::min(value(scope).constant() * distance, 1.0)));
+        }
+        return error;
+    }
 
     /// A resolution without a known peak is taken to have one at 0.
     std::vector<Landmark> smearing_landmarks(Scope& scope) const {
