@@ -96,7 +96,8 @@ class Convolution : public Density {
             error = std::abs((log_of_closed_area(examples[0], 3 * points_) - log_area(examples[0])).constant());
         for (Scope& scope : examples) error = std::fmax(error, error_at(scope));
         error = std::fmax(error, error_in_tails(examples[0]));
-        if (error * std::sqrt(events) >= 0.01) {
+        // The error swings as the nodes move with the parameters, so it may shift a fit by ten times its own size.
+        if (error * std::sqrt(events) >= 0.002) {
             warn(
                 fmt::format("this convolution is only good to {:.1g}, so its fits and toys are not reliable. Raise its "
                             "`points` above {}, give a formula its `peak`, or end `true_range` where the true density "
