@@ -43,6 +43,7 @@ class DensityReader {
     /// Parses a formula, and adds the columns that it uses. It is refused if it uses one of the `forbidden` columns,
     /// which are the observables of the shape that it belongs to.
     ScopedFormula expression(const UserFormula& formula, const std::set<std::size_t>& forbidden = {});
+    bool is_fixed(std::size_t parameter) const { return fixed_values_[parameter].has_value(); }
     /// Whether the formula uses only constants and fixed parameters, and is zero.
     bool is_fixed_at_zero(const ScopedFormula& formula) const;
     /// The columns of the observables that a density's key `of` names. That key may be left out if the card has only

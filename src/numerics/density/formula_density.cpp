@@ -22,6 +22,8 @@ class FormulaDensity : public Density {
             observables.insert(column);
             region_[column] = reader.normalised_over(column);
         }
+        std::ranges::copy_if(formula_.parameters(), std::back_inserter(free_parameters_),
+                             [&](std::size_t i) { return !reader.is_fixed(i); });
         const std::size_t axes = region_.size();
         if (axes > 3) table.required("of").fail("at most three observables");
         is_conditional_ = !std::ranges::includes(observables, formula_.columns());
@@ -74,6 +76,12 @@ class FormulaDensity : public Density {
 
     /// Compares the fixed rule with an adaptive one, and warns if the difference matters for that many events.
     void review(std::span<Scope> examples, double events, std::vector<std::string>& warnings) const override {
+        if (region_.size() > 1 && has_moving_kink(examples[0])) {
+            warnings.push_back(fmt::format(
+                "{}: this formula of several observables has a kink or a jump that moves with a parameter, so "
+                "that parameter's error is not reliable. Write it as a product of formulas of one observable each.",
+                card_place()));
+        }
         for (Scope& scope : examples.first(is_conditional_ ? examples.size() : 1)) {
             const std::shared_ptr<const Adapted> found = adapted(scope);
             const double right = std::accumulate(found->integrals.begin(), found->integrals.end(), 0.0);
@@ -122,6 +130,13 @@ class FormulaDensity : public Density {
         for (std::size_t i = 0; i < at_low.size(); ++i)
             roots.push_back({at_low[i] / (at_low[i] - at_high[i]), at_low[i] * at_high[i] < 0});
         return roots;
+    }
+
+    bool has_moving_kink(const Scope& example) const {
+        Scope scope{example.parameters, example.columns};
+        const Reals before = formula_.switches(scope);
+        for (const std::size_t i : free_parameters_) scope.parameters[i] = 1.001 * scope.parameters[i] + 1e-3;
+        return !std::ranges::equal(before, formula_.switches(scope), {}, &Real::constant, &Real::constant);
     }
 
     /// The places at which a bin of one observable is cut, in rising order: its first kink or jump, and with `cuts` = 2
@@ -204,6 +219,7 @@ class FormulaDensity : public Density {
     }
 
     ScopedFormula formula_;
+    std::vector<std::size_t> free_parameters_;
     Region region_;
     /// The centre and the width of the peak that the card points out, if it does.
     std::vector<ScopedFormula> peak_;

@@ -111,3 +111,12 @@ def test_a_formula_that_its_rule_misses_entirely_says_why_it_cannot_start():
     for words in ("--toy-sample", "toy.csv", "--events", 100), (write_npy(np.array([MEAN, 3.0])),):
         done = run("fit", card, *words)
         assert (done.returncode, "give a narrow peak a built-in shape" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_moving_kink_in_two_observables_gets_a_warning():
+    random = np.random.default_rng(1)
+    data = write_table("data.csv", {"x": random.laplace(0, 1, 300), "y": random.uniform(0, 1, 300)})
+    densities = {"peak": {"shape": "formula", "of": ["x", "y"], "formula": "exp(-abs(x - mean) / sigma)"}}
+    card = write_peak_card(observables={"x": [-9, 9], "y": [0, 1]}, densities=densities)
+    assert "moves with a parameter" in run("fit", card, data).stderr
+    assert "moves with a parameter" not in run("fit", card, data, parameters__mean={"value": 0, "fixed": True}).stderr
