@@ -24,7 +24,8 @@ dependencies:
   # The Python package, and the script that draws a report's plots
   - python=3.12
   - nanobind
-  - numpy
+  # With a later NumPy, upperlimit() of hepstats 0.10.1 gives None.
+  - numpy<2.4
   - plotly
   # Plots as PDF and PNG. The last package holds the font DejaVu Sans.
   - cairo
