@@ -14,18 +14,19 @@ from support import ROOT, shared
 CARD = ROOT / "tests/jobs/fit/every_density.toml"
 EVENTS = read_table(CARD.with_name("events.csv"))
 M, S, G, A, N, F = 2.4, 0.7, 0.9, 1.2, 2.5, 0.3
+BREAKS = (1, 2.5, M - A * S, M, M + A * S, M + G * (S + F), M + 3)
 
 
 def over_x(shape):
     def density(x, y, dx):
-        area, _ = integrate.quad(shape, 0.5, 6, (y, dx), points=(1, 2.5, M - A * S, M + A * S), epsabs=0, epsrel=1e-12)
+        area, _ = integrate.quad(shape, 0.5, 6, (y, dx), points=BREAKS, epsabs=0, epsrel=1e-12)
         return shape(x, y, dx) / area
 
     return density
 
 
-def ball(t, n):
-    return np.exp(-(t**2) / 2) if t > -A else (n / A) ** n * np.exp(-(A**2) / 2) * (n / A - A - t) ** -n
+def ball(t, n, a=A):
+    return np.exp(-(t**2) / 2) if t > -a else (n / a) ** n * np.exp(-(a**2) / 2) * (n / a - a - t) ** -n
 
 
 def functions(x, y, dx):
@@ -48,6 +49,15 @@ SHAPES = {
     "level": lambda x, y, dx: 1,
     "polynomial": lambda x, y, dx: 1 + F * x + A / 10 * x**3,
     "chebyshev": lambda x, y, dx: np.polynomial.Chebyshev([1, F, 0, A / 10], (0.5, 6))(x),
+    "double_ball": lambda x, y, dx: ball((x - M) / S, N) if x < M else ball((M - x) / (S + F), 1, G),
+    "bernstein": lambda x, y, dx: stats.binom.pmf(range(4), 3, (x - 0.5) / 5.5) @ [F, 1, 0, A],
+    "argus": lambda x, y, dx: x * (u := max(1 - (x / (M + 3)) ** 2, 0)) ** G * np.exp(-A * u),
+    "johnson": lambda x, y, dx: stats.johnsonsu.pdf(x, -F, A, M, S),
+    "landau": lambda x, y, dx: stats.landau.pdf((x - M) / S, np.log(np.pi / 2), np.pi / 2),
+    "power_law": lambda x, y, dx: x**-A,
+    "reciprocal": lambda x, y, dx: 1 / x,
+    "convolution": lambda x, y, dx: special.voigt_profile(x - M - F, S, G / 2),
+    "resolved_convolution": lambda x, y, dx: np.exp(-A * x) * special.ndtr((x - F) / (S * dx) - A * S * dx),
     "histogram": lambda x, y, dx: 4 if x < 1 else (9 / 1.5 if x < 2.5 else 6 / 4.5),
     "formula": lambda x, y, dx: x**A * np.exp(-x / S) * special.erfc((x - M) / N) + F * max(x - 1, 0) ** 3.5 / 100,
     "functions": functions,
