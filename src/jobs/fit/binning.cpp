@@ -157,7 +157,7 @@ void assign_bins(SampleData& data, BinRows rows) {
         data.binning->is_weighted ? std::pow(counts.weights.value(), 2) / counts.squares.value() : total;
     counts.in_subsample = counts.kept =
         events > 0 ? static_cast<std::uint64_t>(std::clamp(std::round(events), 1.0, 1e18)) : 0;
-    data.entry_counts = counts;
+    data.entry_counts = std::move(counts);
 }
 
 SampleData empty_bins(const SampleModel& model) {

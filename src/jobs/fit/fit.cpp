@@ -195,6 +195,7 @@ class FitJob {
         outcome_.minima = std::move(minima);
         report_warnings(warnings, reporter_);
         std::vector<FittedSample> fitted;
+        fitted.reserve(samples.models.size());
         for (std::size_t i = 0; i < samples.models.size(); ++i)
             fitted.push_back({samples.models[i], samples.data[i], likelihood, i});
         FitResult& result = minimiser->result;
