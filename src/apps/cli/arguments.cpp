@@ -7,6 +7,7 @@
 
 #include "apps/cli/analysis_arguments.hpp"
 #include "apps/cli/common_options.hpp"
+#include "apps/commands/diagrams_command.hpp"
 #include "core/support/error.hpp"
 
 namespace hemera::cli {
@@ -65,6 +66,11 @@ void declare_export(CLI::App& command, Options& options) {
         ->type_name("NAME");
     command.add_option("-o,--output", options.output, "Folder to write to (default: the value of --name)")
         ->type_name("FOLDER");
+}
+
+void declare_diagrams(CLI::App& command, Options& options) {
+    add_process_options(command, options);
+    add_file(command, "-o,--output", options.output, "File to write: PDF, SVG or PNG (default diagrams.pdf)");
 }
 
 void declare_tracks(CLI::App& command, Options& options) {
@@ -264,6 +270,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
      "hemera decay madspin_card.dat events.lhe.gz -o decayed.lhe.gz", declare_decay, commands::run_decay},
     {"export", "Write the amplitudes as standalone C, CUDA or OpenCL", "hemera export \"g g > t t~ g\" -o ttg",
      declare_export, commands::run_export},
+    {"diagrams", "Draw all Feynman diagrams of a process", "hemera diagrams \"p p > t t~ j\" -o ttj.pdf",
+     declare_diagrams, commands::run_diagrams},
     {"weigh", "Weigh observed events by the matrix element method",
      "hemera weigh ttbar.toml events.root -o weights.csv", declare_weigh, commands::run_weigh},
     {"smear", "Pass generated events through the detector that a card describes",

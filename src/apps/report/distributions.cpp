@@ -1,196 +1,168 @@
-// Histograms the masses, pT and rapidities of an LHE file's particles, with bands from its scale weights.
+#include "apps/report/distributions.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <map>
+#include <limits>
+#include <numbers>
+#include <set>
 
 #include <fmt/format.h>
 
-#include "apps/report/binning.hpp"
-#include "apps/report/sections.hpp"
-#include "core/support/interrupt.hpp"
-#include "core/support/text.hpp"
-#include "io/events/event_reader.hpp"
-#include "io/events/lhe_copy.hpp"
-#include "physics/model/model.hpp"
+#include "apps/report/overlay.hpp"
 
 namespace hemera::report {
 
 namespace {
 
-/// This many events at the start of the file decide the observables and their bins.
+/// This many events at the start of each file decide the observables and their bins.
 constexpr std::size_t first_events = 5000;
-constexpr std::size_t most_observables = 15;
-constexpr std::size_t most_scale_weights = 64;
+constexpr std::size_t most_observables = 48;
 
-struct Observable {
-    enum Kind : std::uint8_t { total_mass, pt, rapidity, mass };
+using Binnings = std::map<Observable, Series>;
 
-    /// The species is a PDG code, and 21 stands for every light parton.
-    int species;
-    /// The particle's place among those of its species, by falling pT and counted from 0.
-    std::size_t rank;
-    Kind kind;
-
-    auto operator<=>(const Observable&) const = default;
-};
-
-std::map<Observable, double> observables_of(const Event& event) {
-    std::map<int, std::vector<const Event::Particle*>> by_species;
-    FourVector<double> total;
-    for (const Event::Particle& particle : event.particles) {
-        if (particle.status == Event::outgoing) total += particle.momentum;
-        if (particle.status == Event::outgoing || particle.status == Event::resonance)
-            by_species[std::abs(particle.pdg) <= 4 ? 21 : particle.pdg].push_back(&particle);
-    }
-    std::map<Observable, double> values{
-        {{0, 0, Observable::total_mass}, std::sqrt(std::max(total.mass_squared(), 0.0))}};
-    for (auto& [species, particles] : by_species) {
-        std::ranges::sort(particles, {},
-                          [](const Event::Particle* particle) { return -particle->momentum.pt_squared(); });
-        for (std::size_t rank = 0; rank < std::min<std::size_t>(particles.size(), 2); ++rank) {
-            const FourVector<double>& p = particles[rank]->momentum;
-            if (particles[rank]->status == Event::resonance)
-                values[{species, rank, Observable::mass}] = particles[rank]->mass;
-            if (p.pt_squared() > 1e-12 * p.e * p.e) values[{species, rank, Observable::pt}] = std::sqrt(p.pt_squared());
-            values[{species, rank, Observable::rapidity}] = std::atanh(p.z / p.e);
-        }
-    }
-    return values;
-}
-
-/// The ids of the weights that vary only the scale factors, as Hemera and MadGraph declare them.
-std::vector<std::string> scale_weight_ids(const std::filesystem::path& events) {
-    LineReader lines(events);
-    const LheHeader header(lines);
-    std::vector<std::string> ids;
-    for (std::size_t at = 0; (at = header.text.find("<weight ", at + 1)) != std::string::npos;) {
-        const std::string_view tag = std::string_view(header.text).substr(at, 1000);
-        const auto factor = [&](const char* name) { return to_number(xml_attribute(tag, name)).value_or(1); };
-        if ((factor("mur") != 1 || factor("muf") != 1) && xml_attribute(tag, "dyn_scale").empty() &&
-            ids.size() < most_scale_weights)
-            ids.push_back(xml_attribute(tag, "id"));
-    }
-    return ids;
-}
-
-class Distributions {
-  public:
-    Distributions(const std::deque<Event>& first, std::size_t variations) : sums_(1 + variations) {
-        std::map<Observable, Series> seen;
-        for (const Event& event : first) {
-            for (const auto& [observable, value] : observables_of(event)) seen[observable].push_back(value);
-        }
-        for (const auto& [observable, values] : seen) {
-            const Series edges = edges_for(values, 30, 0.004);
-            if (!edges.empty() && 5 * values.size() > first.size())
-                histograms_.push_back({observable, edges, std::vector(1 + variations, Series(edges.size() - 1))});
-        }
-        // An antiparticle seldom adds much to its particle, so it only gets the room that is left.
-        std::ranges::stable_sort(histograms_, {}, [](const Histogram& each) { return each.observable.species < 0; });
-        histograms_.resize(std::min(histograms_.size(), most_observables));
-    }
-
-    void add(const Event& event) {
-        const auto weight = [&](std::size_t i) { return i == 0 ? event.weight : event.weights[i - 1]; };
-        for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += weight(i);
-        const std::map<Observable, double> values = observables_of(event);
-        for (auto& [observable, edges, contents] : histograms_) {
-            const auto found = values.find(observable);
-            const std::optional<std::size_t> bin = found == values.end() ? std::nullopt : bin_in(edges, found->second);
-            for (std::size_t i = 0; bin && i < contents.size(); ++i) contents[i][*bin] += weight(i);
-        }
-    }
-
-    std::string explanation() const {
-        if (sums_.size() == 1)
-            return "The events have no scale weights, so there are no bands. Set weights.scales to get them.";
-        const auto [least, greatest] = std::ranges::minmax(sums_);
-        return fmt::format(
-            "A band is the envelope of {} other choices of the scales, which change the total by {:+.1f}% and "
-            "{:+.1f}%.",
-            sums_.size() - 1, 100 * (greatest / sums_[0] - 1), 100 * (least / sums_[0] - 1));
-    }
-
-    std::vector<Figure::Panel> charts(double total, const std::string& unit) const {
-        Reporter silent;
-        const Model model({}, silent);
-        std::vector<Figure::Panel> all;
-        for (const auto& [observable, edges, contents] : histograms_) {
-            constexpr std::array labels{"mass / GeV", "pT / GeV", "rapidity", "mass / GeV"};
-            Figure::Panel chart{.title = title_of(observable, model),
-                                .x_label = labels.at(observable.kind),
-                                .y_label = observable.kind == Observable::rapidity ? unit : unit + " / GeV",
-                                .has_legend = false,
-                                .y_axis = Figure::YAxis::fitted};
-            Series central = contents[0];
-            Series low = central;
-            Series high = central;
-            for (std::size_t bin = 0; bin < central.size(); ++bin) {
-                const double factor = total / sums_[0] / (edges[1] - edges[0]);
-                low[bin] = high[bin] = central[bin] *= factor;
-                for (const Series& varied : contents) {
-                    low[bin] = std::min(low[bin], varied[bin] * factor);
-                    high[bin] = std::max(high[bin], varied[bin] * factor);
-                }
+/// An observable is shown if it varies, and a tenth of some sample's events have it.
+Binnings binnings_for(std::span<const EventSample> samples, Reporter& reporter) {
+    std::map<Observable, Series> seen;
+    std::set<Observable> common;
+    std::size_t fewest = first_events;
+    for (const EventSample& sample : samples) {
+        std::size_t events = 0;
+        std::map<Observable, std::size_t> counts;
+        const auto note = [&](const Series&, const std::map<Observable, double>& values) {
+            ++events;
+            for (const auto& [observable, value] : values) {
+                seen[observable].push_back(value);
+                ++counts[observable];
             }
-            if (contents.size() > 1)
-                chart.curves.push_back(
-                    {.name = "scales", .x = edges, .y = low, .style = Figure::Style::band, .y_upper = high});
-            chart.curves.push_back({.name = "events", .x = edges, .y = central, .style = Figure::Style::steps});
-            if (observable.kind <= Observable::pt && std::ranges::min(low) > 0)
-                chart.y_axis = Figure::YAxis::logarithmic;
-            all.push_back(std::move(chart));
+        };
+        sample.read(first_events, note, reporter);
+        fewest = std::min(fewest, events);
+        for (const auto& [observable, count] : counts) {
+            if (10 * count >= events) common.insert(observable);
         }
-        return all;
     }
+    const std::size_t bins = fewest < 3000 ? 16 : 30;
+    Binnings binnings;
+    for (const Observable& observable : common) {
+        Series edges = edges_for(seen[observable], bins, 0.004);
+        if (edges.empty() || binnings.size() == most_observables) continue;
+        if (observable.quantity == Observable::Quantity::phi_gap) {
+            edges.resize(bins + 1);
+            for (std::size_t i = 0; i <= bins; ++i)
+                edges[i] = std::numbers::pi * static_cast<double>(i) / static_cast<double>(bins);
+        }
+        binnings[observable] = std::move(edges);
+    }
+    return binnings;
+}
+
+/// The sums of one sample's weights. In each list of sums the events' own weight comes first, and then the scale
+/// weights.
+class SampleSums {
+  public:
+    SampleSums(const EventSample& sample, const Binnings& binnings, Reporter& reporter)
+        : totals(1 + sample.scale_weights()) {
+        for (const auto& [observable, edges] : binnings) bins_[observable].assign(edges.size() - 1, {totals, 0});
+        const auto add = [&](const Series& weights, const std::map<Observable, double>& values) {
+            ++events;
+            std::ranges::transform(totals, weights, totals.begin(), std::plus());
+            for (const auto& [observable, value] : values) {
+                const auto edges = binnings.find(observable);
+                const auto place = edges == binnings.end() ? std::nullopt : bin_in(edges->second, value);
+                if (!place) continue;
+                Bin& bin = bins_[observable][*place];
+                std::ranges::transform(bin.sums, weights, bin.sums.begin(), std::plus());
+                bin.squares += weights[0] * weights[0];
+            }
+        };
+        sample.read(std::numeric_limits<std::size_t>::max(), add, reporter);
+    }
+
+    Overlay::Sample histogram(const Observable& observable, const EventSample& sample, std::size_t place) const {
+        const double factor = sample.total / totals[0];
+        Overlay::Sample result{sample.name, place, {}, {}};
+        for (const auto& [sums, squares] : bins_.at(observable)) {
+            result.values.push_back(factor * sums[0]);
+            result.errors.push_back(std::abs(factor) * std::sqrt(squares));
+            if (sums.size() == 1) continue;
+            result.low.push_back(factor * std::ranges::min(sums));
+            result.high.push_back(factor * std::ranges::max(sums));
+        }
+        return result;
+    }
+
+    std::string scale_envelope() const {
+        if (totals.size() == 1 || totals[0] == 0) return "none";
+        const auto [least, greatest] = std::ranges::minmax(totals);
+        return fmt::format("{:+.1f}% and {:+.1f}%", 100 * (greatest / totals[0] - 1), 100 * (least / totals[0] - 1));
+    }
+
+    std::size_t events = 0;
+    Series totals;
 
   private:
-    struct Histogram {
-        Observable observable;
-        Series edges;
-        /// There is one histogram for the events' own weight, and then one for each scale weight.
-        std::vector<Series> contents;
+    struct Bin {
+        Series sums;
+        double squares;
     };
 
-    std::string title_of(const Observable& observable, const Model& model) const {
-        const auto [species, rank, kind] = observable;
-        if (kind == Observable::total_mass) return "Mass of all outgoing particles";
-        std::string name =
-            model.particles().contains(species) ? model.particle(species).name : fmt::format("particle {}", species);
-        if (species == 21) name = "jet";
-        const auto is_second = [&](const Histogram& other) {
-            return other.observable.species == observable.species && other.observable.rank > 0;
-        };
-        constexpr std::array quantities{"Mass", "Transverse momentum", "Rapidity", "Mass"};
-        const char* first = std::ranges::any_of(histograms_, is_second) ? "leading " : "";
-        return fmt::format("{} of the {}{}", quantities.at(kind), rank > 0 ? "second " : first, name);
-    }
-
-    std::vector<Histogram> histograms_;
-    Series sums_;
+    std::map<Observable, std::vector<Bin>> bins_;
 };
+
+void add_totals(Page& page, std::span<const EventSample> samples, const std::vector<SampleSums>& sums) {
+    std::vector<Page::Row> rows{{"Sample", "Events", samples[0].unit, "Ratio", "Scale envelope"}};
+    for (std::size_t i = 0; i < samples.size(); ++i)
+        rows.push_back({samples[i].name, fmt::to_string(sums[i].events), with_error(samples[i].total, samples[i].error),
+                        fmt::format("{:.4g}", samples[i].total / samples[0].total), sums[i].scale_envelope()});
+    page.table(rows);
+}
+
+std::string explanation_of(std::span<const EventSample> samples, const SampleSums& first) {
+    std::string text = "Each light quark, b quark and gluon counts as a jet. Bars are statistical errors. ";
+    if (std::ranges::none_of(samples, &EventSample::scale_weights)) {
+        text += "The events have no scale weights, so there are no bands. Set weights.scales to get them.";
+    } else if (samples.size() == 1) {
+        text += fmt::format("A band is the envelope of {} other choices of the scales, which change the total by {}.",
+                            samples[0].scale_weights(), first.scale_envelope());
+    } else {
+        text += "A band is the envelope of the other choices of the scales.";
+    }
+    if (samples.size() > 1) text += " Each ratio is to the first sample, and has only the error of its numerator.";
+    return text;
+}
 
 }  // namespace
 
-void add_distributions(Page& page, const std::filesystem::path& events, std::optional<double> total,
-                       const std::string& unit, Reporter& reporter) {
-    const std::vector<std::string> ids = scale_weight_ids(events);
-    LineReader lines(events);
-    const std::unique_ptr<EventReader> reader = read_lhe(lines, ids);
-    std::deque<Event> first;
-    Event event;
-    while (first.size() < first_events && reader->next(event)) first.push_back(event);
-    if (first.empty()) return page.warning("The file holds no events.");
-    Distributions distributions(first, ids.size());
-    for (const Event& kept : first) distributions.add(kept);
-    while (first.size() == first_events && reader->next(event)) {
-        throw_if_interrupted();
-        distributions.add(event);
-        reporter.progress("reading", lines.fraction_read());
+void add_distributions(Page& page, std::span<const EventSample> samples, Reporter& reporter) {
+    const Binnings binnings = binnings_for(samples, reporter);
+    std::vector<SampleSums> sums;
+    sums.reserve(samples.size());
+    for (const EventSample& sample : samples) sums.emplace_back(sample, binnings, reporter);
+    if (samples.size() > 1) add_totals(page, samples, sums);
+    std::vector<std::size_t> drawn;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        if (sums[i].totals[0] != 0) {
+            drawn.push_back(i);
+        } else {
+            page.warning(samples[i].name +
+                         (sums[i].events == 0 ? " holds no events." : " has a total weight of zero."));
+        }
     }
-    page.heading("Distributions", distributions.explanation());
-    page.charts(distributions.charts(total.value_or(1), total ? unit : "share"));
+    if (drawn.empty()) return;
+    const std::string& unit = samples[0].unit;
+    page.heading("Distributions", explanation_of(samples, sums[0]));
+    if (unit == "share") page.warning("No cross section is stated in <init>, so the plots show shares of the events.");
+
+    Reporter silent;
+    const Model model({}, silent);
+    std::vector<Json> charts;
+    for (const auto& [observable, edges] : binnings) {
+        Overlay overlay{observable.title(model), observable.axis_label(),
+                        unit + (observable.is_in_gev() ? " / GeV" : ""), edges};
+        for (const std::size_t i : drawn) overlay.samples.push_back(sums[i].histogram(observable, samples[i], i));
+        charts.push_back(overlay_chart(overlay));
+    }
+    page.plotly_charts(charts);
 }
 
 }  // namespace hemera::report

@@ -1,164 +1,167 @@
 #include "apps/report/feynman.hpp"
 
 #include <algorithm>
-#include <complex>
+#include <cmath>
 #include <numbers>
-#include <stdexcept>
-#include <utility>
 
-#include <fmt/format.h>
-
+#include "apps/report/diagram_layout.hpp"
+#include "io/plots/label_text.hpp"
 #include "io/plots/svg.hpp"
 
 namespace hemera::report {
 
 namespace {
 
-/// A place in the drawing is x + i y in pixels, so that a product rotates it.
-using Position = std::complex<double>;
+using plots::Label;
+using Segment = DiagramLayout::Segment;
 
-constexpr double left_end = 30;
-constexpr double right_end = 230;
-constexpr double top_end = 16;
-
-/// The part of the tree that hangs on one line.
-struct Subtree {
-    const Diagram::Line* line;
-    std::vector<Subtree> children{};
-    /// The number of vertices on the longest way from here to an external leg.
-    std::size_t height = 0;
-    /// The line ends here, on the side that is away from leg 0.
-    Position end{};
-};
+double distance_between(Position point, const Segment& segment) {
+    const Position along = segment.to - segment.from;
+    const double share = std::norm(along) > 0 ? std::clamp(((point - segment.from) / along).real(), 0.0, 1.0) : 0;
+    return std::abs(point - segment.from - share * along);
+}
 
 class DiagramDrawing {
   public:
-    explicit DiagramDrawing(const Diagram& diagram) : diagram_(diagram) {
-        LegSet all;
-        for (const Diagram::Line& line : diagram.lines) all |= line.legs;
-        const auto outgoing = static_cast<double>(all.size()) - static_cast<double>(diagram.incoming);
-        bottom_end_ = top_end + std::max(120.0, 28 * (outgoing - 1));
-        spacing_ = (bottom_end_ - top_end) / std::max(outgoing - 1, 1.0);
-        next_y_ = outgoing > 1 ? top_end : (top_end + bottom_end_) / 2;
+    DiagramDrawing(const Diagram& diagram, LegNumbers numbers) {
+        const DiagramLayout layout = layout_of(diagram);
+        obstacles_ = layout.segments;
+        double margin = 0;
+        for (const Diagram::Line& line : diagram.lines) margin = std::max(margin, width_of(name_of(line)));
+        margin = std::max(margin, 26.0) + (numbers == LegNumbers::shown ? 26 : 10);
+        origin_ = {margin, 20};
+        picture = {layout.width + 2 * margin, layout.height + 2 * origin_.imag()};
 
-        Subtree root = subtree_of(diagram.lines.at(0), all.without(LegIndex(0)));
-        set_y(root);
-        set_x(root, left_end);
-        const Position start(left_end, diagram.incoming == 1 ? root.end.imag() : top_end);
-        name(*root.line, start - 6.0, "end");
-        draw(root, start);
+        for (std::size_t i = 0; i < diagram.lines.size(); ++i) {
+            const Diagram::Line& line = diagram.lines[i];
+            draw(line, layout.segments[i]);
+            if (line.legs.is_single() && line.legs.first().value() == i) {
+                name_leg(line, i == 0 ? layout.segments[i].from : layout.segments[i].to, numbers);
+            } else {
+                name_propagator(line, layout.segments[i]);
+            }
+        }
+        for (const Position vertex : layout.vertices) picture.shapes.emplace_back(plots::Dot{point(vertex), 2.4, {}});
     }
 
-    std::string svg() const {
-        return fmt::format(R"(<svg viewBox="0 0 270 {:.0f}" role="img">{}</svg>)", bottom_end_ + top_end, text_);
-    }
+    plots::Picture picture;
 
   private:
-    bool has_second_beam(LegSet legs) const { return diagram_.incoming == 2 && legs.contains(LegIndex(1)); }
+    static constexpr double type_size = 11;
+    static constexpr double turn = 2 * std::numbers::pi;
 
-    /// Builds the subtree that joins these legs to the line. The branch to the second beam comes last, and so lies
-    /// lowest.
-    Subtree subtree_of(const Diagram::Line& line, LegSet legs) const {
-        Subtree subtree{&line};
-        for (LegSet left = legs.is_single() && line.legs == legs ? LegSet() : legs; !left.empty();) {
-            const Diagram::Line* widest = nullptr;
-            for (const Diagram::Line& other : diagram_.lines) {
-                const bool fits =
-                    left.contains(other.legs) && other.legs != line.legs && other.legs.contains(left.first());
-                if (fits && (widest == nullptr || other.legs > widest->legs)) widest = &other;
+    static Label name_of(const Diagram::Line& line) { return plots::fitted_label({line.name, {}, type_size}, 240); }
+    static double width_of(const Label& label) { return plots::text_width(label.text, label.size); }
+
+    plots::Point point(Position at) const { return {(origin_ + at).real(), (origin_ + at).imag()}; }
+
+    /// The middle of the text's height lies at the position.
+    void write(Label label, Position at, Label::Anchor anchor) {
+        label.at = point(at + Position(0, 0.3 * label.size));
+        label.anchor = anchor;
+        picture.shapes.emplace_back(std::move(label));
+    }
+
+    void name_leg(const Diagram::Line& line, Position end, LegNumbers numbers) {
+        const double outwards = end.real() > 0 ? 1 : -1;
+        const Label::Anchor anchor = outwards > 0 ? Label::Anchor::start : Label::Anchor::end;
+        const Label name = name_of(line);
+        write(name, end + 6 * outwards, anchor);
+        if (numbers == LegNumbers::shown)
+            write({std::to_string(line.legs.first().value() + 1), {}, 7}, end + (10 + width_of(name)) * outwards,
+                  anchor);
+    }
+
+    /// The least distance from the middle line of a text to any line or earlier text.
+    double clearance_of(const Segment& text) const {
+        double least = INFINITY;
+        for (const Segment& obstacle : obstacles_) {
+            for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0})
+                least = std::min(least, distance_between(text.from + share * (text.to - text.from), obstacle));
+        }
+        return least;
+    }
+
+    /// Tries places on both sides of the line, from its middle outwards, and takes the first that is free.
+    void name_propagator(const Diagram::Line& line, const Segment& segment) {
+        constexpr double gap = 11;
+        const Label name = name_of(line);
+        const Position along = segment.to - segment.from;
+        const Position aside = std::polar(1.0, std::arg(along) + (along.imag() > 1 ? turn : -turn) / 4);
+        const double half = std::max(width_of(name) / 2 - 3, 0.0);
+        Position best = segment.from;
+        double most_room = -1;
+        for (const double share : {0.5, 0.35, 0.65, 0.2, 0.8}) {
+            for (const double side : {1.0, -1.0}) {
+                const Position at = segment.from + share * along + side * aside * (gap + half * std::abs(aside.real()));
+                const double room = std::min(clearance_of({at - half, at + half}), gap - 0.5);
+                if (room <= most_room) continue;
+                most_room = room;
+                best = at;
             }
-            if (widest == nullptr) throw std::invalid_argument("a diagram's lines do not form a tree");
-            subtree.height =
-                std::max(subtree.height, 1 + subtree.children.emplace_back(subtree_of(*widest, widest->legs)).height);
-            left -= widest->legs;
         }
-        std::ranges::stable_partition(subtree.children,
-                                      [&](const Subtree& child) { return !has_second_beam(child.line->legs); });
-        return subtree;
+        obstacles_.push_back({best - half, best + half});
+        write(name, best, Label::Anchor::middle);
     }
 
-    void set_y(Subtree& subtree) {
-        if (subtree.children.empty()) {
-            subtree.end = has_second_beam(subtree.line->legs)
-                              ? Position(left_end, bottom_end_)
-                              : Position(right_end, std::exchange(next_y_, next_y_ + spacing_));
-            return;
-        }
-        for (Subtree& child : subtree.children) set_y(child);
-        const bool is_on_chain = has_second_beam(subtree.children.back().line->legs) && subtree.children.size() > 1;
-        const double y =
-            (subtree.children[0].end.imag() + subtree.children.end()[is_on_chain ? -2 : -1].end.imag()) / 2;
-        subtree.end.imag(std::lerp(y, (top_end + bottom_end_) / 2, is_on_chain ? 0.25 : 0));
-    }
-
-    /// Spreads the vertices along x. Those of the t-channel chain between the two beams stand above each other.
-    void set_x(Subtree& subtree, double from) const {
-        if (subtree.children.empty()) return;
-        const bool is_on_chain = has_second_beam(subtree.children.back().line->legs);
-        subtree.end.real(is_on_chain ? left_end + 62
-                                     : from + (right_end - from) / static_cast<double>(subtree.height + 1));
-        for (Subtree& child : subtree.children) set_x(child, subtree.end.real());
-    }
-
-    void draw(const Subtree& subtree, Position from, bool is_inner = false) {
-        stroke(*subtree.line, from, subtree.end);
-        if (subtree.children.empty()) {
-            const bool is_beam = has_second_beam(subtree.line->legs);
-            return name(*subtree.line, subtree.end + (is_beam ? -6.0 : 6.0), is_beam ? "end" : "start");
-        }
-        if (const Position along = subtree.end - from; is_inner && std::abs(along) > 0) {
-            const bool is_upright = along.real() == 0;
-            const Position aside = Position(0, along.imag() > 1 ? 13 : -13) * along / std::abs(along);
-            name(*subtree.line, from + along / 2.0 + aside * (is_upright ? 0.7 : 1.0), is_upright ? "end" : "middle");
-        }
-        for (const Subtree& child : subtree.children) draw(child, subtree.end, true);
-        text_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.4"/>)", subtree.end.real(), subtree.end.imag());
-    }
-
-    void name(const Diagram::Line& line, Position at, const char* anchor) {
-        text_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", at.real(), at.imag() + 4,
-                             anchor, plots::escaped(line.name));
-    }
-
-    /// Gluons curl, other vectors and tensors wave, and scalars are dashed.
-    void stroke(const Diagram::Line& line, Position from, Position to) {
+    /// Draws a periodic line. `shape` gives the offset along and across the segment at each phase.
+    template <class Shape>
+    void stroke_periodic(const Segment& segment, double period, const Shape& shape) {
         constexpr int points_per_turn = 12;
-        const double length = std::abs(to - from);
-        if (length == 0) return;
-        const Position along = (to - from) / length;
-        const bool is_wavy = line.spin > 2 && line.spin % 2 == 1;
-        const int points = is_wavy ? points_per_turn * std::max(1, static_cast<int>(length / 9)) : 1;
-        std::string path;
-        for (int i = 0; i <= points; ++i) {
-            const double phase = is_wavy ? 2 * std::numbers::pi * i / points_per_turn : 0;
-            const Position offset =
-                line.has_colour
-                    ? Position(3.6 * std::sin(phase), 3.4 * (1 - std::cos(phase)) - 3.4 * (i > 0 && i < points ? 1 : 0))
-                    : Position(0, 2.8 * std::sin(phase));
-            const Position at = from + along * (length * i / points + offset);
-            path += fmt::format("{:.1f},{:.1f} ", at.real(), at.imag());
+        const Position along = segment.to - segment.from;
+        const Position unit = std::polar(1.0, std::arg(along));
+        const int count = points_per_turn * std::max(1, static_cast<int>(std::abs(along) / period));
+        plots::Polyline line{{point(segment.from)}};
+        for (int i = 1; i <= count; ++i) {
+            // The offset fades over half a turn at each end, so that the lines at a vertex do not tangle.
+            const double fading = std::min(1.0, 2.0 * std::min(i, count - i) / points_per_turn);
+            const Position offset = fading * shape(turn * i / points_per_turn);
+            line.points.push_back(point(segment.from + along * (1.0 * i / count) + unit * offset));
         }
-        text_ += fmt::format(R"(<polyline points="{}"{}/>)", path, line.spin == 1 ? R"( stroke-dasharray="5 4")" : "");
-        if (line.arrow == 0) return;
-        path.clear();
-        for (const Position corner : {Position(5, 0), Position(-4, 3.5), Position(-4, -3.5)}) {
-            const Position at = (from + to) / 2.0 + corner * along * (line.arrow > 0 ? 1.0 : -1.0);
-            path += fmt::format("{:.1f},{:.1f} ", at.real(), at.imag());
-        }
-        text_ += fmt::format(R"(<polygon points="{}"/>)", path);
+        picture.shapes.emplace_back(std::move(line));
     }
 
-    const Diagram& diagram_;
-    double bottom_end_;
-    double spacing_;
-    double next_y_;
-    std::string text_;
+    void stroke_straight(const Segment& segment, double shift, bool is_dashed) {
+        const Position aside = std::polar(1.0, std::arg(segment.to - segment.from)) * Position(0, shift);
+        picture.shapes.emplace_back(
+            plots::Polyline{{point(segment.from + aside), point(segment.to + aside)}, {}, 1.1, is_dashed});
+    }
+
+    /// Scalars are dashed, and fermions solid. Vectors wave, or curl if they have colour, as a gluino does around its
+    /// solid line. The lines of spin 3/2 and 2 are those of spin 1/2 and 1, doubled.
+    void draw(const Diagram::Line& line, const Segment& segment) {
+        const bool is_fermion = line.spin % 2 == 0;
+        const bool is_gluino = is_fermion && line.has_colour && line.arrow == 0;
+        for (const double shift : line.spin > 3 ? std::vector{-1.3, 1.3} : std::vector{0.0}) {
+            if (is_fermion || line.spin < 3) stroke_straight(segment, shift, !is_fermion);
+            if (!is_gluino && (is_fermion || line.spin < 3)) continue;
+            stroke_periodic(segment, line.has_colour ? 7.5 : 9, [&](double phase) {
+                return line.has_colour ? Position(3.2 * std::sin(phase), shift - 3.4 * std::cos(phase))
+                                       : Position(0, shift + 2.6 * std::sin(phase));
+            });
+        }
+        if (line.arrow == 0) return;
+        const Position unit = std::polar(1.0, std::arg(segment.to - segment.from)) * (line.arrow > 0 ? 1.0 : -1.0);
+        const Position middle = (segment.from + segment.to) / 2.0;
+        picture.shapes.emplace_back(
+            plots::Polygon{{point(middle + 5.0 * unit), point(middle + Position(-4, 3.3) * unit),
+                            point(middle + Position(-4, -3.3) * unit)},
+                           {}});
+    }
+
+    Position origin_;
+    std::vector<Segment> obstacles_;
 };
 
 }  // namespace
 
+plots::Picture feynman_picture(const Diagram& diagram, LegNumbers numbers) {
+    return DiagramDrawing(diagram, numbers).picture;
+}
+
 std::string feynman_svg(const Diagram& diagram) {
-    return DiagramDrawing(diagram).svg();
+    const std::string file = plots::svg_of(feynman_picture(diagram, LegNumbers::hidden));
+    return file.substr(file.find("<svg"));
 }
 
 }  // namespace hemera::report

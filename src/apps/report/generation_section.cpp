@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "apps/report/distributions.hpp"
 #include "apps/report/feynman.hpp"
 #include "apps/report/sections.hpp"
 #include "core/support/error.hpp"
@@ -139,8 +140,8 @@ void add_generation(Page& page, const std::string& source, const Json& summary, 
         add_diagrams(page, summary.at("report").at("diagrams"));
     }
     if (events) {
-        const auto total = summary.is_null() ? std::nullopt : std::optional(integrated.value(summary));
-        add_distributions(page, *events, total, integrated.unit(), reporter);
+        const EventSample sample(events->filename(), *events);
+        add_distributions(page, {&sample, 1}, reporter);
     }
     if (!summary.is_null()) add_convergence(page, summary, integrated);
     page.card(card);

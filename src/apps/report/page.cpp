@@ -78,10 +78,17 @@ void Page::table(const std::vector<Row>& rows) {
 }
 
 void Page::charts(const std::vector<Figure::Panel>& panels) {
-    body_ += "<div class=\"charts\">";
-    for (const Figure::Panel& panel : panels) {
+    std::vector<Json> translated;
+    std::ranges::transform(panels, std::back_inserter(translated), plotly_chart);
+    plotly_charts(translated);
+}
+
+void Page::plotly_charts(const std::vector<Json>& charts) {
+    const bool has_strips = !charts.empty() && charts[0].at("layout").contains("yaxis2");
+    body_ += has_strips ? "<div class=\"charts tall\">" : "<div class=\"charts\">";
+    for (const Json& chart : charts) {
         body_ += "<div class=\"chart\"></div>";
-        charts_.push_back(plotly_chart(panel));
+        charts_.push_back(chart);
     }
     body_ += "</div>\n";
 }

@@ -30,6 +30,8 @@ class Page {
     /// The first row has the headings.
     void table(const std::vector<Row>& rows);
     void charts(const std::vector<Figure::Panel>& panels);
+    /// Each chart has Plotly's members `data` and `layout`, whose text must be escaped already.
+    void plotly_charts(const std::vector<Json>& charts);
     /// Each drawing is an SVG element, which is not escaped, and its caption.
     void drawings(const std::vector<Labelled>& drawings);
     /// Sets SVG elements, which are not escaped and keep their own colours, side by side.

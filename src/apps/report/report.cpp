@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "apps/report/comparison.hpp"
 #include "apps/report/sections.hpp"
 #include "core/support/json_limits.hpp"
 #include "core/support/text.hpp"
@@ -38,7 +39,7 @@ Json parsed(const std::string& text, const fs::path& source) {
 
 class Report {
   public:
-    explicit Report(Reporter& reporter) : reporter_(reporter) {}
+    Report(const std::vector<fs::path>& files, Reporter& reporter) : files_(files), reporter_(reporter) {}
 
     void add(const fs::path& path) {
         if (std::error_code absent; fs::is_other(path, absent))
@@ -51,6 +52,11 @@ class Report {
     std::string html(const Discriminants& discriminants) {
         if (!discriminants.empty() && weights_.size() < 2)
             throw InputError("a ROC curve needs the weights of a signal and of a background. Give both files.");
+        report::compare_histograms(page_, histograms_);
+        report::compare_events(page_, runs_, reporter_);
+        for (const report::ReportedRun& run : runs_)
+            at_source(run.name,
+                      [&] { report::add_generation(page_, run.name, run.summary, run.card, run.events, reporter_); });
         if (!weights_.empty()) report::add_weights(page_, weights_, weigh_card_, discriminants, reporter_);
         for (const auto& [source, result] : fits_)
             at_source(source, [&, &name = source, &own = result] { report::add_fit(page_, name, own); });
@@ -89,6 +95,20 @@ class Report {
         return std::nullopt;
     }
 
+    /// A run is named by its file, with the folder if another file has that name, and by any parameters of a scan.
+    std::string name_of(const Json& result, const fs::path& path) const {
+        const bool is_unique = std::ranges::count(files_, path.filename(), &fs::path::filename) <= 1;
+        std::string name = is_unique ? path.filename() : path;
+        if (!result.contains("parameters")) return name;
+        for (const auto& entry : result.at("parameters").items())
+            name += fmt::format(", {} = {}", entry.key(), entry.value().dump());
+        return name;
+    }
+
+    void note_histograms(const Json& result, const fs::path& path) {
+        if (result.contains("histograms")) histograms_.emplace_back(name_of(result, path), result.at("histograms"));
+    }
+
     void add_run(const Json& result, const fs::path& path) {
         require_known_version(result, path);
         const auto command = result.at("report").at("command").get<std::string>();
@@ -106,11 +126,12 @@ class Report {
             reporter_.note(
                 fmt::format("{}: its events are not at hand as LHE, so there are no distributions.", path.string()));
         if (output) inputs.push_back(*output);
-        report::add_generation(page_, path.filename(), result, card, output, reporter_);
+        runs_.push_back({name_of(result, path), result, card, output});
     }
 
     void add_result(const fs::path& path) {
         Json result = parsed(read_text(path, "result", max_result_megabytes), path);
+        for (const Json& run : result.value("runs", Json::array({result}))) note_histograms(run, path);
         if (result.contains("runs")) {
             for (const Json& run : result.at("runs")) add_run(run, path);
             return;
@@ -138,7 +159,7 @@ class Report {
             const std::string run = element_in(path, "hemerarun");
             const Json summary = run.empty() ? Json() : parsed(run, path);
             if (!run.empty()) require_known_version(summary, path);
-            return report::add_generation(page_, path.filename(), summary, card_in(path), path, reporter_);
+            return runs_.push_back({name_of(summary, path), summary, card_in(path), path});
         }
         if (!find_field(*table, weights_marker)) {
             throw InputError("{}: this is neither LHE nor a table of weights. For any other run, give its --json.",
@@ -149,8 +170,11 @@ class Report {
             weights_.push_back(path);
     }
 
+    const std::vector<fs::path>& files_;
     Reporter& reporter_;
     report::Page page_;
+    std::vector<report::ReportedRun> runs_;
+    std::vector<std::pair<std::string, Json>> histograms_;
     std::vector<fs::path> weights_;
     std::string weigh_card_;
     std::deque<std::pair<std::string, Json>> fits_;
@@ -164,7 +188,7 @@ void write_report(const std::vector<fs::path>& files, const Discriminants& discr
         throw InputError("a report takes 1 to {} files, and there are {}.", max_reported_files, files.size());
     refuse_to_replace(output, files);
     PendingFile file(output);
-    Report report(reporter);
+    Report report(files, reporter);
     for (const fs::path& path : files) report.add(path);
     refuse_to_replace(output, report.inputs);
     file.write(report.html(discriminants));

@@ -13,11 +13,6 @@ namespace hemera::report {
 void add_generation(Page& page, const std::string& source, const Json& summary, const std::string& card,
                     const std::optional<std::filesystem::path>& events, Reporter& reporter);
 
-/// Adds histograms of an LHE file's particles. They are normalised to `total`, which is in `unit`. Without a total they
-/// show shares of the events.
-void add_distributions(Page& page, const std::filesystem::path& events, std::optional<double> total,
-                       const std::string& unit, Reporter& reporter);
-
 /// Describes tables of weights. The first table is the signal of the ROC curves.
 void add_weights(Page& page, const std::vector<std::filesystem::path>& tables, const std::string& card,
                  Discriminants discriminants, Reporter& reporter);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "io/plots/picture.hpp"
 
@@ -13,7 +14,8 @@ class CairoModule {
   public:
     virtual ~CairoModule() = default;
 
-    virtual std::string pdf_of(const Picture& picture) const = 0;
+    /// All pages have the size of the first.
+    virtual std::string pdf_of(std::span<const Picture> pages) const = 0;
     virtual std::string png_of(const Picture& picture) const = 0;
 };
 

@@ -108,13 +108,16 @@ class Module : public CairoModule {
   public:
     explicit Module(FT_Face face) : font_(cairo_ft_font_face_create_for_ft_face(face, 0)) {}
 
-    std::string pdf_of(const Picture& picture) const override {
+    std::string pdf_of(std::span<const Picture> pages) const override {
         const std::scoped_lock lock(font_mutex_);
         std::string content;
         const Surface surface(
-            cairo_pdf_surface_create_for_stream(append_to_string, &content, picture.width, picture.height),
+            cairo_pdf_surface_create_for_stream(append_to_string, &content, pages[0].width, pages[0].height),
             cairo_surface_destroy);
-        Painter(surface, font_).paint(picture);
+        for (const Picture& page : pages) {
+            Painter(surface, font_).paint(page);
+            cairo_surface_show_page(surface.get());
+        }
         cairo_surface_finish(surface.get());
         check(cairo_surface_status(surface.get()));
         return content;
