@@ -64,6 +64,8 @@ void compare_events(Page& page, std::vector<ReportedRun>& runs, Reporter& report
         add_distributions(page, samples, reporter);
         for (ReportedRun* run : members) run->events.reset();
     }
+    std::erase_if(runs,
+                  [](const ReportedRun& run) { return !run.events && run.summary.is_null() && run.card.empty(); });
 }
 
 void compare_histograms(Page& page, const std::vector<std::pair<std::string, Json>>& results) {

@@ -20,7 +20,7 @@ struct ReportedRun {
 };
 
 /// Overlays the distributions of the runs that have the same unit. Those runs lose their `events`, so that their own
-/// sections do not show the distributions again.
+/// sections do not show the distributions again. A run that then has nothing to show is removed.
 void compare_events(Page& page, std::vector<ReportedRun>& runs, Reporter& reporter);
 
 /// Overlays the cards' one-dimensional histograms that have the same name, formula, edges and unit. Each pair is the

@@ -318,7 +318,9 @@ def test_runs_are_overlaid_with_their_ratios_and_bands():
 )
 def test_another_generators_events_are_normalised_by_its_header(name, total):
     page = Page(shared(f"files/pylhe-testfile-{name}.lhe"))
-    steps, _ = next(traces for (title, _), traces in page.charts.items() if re.match("pT of the (leading jet|w)", title))
+    steps, _ = next(
+        traces for (title, _), traces in page.charts.items() if re.match("pT of the (leading jet|w)", title)
+    )
     assert area(steps) == pytest.approx(total, rel=1e-5)
     assert ("shares of the events" in page.text) == (total == 1)
 
