@@ -193,11 +193,12 @@ def main() -> None:
     models.add_argument("--ufo", type=Path, metavar="FOLDER", help="a UFO model, for Python 2 or 3")
     parser.add_argument("--restrict", metavar="NAME", help="use restrict_NAME.dat, or no restriction for 'full'")
     parser.add_argument("--set", type=assignment, action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--complex-masses", action="store_true", help="use the complex-mass scheme")
     parser.add_argument("--points", type=int, default=6)
     parser.add_argument("--madgraph", default="mg5_aMC", help="the command that runs a MadGraph script")
     options = parser.parse_args()
-    if not options.ufo and (options.restrict or options.set):
-        parser.error("--restrict and --set need --ufo")
+    if not options.ufo and (options.restrict or options.set or options.complex_masses):
+        parser.error("--restrict, --set and --complex-masses need --ufo")
     if options.ufo and not (options.ufo / "particles.py").exists():
         parser.error(f"{options.ufo} has no particles.py")
     if options.restrict not in (None, "full") and not (options.ufo / f"restrict_{options.restrict}.dat").exists():
@@ -216,12 +217,21 @@ def main() -> None:
             split_long_numbers(model / "couplings.py")
             suffix = f"-{options.restrict}" if options.restrict else ""
             commands = [f"convert model {model}", f"import model {model}{suffix}"]
+            if options.complex_masses:
+                commands.insert(0, "set complex_mass_scheme True")
             source = generate(madgraph, commands, options.process, folder)
-            write_values(folder / "out/Cards/param_card.dat", model, options.restrict, dict(options.set))
+            card = folder / "out/Cards/param_card.dat"
+            write_values(card, model, options.restrict, dict(options.set))
             record["model"] = name
             if options.restrict:
                 record["restrict"] = options.restrict
-            record["parameters"] = dict(options.set)
+            parameters = dict(options.set)
+            if options.complex_masses:
+                record["complex_mass_scheme"] = True
+                # The scheme makes the W mass an input, which MadGraph has rounded.
+                if w_mass := card_entries(card.read_text().splitlines()).get(("mass", (24,))):
+                    parameters["MW"] = float(w_mass[1])
+            record["parameters"] = parameters
         else:
             source = generate(madgraph, [f"import model {options.model}"], options.process, folder)
             record |= {"model": options.model, "param_card": CARDS[options.model]}

@@ -15,7 +15,7 @@
 namespace hemera {
 
 struct ProcessOptions {
-    /// The model: "sm", "sm-full" or the path of a UFO folder, which may end in "-RESTRICTION".
+    /// The model: "sm", "sm-full", "heft" or the path of a UFO folder, which may end in "-RESTRICTION".
     std::string model = "sm";
     /// The path of a parameter card in the SLHA format. If this is empty, the model's own values are used.
     std::string param_card{};

@@ -111,7 +111,7 @@ class Process:
 
     Args:
         process: The process in MadGraph's syntax, such as ``"g g > t t~ g"``.
-        model: "sm", "sm-full", or the path of a UFO folder. The path may end in "-RESTRICTION" to choose one of the
+        model: "sm", "sm-full", "heft", or the path of a UFO folder. It may end in "-RESTRICTION" to choose one of the
             model's restrictions.
         param_card: The path of an SLHA parameter card. By default the model's own values are used.
         widths: Which propagators have a width. With "all", every one has. "madevent" leaves out those in the t-channel,

@@ -57,7 +57,7 @@ void add_machine_options(CLI::App& command, Options& options) {
 void add_physics_options(CLI::App& command, Options& options) {
     using enum CardFlag::Type;
     add_card_flag(command, options, {"--model", "model.name", text, "NAME"},
-                  "Physics model: sm, sm-full, or a UFO folder, whose name may end in -RESTRICTION (default sm)");
+                  "Physics model: sm, sm-full, heft, or a UFO folder, whose name may end in -RESTRICTION (default sm)");
     add_card_flag(command, options, {"--param-card", "model.param_card", text, "FILE"},
                   "SLHA file with the model's masses, widths and couplings");
     add_card_flag(command, options, {"--widths", "model.widths", text, "WHICH"},

@@ -73,6 +73,8 @@ Outcome run_check(const Options& options, Ranks& ranks, Reporter& reporter) {
         outcome.failure =
             "an invariance is broken. Required or excluded particles can do that by splitting a gauge-invariant set of "
             "diagrams.";
+    if (!passed && model.has_complex_masses())
+        outcome.failure += " In the complex-mass scheme, so can an external particle that has a width.";
     return outcome;
 }
 

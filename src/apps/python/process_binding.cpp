@@ -22,7 +22,7 @@ constexpr const char* process_init_doc = R"(Compiles a process.
 
 Args:
     process: The process in MadGraph's syntax.
-    model: "sm", "sm-full" or the path of a UFO folder.
+    model: "sm", "sm-full", "heft" or the path of a UFO folder.
     param_card: The path of an SLHA file, or "".
     widths: "all", "madevent" or "stable".
     parameters: Values of the model's inputs, which override the parameter card.
@@ -94,8 +94,7 @@ void bind_process(nb::module_& module) {
         [](const std::string& model) {
             ModelChoice choice;
             choice.choose(model, "");
-            const bool is_built_in = choice.name == "sm" || choice.name == "sm-full";
-            return nb::make_tuple(is_built_in ? nb::none() : nb::object(nb::bytes(choice.name.c_str())),
+            return nb::make_tuple(choice.is_built_in() ? nb::none() : nb::object(nb::bytes(choice.name.c_str())),
                                   choice.restriction);
         },
         "Returns the folder of a UFO model, or None for a built-in one; and the restriction in its name, or None.");

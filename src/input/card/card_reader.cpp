@@ -105,6 +105,7 @@ class CardReader {
         handlers_["model.small_width_treatment"] = [this](const Entry& e) {
             card_.model.small_width_treatment = e.between(0, 0.1);
         };
+        handlers_["model.complex_mass_scheme"] = [this](const Entry& e) { card_.model.complex_mass_scheme = e.flag(); };
         handlers_["model.me_frame"] = [this](const Entry& e) { card_.me_frame = positive_integers(e); };
         handlers_["collider.beams"] = [this](const Entry& e) { card_.beams = e.choice({"pp", "ppbar", "ee"}); };
         handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };

@@ -118,6 +118,7 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     if (!additions.empty()) text += line("add", additions);
     if (model.definition().digest != 0)
         text += fmt::format("# Digest of the model's files: {:016x}\n", model.definition().digest);
+    if (card.model.complex_mass_scheme) text += "complex_mass_scheme = true\n";
     if (card.widths) text += line("widths", name_of(*card.widths));
     if (std::ranges::any_of(model.particles(), [](const auto& entry) { return entry.second.widening != 1; }))
         text += line("small_width_treatment", card.model.small_width_treatment);

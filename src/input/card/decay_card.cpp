@@ -78,6 +78,7 @@ std::string model_table_text(const ModelChoice& model) {
     std::string text = "\n[decays.model]\n" + quoted_entry("name", model.name);
     if (model.restriction) text += quoted_entry("restrict", *model.restriction);
     if (!model.additions.empty()) text += quoted_entry("add", model.additions);
+    if (model.complex_mass_scheme) text += quoted_entry("complex_mass_scheme", true);
     text += "\n[decays.model.parameters]\n";
     for (const auto& [name, value] : model.parameters) text += quoted_entry(name, value.number, true);
     return text;

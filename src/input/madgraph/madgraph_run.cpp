@@ -112,7 +112,8 @@ void MadGraphRun::fill_missing_parameters(Reporter& reporter) {
     std::vector<std::string> added;
     for (const ModelDefinition::Input& input : model.inputs) {
         const ParamCard::Entry entry{input.is_automatic ? "auto" : fmt::to_string(input.value), 0};
-        if (input.is_free() && card.model.param_card->entries.try_emplace({input.block, input.code}, entry).second)
+        if (input.is_free() && !input.is_scale &&
+            card.model.param_card->entries.try_emplace({input.block, input.code}, entry).second)
             added.push_back(input.name);
     }
     if (added.empty()) return;

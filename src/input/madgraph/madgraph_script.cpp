@@ -124,7 +124,7 @@ class ScriptReader {
 
     void import_model(const std::string& name) {
         leave_process();
-        current_.card.model = {};
+        current_.card.model = {.complex_mass_scheme = current_.card.model.complex_mass_scheme};
         current_.card.model.choose(name, base_for(name));
         definitions_.follow_model(current_.card.model, reporter_);
     }
@@ -164,9 +164,15 @@ class ScriptReader {
             current_.card.widths = is_among(value, false_words) ? Widths::all : Widths::madevent;
             return;
         }
+        if (name == "complex_mass_scheme") {
+            const bool is_on = value.empty() || is_among(value, "true t .true. 1 on");
+            if (!is_on && !is_among(value, false_words))
+                throw InputError("complex_mass_scheme cannot be '{}'. Write True or False.", excerpt(words[1]));
+            current_.card.model.complex_mass_scheme = is_on;
+            return;
+        }
         // These options change the physics, and only the listed values are supported.
-        const std::map<std::string, std::string_view> allowed{{"complex_mass_scheme", false_words},
-                                                              {"gauge", "unitary"},
+        const std::map<std::string, std::string_view> allowed{{"gauge", "unitary"},
                                                               {"ignore_six_quark_processes", false_words},
                                                               {"default_unset_couplings", "99"},
                                                               {"ewscheme", ""}};

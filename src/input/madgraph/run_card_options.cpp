@@ -97,6 +97,10 @@ void RunCard::translate_event_options(Card& card) const {
         refuse("custom_fcts",
                "Hemera runs no Fortran. Leave it empty, and write a cut or scale as a formula, as in --set "
                "'cuts.formulas=pt(j1) > 100' or --set collider.scale=HT/4.");
+    const bool is_fixed = flag("fixed_extra_scale");
+    if ((is_fixed || number("mue_over_ref", 1) != 1) && !card.model.definition().running.empty())
+        refuse(is_fixed ? "fixed_extra_scale" : "mue_over_ref",
+               "The model's couplings run to the renormalisation scale. Remove it.");
     translate_bias(card);
     if (has("event_norm")) translate("event_norm", card, "event_norm", word("event_norm", ""));
     if (const std::string key = "time_of_flight"; has(key)) translate(key, card, key, fmt::to_string(number(key, -1)));

@@ -126,6 +126,8 @@ Card card_for_decays(const CardSources& sources, std::string_view header, const 
     Card made = card_in_header(header, events.string(), !names_model);
     if (!names_model) {
         if (card.model.restriction) made.model.restrict_to(*card.model.restriction);
+        if (card.places.contains("model.complex_mass_scheme"))
+            made.model.complex_mass_scheme = card.model.complex_mass_scheme;
         if (card.model.param_card) made.model.parameters.clear();
         made.model.param_card = std::move(card.model.param_card);
         std::ranges::move(card.model.parameters, std::back_inserter(made.model.parameters));

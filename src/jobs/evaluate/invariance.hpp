@@ -11,7 +11,7 @@
 namespace hemera {
 
 /// The greatest violations among some random points. Widths break gauge invariance, so only the parents of written
-/// decays have one here.
+/// decays have one here. In the complex-mass scheme all lines keep theirs.
 struct Invariance {
     static constexpr double tolerance = 1e-8;
 

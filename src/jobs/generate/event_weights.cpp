@@ -118,7 +118,9 @@ void EventWeights::add_parameter_points(Reporter& reporter) {
     for (const auto& [name, values] : setup_.card.weights.points) {
         ModelChoice choice = setup_.card.model;
         for (const auto& [parameter, value] : values) choice.set(parameter, value);
-        const Model& model = other_models_.emplace_back(choice, reporter, total_width);
+        Model& model = other_models_.emplace_back(choice, reporter, total_width);
+        if (const auto& alpha_s = setup_.collider.alpha_s)
+            model.run_with([&](double scale) { return alpha_s->at(scale); });
         for (const Subprocess& subprocess : setup_.subprocesses) {
             for (const int pdg : subprocess.legs()) {
                 if (std::abs(model.particle(pdg).mass) == std::abs(setup_.model.particle(pdg).mass)) continue;
@@ -145,9 +147,10 @@ void EventWeights::load_amplitudes(Precision precision, Dispatcher& dispatcher) 
         const Skeleton skeleton(setup_.model, subprocess);
         std::set<int> powers;
         for (const Closure& closure : skeleton.closures) powers.insert(skeleton.strong_power(closure));
-        if (powers.size() == 1) amplitudes_[index].power = *powers.begin();
+        const bool is_plain_power = powers.size() == 1 && !setup_.model.has_running_couplings();
+        if (is_plain_power) amplitudes_[index].power = *powers.begin();
         const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
-        for (std::size_t model = 0; model < models_.size() && (powers.size() > 1 || models_.size() > 1); ++model) {
+        for (std::size_t model = 0; model < models_.size() && (!is_plain_power || models_.size() > 1); ++model) {
             MatrixElement::Kernels traced = setup_.matrix_element(subprocess, Setup::Beams::anywhere, *models_[model])
                                                 ->kernels(columns, precision, 0);
             groups[index * models_.size() + model] = std::move(traced.kernels);

@@ -135,6 +135,7 @@ class MassSurvey {
         const Particle& particle = model_.particle(current.pdg);
         if (current.kind == Current::Kind::external) refuse(particle.name + " is an external particle");
         if (skeleton.is_t_channel(current.legs)) refuse(particle.name + " is exchanged in a t-channel");
+        if (model_.has_complex_masses()) refuse("the complex-mass scheme is used");
         if (current.is_forbidden_on_shell) refuse("a '$' removes the peak of " + particle.name);
         if (found.resonance && (found.legs != current.legs || std::abs(*found.resonance) != std::abs(current.pdg)))
             refuse(fmt::format("the diagrams have more than one resonance of the mass {}", mass_.name));

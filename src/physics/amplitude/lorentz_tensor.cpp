@@ -155,6 +155,7 @@ LorentzTensor constant_tensor(const IndexedSymbol& symbol) {
 
 std::vector<TensorIndex> LorentzTensor::indices_of(int spin, int single, int first, int second) {
     if (spin == 1) return {};
+    if (spin == 4) return {{single, false}, {single, true}};
     if (spin == 5) return {{first, false}, {second, false}};
     return {{single, spin == 2}};
 }

@@ -20,8 +20,8 @@ struct LorentzTensor {
     };
 
     static LorentzTensor of(const Momentum& p, int index) { return {{{index, false}}, {{p.e}, {p.x}, {p.y}, {p.z}}}; }
-    /// The indices of a wavefunction. A scalar has none, a spinor or a vector has `single`, and a tensor has `first`
-    /// and `second`.
+    /// The indices of a wavefunction. A scalar has none, a spinor or a vector has `single`, a vector-spinor has
+    /// `single` once of each kind, and a tensor has `first` and `second`.
     static std::vector<TensorIndex> indices_of(int spin, int single, int first, int second);
     /// Gives the values with the indices in that order. It is an InputError if the tensor has other indices.
     std::vector<Complex> in_order(const std::vector<TensorIndex>& order) const;

@@ -1,5 +1,6 @@
 #include "physics/amplitude/propagator_rule.hpp"
 
+#include <array>
 #include <cstddef>
 #include <optional>
 
@@ -9,15 +10,6 @@
 namespace hemera {
 
 namespace {
-
-/// Multiplies a spinor by p-slash.
-Wavefunction slashed(const Momentum& p, const Wavefunction& spinor) {
-    const Real plus = p.e + p.z;
-    const Real minus = p.e - p.z;
-    const Complex across{p.x, p.y};
-    return {minus * spinor[2] - conjugate(across) * spinor[3], plus * spinor[3] - across * spinor[2],
-            plus * spinor[0] + conjugate(across) * spinor[1], minus * spinor[1] + across * spinor[0]};
-}
 
 /// Multiplies a vector by g - k k / m^2, or by g alone if the line is massless.
 Wavefunction projected(const Wavefunction& vector, const InternalLine& line) {
@@ -39,7 +31,7 @@ Wavefunction times_tensor_numerator(const Wavefunction& amputated, const Interna
         b[i] = Complex{metric} - line.inverse_mass_squared * (k[i / 4] * k[i % 4]);
         result[i] = Real(0.5) * (amputated[i] + amputated[i % 4 * 4 + i / 4]);
     }
-    const Complex trace = Real(line.mass.is(0) ? 0.5 : 1.0 / 3) * invariant_product(5, b, result);
+    const Complex trace = Real(line.mass.is_zero() ? 0.5 : 1.0 / 3) * invariant_product(5, b, result);
     for (int side = 0; side < 2; ++side) {
         const Wavefunction before = result;
         for (std::ptrdiff_t row = 0; row < 4; ++row) {
@@ -51,14 +43,54 @@ Wavefunction times_tensor_numerator(const Wavefunction& amputated, const Interna
     return result;
 }
 
+/// Multiplies a spinor by m - p-slash, since the line's momentum runs against the flow of its column spinor.
+Wavefunction times_dirac_numerator(const Wavefunction& spinor, const Momentum& momentum, const Complex& mass) {
+    Wavefunction result = slashed(momentum, spinor);
+    for (std::size_t i = 0; i < 4; ++i) result[i] = mass * spinor[i] - result[i];
+    return result;
+}
+
+/// Multiplies a vector-spinor by the numerator of Rarita and Schwinger. With k as the momentum along the flow, it is
+/// -(k-slash + m) (g^{mu nu} - k^mu k^nu / m^2) - (gamma^mu + k^mu / m) (k-slash - m) (gamma^nu + k^nu / m) / 3.
+Wavefunction times_vector_spinor_numerator(const Wavefunction& amputated, const InternalLine& line) {
+    const Wavefunction p = LorentzTensor::of(line.momentum, 0).values;
+    const Complex inverse_mass = line.mass * line.inverse_mass_squared;
+    const auto metric = [](std::size_t mu) { return Real(mu == 0 ? 1 : -1); };
+    const auto times_shifted_gamma = [&](std::size_t mu, const Wavefunction& spinor) {
+        std::array<Real, 4> axis{};
+        axis[mu] = metric(mu);
+        Wavefunction result = slashed({axis[0], axis[1], axis[2], axis[3]}, spinor);
+        for (std::size_t i = 0; i < 4; ++i) result[i] = result[i] - inverse_mass * p[mu] * spinor[i];
+        return result;
+    };
+    Wavefunction along(4);
+    Wavefunction trace(4);
+    for (std::size_t nu = 0; nu < 4; ++nu) {
+        const Wavefunction spinor = state_in(amputated, nu, 4);
+        const Wavefunction shifted = times_shifted_gamma(nu, spinor);
+        for (std::size_t i = 0; i < 4; ++i) {
+            along[i] += metric(nu) * p[nu] * spinor[i];
+            trace[i] += metric(nu) / 3 * shifted[i];
+        }
+    }
+    trace = times_dirac_numerator(trace, line.momentum, -line.mass);
+    Wavefunction result(16);
+    for (std::size_t mu = 0; mu < 4; ++mu) {
+        Wavefunction spinor = state_in(amputated, mu, 4);
+        for (std::size_t i = 0; i < 4; ++i) spinor[i] = spinor[i] - line.inverse_mass_squared * p[mu] * along[i];
+        const Wavefunction first = times_dirac_numerator(spinor, line.momentum, line.mass);
+        const Wavefunction second = times_shifted_gamma(mu, trace);
+        for (std::size_t i = 0; i < 4; ++i) result[4 * mu + i] = -(first[i] + second[i]);
+    }
+    return result;
+}
+
 Wavefunction times_numerator(int spin, const Wavefunction& amputated, const InternalLine& line) {
     if (spin == 1) return amputated;
     if (spin == 3) return projected(amputated, line);
     if (spin == 5) return times_tensor_numerator(amputated, line);
-    // The numerator is m - p-slash, since the line's momentum runs against the flow of its column spinor.
-    Wavefunction result = slashed(line.momentum, amputated);
-    for (std::size_t i = 0; i < 4; ++i) result[i] = line.mass * amputated[i] - result[i];
-    return result;
+    if (spin == 4) return times_vector_spinor_numerator(amputated, line);
+    return times_dirac_numerator(amputated, line.momentum, line.mass);
 }
 
 /// Multiplies by the numerator of a polarised propagator, which is the sum of each state times its conjugate (Buarque
@@ -68,9 +100,10 @@ Wavefunction times_states(int spin, const std::vector<Wavefunction>& states, con
     for (const Wavefunction& state : states) {
         Wavefunction dual = state;
         for (Complex& component : dual) component = conjugate(component);
-        Complex share = spin == 2 ? Complex() : invariant_product(spin, dual, amputated);
+        Complex share = spin % 2 == 0 ? Complex() : invariant_product(spin, dual, amputated);
         // The gamma^0 in a barred spinor swaps its two halves.
-        for (std::size_t i = 0; spin == 2 && i < 4; ++i) share += dual[i] * amputated[i ^ 2U];
+        for (std::size_t i = 0; spin % 2 == 0 && i < dual.size(); ++i)
+            share += (i < 4 ? dual[i] : -dual[i]) * amputated[i ^ 2U];
         for (std::size_t i = 0; i < result.size(); ++i) result[i] += state[i] * (spin % 4 == 1 ? share : -share);
     }
     return result;
@@ -82,8 +115,8 @@ Wavefunction times_states(int spin, const std::vector<Wavefunction>& states, con
 class CustomPropagator {
   public:
     CustomPropagator(const PropagatorRule& rule, const InternalLine& line) : rule_(rule) {
-        const std::vector<StructureLeg> legs{{rule.is_particle ? line.momentum : -line.momentum, line.mass,
-                                              select(line.mass < 0, -line.width, line.width)}};
+        const std::vector<StructureLeg> legs{{rule.is_particle ? line.momentum : -line.momentum, line.mass.re,
+                                              select(line.mass.re < 0, -line.width, line.width)}};
         at_place("in a propagator of the model", [&] {
             numerator_ = trace_structure(parse_expression(rule.custom->numerator), *rule.model, legs);
             const Expression inverse{
@@ -122,7 +155,7 @@ Tile PropagatorRule::apply(const InternalLine& line, const Tile& amputated) cons
     std::vector<Wavefunction> states;
     if (!helicities.empty()) {
         // As in MadGraph, these are the states of an outgoing particle whose mass is the line's invariant mass.
-        const Real invariant_mass = sqrt(line.momentum.mass_squared()) * select(line.mass < 0, -1, 1);
+        const Real invariant_mass = sqrt(line.momentum.mass_squared()) * select(line.mass.re < 0, -1, 1);
         states = ExternalStates{.spin = spin, .helicities = helicities, .is_incoming = false}.wavefunctions(
             line.momentum, invariant_mass);
     }

@@ -15,10 +15,11 @@ namespace hemera {
 struct InternalLine {
     /// The sum of the momenta of the current's legs, all taken as outgoing.
     Momentum momentum;
-    /// The mass has the model's sign, which may be negative for a Majorana fermion.
-    Real mass;
+    /// The mass has the model's sign, which may be negative for a Majorana fermion. It is real except in the
+    /// complex-mass scheme.
+    Complex mass;
     /// 1 / m^2, or 0 for a massless particle.
-    Real inverse_mass_squared;
+    Complex inverse_mass_squared;
     Complex inverse_denominator;
     /// The width is only set for a custom propagator. Any other has it in `inverse_denominator`.
     Real width;

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/support/error.hpp"
+#include "physics/amplitude/running_factor.hpp"
+#include "physics/model/complex_masses.hpp"
+
 namespace hemera {
 
 namespace {
@@ -24,6 +28,21 @@ Tile combined(const Tile& states, const std::vector<Complex>& coefficients) {
     Tile sum(states.size() / coefficients.size());
     for (std::size_t i = 0; i < states.size(); ++i) sum[i % sum.size()] += coefficients[i / sum.size()] * states[i];
     return sum;
+}
+
+void require_known_propagator(const Particle& particle, const Model& model) {
+    if (particle.spin == 4 && (particle.mass == 0 || particle.propagator != nullptr)) {
+        throw InputError(
+            "an internal {0} of spin 3/2 needs a mass and the usual propagator. Change the model, or leave it out with "
+            "'/ {0}'.",
+            particle.name);
+    }
+    if (model.has_complex_masses() && particle.propagator != nullptr && particle.width != 0) {
+        throw InputError(
+            "the model's own propagator of {} cannot have a complex mass. Do without the complex-mass scheme, or set "
+            "the width to 0.",
+            particle.name);
+    }
 }
 
 }  // namespace
@@ -82,6 +101,7 @@ BerendsGieleRecursion::BerendsGieleRecursion(const RecursionPlan& plan, const Ti
       tiling_(tiling),
       options_(std::move(options)),
       kinematics_(aligned(std::move(momenta)), skeleton_.incoming),
+      alpha_s_(alpha_s),
       strong_ratio_(sqrt(alpha_s * parameter(skeleton_.model->alpha_s() > 0 ? 1 / skeleton_.model->alpha_s() : 0))),
       least_strong_power_(skeleton_.least_strong_power()),
       tiles_(plan.currents.size()),
@@ -158,8 +178,8 @@ const InternalLine& BerendsGieleRecursion::line_of(CurrentIndex current) {
     if (options_.always_on_peak == particle.pdg || options_.always_on_peak == particle.anti) {
         const Real own_mass = sqrt(momentum.mass_squared());
         return lines_[current] = {.momentum = momentum,
-                                  .mass = particle.mass < 0 ? -own_mass : own_mass,
-                                  .inverse_mass_squared = 1 / momentum.mass_squared(),
+                                  .mass = {particle.mass < 0 ? -own_mass : own_mass},
+                                  .inverse_mass_squared = {1 / momentum.mass_squared()},
                                   .inverse_denominator = {0, -1 / (own_mass * parameter(denominator.width))},
                                   .width = custom_width()};
     }
@@ -169,12 +189,25 @@ const InternalLine& BerendsGieleRecursion::line_of(CurrentIndex current) {
                                                        : kinematics_.inverse_of(denominator);
     }
     const Real width = custom_width();
-    const double mass = particle.mass;
-    return lines_[current] = {.momentum = momentum,
-                              .mass = parameter(mass),
-                              .inverse_mass_squared = parameter(mass == 0 ? 0 : 1 / (mass * mass)),
-                              .inverse_denominator = inverse->second,
-                              .width = width};
+    const std::complex<double> mass =
+        complex_mass(particle.mass, skeleton_.model->has_complex_masses() ? particle.width / particle.widening : 0);
+    const std::complex<double> over_mass_squared = mass == 0.0 ? 0 : 1.0 / (mass * mass);
+    return lines_[current] = {
+               .momentum = momentum,
+               .mass = {parameter(mass.real()), parameter(mass.imag())},
+               .inverse_mass_squared = {parameter(over_mass_squared.real()), parameter(over_mass_squared.imag())},
+               .inverse_denominator = inverse->second,
+               .width = width};
+}
+
+Complex BerendsGieleRecursion::coefficient_of(const Product& product, std::size_t monomial,
+                                              RecursionPlan::Number weight) {
+    const Complex constant = traced(weight * product.coefficients[monomial]);
+    const std::optional<std::size_t> running = product.rule->running_of(monomial);
+    if (!running || constant.is_zero()) return constant;
+    const auto [factor, is_new] = running_factors_.try_emplace(*running);
+    if (is_new) factor->second = running_factor(skeleton_.model->running_factor(*running), alpha_s_);
+    return constant * factor->second;
 }
 
 const Tile& BerendsGieleRecursion::all_states_of(CurrentIndex current) {
@@ -232,6 +265,7 @@ const Tile& BerendsGieleRecursion::tile(RecursionPlan::Source source, SpinState 
 
 Tile BerendsGieleRecursion::propagated(CurrentIndex current, const Tile& amputated) {
     const Particle& particle = skeleton_.particle(current);
+    require_known_propagator(particle, *skeleton_.model);
     PropagatorRule rule{.spin = particle.spin};
     if (const Polarisation& polarisation = skeleton_.currents[current].polarisation; polarisation.is_set()) {
         rule.helicities = polarisation.helicities(particle);
@@ -296,8 +330,8 @@ Tile BerendsGieleRecursion::add_product(Tile total, const Product& product, Recu
     if (product.is_closure()) {
         factors.coefficients = {pow(strong_ratio_, strong_power(product) - least_strong_power_) * traced(weight)};
     } else {
-        for (const RecursionPlan::Number coefficient : product.coefficients)
-            factors.coefficients.push_back(traced(weight * coefficient));
+        for (std::size_t monomial = 0; monomial < product.coefficients.size(); ++monomial)
+            factors.coefficients.push_back(coefficient_of(product, monomial, weight));
         if (product.rule->has_momenta()) factors.momenta = vertex_momenta(product);
     }
     total.resize(size);

@@ -103,6 +103,8 @@ class BerendsGieleRecursion {
 
     const Momenta& vertex_momenta(const Product& product);
     const InternalLine& line_of(CurrentIndex current);
+    /// The coefficient of a monomial of the product's vertex, at the point's alpha_s if its coupling runs.
+    Complex coefficient_of(const Product& product, std::size_t monomial, RecursionPlan::Number weight);
     /// The wavefunctions of all states of an external current.
     const Tile& all_states_of(CurrentIndex current);
 
@@ -121,12 +123,14 @@ class BerendsGieleRecursion {
     const Tiling& tiling_;
     AmplitudeOptions options_;
     LineKinematics kinematics_;
+    Real alpha_s_;
     /// The point's g_s divided by the model's, which is the one in the plan's weights.
     Real strong_ratio_;
     /// The lowest power of g_s among the diagrams. It is part of common_factor().
     int least_strong_power_ = 0;
 
     std::map<std::pair<const VertexRule*, std::vector<LegSet>>, Momenta> vertex_momenta_;
+    std::map<std::size_t, Complex> running_factors_;
     InverseDenominators inverse_denominators_;
     std::map<CurrentIndex, InternalLine> lines_;
     std::map<LegIndex, Tile> external_states_;

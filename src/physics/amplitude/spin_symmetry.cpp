@@ -22,6 +22,8 @@ bool is_vector_or_scalar_current(const Vertex::Term& term) {
 /// A sufficient test for P and T. It accepts only gauge and Yukawa couplings without a massive vector, and only a
 /// vertex that is its own conjugate and so has a real coupling. If such a vertex conserves P, it also conserves T.
 bool conserves_p_and_t(const Vertex& vertex, const Model& model) {
+    if (std::ranges::any_of(vertex.terms, [](const Vertex::Term& term) { return term.running.has_value(); }))
+        return false;
     std::multiset<int> conjugates;
     for (const int pdg : vertex.particles) {
         const Particle& particle = model.particle(pdg);

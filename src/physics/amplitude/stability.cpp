@@ -52,7 +52,8 @@ Mask is_unstable(const Skeleton& skeleton, const Momenta& momenta, const Inverse
     Real growth = 1;
     for (const LegIndex leg : skeleton.all_legs()) {
         const Particle& particle = skeleton.leg_particle(leg);
-        if (particle.spin == 3 && particle.mass != 0) growth *= momenta[leg].e * parameter(1 / std::abs(particle.mass));
+        if ((particle.spin == 3 || particle.spin == 4) && particle.mass != 0)
+            growth *= momenta[leg].e * parameter(1 / std::abs(particle.mass));
     }
     return greatest > (precision == Precision::mixed ? most_cancellation_in_mixed : most_cancellation_in_single) ||
            growth > most_longitudinal_growth;

@@ -13,6 +13,9 @@ namespace hemera {
 
 namespace {
 
+/// This last factor of a monomial keeps the terms of a running coupling apart from all others. It is no tensor.
+constexpr const char* running_symbol = "Running";
+
 /// Gives the value's place in the list, to which it is appended if it is new.
 template <class Value>
 std::size_t place_in(std::vector<Value>& values, const Value& value) {
@@ -64,8 +67,11 @@ void VertexRule::add_term(const Vertex::Term& term, StructureExpander& expander,
     std::vector<int> representations;
     std::ranges::transform(vertex_.particles, std::back_inserter(representations),
                            [&](int pdg) { return model_.particle(pdg).colour; });
-    const std::vector<StructureTerm> parts =
+    std::vector<StructureTerm> parts =
         at_place(excerpt(term.lorentz), [&] { return with_momenta_merged(expander(term.lorentz)); });
+    for (StructureTerm& part : parts) {
+        if (term.running) part.factors.push_back({running_symbol, {static_cast<int>(*term.running)}});
+    }
     for (const StructureTerm& colour_term : expander(term.colour)) {
         const auto [tensor, phase] =
             at_place(excerpt(term.colour), [&] { return vertex_colour(colour_term, representations); });
@@ -78,6 +84,12 @@ void VertexRule::add_term(const Vertex::Term& term, StructureExpander& expander,
             coefficients[monomial] += part.coefficient * phase * term.coupling;
         }
     }
+}
+
+std::optional<std::size_t> VertexRule::running_of(std::size_t monomial) const {
+    const Monomial& factors = monomials_[monomial];
+    if (factors.empty() || factors.back().name != running_symbol) return std::nullopt;
+    return factors.back().indices[0];
 }
 
 std::vector<double> VertexRule::weights_of_slot(int number) const {
@@ -146,7 +158,7 @@ std::vector<std::size_t> VertexRule::fermion_order_of(const Monomial& monomial) 
     }
     std::vector<std::size_t> fermions;
     for (std::size_t slot = 0; slot < spins_.size(); ++slot) {
-        if (spins_[slot] == 2) fermions.push_back(slot);
+        if (spins_[slot] % 2 == 0) fermions.push_back(slot);
     }
     if (!std::ranges::is_permutation(order, fermions))
         throw InputError("its Dirac matrices do not lead from one fermion to another.");
@@ -189,7 +201,7 @@ Wavefunction VertexRule::value_of(std::size_t monomial, Complex coefficient, con
                                   const Momenta& momenta) const {
     const std::vector<std::size_t>& order = fermion_orders_[monomial];
     const auto is_barred = [&](std::size_t slot) {
-        return spins_[slot] == 2 && (std::ranges::find(order, slot) - order.begin()) % 2 == 0;
+        return spins_[slot] % 2 == 0 && (std::ranges::find(order, slot) - order.begin()) % 2 == 0;
     };
     // The barred spinor psi^T C has the components of -C psi. So has C^-1 psi, which turns a row back into a column.
     const auto barred = [](Wavefunction spinor) {
@@ -214,13 +226,13 @@ Wavefunction VertexRule::value_of(std::size_t monomial, Complex coefficient, con
     for (const IndexedSymbol& factor : monomials_[monomial]) {
         if (factor.name == StructureExpander::scalar_symbol) {
             tensors.push_back({{}, trace_structure(scalars_[factor.indices[0]], model_, legs).in_order({})});
-        } else {
+        } else if (factor.name != running_symbol) {
             tensors.push_back(is_momentum(factor) ? LorentzTensor::of(momenta[factor.indices[1]], factor.indices[0])
                                                   : constant_tensor(factor));
         }
     }
     const Wavefunction term = contract(std::move(tensors), coefficient).in_order(indices_of(open_slot_));
-    return spins_[open_slot_] == 2 && !is_barred(open_slot_) ? barred(term) : term;
+    return spins_[open_slot_] % 2 == 0 && !is_barred(open_slot_) ? barred(term) : term;
 }
 
 void VertexRule::add_to(Wavefunction& sum, std::span<const Complex> coefficients,

@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ class VertexRule {
     const std::vector<ColourPart>& colour_parts() const { return colour_parts_; }
     int open_spin() const { return spins_[open_slot_]; }
     bool has_momenta() const { return !momenta_.empty(); }
+    /// The index of the Model::running_factor() by which the monomial's coefficient must be multiplied, if any.
+    std::optional<std::size_t> running_of(std::size_t monomial) const;
     /// Computes the momenta that appear in the monomials from the inputs' outgoing momenta.
     Momenta momenta_from(const Momenta& of_inputs) const;
 

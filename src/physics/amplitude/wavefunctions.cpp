@@ -94,21 +94,46 @@ std::vector<Wavefunction> tensor_polarisations(const std::vector<Wavefunction>& 
     return states;
 }
 
+/// Gives the states of spin 3/2 with the helicities -3/2, 3/2, -1/2 and 1/2, from those of a spinor and a vector. The
+/// helicity h / 2 is sqrt(2/3) e_0 u + h (a a-slash + b b-slash) gamma_5 u / sqrt(6), with the spinor u of that
+/// helicity. This is the Clebsch-Gordan sum in a form that is free of the states' phases.
+std::vector<Wavefunction> vector_spinors(const std::vector<Wavefunction>& halves,
+                                         const std::vector<Wavefunction>& vectors, bool incoming) {
+    std::vector<Wavefunction> states(vectors.size() == 2 ? 2 : 4, Wavefunction(16));
+    const auto add = [](Wavefunction& state, Complex factor, const Wavefunction& vector, const Wavefunction& spinor) {
+        for (std::size_t i = 0; i < 16; ++i) state[i] += factor * vector[i / 4] * spinor[i % 4];
+    };
+    for (std::size_t side = 0; side < 2; ++side) {
+        const double h = side == 0 ? -1 : 1;
+        const Wavefunction& u = halves[side];
+        add(states[side], {1 / std::numbers::sqrt2}, vectors[0], u);
+        add(states[side], {0, (incoming ? h : -h) / std::numbers::sqrt2}, vectors[1], u);
+        if (states.size() == 2) continue;
+        add(states[2 + side], {std::sqrt(2.0 / 3)}, vectors[2], u);
+        for (const Wavefunction& e : std::span(vectors).first(2)) {
+            add(states[2 + side], {h / std::sqrt(6.0)}, e,
+                slashed({e[0].re, e[1].re, e[2].re, e[3].re}, {-u[0], -u[1], u[2], u[3]}));
+        }
+    }
+    return states;
+}
+
 }  // namespace
 
 std::vector<Wavefunction> ExternalStates::wavefunctions(const Momentum& momentum, Real mass) const {
-    HEMERA_EXPECT(spin == 1 || spin == 2 || spin == 3 || spin == 5);
+    HEMERA_EXPECT(spin >= 1 && spin <= 5);
     if (spin == 1) return {{{1}}};
     const Direction n(momentum, z_direction);
     std::vector<Wavefunction> all =
         spin == 2 ? spinors(momentum, n, mass, is_incoming) : polarisations(momentum, n, mass);
+    if (spin == 4) all = vector_spinors(spinors(momentum, n, mass, is_incoming), all, is_incoming);
     if (spin == 5) all = tensor_polarisations(all);
     std::vector<Wavefunction> states;
     for (const int helicity : helicities) {
         // The states come in pairs, by falling |helicity|.
-        const std::size_t first = 2 * static_cast<std::size_t>(spin / 2 - std::abs(helicity));
+        const std::size_t first = static_cast<std::size_t>(spin - 1 - (spin % 2 + 1) * std::abs(helicity));
         Wavefunction& state = states.emplace_back(all[first + (helicity > 0 ? 1 : 0)]);
-        if (spin == 2 || std::ranges::count(helicities, -helicity) > 0) continue;
+        if (spin % 2 == 0 || std::ranges::count(helicities, -helicity) > 0) continue;
         // A boson that has only one of the helicities +-h needs the circular polarisation itself.
         const Complex phase{0, (helicity > 0) == is_incoming ? 1 : -1};
         for (std::size_t i = 0; i < state.size(); ++i)
@@ -118,16 +143,28 @@ std::vector<Wavefunction> ExternalStates::wavefunctions(const Momentum& momentum
 }
 
 Wavefunction times_c(const Wavefunction& spinor) {
-    return {spinor[1], -spinor[0], -spinor[3], spinor[2]};
+    Wavefunction result;
+    result.reserve(spinor.size());
+    for (std::size_t i = 0; i < spinor.size(); i += 4)
+        result.insert(result.end(), {spinor[i + 1], -spinor[i], -spinor[i + 3], spinor[i + 2]});
+    return result;
+}
+
+Wavefunction slashed(const Momentum& p, const Wavefunction& spinor) {
+    const Real plus = p.e + p.z;
+    const Real minus = p.e - p.z;
+    const Complex across{p.x, p.y};
+    return {minus * spinor[2] - conjugate(across) * spinor[3], plus * spinor[3] - across * spinor[2],
+            plus * spinor[0] + conjugate(across) * spinor[1], minus * spinor[1] + across * spinor[0]};
 }
 
 Complex invariant_product(int spin, const Wavefunction& a, const Wavefunction& b) {
     HEMERA_EXPECT(a.size() == component_count(spin) && b.size() == a.size());
-    const Wavefunction dual = spin == 2 ? times_c(b) : b;
+    const Wavefunction dual = spin % 2 == 0 ? times_c(b) : b;
     Complex sum;
     for (std::size_t i = 0; i < dual.size(); ++i) {
         // The metric gives a minus sign for each spatial index.
-        const bool changes_sign = spin > 2 && (i % 4 > 0) != (i / 4 > 0);
+        const bool changes_sign = (spin % 2 == 1 && i % 4 > 0) != (i / 4 > 0);
         sum += a[i] * (changes_sign ? -dual[i] : dual[i]);
     }
     return sum;

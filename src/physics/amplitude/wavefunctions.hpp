@@ -1,4 +1,5 @@
-// The wavefunctions of external particles of spin 0, 1/2, 1 and 2. This file fixes the conventions of all amplitudes.
+// The wavefunctions of external particles of spin 0, 1/2, 1, 3/2 and 2. This file fixes the conventions of all
+// amplitudes.
 //
 // Metric. It is (+, -, -, -), and all Lorentz indices are stored as upper ones.
 //
@@ -18,6 +19,8 @@
 // and the longitudinal one is (|p|, E p / |p|) / m. An incoming helicity +-1 is (a +- i b) / sqrt(2), and an outgoing
 // one is its conjugate. HELAS has a further sign for helicity +1, which no squared amplitude depends on.
 //
+// Spin 3/2. A vector-spinor is four column spinors, one for each value of its Lorentz index.
+//
 // A particle at rest has its spin axis along z, and a momentum along z has phi = 0.
 #pragma once
 
@@ -33,10 +36,10 @@ namespace hemera {
 /// The components of an external state or of an off-shell current.
 using Wavefunction = std::vector<Complex>;
 
-/// A scalar has one component, a spinor or a vector four, and a tensor 16. As in UFO models, and in all of this folder,
-/// `spin` is 2s + 1.
+/// A scalar has one component, a spinor or a vector four, and a vector-spinor or tensor 16. As in UFO models, and in
+/// all of this folder, `spin` is 2s + 1.
 constexpr std::size_t component_count(int spin) {
-    return spin == 1 ? 1 : (spin == 5 ? 16 : 4);
+    return spin == 1 ? 1 : (spin > 3 ? 16 : 4);
 }
 
 /// All that is known of an external particle's states while a kernel is traced.
@@ -55,8 +58,11 @@ struct ExternalStates {
     int z_direction = 0;
 };
 
-/// Multiplies a spinor by the charge conjugation matrix C.
+/// Multiplies a spinor, or each spinor of a vector-spinor, by the charge conjugation matrix C.
 Wavefunction times_c(const Wavefunction& spinor);
+
+/// Multiplies a spinor by p-slash.
+Wavefunction slashed(const Momentum& p, const Wavefunction& spinor);
 
 /// The Lorentz-invariant product of two wavefunctions, without complex conjugation. It is a^T C b for spinors.
 Complex invariant_product(int spin, const Wavefunction& a, const Wavefunction& b);

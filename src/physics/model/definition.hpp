@@ -30,6 +30,9 @@ struct ModelDefinition {
         /// A restriction card keeps a coupling free by giving it an arbitrary value other than 0 or 1. That value is
         /// kept here, so that a run which leaves it unchanged can warn the user.
         std::optional<double> placeholder{};
+        /// Whether this is the scale in GeV at which the block's running inputs are given. A parameter card has it in
+        /// the block's first line, as in "Block dim6 Q= 1000".
+        bool is_scale = false;
 
         bool is_free() const { return !is_fixed && !leader; }
     };
@@ -44,6 +47,15 @@ struct ModelDefinition {
         std::string name;
         std::vector<std::string> arguments;
         std::string formula;
+    };
+    /// One term of a renormalisation group equation: d target / d ln mu has `formula` g_s^strong_power source.
+    struct Running {
+        std::string target;
+        std::string source;
+        std::string formula;
+        int strong_power;
+        /// Error messages name this place, where the term was defined.
+        std::string place;
     };
     /// A custom propagator, whose value is i * numerator / denominator.
     struct Propagator {
@@ -84,8 +96,6 @@ struct ModelDefinition {
         std::vector<Term> terms;
     };
 
-    bool is_built_in() const { return !name.starts_with('/'); }
-
     /// The name of a built-in model, or the absolute path of a UFO folder.
     std::string name{};
     /// A hash of the files that the model was read from. It is 0 for a built-in model.
@@ -100,10 +110,16 @@ struct ModelDefinition {
     std::map<std::string, Order> orders{};
     /// The names of additive quantum numbers. They only serve to rule out a process early, and to tell the user why.
     std::vector<std::string> charges{};
+    std::vector<Running> running{};
+    /// The inputs that the complex-mass scheme has turned into derived parameters.
+    std::vector<Input> former_inputs{};
 };
 
 /// Gives the Standard Model under one of MadGraph's restrictions such as "default", "no_b_mass" or "full".
 ModelDefinition built_in_model(const std::string& restriction);
+
+/// Gives the same with effective couplings of the Higgs boson to gluons and photons, which is MadGraph's `heft`.
+ModelDefinition higgs_effective_model(const std::string& restriction);
 
 /// Reads a UFO model and applies no restriction. The model's Python files are parsed as data and never run.
 ModelDefinition read_ufo(const std::filesystem::path& folder);

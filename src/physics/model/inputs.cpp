@@ -80,9 +80,10 @@ void require_no_change(const ModelDefinition& model, const Input& input, const M
     if (value.word.empty() && std::abs(value.number - input.value) <= digits_of_a_card * std::abs(input.value)) return;
     const std::string state = input.leader ? fmt::format("follows {}", model.inputs[*input.leader].name)
                                            : fmt::format("is fixed at {}", input.value == 0 ? "zero" : "one");
-    throw InputError("{} {} in the model '{}', so {} would have no effect. Use {}.", describe(input), state, model.name,
-                     value.word.empty() ? fmt::to_string(value.number) : excerpt(value.word),
-                     model.is_built_in() ? "the model 'sm-full'" : "another restriction, or restrict = \"full\"");
+    throw InputError(
+        "{} {} in the model '{}', so {} would have no effect. Use {}.", describe(input), state, model.name,
+        value.word.empty() ? fmt::to_string(value.number) : excerpt(value.word),
+        model.name.starts_with("sm") ? "the model 'sm-full'" : "another restriction, or restrict = \"full\"");
 }
 
 /// Whether a restriction card's value for an input is arbitrary. A coupling whose unrestricted value is 0, 1 or that of
@@ -115,6 +116,7 @@ void restrict_by(ModelDefinition& model, const ParamCard& card) {
     std::map<std::pair<std::string, double>, std::size_t> leaders;
     for (std::size_t index = 0; index < model.inputs.size(); ++index) {
         Input& input = model.inputs[index];
+        if (input.is_scale) continue;
         input.is_fixed = !input.is_automatic && (input.value == 0 || input.value == 1);
         if (!input.is_fixed && is_placeholder(input.value, unrestricted[index], unrestricted))
             input.placeholder = input.value;
@@ -154,7 +156,9 @@ GivenInputs given_inputs(const ModelDefinition& model, const std::optional<Param
         const Input& input = model.inputs[index];
         if (input.is_automatic) given[index] = {0, "", "auto"};
         if (!card) continue;
-        if (const auto found = card->entries.find({input.block, input.code}); found != card->entries.end()) {
+        if (input.is_scale) {
+            if (card->scales.contains(input.block)) given[index] = value_in(*card, card->scales.at(input.block));
+        } else if (const auto found = card->entries.find({input.block, input.code}); found != card->entries.end()) {
             given[index] = value_in(*card, found->second);
         } else if (input.is_free() && input.block != "loop") {
             // The block "loop" holds the renormalisation scale MU_R, which MadGraph's leading-order cards leave out.
@@ -202,6 +206,14 @@ void note_ignored_entries(const ModelDefinition& model, const Parameters& values
     for (const ModelDefinition::Particle& particle : model.particles) {
         check(particle, "mass", particle.mass);
         check(particle, "decay", particle.width);
+    }
+    for (const Input& input : model.former_inputs) {
+        const auto found = card.entries.find({input.block, input.code});
+        if (found == card.entries.end()) continue;
+        const double used = values.evaluate(input.name).real();
+        if (std::abs(to_number(found->second.value).value_or(used) - used) <= 1e-5 * std::abs(used)) continue;
+        reporter.note(fmt::format("{}: {} follows from the masses in the complex-mass scheme, so {:.7g} is used.",
+                                  value_in(card, found->second).place, describe(input), used));
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/support/error.hpp"
 #include "core/support/item_random.hpp"
 #include "core/support/text.hpp"
+#include "physics/model/complex_masses.hpp"
 #include "physics/model/inputs.hpp"
 
 namespace hemera {
@@ -31,6 +32,7 @@ struct EvaluatedCoupling {
     std::complex<double> value;
     double strong_power = 0;
     std::string fault;
+    std::optional<std::size_t> running;
 };
 
 void widen(Particle& particle, double least_fraction_of_mass) {
@@ -59,14 +61,45 @@ Model::Model(const ModelChoice& choice, Reporter& reporter, const WidthCalculato
         automatic.push_back(index);
     }
     compute_widths(std::move(automatic), calculator, reporter);
+    // The automatic widths are those of real masses.
+    has_complex_masses_ = choice.complex_mass_scheme;
+    if (has_complex_masses_) build();
     for (auto& [pdg, particle] : particles_) widen(particle, choice.small_width_treatment);
 }
 
 void Model::build() {
     parameters_.emplace(definition_);
     add_particles();
+    if (has_complex_masses_) complex_masses_ = complex_masses_of(definition_, *parameters_);
+    rule_parameters_ = complex_masses_.empty() ? *parameters_ : Parameters(definition_, complex_masses_);
     add_vertices();
     index_vertices();
+    run_with([&](double) { return alpha_s(); });
+}
+
+Parameters Model::rule_parameters_for(std::vector<ModelDefinition::Input> inputs, double alpha_s) const {
+    for (ModelDefinition::Input& input : inputs) input.value = input.name == "aS" ? alpha_s : input.value;
+    return Parameters({.inputs = std::move(inputs), .derived = definition_.derived, .functions = definition_.functions},
+                      complex_masses_);
+}
+
+void Model::run_with(const AlphaSAtScale& alpha_s_at) {
+    running_parameters_.clear();
+    for (std::size_t i = 0; has_running_couplings() && i < AlphaSSeries::length; ++i) {
+        const double node = AlphaSSeries::node(i);
+        running_parameters_.push_back(rule_parameters_for(
+            evolved_inputs(definition_, *parameters_, heaviest_light_quark(), alpha_s_at, node), node));
+    }
+}
+
+AlphaSSeries Model::running_factor(std::size_t index) const {
+    const RunningCoupling& coupling = running_couplings_.at(index);
+    std::vector<std::complex<double>> ratios(AlphaSSeries::length);
+    for (std::size_t i = 0; i < ratios.size(); ++i) {
+        const double by_power = std::pow(AlphaSSeries::node(i) / alpha_s(), coupling.strong_power / 2.0);
+        ratios[i] = running_parameters_[i].evaluate(coupling.formula) / (coupling.in_vertex * by_power);
+    }
+    return AlphaSSeries::through(ratios);
 }
 
 /// The lightest particles come first, because their widths enter the decays of the heavier ones.
@@ -133,20 +166,35 @@ void Model::add_particles() {
 void Model::add_vertices() {
     orders_.clear();
     vertices_.clear();
+    running_couplings_.clear();
     for (const auto& [name, order] : definition_.orders) orders_.push_back({order, name});
     // Four times alpha_s is twice g_s, so a coupling that goes as g_s^n grows by 2^n. This reveals n.
-    ModelDefinition stronger{
-        .inputs = definition_.inputs, .derived = definition_.derived, .functions = definition_.functions};
-    for (ModelDefinition::Input& input : stronger.inputs) input.value *= input.name == "aS" ? 4 : 1;
-    const Parameters stronger_values(stronger);
+    const Parameters stronger = rule_parameters_for(definition_.inputs, 4 * alpha_s());
+    // A coupling runs if it changes when the inputs are evolved. Its vertex gets the evolved value, since mixing can
+    // generate a coupling that is 0 in the parameter card.
+    std::vector<Parameters> evolved;
+    if (!definition_.running.empty()) {
+        const std::vector<ModelDefinition::Input> inputs = evolved_inputs(
+            definition_, *parameters_, heaviest_light_quark(), [&](double) { return alpha_s(); }, alpha_s() / 2);
+        evolved = {rule_parameters_for(inputs, alpha_s()), rule_parameters_for(inputs, 4 * alpha_s())};
+    }
     std::map<std::string, EvaluatedCoupling> couplings;
+    const auto coupling_of = [&](const std::string& formula) -> const EvaluatedCoupling& {
+        const auto [entry, is_new] = couplings.try_emplace(formula, formula, *rule_parameters_, stronger);
+        if (!is_new || evolved.empty()) return entry->second;
+        EvaluatedCoupling later(formula, evolved[0], evolved[1]);
+        if (later.value == entry->second.value) return entry->second;
+        later.strong_power = std::round(later.strong_power);
+        later.running = running_couplings_.size();
+        running_couplings_.push_back({formula, later.value, static_cast<int>(later.strong_power)});
+        return entry->second = std::move(later);
+    };
 
     for (const ModelDefinition::Vertex& defined : definition_.vertices) {
         // Terms with different coupling orders or powers of g_s become separate vertices.
         std::map<std::pair<std::vector<int>, int>, Vertex> parts;
         for (const ModelDefinition::Term& term : defined.terms) {
-            const EvaluatedCoupling& coupling =
-                couplings.try_emplace(term.coupling, term.coupling, *parameters_, stronger_values).first->second;
+            const EvaluatedCoupling& coupling = coupling_of(term.coupling);
             if (coupling.value == 0.0) continue;
             Vertex vertex{defined.particles, {}, {}};
             for (const Order& order : orders_) {
@@ -155,12 +203,13 @@ void Model::add_vertices() {
             }
             vertex.strong_power = static_cast<int>(std::lround(coupling.strong_power));
             Vertex& part = parts.try_emplace({vertex.orders, vertex.strong_power}, vertex).first->second;
-            part.terms.push_back({term.colour, term.lorentz, coupling.value});
+            part.terms.push_back({term.colour, term.lorentz, coupling.value, coupling.running});
             part.runs_exactly &= std::abs(coupling.strong_power - part.strong_power) < 1e-6;
             if (!coupling.fault.empty()) part.fault = coupling.fault;
             part.fingerprint =
                 stable_hash(fmt::format("{} {} {} {} {} {}", part.fingerprint, term.colour, term.lorentz,
                                         coupling.value.real(), coupling.value.imag(), part.strong_power));
+            if (coupling.running) part.fingerprint += stable_hash(term.coupling);
         }
         for (auto& [key, vertex] : parts) vertices_.push_back(std::move(vertex));
     }

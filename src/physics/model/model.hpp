@@ -17,6 +17,7 @@
 #include "physics/model/decay_table.hpp"
 #include "physics/model/model_choice.hpp"
 #include "physics/model/parameters.hpp"
+#include "physics/model/running.hpp"
 
 namespace hemera {
 
@@ -50,6 +51,8 @@ struct Vertex {
         std::string colour;
         std::string lorentz;
         std::complex<double> coupling;
+        /// If the coupling depends on running parameters, it is multiplied by Model::running_factor() of this index.
+        std::optional<std::size_t> running{};
     };
     std::vector<int> particles;
     std::vector<Term> terms;
@@ -109,7 +112,10 @@ class Model {
     std::size_t most_legs_of_vertex() const { return most_legs_of_vertex_; }
     const std::vector<Charge>& charges() const { return charges_; }
     const Parameters::Values& parameters() const { return parameters_->values(); }
-    std::complex<double> evaluate(const Expression& expression) const { return parameters_->evaluate(expression); }
+    /// Evaluates a part of a Feynman rule. Unlike parameters(), it has the complex masses if that scheme is used.
+    std::complex<double> evaluate(const Expression& expression) const { return rule_parameters_->evaluate(expression); }
+    /// Whether propagators and couplings have complex masses. Those of Particle are real even then.
+    bool has_complex_masses() const { return has_complex_masses_; }
     const ModelDefinition& definition() const { return definition_; }
     /// Lists the inputs that no restriction has fixed or tied to another.
     std::vector<ModelDefinition::Input> inputs() const;
@@ -118,6 +124,13 @@ class Model {
     /// Gives the PDG code of the heaviest quark in a proton or jet. As in MadGraph, the b quark counts if it is
     /// massless.
     int heaviest_light_quark() const { return particles_.contains(5) && particle(5).mass == 0 ? 5 : 4; }
+
+    bool has_running_couplings() const { return !running_couplings_.empty(); }
+    /// Tells the model the value of alpha_s at the scales of its running inputs. Until then it is taken to be
+    /// alpha_s(), so that the couplings at that value are those of the parameter card.
+    void run_with(const AlphaSAtScale& alpha_s_at);
+    /// The ratio of a running coupling to the one in its Vertex::Term, apart from the vertex's power of g_s.
+    AlphaSSeries running_factor(std::size_t index) const;
 
     /// Hashes a PDG code. The sum of these keys identifies a list of particles whatever their order.
     static std::uint64_t leg_key(int pdg);
@@ -130,6 +143,14 @@ class Model {
     std::string slha(const ShowerTables& tables = {}) const;
 
   private:
+    struct RunningCoupling {
+        std::string formula;
+        std::complex<double> in_vertex;
+        int strong_power;
+    };
+
+    /// The parameters of the Feynman rules for these inputs, with `alpha_s` in the place of aS.
+    Parameters rule_parameters_for(std::vector<ModelDefinition::Input> inputs, double alpha_s) const;
     double value_or(const std::string& name, double otherwise) const;
     void build();
     void compute_widths(std::vector<std::size_t> inputs, const WidthCalculator& calculator, Reporter& reporter);
@@ -138,7 +159,13 @@ class Model {
     void index_vertices();
 
     ModelDefinition definition_;
+    bool has_complex_masses_ = false;
     std::optional<Parameters> parameters_;
+    Parameters::Values complex_masses_;
+    std::optional<Parameters> rule_parameters_;
+    std::vector<RunningCoupling> running_couplings_;
+    /// The parameters at each node of an AlphaSSeries. The list is empty if no coupling runs.
+    std::vector<Parameters> running_parameters_;
     std::map<int, Particle> particles_;
     std::map<int, DecayTable> automatic_decays_;
     std::vector<Vertex> vertices_;

@@ -9,6 +9,7 @@
 #include "core/support/error.hpp"
 #include "core/support/system.hpp"
 #include "core/support/text.hpp"
+#include "physics/model/complex_masses.hpp"
 #include "physics/model/inputs.hpp"
 
 namespace hemera {
@@ -30,7 +31,8 @@ std::optional<fs::path> find_model_folder(const std::string& name, const fs::pat
 
 [[noreturn]] void refuse_model(const std::string& name) {
     throw InputError(
-        "unknown model '{}'. Use 'sm' or 'sm-full'; or give a UFO folder, by its path or through HEMERA_MODEL_PATH.",
+        "unknown model '{}'. Use 'sm', 'sm-full' or 'heft'; or give a UFO folder, by its path or through "
+        "HEMERA_MODEL_PATH.",
         excerpt(name));
 }
 
@@ -86,6 +88,8 @@ void restrict_ufo(ModelDefinition& model, const fs::path& folder, const std::opt
 /// Adds to a model what it lacks of another. Two parameters are the same if they share the name, or the block and code.
 /// Particles are matched by their PDG code, and vertices by their particles and coupling orders.
 void add_model(ModelDefinition& model, ModelDefinition more) {
+    if (!more.running.empty())
+        throw InputError("'{}' has running couplings, so it cannot be added. Make it the main model.", more.name);
     const auto has_parameter = [&](const std::string& name) {
         const auto is_named = [&](const auto& parameter) { return parameter.name == name; };
         return std::ranges::any_of(model.inputs, is_named) || std::ranges::any_of(model.derived, is_named);
@@ -149,6 +153,11 @@ void ModelChoice::choose(const std::string& given, const fs::path& base) {
         name = lower_case(stem) == "sm" ? "sm" : folder->string();
         restriction = given.substr(dash + 1);
         is_restricted_by_name = true;
+    } else if (lower_case(stem) == "heft") {
+        // A folder of this name comes first, since MadGraph's own model is one.
+        name = "heft";
+        is_restricted_by_name = dash != std::string::npos;
+        if (is_restricted_by_name) restriction = given.substr(dash + 1);
     } else {
         refuse_model(given);
     }
@@ -161,11 +170,16 @@ void ModelChoice::add(const std::string& given, const fs::path& base) {
 }
 
 ModelDefinition ModelChoice::definition() const {
-    const bool is_built_in = name == "sm" || name == "sm-full";
-    ModelDefinition model =
-        is_built_in ? built_in_model(restriction.value_or(name == "sm" ? "default" : "full")) : read_ufo(name);
-    if (!is_built_in) restrict_ufo(model, name, restriction);
+    ModelDefinition model;
+    if (is_built_in()) {
+        const std::string chosen = restriction.value_or(name == "sm-full" ? "full" : "default");
+        model = name == "heft" ? higgs_effective_model(chosen) : built_in_model(chosen);
+    } else {
+        model = read_ufo(name);
+        restrict_ufo(model, name, restriction);
+    }
     for (const std::string& folder : additions) add_model(model, read_ufo(folder));
+    if (complex_mass_scheme) take_inputs_for_complex_masses(model);
     return model;
 }
 

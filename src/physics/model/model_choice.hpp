@@ -36,10 +36,11 @@ struct ModelChoice {
     /// Sets a parameter by its name, or by block and code as in "mass 6". A later value replaces an earlier one.
     void set(const std::string& parameter, Value value) { parameters.emplace_back(parameter, std::move(value)); }
 
+    bool is_built_in() const { return !name.starts_with('/'); }
     /// Loads the model with its restriction and additions. The parameter card and `parameters` are not applied.
     ModelDefinition definition() const;
 
-    /// The name is "sm", "sm-full" or the absolute path of a UFO folder.
+    /// The name is "sm", "sm-full", "heft" or the absolute path of a UFO folder.
     std::string name = "sm";
     std::optional<std::string> restriction{};
     std::vector<std::string> additions{};
@@ -49,6 +50,7 @@ struct ModelChoice {
     bool is_restricted_by_name = false;
     /// A resonance whose width is less than this fraction of its mass is widened to it, and keeps its area.
     double small_width_treatment = 0;
+    bool complex_mass_scheme = false;
 };
 
 }  // namespace hemera

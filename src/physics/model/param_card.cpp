@@ -64,6 +64,8 @@ ParamCard ParamCard::parse(std::string_view text, std::string source) {
             if (words.size() < 2) throw InputError("a block has no name. Write it as 'Block mass'.");
             // A block of quantum numbers comes once for each new particle, and holds no parameters.
             block = lower_case(words[1]) == "qnumbers" ? "" : lower_case(words[1]);
+            const std::string rest = lower_case(fmt::to_string(fmt::join(words.subspan(2), "")));
+            if (rest.starts_with("q=")) card.scales[block] = {rest.substr(2), number};
         } else if (keyword == "decay") {
             if (words.size() < 3) throw InputError("a width is incomplete. Write it as 'DECAY 6 1.49'.");
             add_entry(card, "decay", words.subspan(1), number);

@@ -28,6 +28,9 @@ struct ParamCard {
     /// The card's whole text, from which the branching ratios for a shower are read. The runs of a scan share one copy.
     std::shared_ptr<const std::string> text = std::make_shared<const std::string>();
 
+    /// The text after "Q=" in the first line of a block, by the block's name.
+    std::map<std::string, Entry> scales{};
+
     using Words = std::span<const std::string_view>;
     /// Passes the words and the number of each line that holds more than a comment to `visit`. An InputError from there
     /// gets the line's place in front of it.

@@ -16,11 +16,15 @@ std::complex<double> finite(std::complex<double> value, std::string_view what) {
 
 }  // namespace
 
-Parameters::Parameters(const ModelDefinition& model) : arithmetic_(model.functions) {
+Parameters::Parameters(const ModelDefinition& model, const Values& complex_masses) : arithmetic_(model.functions) {
     constexpr int max_depth = 100;
     for (const ModelDefinition::Input& input : model.inputs) values_[input.name] = input.value;
     std::map<std::string, const ModelDefinition::Derived*> pending;
     for (const ModelDefinition::Derived& derived : model.derived) pending[derived.name] = &derived;
+    for (const auto& [name, mass] : complex_masses) {
+        values_[name] = mass;
+        pending.erase(name);
+    }
     // A parameter may be defined after one that uses it, so each is evaluated when its name is first looked up.
     int depth = 0;
     const Arithmetic::Names look_up = [&](const std::string& name) {
@@ -29,7 +33,7 @@ Parameters::Parameters(const ModelDefinition& model) : arithmetic_(model.functio
             try {
                 const std::complex<double> value =
                     finite(arithmetic_(parse_expression(node.mapped()->formula), look_up), name);
-                values_[name] = node.mapped()->is_real ? value.real() : value;
+                values_[name] = node.mapped()->is_real && complex_masses.empty() ? value.real() : value;
             } catch (const InputError& error) {
                 const std::string_view cause = error.what();
                 // An error that comes from another parameter already names that one.

@@ -10,7 +10,8 @@ class Parameters {
   public:
     using Values = std::map<std::string, std::complex<double>>;
 
-    explicit Parameters(const ModelDefinition& model);
+    /// The complex masses replace the parameters of their names. If there are any, no derived parameter is kept real.
+    explicit Parameters(const ModelDefinition& model, const Values& complex_masses = {});
 
     const Values& values() const { return values_; }
     /// Evaluates a formula of the parameters. It is an InputError if the result is not finite.

@@ -26,9 +26,17 @@ SlhaEntries slha_entries(const Model& model, const ShowerTables& tables) {
         blocks["mass"][{pdg}] = fmt::format("{} # {} (not an input)", known.mass, excerpt(known.name));
         blocks["decay"][{pdg}] = fmt::format("{} # {} (not an input)", width, excerpt(known.name));
     }
-    for (const ModelDefinition::Input& input : model.inputs())
-        blocks[input.block][input.code] = fmt::format("{} # {}", input.value, input.name);
+    for (const ModelDefinition::Input& input : model.inputs()) {
+        if (!input.is_scale) blocks[input.block][input.code] = fmt::format("{} # {}", input.value, input.name);
+    }
     return blocks;
+}
+
+std::string block_heading(const Model& model, const std::string& block) {
+    for (const ModelDefinition::Input& input : model.definition().inputs) {
+        if (input.is_scale && input.block == block) return fmt::format("Block {} Q= {}\n", block, input.value);
+    }
+    return fmt::format("Block {}\n", block);
 }
 
 std::string quantum_numbers_text(const Model& model, const ShowerTables& tables) {
@@ -67,7 +75,7 @@ std::string Model::slha(const ShowerTables& tables) const {
     std::string decays;
     for (const auto& [block, entries] : slha_entries(*this, tables)) {
         const bool is_decay = block == "decay";
-        if (!is_decay) text += fmt::format("Block {}\n", block);
+        if (!is_decay) text += block_heading(*this, block);
         for (const auto& [code, value] : entries) {
             (is_decay ? decays : text) +=
                 fmt::format("{} {:3} {}\n", is_decay ? "DECAY" : "", fmt::join(code, " "), value);

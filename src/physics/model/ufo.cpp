@@ -21,12 +21,8 @@ class UfoReader {
                 throw InputError("'{}' is no UFO model, since it lacks {}.py. Name the folder that has it.",
                                  folder.string(), module);
         }
-        if (std::error_code unknown; std::filesystem::exists(folder / "running.py", unknown))
-            throw InputError(
-                "the model '{}' has running couplings in running.py, which are not supported. To keep them at the "
-                "parameter card's values, use a copy of the model without that file.",
-                folder.string());
-        for (const char* module : {"coupling_orders", "function_library", "form_factors"}) files_.read(module);
+        for (const char* module : {"coupling_orders", "function_library", "form_factors", "running"})
+            files_.read(module);
         model_.name = folder.string();
         model_.digest = files_.digest();
     }
@@ -39,6 +35,7 @@ class UfoReader {
         for_each("CouplingOrder", &UfoReader::add_order);
         for_each("Particle", &UfoReader::add_particle);
         for_each("Vertex", &UfoReader::add_vertex);
+        for_each("Running", &UfoReader::add_running);
         return std::move(model_);
     }
 
@@ -150,6 +147,48 @@ class UfoReader {
             }
         }
         model_.vertices.push_back(std::move(vertex));
+    }
+
+    /// Each list of `run_objects` names the parameter that runs, and then the factors of one term of its derivative.
+    void add_running(const UfoObject& given) {
+        for (const UfoValue& objects : given["run_objects"].list()) {
+            ModelDefinition::Running term{"", "", "(" + given["value"].formula() + ")", 0, given.place};
+            std::vector<const UfoObject*> inputs;
+            for (const UfoValue& object : objects.list()) {
+                const std::string& name = object.object()["name"].string();
+                if (inputs.empty() || (name != "aS" && name != "G")) {
+                    inputs.push_back(&object.object());
+                    continue;
+                }
+                term.strong_power += name == "G" ? 1 : 2;
+                if (name == "aS") term.formula += "/(4*pi)";
+            }
+            const auto can_run = [](const UfoObject* input) {
+                return (*input)["nature"].string() == "external" && (*input)["name"].string() != "aS";
+            };
+            if (inputs.size() != 2 || term.strong_power == 0 || !std::ranges::all_of(inputs, can_run))
+                throw InputError(
+                    "only a running that is linear in the external parameters and has a factor aS or G is supported. "
+                    "Write each term as [P.c1, P.c2, P.aS], or remove it.");
+            term.target = (*inputs[0])["name"].string();
+            term.source = (*inputs[1])["name"].string();
+            model_.running.push_back(std::move(term));
+            for (const UfoObject* input : inputs) add_scale_of(*input);
+        }
+    }
+
+    /// The scale of a block is an input, which has the name and the code that MadGraph gives it.
+    void add_scale_of(const UfoObject& parameter) {
+        constexpr double usual_scale = 91.188;
+        const std::string block = lower_case(parameter["lhablock"].string());
+        const std::string name = block + "__scale";
+        if (std::ranges::count(model_.inputs, name, &ModelDefinition::Input::name) > 0) return;
+        const UfoValue* scale = parameter.find("scale");
+        model_.inputs.push_back({.name = name,
+                                 .block = block,
+                                 .code = {0},
+                                 .value = scale != nullptr ? scale->real() : usual_scale,
+                                 .is_scale = true});
     }
 
     /// A coupling order that the model does not declare gets the weight 1, or 2 if it is QED. This follows

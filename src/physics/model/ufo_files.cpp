@@ -26,6 +26,7 @@ const std::map<std::string_view, std::vector<const char*>>& ufo_classes() {
         {"Function", {"name", "arguments", "expression"}},
         {"CouplingOrder", {"name", "expansion_order", "hierarchy", "perturbative_expansion"}},
         {"FormFactor", {"name", "type", "value"}},
+        {"Running", {"name", "run_objects", "value"}},
         {"Propagator", {"name", "numerator", "denominator"}}};
     return classes;
 }

@@ -14,9 +14,9 @@ namespace hemera {
 Polarisation::Polarisation(std::string_view text) {
     // Each word sets the bits of its helicities. Longer words come first, since the first match counts.
     const std::vector<std::pair<std::string_view, std::uint8_t>> words{
-        {"-2", 0b00001}, {"-1", 0b00010}, {"+1", 0b01000}, {"+2", 0b10000}, {"l", 0b00010},
-        {"-", 0b00010},  {"0", 0b00100},  {"r", 0b01000},  {"+", 0b01000},  {"1", 0b01000},
-        {"2", 0b10000},  {"t", 0b01010},  {",", 0},        {" ", 0}};
+        {"-3", 0b0100000}, {"+3", 0b1000000}, {"3", 0b1000000}, {"-2", 0b00001}, {"-1", 0b00010}, {"+1", 0b01000},
+        {"+2", 0b10000},   {"l", 0b00010},    {"-", 0b00010},   {"0", 0b00100},  {"r", 0b01000},  {"+", 0b01000},
+        {"1", 0b01000},    {"2", 0b10000},    {"t", 0b01010},   {",", 0},        {" ", 0}};
     const std::string lower = lower_case(text);
     std::string_view rest = lower;
     while (!rest.empty()) {
@@ -32,7 +32,7 @@ Polarisation::Polarisation(std::string_view text) {
 
 std::vector<int> Polarisation::helicities(const Particle& particle) const {
     static const std::map<int, std::vector<int>> by_spin{
-        {1, {0}}, {2, {-1, 1}}, {3, {-1, 1, 0}}, {5, {-2, 2, -1, 1, 0}}};
+        {1, {0}}, {2, {-1, 1}}, {3, {-1, 1, 0}}, {4, {-3, 3, -1, 1}}, {5, {-2, 2, -1, 1, 0}}};
     if (!by_spin.contains(particle.spin))
         throw InputError("{} has spin {}/2, which is not supported. Leave it out, as with '/ {}'.", particle.name,
                          particle.spin - 1, particle.name);
@@ -47,7 +47,7 @@ std::vector<int> Polarisation::helicities(const Particle& particle) const {
 
 std::string Polarisation::text() const {
     std::vector<int> listed;
-    for (int helicity = -2; helicity <= 2; ++helicity) {
+    for (int helicity = -3; helicity <= 3; ++helicity) {
         if (allows(helicity)) listed.push_back(helicity);
     }
     return is_set() ? fmt::format("{{{}}}", fmt::join(listed, ",")) : "";

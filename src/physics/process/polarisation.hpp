@@ -12,8 +12,8 @@
 
 namespace hemera {
 
-/// The set of helicities that a particle may have. A helicity is a whole number from -2 to 2, and a fermion's +-1/2
-/// is written as +-1. The default allows all of them.
+/// The set of helicities that a particle may have. A helicity is a whole number from -3 to 3, and a fermion's +-1/2
+/// and +-3/2 are written as +-1 and +-3. The default allows all of them.
 class Polarisation {
   public:
     Polarisation() = default;
@@ -22,11 +22,11 @@ class Polarisation {
 
     /// Whether a polarisation was written at all.
     bool is_set() const { return bits_ != 0; }
-    bool allows(int helicity) const { return bits_ == 0 || (bits_ >> (helicity + 2) & 1U) != 0; }
+    bool allows(int helicity) const { return bits_ == 0 || (bits_ >> bit_of(helicity) & 1U) != 0; }
     /// A number that differs between any two polarisations, for hashing.
     unsigned key() const { return bits_; }
-    /// Gives the particle's allowed helicities, in the order -2, 2, -1, 1, 0. It is an InputError if the particle's
-    /// spin is not supported, or if it lacks a helicity that was asked for.
+    /// Gives the particle's allowed helicities, in the order -3, 3, -2, 2, -1, 1, 0. It is an InputError if the
+    /// particle's spin is not supported, or if it lacks a helicity that was asked for.
     std::vector<int> helicities(const Particle& particle) const;
     /// Gives the helicities in braces, as in "{-1,1}", or an empty text if none was written.
     std::string text() const;
@@ -34,7 +34,9 @@ class Polarisation {
     auto operator<=>(const Polarisation&) const = default;
 
   private:
-    /// Bit h + 2 stands for the helicity h.
+    /// The helicities -2 to 2 have the lowest five bits, and -3 and 3 the next two.
+    static int bit_of(int helicity) { return helicity == -3 ? 5 : (helicity == 3 ? 6 : helicity + 2); }
+
     std::uint8_t bits_ = 0;
 };
 

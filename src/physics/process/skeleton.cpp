@@ -19,6 +19,8 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 
 double Skeleton::width(const Current& current, Widths widths) const {
     const Particle& line = model->particle(current.pdg);
+    // The complex-mass scheme is gauge invariant only if every line has the width that the couplings have.
+    if (model->has_complex_masses()) return line.width;
     if (widths == Widths::all || current.kind == Current::Kind::resonance) return line.width;
     if (widths == Widths::none) return 0;
     const bool is_external = std::ranges::any_of(legs, [&](int pdg) { return pdg == line.pdg || pdg == line.anti; });

@@ -25,7 +25,8 @@ struct InputOrigins {
             // A parameter card that MadGraph wrote for the restriction repeats the placeholders.
             const bool is_given = named.contains(index) || (choice.param_card && input.value != input.placeholder);
             if (!is_given && input.placeholder) placeholders.push_back(&input);
-            if (is_given && input.is_free() && input.value != 0 && !is_among(input.block, "mass decay sminputs yukawa"))
+            if (is_given && input.is_free() && !input.is_scale && input.value != 0 &&
+                !is_among(input.block, "mass decay sminputs yukawa"))
                 given_couplings.push_back(&input);
         }
     }
@@ -141,10 +142,27 @@ void warn_of_omitted_couplings(const InputList& unused, const Model& model, std:
         omitted));
 }
 
+/// An external particle has a real mass, which does not match the complex one of its propagators and couplings.
+void warn_of_unstable_legs(const Model& model, const std::vector<Subprocess>& subprocesses, Reporter& reporter) {
+    std::set<std::string> names;
+    for (const Subprocess& subprocess : subprocesses) {
+        for (const int pdg : subprocess.legs()) {
+            const Particle& particle = model.particle(pdg);
+            if (particle.width != 0) names.insert(model.particle(std::max(pdg, particle.anti)).name);
+        }
+    }
+    if (names.empty()) return;
+    reporter.note(fmt::format(
+        "Warning: the complex-mass scheme is gauge invariant only if the external particles are stable, but these have "
+        "a width: {}. Set it to 0, or write their decay products in the process.",
+        fmt::join(names, ", ")));
+}
+
 }  // namespace
 
 void warn_of_parameters(const Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
                         Reporter& reporter) {
+    if (model.has_complex_masses()) warn_of_unstable_legs(model, subprocesses, reporter);
     InputOrigins origins(card.model, model.definition());
     if (std::ranges::none_of(model.vertices(), [&](const Vertex& vertex) { return is_new_physics(vertex, model); }))
         origins.given_couplings.clear();

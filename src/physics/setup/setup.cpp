@@ -87,6 +87,11 @@ void note_least_clustered_scale(const Setup& setup, Reporter& reporter) {
 }  // namespace
 
 Model model_of(const Card& card, Reporter& reporter) {
+    if (card.model.complex_mass_scheme && card.places.contains("model.widths") && card.widths != Widths::all) {
+        throw InputError(
+            "{}: in the complex-mass scheme every propagator has its width, so model.widths does not apply. Remove it.",
+            card.place_of("model.widths"));
+    }
     return {card.model, reporter, total_width};
 }
 
@@ -114,6 +119,8 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
       model(model_of(card, reporter)),
       subprocesses(recall_subprocesses(card, "subprocesses", [&] { return subprocesses_of(card, model); })),
       collider(card, model, subprocesses, pdf_folders, reporter) {
+    if (model.has_complex_masses()) card.widths = Widths::all;
+    if (collider.alpha_s) model.run_with([&](double scale) { return collider.alpha_s->at(scale); });
     check_once(card.stored_work.get(), "surprises", [&] { warn_of_surprises(card, model, subprocesses, reporter); });
     choose_cuts(reporter);
     classes = recall_classes(card, "classes", [&] {

@@ -4,14 +4,12 @@ The cross sections named MadEvent's are from MadGraph5_aMC@NLO 3.5.7 (arXiv:1405
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support import (
-    TOY,
     assert_agree,
     assert_refused,
     generate,
@@ -167,12 +165,6 @@ def test_other_particles_beside_the_jets_are_no_merging():
     parts = [integrate(process, "--accuracy", 0.005) for process in ("e+ e- > z h", "e+ e- > u u~ a")]
     done = launch("e+ e- > z h; add process e+ e- > u u~ a", "", "--accuracy", 0.005)
     assert_agree(cross_section(done), (parts[0][0] + parts[1][0], parts[1][1]))
-
-
-def test_a_model_with_running_couplings_is_refused():
-    shutil.copytree(TOY, "model")
-    Path("model/running.py").write_text("RGE_1 = Running(name='RGE_1', run_objects=[[P.MZ, P.MZ]], value='1')\n")
-    assert_refused(run("generate", "u u~ > u u~", "--model", "model"), "running.py")
 
 
 def test_both_sides_of_a_wide_veto_are_found():

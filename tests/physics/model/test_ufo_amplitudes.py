@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, TOY, assert_refused, hemera, run, shared
+from support import DATA, TOY, hemera, shared
 
 FILES = sorted(DATA.glob("ufo_amplitudes/*.json"))
 OWN = [path for path in FILES if path.stem.startswith("toy_")]
 SYNTAX = [path for path in FILES if path.stem.startswith("sm_")]
-PUBLIC = [path for path in FILES if path not in OWN and "gravitino" not in path.stem]
+EXCITED = [path for path in FILES if path.stem.startswith("excited_")]
+BUILT_IN = [path for path in FILES if path.stem.startswith(("complex_", "heft_"))]
+PUBLIC = [path for path in FILES if path not in OWN + EXCITED]
 
 
 def public_model(name):
@@ -24,8 +26,7 @@ def public_model(name):
 def compare(path, model, *words):
     reference = json.loads(path.read_text())
     settings = {"model__parameters": reference.get("parameters", {})}
-    if "restrict" in reference:
-        settings["model__restrict"] = reference["restrict"]
+    settings |= {f"model__{key}": reference[key] for key in ("restrict", "complex_mass_scheme") if key in reference}
     result = hemera(
         "me", reference["process"], "--momenta", path, "--widths", "all", "--model", model, *words, **settings
     )
@@ -48,6 +49,17 @@ def test_orders_and_polarisations(path):
     compare(path, "sm")
 
 
+@pytest.mark.parametrize("path", EXCITED, ids=lambda path: path.stem)
+def test_spin_three_halves(path):
+    compare(path, DATA / "excited_model")
+
+
+@pytest.mark.parametrize("path", BUILT_IN, ids=lambda path: path.stem)
+def test_complex_masses_and_effective_higgs_couplings_in_the_built_in_models(path, monkeypatch):
+    monkeypatch.delenv("HEMERA_MODEL_PATH", raising=False)
+    compare(path, json.loads(path.read_text())["model"])
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.stem)
 def test_public_models(path):
@@ -62,10 +74,3 @@ def test_madgraphs_own_models(name):
     model, *additions = [public_model(part) for part in reference["model"].split("+")]
     added = [word for addition in additions for word in ("--set", f"model.add={addition}")]
     compare(path, model, "--param-card", path.parent / reference["param_card"], *added)
-
-
-@pytest.mark.long
-def test_a_gravitino_is_refused_by_name():
-    path = DATA / "ufo_amplitudes/gravitino_gg_grvgo.json"
-    process = json.loads(path.read_text())["process"]
-    assert_refused(run("me", process, "--momenta", path, "--model", public_model("GldGrv_UFO")), "spin 3/2")

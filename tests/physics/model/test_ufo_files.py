@@ -65,9 +65,9 @@ def test_what_is_unsupported_is_refused_only_where_it_is_needed(model):
     edit(model / "lorentz.py", "softness*", "fortran_factor(P(-3,1)*P(-3,2))*")
     append(
         model / "particles.py",
-        "r = Particle(pdg_code=9, name='r', antiname='r', spin=4, color=1, mass='MS', width='ZERO', charge=0)",
+        "r = Particle(pdg_code=9, name='r', antiname='r', spin=6, color=1, mass='MS', width='ZERO', charge=0)",
     )
-    append(model / "lorentz.py", "RFV = Lorentz(name='RFV', spins=[2, 4, 3], structure='Metric(2,3)*Identity(2,1)')")
+    append(model / "lorentz.py", "RFV = Lorentz(name='RFV', spins=[2, 6, 3], structure='Metric(2,3)*Identity(2,1)')")
     append(
         model / "vertices.py",
         "V = Vertex(name='V', particles=[P.e__plus__, P.r, P.v__minus__], color=['1'], lorentz=[L.RFV],"
@@ -75,7 +75,7 @@ def test_what_is_unsupported_is_refused_only_where_it_is_needed(model):
     )
     assert integrate("s0 > e+ e-", "--model", model)[0] == pytest.approx(0.09 * 120 / (8 * np.pi))
     assert_refused(run("generate", "g g > s0", "--model", model), "fortran_factor")
-    assert_refused(run("generate", "r > e+ v-", "--model", model), "spin 3/2")
+    assert_refused(run("generate", "r > e+ v-", "--model", model), "spin 5/2")
 
 
 def test_code_that_would_have_to_run_is_named(model):
