@@ -5,6 +5,7 @@
 #include <numbers>
 #include <valarray>
 
+#include "core/support/contracts.hpp"
 #include "core/support/error.hpp"
 
 namespace hemera {

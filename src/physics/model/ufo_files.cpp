@@ -38,7 +38,8 @@ bool is_unused_attribute(std::string_view attribute) {
 
 }  // namespace
 
-/// Evaluates the imports and assignments of one Python file. It skips the definitions of functions and classes.
+/// Evaluates the imports and assignments of one Python file. It skips the definitions of functions and classes, and
+/// the branches of an `if` that are not taken.
 class UfoFiles::ModuleReader {
   public:
     ModuleReader(UfoFiles& files, Names& names) : files_(files), names_(names) {}
@@ -54,7 +55,10 @@ class UfoFiles::ModuleReader {
                 skipped_indent = line.indent;
             } else {
                 place_ = fmt::format("{}:{}", source, line.number);
-                at_place(place_, [&] { run(line); });
+                at_place(place_, [&] {
+                    if (!opens_branch(line)) return run(line);
+                    if (!takes_branch(line)) skipped_indent = line.indent;
+                });
             }
         }
     }
@@ -62,12 +66,37 @@ class UfoFiles::ModuleReader {
   private:
     using Kind = Expression::Kind;
 
+    /// Whether the line starts a branch of an `if`, as for the switches of SMEFTatNLO. It ends the ones that it leaves.
+    bool opens_branch(const LogicalLine& line) {
+        const std::string& first = line.tokens[0];
+        const bool continues = (first == "elif" || first == "else") && is_taken_.contains(line.indent);
+        is_taken_.erase(is_taken_.lower_bound(line.indent + (continues ? 1 : 0)), is_taken_.end());
+        if (first != "if" && !continues) return false;
+        if (line.tokens.back() != ":" || (first != "else" && line.tokens.size() < 3))
+            throw InputError("write '{}' with its colon on one line, and what follows on the next.", first);
+        return true;
+    }
+
+    bool takes_branch(const LogicalLine& line) {
+        bool& is_taken = is_taken_[line.indent];
+        if (is_taken) return false;
+        is_taken = line.tokens[0] == "else" || holds({line.tokens.begin() + 1, line.tokens.end() - 1});
+        return is_taken;
+    }
+
+    bool holds(std::vector<std::string> tokens) {
+        // The parser's own `not` applies to numbers, and so not to a switch in another file.
+        const bool is_negated = tokens.size() == 4 && tokens[0] == "not" && tokens[2] == ".";
+        if (is_negated) tokens.erase(tokens.begin());
+        return (value_of(parse_assignment({0, 0, std::move(tokens)}).back()).real() != 0) != is_negated;
+    }
+
     void run(const LogicalLine& line) {
         const std::string& first = line.tokens[0];
         if (first == "import" || first == "from") return import(line.tokens);
         if (first == "pass" || first == "print" || first == "global") return;
         if ((first == "try" || first == "else" || first == "finally") && line.tokens.size() == 2) return;
-        for (const char* word : {"if", "for", "while", "with", "exec", "del", "raise"}) {
+        for (const char* word : {"for", "while", "with", "exec", "del", "raise"}) {
             if (first != word) continue;
             throw InputError(
                 "a model's files are read as data and not run, so '{}' is not supported. Write its result out.", word);
@@ -197,6 +226,8 @@ class UfoFiles::ModuleReader {
     UfoFiles& files_;
     Names& names_;
     std::string place_;
+    /// Whether a branch has been taken, for the `if` that is open at each indentation.
+    std::map<std::size_t, bool> is_taken_;
 };
 
 bool UfoFiles::read(const std::string& module) {

@@ -78,6 +78,18 @@ def test_what_is_unsupported_is_refused_only_where_it_is_needed(model):
     assert_refused(run("generate", "r > e+ v-", "--model", model), "spin 5/2")
 
 
+@pytest.mark.parametrize(("switch", "level", "factor"), [(True, 0, 2), (True, 1, 3), (False, 1, 4), (False, 2, 5)])
+def test_only_the_branch_that_a_switch_selects_is_read(model, switch, level, factor):
+    (model / "configuration.py").write_text(f"strong = {switch}\n")
+    lines = ["import configuration", f"level = {level}", "if configuration.strong:", "  cn.value = 0.8"]
+    lines += ["  if level:", "    cn.value = 1.2", "elif level < 2:", "  cn.value = 1.6", "else:", "  cn.value = 2.0"]
+    lines += ["if not configuration.strong:", "  cy.value = 0.3"]
+    append(model / "parameters.py", "\n".join(lines))
+    assert ratio(model) == pytest.approx(factor**4)
+    append(model / "parameters.py", "if cy.name == 'cy':\n  cy.value = 1")
+    assert_refused(run(*ME, model), "parameters.py:")
+
+
 def test_code_that_would_have_to_run_is_named(model):
     append(model / "vertices.py", "for vertex in all_vertices:\n    vertex.couplings = {}")
     assert_refused(run(*ME, model), "vertices.py:", "for")
