@@ -60,6 +60,30 @@ void review_correlations(const FitCard& card, const FitResult& result, std::vect
     }
 }
 
+/// At a kink of the likelihood, such as an event puts at the tip of exp(-|x - m|), the Hessian is far too great. One
+/// error away, -ln L has then risen by much less than 0.5 on both sides. Very large fits average over their kinks.
+void review_rises(const FitCard& card, Likelihood& likelihood, const FitResult& result,
+                  std::vector<std::string>& warnings) {
+    constexpr double least_rise = 0.2;
+    constexpr std::uint64_t most_events = 1 << 18;
+    if (likelihood.unbinned_events() > most_events) return;
+    const Matrix& covariance = result.hesse_covariance.empty() ? result.covariance : result.hesse_covariance;
+    const double scale = likelihood.effective_events_per_weight();
+    for (std::size_t i = 0; i < card.parameters.size(); ++i) {
+        if (card.parameters[i].is_fixed || result.parameters[i].is_at_limit) continue;
+        const auto is_flat_towards = [&](double side) {
+            Numbers point = result.values();
+            for (std::size_t j = 0; j < point.size(); ++j)
+                point[j] += side * covariance[i][j] / std::sqrt(covariance[i][i]);
+            return scale * (likelihood.at({point})[0].value - result.nll) < least_rise;
+        };
+        if (!is_flat_towards(-1) || !is_flat_towards(1)) continue;
+        warnings.push_back(fmt::format(
+            "-ln L is far from a parabola in {}, so its symmetric error is too small. Use its MINOS errors.",
+            card.parameters[i].name));
+    }
+}
+
 }  // namespace
 
 void report_warnings(const std::vector<std::string>& warnings, Reporter& reporter) {
@@ -96,6 +120,7 @@ void review_fit(const FitCard& card, const FitSamples& samples, Likelihood& like
         ++found;
     }
     review_correlations(card, result, warnings);
+    review_rises(card, likelihood, result, warnings);
     for (std::size_t i = 0; i < samples.models.size(); ++i)
         find_hidden_cuts(samples.models[i], samples.data[i], i, likelihood, result.values(), warnings);
     report_warnings(warnings, reporter);

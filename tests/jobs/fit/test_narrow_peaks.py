@@ -1,5 +1,7 @@
 """Toys and plots hold a peak however narrow it is, and a formula that cannot be normalised is named."""
 
+import json
+
 import numpy as np
 import pytest
 from fitting import fit, write_npy, write_peak_card
@@ -120,3 +122,12 @@ def test_a_moving_kink_in_two_observables_gets_a_warning():
     card = write_peak_card(observables={"x": [-9, 9], "y": [0, 1]}, densities=densities)
     assert "moves with a parameter" in run("fit", card, data).stderr
     assert "moves with a parameter" not in run("fit", card, data, parameters__mean={"value": 0, "fixed": True}).stderr
+
+
+def test_an_error_at_a_kink_is_right_or_gets_a_warning():
+    """The error of the median of n events of a Laplace distribution is its scale over sqrt(n)."""
+    card = write_peak_card(densities={"peak": {"shape": "formula", "formula": "exp(-abs(x - mean) / sigma)"}})
+    for seed in range(4):
+        done = run("fit", card, write_npy(np.random.default_rng(seed).laplace(0.5, 1, 2001)), "--json")
+        if done.returncode == 0 and "far from a parabola in mean" not in done.stderr:
+            assert json.loads(done.stdout)["parameters"]["mean"]["error"] > 0.5 / 2001**0.5
