@@ -9,7 +9,7 @@ bad input raises ``ValueError``, and any other failure raises ``RuntimeError``. 
 
 from hemera import _engine
 from hemera._integral import Integral, integrate
-from hemera._jobs import calibrate, decay, fit, generate, report, smear, weigh
+from hemera._jobs import calibrate, decay, fit, generate, histogram, report, smear, weigh
 from hemera._likelihood import Likelihood
 from hemera._process import Breakdown, Process
 from hemera._pulses import pulses
@@ -29,6 +29,7 @@ __all__ = [
     "decay",
     "fit",
     "generate",
+    "histogram",
     "integrate",
     "pulses",
     "read",

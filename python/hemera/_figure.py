@@ -44,6 +44,19 @@ def draw_curves(axes: Any, panel: Panel) -> None:
         axes.set_ylim(bottom=0 if axes.dataLim.y0 >= 0 else None)
 
 
+def draw_histogram(axes: Any, panel: Panel) -> None:
+    for curve in panel["curves"]:
+        x, y = numbers(curve["x"]), numbers(curve["y"])
+        if curve["style"] == "band":
+            axes.stairs(numbers(curve["y_upper"]), x, baseline=y, fill=True, color="C0", alpha=0.25, linewidth=0)
+        elif curve["style"] == "steps":
+            axes.stairs(y, x, baseline=None, color="C0", linewidth=1.5)
+        else:
+            axes.errorbar(x, y, numbers(curve["errors"]), color="C0", linestyle="none", elinewidth=0.8)
+    axes.set(xscale="log" if panel["log_x"] else "linear", yscale="log" if panel["log_y"] else "linear")
+    axes.margins(x=0)
+
+
 def draw_pulls(axes: Any, panel: Panel) -> None:
     pulls = numbers(panel["pulls"])
     axes.axhspan(-2, 2, color="0.92", linewidth=0)
@@ -57,7 +70,7 @@ def draw_pulls(axes: Any, panel: Panel) -> None:
 def draw_panel(figure: Any, cell: Any, panel: Panel) -> None:
     rows = cell.subgridspec(2, 1, height_ratios=(4, 1), hspace=0) if panel["pulls"] else [cell]
     axes = lowest = figure.add_subplot(rows[0])
-    draw_curves(axes, panel)
+    (draw_histogram if "log_y" in panel else draw_curves)(axes, panel)
     axes.set(title=plain(panel["title"]), ylabel=plain(panel["y_label"]))
     if panel["pulls"]:
         lowest = figure.add_subplot(rows[1], sharex=axes)

@@ -73,6 +73,7 @@ def generate(
     card: Card = None,
     *,
     output: FilePath | None = None,
+    histogram_file: FilePath | None = None,
     restart: bool = False,
     backend: Backend = None,
     threads: int | None = None,
@@ -88,6 +89,8 @@ def generate(
         output: The event file to write. It is LHE, or HepMC3 if its name ends in .hepmc3 or .hepmc, and a further .gz
             compresses it. A name that ends in .hdf5 or .h5 gives LHEH5. By default it is a temporary LHE file that
             lasts as long as the result.
+        histogram_file: The file to write the card's histograms to. Its name ends in .root, .yoda or .json. They are in
+            the result in any case, and :meth:`Result.hist` gives them.
         restart: Whether to discard the journal of an earlier run with the same output. By default, a run that was
             stopped resumes from its journal.
         backend: The hardware to run on: "cpu", "cuda", "opencl", or "all" for the CPU and every GPU. By default it is
@@ -117,7 +120,48 @@ def generate(
         >>> sigma, error = result.sigma_pb, result.error_pb
     """
     given = card_and_entries(card, entries, merges_tables=True)
-    return run("generate", given, Source(), output, hardware(backend, threads, precision), progress, restart)
+    machine = hardware(backend, threads, precision)
+    return run("generate", given, Source(), output, machine, progress, restart, {"histogram_file": histogram_file})
+
+
+def histogram(
+    card: Card = None,
+    events: FilePath | None = None,
+    *,
+    histogram_file: FilePath | None = None,
+    progress: Progress = None,
+    **entries: Any,
+) -> Result:
+    """Fills a card's histograms from an LHE file, with each of its weights.
+
+    Args:
+        card: The path of a TOML card with tables ``[histograms.NAME]``, or such a card as a dictionary. It may be left
+            out if the keywords give all entries.
+        events: The path of an LHE file from any generator, or a result of :func:`generate`.
+        histogram_file: The file to write the histograms to. Its name ends in .root, .yoda or .json.
+        progress: True shows notes and a progress bar, and False hides them. A function is called as ``progress(stage,
+            fraction)``, and stops the work if it raises an exception. By default a bar is shown in a terminal or a
+            notebook, and elsewhere a long job prints a plain line now and then.
+        **entries: Entries that override those of the card. A dictionary amends the card's table of that name.
+
+    Returns:
+        The fields of ``hemera histogram --json``. :meth:`Result.hist` gives each histogram as an object.
+
+    Raises:
+        TypeError: An argument has the wrong type.
+        ValueError: The card or the event file is invalid, or the output cannot be created.
+        RuntimeError: Anything else has failed, such as the writing of the output.
+
+    Example:
+        >>> pairs = hemera.generate("p p > t t~", events=1000)
+        >>> result = hemera.histogram(events=pairs, histograms={"pt": {"x": "pt(t1)", "edges": [0, 100, 500]}})
+        >>> soft, hard = result.histograms["pt"]["values"]
+    """
+    given = card_and_entries(card, entries, merges_tables=True)
+    source = Source([text("events", events)])
+    return run(
+        "histogram", given, source, None, hardware("cpu", 1), progress, False, {"histogram_file": histogram_file}
+    )
 
 
 def decay(

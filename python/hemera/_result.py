@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hemera._figure import figure_of
+from hemera._hist_objects import hist_of
 from hemera._tables import Library, read
 
 
@@ -71,9 +72,26 @@ class Result(dict[str, Any]):
         """
         return read(self, fields, library=library)
 
+    def hist(self, name: str, weight: str | None = None) -> Any:
+        """Gives one of the card's histograms as an object of the package hist.
+
+        Args:
+            name: The histogram's name in the card.
+            weight: The name of a further weight, such as "MUR2_MUF2". By default it is the points' own.
+
+        Returns:
+            A ``hist.Hist`` with the axes "x" and perhaps "y". A bin holds its cross section or width, and the variance
+            of that. The underflow and the overflow are filled too.
+
+        Raises:
+            ValueError: The result has no such histogram or weight.
+            ImportError: The package hist is not installed.
+        """
+        return hist_of(self.get("histograms", {}), name, weight)
+
     def plot(self, figure: Any = None) -> Any:
         """Draws the job's plots with Matplotlib. A fit has the data, the model and its parts, the pulls, and any
-        profiles and contours.
+        profiles and contours. A run with histograms has those.
 
         Args:
             figure: A Matplotlib figure or subfigure to draw in, such as ``plt.figure()`` for a window. By default it is

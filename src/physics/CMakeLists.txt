@@ -10,6 +10,7 @@ hemera_layer(physics/jets USES physics/phasespace physics/amplitude numerics/flo
 hemera_layer(physics/clustering USES physics/phasespace)
 hemera_layer(physics/cross_section USES physics/setup physics/jets physics/clustering)
 hemera_layer(physics/decays USES physics/setup io/events)
+hemera_layer(physics/histograms USES physics/phasespace io/toml io/tables io/plots PRIVATE ${json})
 hemera_layer(physics/calorimeter USES jit/lists)
 hemera_layer(physics/tracker USES jit/lists)
 hemera_layer(physics/tracker_design USES physics/tracker)

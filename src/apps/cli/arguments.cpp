@@ -25,6 +25,8 @@ void declare_generate(CLI::App& command, Options& options) {
     add_file(command, "-o,--output", options.output,
              "Event file to write: LHE, HepMC3 if it ends in .hepmc3 or .hepmc, or LHEH5 if in .hdf5 or .h5. Add .gz "
              "to compress LHE or HepMC3 (default events.lhe.gz)");
+    add_file(command, "--histograms", options.histograms,
+             "File to write the card's histograms to. It ends in .root, .yoda or .json");
     add_file(command, "--save-grid", options.save_grid, "Save the adapted integration grid, for use with --grid");
     add_file(command, "--grid", options.grid, "Generate events from a saved grid, without integrating again");
     add_file(command, "--gridpack", options.gridpack,
@@ -43,6 +45,20 @@ void declare_reweight(CLI::App& command, Options& options) {
     command.add_option("events", options.events, "An LHE file from any generator")->type_name("EVENTS")->required();
     add_file(command, "-o,--output", options.output, "LHE file to write (default reweighted.lhe.gz)");
     add_madgraph_cards(command, options);
+}
+
+void declare_histogram(CLI::App& command, Options& options) {
+    add_machine_options(command, options);
+    command.add_option("card", options.card_or_process, "A TOML card with tables [histograms.NAME]")
+        ->type_name("CARD")
+        ->required();
+    command.add_option("events", options.events, "An LHE file from any generator")->type_name("EVENTS")->required();
+    add_file(command, "-o,--output,--histograms", options.histograms,
+             "File to write the histograms to. It ends in .root, .yoda or .json");
+    add_set_option(command, options);
+    add_card_flag(command, options, {"--seed", "seed", CardFlag::Type::number, "N"},
+                  "Has no effect: no random numbers are drawn");
+    add_precision(command, "--precision", options.precision, "Has no effect: the formulas always use double precision");
 }
 
 void declare_decay(CLI::App& command, Options& options) {
@@ -260,6 +276,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"reweight", "Add weights for other scales, PDFs or parameters to an LHE file",
      "hemera reweight \"p p > t t~\" events.lhe.gz --set 'weights.scales=[0.5,1,2]'", declare_reweight,
      commands::run_reweight},
+    {"histogram", "Fill a card's histograms from an LHE file",
+     "hemera histogram plots.toml events.lhe.gz -o plots.root", declare_histogram, commands::run_histogram},
     {"decay", "Decay the particles in an LHE file, with spin correlations and widths",
      "hemera decay madspin_card.dat events.lhe.gz -o decayed.lhe.gz", declare_decay, commands::run_decay},
     {"export", "Write the amplitudes as standalone C, CUDA or OpenCL", "hemera export \"g g > t t~ g\" -o ttg",

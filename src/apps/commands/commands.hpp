@@ -53,6 +53,7 @@ struct Options {
     std::optional<std::string> grid;
     std::optional<std::string> save_grid;
     std::optional<std::string> gridpack;
+    std::optional<std::string> histograms;
     std::optional<std::string> journal;
     bool restart = false;
     /// The number of phase-space points of `check`.
@@ -132,6 +133,7 @@ using Command = Outcome (*)(const Options& options, Ranks& ranks, Reporter& repo
 Outcome run_me(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_reweight(const Options& options, Ranks& ranks, Reporter& reporter);
+Outcome run_histogram(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_decay(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_export(const Options& options, Ranks& ranks, Reporter& reporter);
 Outcome run_weigh(const Options& options, Ranks& ranks, Reporter& reporter);

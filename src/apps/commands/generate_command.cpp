@@ -5,12 +5,14 @@
 #include <span>
 
 #include "apps/commands/context.hpp"
+#include "apps/commands/histogram_command.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "input/runs/runs.hpp"
 #include "jobs/generate/generate.hpp"
 #include "jobs/generate/gridpack.hpp"
 #include "jobs/generate/reweight.hpp"
+#include "physics/histograms/histogram_files.hpp"
 
 namespace hemera::commands {
 
@@ -134,6 +136,25 @@ GenerateFiles files_of(const Options& options, std::optional<std::size_t> number
     return files;
 }
 
+/// Checks before the work is done that the histograms' file can be written.
+std::optional<std::filesystem::path> histogram_file_of(const Options& options, const Card& card,
+                                                       const GenerateFiles& files, std::optional<std::size_t> number) {
+    if (!options.histograms) return std::nullopt;
+    if (histograms_in(card.histograms).empty())
+        throw InputError("{}: there are no histograms to write. Add a table such as [histograms.pt_z] to the card.",
+                         *options.histograms);
+    const std::filesystem::path given = *options.histograms;
+    std::filesystem::path path = number ? numbered(given, *number) : given;
+    require_histogram_file(path);
+    for (const std::optional<std::filesystem::path>& other :
+         {std::optional(files.events), files.grid, files.save_grid}) {
+        if (other && is_same_file(*other, path))
+            throw InputError("the histograms would replace '{}'. Give them another name.", other->string());
+    }
+    refuse_to_replace(path, {options.card_or_process});
+    return path;
+}
+
 /// A run card's `gridpack = True` makes a gridpack beside the events, unless the command line says which events to
 /// make.
 std::optional<std::filesystem::path> gridpack_to_make(const Options& options, const Card& card, Reporter& reporter) {
@@ -178,6 +199,11 @@ Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
         }
         std::optional<std::filesystem::path> gridpack = gridpack_to_make(options, card, reporter);
         if (gridpack && !is_single) gridpack = numbered(*gridpack, number);
+        if (gridpack && !histograms_in(card.histograms).empty())
+            throw InputError("{}: a gridpack only makes events. Remove the histograms, and fill them from its events.",
+                             card.histograms.required("histograms").place());
+        const auto histogram_file =
+            histogram_file_of(options, card, files, is_single ? std::nullopt : std::optional(number));
         std::string title = fmt::format("Run {} of {}", number, runs.size());
         for (const auto& [name, value] : scanned) title += fmt::format(", {} = {}", name, value);
         if (!is_single) reporter.note(title);
@@ -187,6 +213,7 @@ Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
                      : generate(card, files, context.precision, context.machine, reporter, place);
         if (!result) continue;
         auto [json, text] = summary_of(*result, files, context, reporter);
+        add_histograms(result->histograms, histogram_file, json, text);
         if (gridpack) {
             json["gridpack"] = gridpack->string();
             text += fmt::format("Gridpack: {}\n", gridpack->string());

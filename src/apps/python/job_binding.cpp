@@ -64,12 +64,13 @@ Raises:
 constexpr const char* run_doc = R"(Runs a command.
 
 Args:
-    command: "generate", "decay", "smear", "weigh", "fit" or "calibrate".
+    command: "generate", "histogram", "decay", "smear", "weigh", "fit" or "calibrate".
     card: The path of a card, a process, or "".
     entries: Pairs of a key and a value in TOML, which override the card.
     source: The paths and patterns of the events or data; arrays that take their place, or None; and the range of
         entries as "FIRST:END", or "".
-    outputs: The paths of the outputs that are asked for, under the keys "output", "plot", "sweights" and "workspace".
+    outputs: The paths of the outputs that are asked for, under the keys "output", "plot", "sweights", "workspace"
+        and "histogram_file".
     hardware: The back end or "", the number of threads or 0, and the precision.
     restart: Whether to discard the journal of an earlier run.
     listener: An object with the methods note(message) and progress(stage, fraction).
@@ -117,13 +118,17 @@ void bind_jobs(nb::module_& module) {
         [](const std::string& name, const std::string& card, const Entries& entries, const GivenSource& source,
            const std::map<std::string, std::string>& outputs, const HardwareChoice& hardware, bool restart,
            nb::handle listener) {
-            const std::map<std::string, commands::Command> known{
-                {"generate", commands::run_generate}, {"decay", commands::run_decay},
-                {"smear", commands::run_smear},       {"weigh", commands::run_weigh},
-                {"fit", commands::run_fit},           {"calibrate", commands::run_calibrate}};
+            const std::map<std::string, commands::Command> known{{"generate", commands::run_generate},
+                                                                 {"decay", commands::run_decay},
+                                                                 {"smear", commands::run_smear},
+                                                                 {"weigh", commands::run_weigh},
+                                                                 {"fit", commands::run_fit},
+                                                                 {"calibrate", commands::run_calibrate},
+                                                                 {"histogram", commands::run_histogram}};
             commands::Options options = options_for(card, entries, source, hardware);
             const std::map<std::string, std::optional<std::string>*> paths{{"output", &options.output},
                                                                            {"plot", &options.plot},
+                                                                           {"histogram_file", &options.histograms},
                                                                            {"sweights", &options.sweights},
                                                                            {"workspace", &options.workspace}};
             for (const auto& [keyword, path] : outputs) *paths.at(keyword) = path;

@@ -135,6 +135,7 @@ void add_generation(Page& page, const std::string& source, const Json& summary, 
     const Integrated integrated(summary);
     if (!summary.is_null()) {
         add_summary(page, summary, integrated);
+        add_histograms(page, summary);
         add_subprocesses(page, summary, integrated);
         add_diagrams(page, summary.at("report").at("diagrams"));
     }

@@ -117,6 +117,11 @@ class Report {
         }
         require_known_version(result, path);
         if (result.at("report").at("command") == "tracks") return report::add_tracks(page_, path.filename(), result);
+        if (result.at("report").at("command") == "histogram") {
+            page_.section("Events", path.filename().string());
+            report::add_histograms(page_, result);
+            return page_.card(result.at("report").at("card").get<std::string>());
+        }
         if (result.at("report").at("command") == "calibrate")
             return report::add_calibration(page_, path.filename(), result);
         if (result.at("report").at("command") == "derive")

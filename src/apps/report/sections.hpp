@@ -18,6 +18,9 @@ void add_generation(Page& page, const std::string& source, const Json& summary, 
 void add_distributions(Page& page, const std::filesystem::path& events, std::optional<double> total,
                        const std::string& unit, Reporter& reporter);
 
+/// Adds the card's histograms, if the result has any.
+void add_histograms(Page& page, const Json& result);
+
 /// Describes tables of weights. The first table is the signal of the ROC curves.
 void add_weights(Page& page, const std::vector<std::filesystem::path>& tables, const std::string& card,
                  Discriminants discriminants, Reporter& reporter);

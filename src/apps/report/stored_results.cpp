@@ -1,6 +1,7 @@
 #include "apps/report/stored_results.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/streams/result_format.hpp"
@@ -9,8 +10,20 @@ namespace hemera {
 
 namespace {
 
+/// The styles that are stored. A curve of any other comes back as a line.
+constexpr std::array stored_styles{std::pair("points", Figure::Style::points), std::pair("steps", Figure::Style::steps),
+                                   std::pair("band", Figure::Style::band)};
+
 report::Json curve_json(const Figure::Curve& curve) {
     return {{"name", curve.name}, {"x", curve.x}, {"y", curve.y}};
+}
+
+report::Json styled_curve_json(const Figure::Curve& curve) {
+    report::Json json = curve_json(curve);
+    for (const auto& [name, style] : stored_styles) {
+        if (curve.style == style) json.update({{"style", name}, {"errors", curve.errors}, {"y_upper", curve.y_upper}});
+    }
+    return json;
 }
 
 std::vector<double> numbers_in(const report::Json& list) {
@@ -20,7 +33,14 @@ std::vector<double> numbers_in(const report::Json& list) {
 }
 
 Figure::Curve curve_in(const report::Json& json) {
-    return {json.at("name").get<std::string>(), numbers_in(json.at("x")), numbers_in(json.at("y"))};
+    Figure::Curve curve{json.at("name").get<std::string>(), numbers_in(json.at("x")), numbers_in(json.at("y"))};
+    for (const auto& [name, style] : stored_styles) {
+        if (json.value("style", "") != name) continue;
+        curve.style = style;
+        curve.errors = numbers_in(json.at("errors"));
+        curve.y_upper = numbers_in(json.at("y_upper"));
+    }
+    return curve;
 }
 
 }  // namespace
@@ -34,7 +54,8 @@ report::Json report_part(const std::string& command, const std::string& card, co
         {"version", result_version}, {"command", command}, {"card", card}, {"panels", report::Json::array()}};
     for (const Figure::Panel& panel : figure.panels) {
         report::Json curves = report::Json::array();
-        std::ranges::transform(panel.curves, std::back_inserter(curves), curve_json);
+        std::ranges::transform(panel.curves, std::back_inserter(curves),
+                               command == "histogram" ? styled_curve_json : curve_json);
         part["panels"].push_back({{"title", panel.title},
                                   {"x_label", panel.x_label},
                                   {"y_label", panel.y_label},
@@ -43,6 +64,9 @@ report::Json report_part(const std::string& command, const std::string& card, co
                                   {"errors", panel.errors},
                                   {"pulls", panel.pulls}});
         if (panel.y_axis == Figure::YAxis::fitted) part["panels"].back()["from_zero"] = false;
+        if (command == "histogram")
+            part["panels"].back().update(
+                {{"log_x", panel.has_logarithmic_x}, {"log_y", panel.y_axis == Figure::YAxis::logarithmic}});
     }
     return part;
 }
@@ -62,6 +86,9 @@ Figure figure_in(const report::Json& part) {
              .errors = numbers_in(panel.at("errors")),
              .pulls = numbers_in(panel.at("pulls")),
              .y_axis = panel.value("from_zero", true) ? Figure::YAxis::from_zero : Figure::YAxis::fitted});
+        if (panel.value("log_y", false)) figure.panels.back().y_axis = Figure::YAxis::logarithmic;
+        figure.panels.back().has_logarithmic_x = panel.value("log_x", false);
+        figure.panels.back().has_legend = !panel.contains("log_y");
     }
     return figure;
 }

@@ -7,7 +7,7 @@
 namespace hemera {
 
 /// Makes the field `report` of a command's JSON, which holds what a page needs beside the results. Curves are stored
-/// without their style, and come back as lines.
+/// without their style, and come back as lines. Only those of the command "histogram" keep it, and their kind of axes.
 report::Json report_part(const std::string& command, const std::string& card, const Figure& figure);
 
 Figure figure_in(const report::Json& part);

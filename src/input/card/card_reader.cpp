@@ -41,6 +41,7 @@ class CardReader {
             "",     "define",      "model",       "model.parameters", "collider",          "merging",
             "cuts", "integration", "unweighting", "weights",          "weights.parameters"};
         if (key == "decays" || key.starts_with("decays.")) return read_decay_entry(card_, key, entry);
+        if (key == "histograms" || key.starts_with("histograms.")) return read_histogram_entry(entry);
         if (std::ranges::count(sections, key) == 0) {
             if (key.starts_with("cuts.") && !card_.cuts) {
                 card_.cuts.emplace();
@@ -61,6 +62,12 @@ class CardReader {
     }
 
   private:
+    /// A table amends those that are there. The entries are checked once all are known, by histograms_in().
+    void read_histogram_entry(const Entry& entry) {
+        if (!entry.is_table() || entry.members().empty()) return card_.histograms.set(entry);
+        for (const Entry& member : entry.members()) read_histogram_entry(member);
+    }
+
     void add_run_keys() {
         handlers_["version"] = require_card_version;
         handlers_["events"] = [this](const Entry& e) { card_.events = e.whole(0, 1e10); };
@@ -222,6 +229,7 @@ class CardReader {
         } else {
             std::vector<std::string> known(sections.begin() + 1, sections.end());
             known.emplace_back("decays");
+            known.emplace_back("histograms");
             for (const auto& [other, unused] : handlers_) {
                 // The most likely mistake is a correct name in the wrong table.
                 if (other.substr(other.rfind('.') + 1) == lower_case(name))

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "input/card/decay_card.hpp"
+#include "physics/histograms/definition.hpp"
 
 namespace hemera {
 
@@ -129,7 +130,8 @@ std::string card_text(const Card& card, const Model& model, CardParts parts) {
     text += "\n[integration]\n" + line("phase_space", phase_space_names[static_cast<std::size_t>(card.phase_space)]);
     if (card.bias) text += line("bias", card.bias->text);
     if (parts != CardParts::all) return text;
-    return text + "\n[unweighting]\n" + line("overweight", card.overweight) + weight_entries(card.weights);
+    return text + "\n[unweighting]\n" + line("overweight", card.overweight) + weight_entries(card.weights) +
+           histogram_tables_text(card.histograms);
 }
 
 }  // namespace hemera

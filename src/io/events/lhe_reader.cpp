@@ -30,6 +30,8 @@ class LheReader : public EventReader {
             read_row(numbers_per_particle);
             particle = {.pdg = whole_number(lines_, row_[0], "PDG code"),
                         .status = whole_number(lines_, row_[1], "status"),
+                        .mothers = {static_cast<int>(std::clamp(row_[2], 0.0, 2e9)),
+                                    static_cast<int>(std::clamp(row_[3], 0.0, 2e9))},
                         .momentum = {row_[9], row_[6], row_[7], row_[8]},
                         .mass = row_[10],
                         .helicity = std::abs(row_[12]) <= 2 && row_[12] == std::trunc(row_[12])

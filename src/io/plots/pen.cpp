@@ -11,6 +11,11 @@ std::vector<Pen> pens_of(const Figure::Panel& panel) {
     std::vector<Pen> pens;
     pens.reserve(panel.curves.size());
     for (std::size_t colours_used = 0; const Figure::Curve& curve : panel.curves) {
+        // Points without a name are the error bars of the curve before them.
+        if (curve.style == Figure::Style::points && curve.name.empty() && !pens.empty()) {
+            pens.push_back(pens.back());
+            continue;
+        }
         const bool is_term_of_model = panel.has_data() && colours_used > 0;
         const bool repeats_a_colour = colours_used / palette.size() % 2 == 1;
         pens.push_back(

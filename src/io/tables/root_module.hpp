@@ -7,6 +7,18 @@
 
 namespace hemera {
 
+/// A TH1D or TH2D to be written.
+struct RootHistogram {
+    /// The folder in the file, which is empty for the top one.
+    std::string folder;
+    std::string name;
+    std::string title;
+    /// The title of each axis, and then that of the contents.
+    std::vector<std::string> labels;
+    /// Each axis also has a bin before its first edge, and one after its last.
+    Counts counts;
+};
+
 class RootModule {
   public:
     virtual ~RootModule() = default;
@@ -19,6 +31,8 @@ class RootModule {
     virtual std::unique_ptr<TableWriter> create_tree(const std::filesystem::path& temporary,
                                                      const std::filesystem::path& destination, const std::string& tree,
                                                      const std::vector<Field>& fields) const = 0;
+    virtual void write_histograms(const std::filesystem::path& temporary, const std::filesystem::path& destination,
+                                  const std::vector<RootHistogram>& histograms) const = 0;
 };
 
 /// The module exports a function of this type as hemera_open_root.

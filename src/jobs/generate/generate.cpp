@@ -17,6 +17,7 @@
 #include "jobs/generate/event_writing.hpp"
 #include "jobs/generate/grid_check.hpp"
 #include "jobs/generate/merging_settings.hpp"
+#include "jobs/generate/run_histograms.hpp"
 #include "physics/collider/scale_choice.hpp"
 #include "physics/cross_section/process_integrator.hpp"
 #include "physics/model/shower_tables.hpp"
@@ -101,9 +102,16 @@ class GenerationJob {
 
     /// Loads the kernels and defines the tasks. On any rank but 0, it then works for the leader until the job is over.
     void prepare() {
-        if (!setup_.card.weights.empty() && goal_.events + files_.planned_events > 0)
+        HistogramDefinitions definitions = histograms_in(setup_.card.histograms);
+        if (!setup_.card.weights.empty() && goal_.events + files_.planned_events + definitions.size() > 0)
             weights_.emplace(setup_, files_.pdf_folders, precision_, dispatcher_, reporter_);
         integrands_.emplace(setup_, precision_, dispatcher_, host_, reporter_);
+        if (!definitions.empty()) {
+            histograms_.emplace(
+                HistogramFiller::Request{setup_, std::move(definitions), weights_ ? &*weights_ : nullptr,
+                                         beam_energies(setup_.collider, setup_.model)},
+                *integrands_, precision_, dispatcher_, reporter_);
+        }
         dispatcher_.define(writing_task, [this](const Bytes& description) { return make_writing_task(description); });
         dispatcher_.lead(identity());
     }
@@ -130,6 +138,7 @@ class GenerationJob {
             grid_file->write(grid_text(integrand_card(), goal_.seed, integrands_->tallies().integrands(),
                                        result.integral, unbiased_));
         if (events_file) write_events(*events_file, result);
+        if (histograms_) result.histograms = histograms_->finish(result.integral, goal_.seed);
         dispatcher_.dismiss_others();
         if (events_file) events_file->finish();
         if (pythia_file) pythia_file->commit();
@@ -348,6 +357,7 @@ class GenerationJob {
     Reporter& reporter_;
     std::optional<ProcessIntegrator> integrands_;
     std::optional<EventWeights> weights_;
+    std::optional<RunHistograms> histograms_;
     std::string slha_;
     std::optional<Integral> unbiased_;
 };
@@ -359,6 +369,7 @@ std::optional<GenerateResult> integrate_unbiased(Card card, const GenerateFiles&
     card.bias.reset();
     card.events = 0;
     card.weights = {};
+    card.histograms = {};
     GenerateFiles own{};
     own.pdf_folders = files.pdf_folders;
     return generate(card, own, precision, machine, reporter);
@@ -377,15 +388,20 @@ std::optional<GenerateResult> generate(const Card& card, const GenerateFiles& fi
             throw InputError("the events and the grid would both be '{}'. Give them different names.",
                              files.events.string());
     }
-    if (card.events + files.planned_events == 0 && !card.weights.empty())
+    const bool has_histograms = !histograms_in(card.histograms).empty();
+    if (card.regular_grid && has_histograms)
+        throw InputError("{}: the regular grid fills no histograms. Remove them, or use VEGAS.",
+                         card.place_of("integration.method"));
+    if (card.events + files.planned_events == 0 && !has_histograms && !card.weights.empty())
         reporter.note("Without events, there are no further weights.");
     std::optional<GenerateResult> unbiased;
     // A saved grid has the integral without the bias too.
     if (card.bias && !files.grid) {
-        place.announce(card.events > 0 || files.save_grid);
+        const bool needs_bias = card.events > 0 || files.save_grid || has_histograms;
+        place.announce(needs_bias);
         reporter.note("The cross section is integrated without the bias.");
         unbiased = integrate_unbiased(card, files, precision, machine, reporter);
-        if (card.events == 0 && !files.save_grid) return unbiased;
+        if (!needs_bias) return unbiased;
     }
     place.announce(false);
     GenerationJob job(card, files, precision, machine, reporter);

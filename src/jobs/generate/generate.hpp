@@ -12,6 +12,7 @@
 #include "physics/amplitude/precision.hpp"
 #include "physics/collider/card.hpp"
 #include "physics/decays/decay_overweights.hpp"
+#include "physics/histograms/histogram.hpp"
 #include "physics/process/diagram.hpp"
 #include "runtime/dispatch/journalled_run.hpp"
 #include "runtime/machine/machine.hpp"
@@ -40,6 +41,7 @@ struct GenerateResult {
     UnweightedPoints::Summary unweighting{};
     WeightSummary weights{};
     DecayOverweights decay_overweights{};
+    HistogramSet histograms{};
     std::uint64_t seed = 0;
     /// The text of the card, with every default filled in.
     std::string card{};

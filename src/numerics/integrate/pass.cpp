@@ -4,12 +4,15 @@
 #include <numeric>
 #include <ranges>
 
+#include "numerics/integrate/pass_observer.hpp"
+
 namespace hemera {
 
 namespace {
 
 /// Journals know a stage by this name, so it changes whenever the layout of the results does.
 constexpr const char* task_name = "pass with hits";
+constexpr const char* observed_task_name = "observed pass";
 
 struct PassItem {
     std::size_t number;
@@ -81,10 +84,65 @@ class PassTask : public SingleRoundTask {
         return pack(result);
     }
 
+    TalliedIntegrands::Purpose purpose() const { return settings_.purpose; }
+    std::vector<Recipe>& recipes() { return recipes_; }
+
   private:
     const TalliedIntegrands& tallies_;
     TalliedIntegrands::Settings settings_{};
     std::vector<Recipe> recipes_;
+};
+
+/// A pass whose points the observer sees too. Its description starts with the observer's state, and each of its results
+/// ends with the observer's sums.
+class ObservedPassTask : public Task {
+  public:
+    ObservedPassTask(const TalliedIntegrands& tallies, const std::pair<Bytes, Bytes>& description)
+        : observer_(*tallies.observer()), pass_(tallies, description.second) {
+        tallies.observer()->set_state(description.first);
+        for (Recipe& recipe : pass_.recipes()) {
+            own_sums_.push_back(recipe.sums());
+            observer_.amend(recipe, own_sums_.size() - 1, pass_.purpose());
+        }
+    }
+
+    std::unique_ptr<Rounds> begin(const Bytes& item) const override { return std::make_unique<Work>(*this, item); }
+
+  private:
+    class Work : public Rounds {
+      public:
+        Work(const ObservedPassTask& task, const Bytes& item) : task_(task), item_(item) {}
+
+        std::vector<Sweep> next(std::vector<Sweep> done) override {
+            if (observing_) return observing_->next(std::move(done));
+            if (done.empty()) return task_.pass_.plan(item_);
+            const auto item = unpack<PassItem>(item_);
+            const std::size_t own = task_.own_sums_[item.integrand];
+            std::vector<PassObserver::Seen> seen;
+            for (Sweep& sweep : done) {
+                seen.push_back({.sums = {sweep.sums.begin() + static_cast<std::ptrdiff_t>(own), sweep.sums.end()},
+                                .rows = std::move(sweep.rows),
+                                .factor = item.runs[seen.size()].spectrum_factor});
+                sweep.sums.resize(own);
+            }
+            own_result_ = task_.pass_.finish(item_, done);
+            observing_ = task_.observer_.begin(item.integrand, std::move(seen), task_.pass_.purpose());
+            return observing_->next({});
+        }
+
+        Bytes result() override { return own_result_ + observing_->result(); }
+
+      private:
+        const ObservedPassTask& task_;
+        const Bytes& item_;
+        Bytes own_result_;
+        std::unique_ptr<Rounds> observing_;
+    };
+
+    const PassObserver& observer_;
+    PassTask pass_;
+    /// For each integrand, the number of sums before the observer's.
+    std::vector<std::size_t> own_sums_;
 };
 
 /// The first rank's side of a pass: it cuts the strata into work items, and adds up their results.
@@ -115,6 +173,23 @@ class PassSchedule {
                         [&](const Bytes& done) { return take(unpack<PassItemResult>(done)); },
                         [&] { return pack(result_); },
                         [&](const Bytes& summary) { result_ = unpack<PassResult>(summary); }});
+        return std::move(result_);
+    }
+
+    PassResult run(Dispatcher& dispatcher, const std::string& task, const Bytes& description,
+                   PassObserver& observer) && {
+        std::vector<double> sums;
+        const auto take_both = [&](const Bytes& done) {
+            const auto [own, observed] = unpack<std::pair<PassItemResult, std::vector<double>>>(done);
+            add_to(sums, observed);
+            return take(own);
+        };
+        dispatcher.run({task, pack(observer.state(), description), [&] { return next_item(); }, take_both,
+                        [&] { return pack(result_, sums); },
+                        [&](const Bytes& summary) {
+                            std::tie(result_, sums) = unpack<std::pair<PassResult, std::vector<double>>>(summary);
+                        }});
+        observer.take(sums, result_.points);
         return std::move(result_);
     }
 
@@ -222,12 +297,18 @@ void define_passes(const TalliedIntegrands& tallies, Dispatcher& dispatcher) {
     dispatcher.define(task_name + tallies.name(), [&tallies](const Bytes& description) {
         return std::make_unique<PassTask>(tallies, description);
     });
+    dispatcher.define(observed_task_name + tallies.name(), [&tallies](const Bytes& description) {
+        return std::make_unique<ObservedPassTask>(tallies, unpack<std::pair<Bytes, Bytes>>(description));
+    });
 }
 
 PassResult run_pass(const TalliedIntegrands& tallies, const TalliedIntegrands::Settings& settings,
                     Dispatcher& dispatcher, const std::function<void(double)>& progress) {
-    return PassSchedule(tallies.integrands(), settings, progress)
-        .run(dispatcher, task_name + tallies.name(), pack(settings) + tallies.samplers());
+    PassSchedule schedule(tallies.integrands(), settings, progress);
+    Bytes description = pack(settings) + tallies.samplers();
+    if (PassObserver* const observer = tallies.observer(); observer != nullptr && observer->observes(settings.purpose))
+        return std::move(schedule).run(dispatcher, observed_task_name + tallies.name(), description, *observer);
+    return std::move(schedule).run(dispatcher, task_name + tallies.name(), std::move(description));
 }
 
 }  // namespace hemera

@@ -54,6 +54,8 @@ struct SweepSums {
     bool has_fault;
 };
 
+class PassObserver;
+
 /// The integrands of one integration, with the two kernels that run after theirs to tally and to unweight.
 class TalliedIntegrands {
   public:
@@ -76,6 +78,10 @@ class TalliedIntegrands {
 
     const std::string& name() const { return name_; }
     const Integrands& integrands() const { return integrands_; }
+
+    /// The observer sees the points of all later passes. Every rank must set the same one, which may be null.
+    void set_observer(PassObserver* observer) { observer_ = observer; }
+    PassObserver* observer() const { return observer_; }
 
     /// Packs the grids, strata, channel weights and learned states of all samplers. The integrands' costs go along,
     /// which exposes a rank or a journal that has other kernels.
@@ -104,6 +110,7 @@ class TalliedIntegrands {
     const Dispatcher& dispatcher_;
     std::shared_ptr<const Program> summands_;
     std::shared_ptr<const Program> decision_;
+    PassObserver* observer_ = nullptr;
 };
 
 /// The number of points in a work item. It is large enough to hide the cost of handing the item out, and grows in a

@@ -125,6 +125,8 @@ struct Card {
     /// Unstable particles get a random proper lifetime, which is written if it exceeds this many millimetres.
     std::optional<double> time_of_flight;
     WeightChoice weights;
+    /// The entries under [histograms], which histograms_in() turns into definitions.
+    Entry histograms;
 
     /// Whether the run makes a gridpack in place of events, as MadGraph's run card can ask.
     bool gridpack = false;

@@ -21,6 +21,7 @@ class ProcessIntegrator {
 
     const std::vector<std::unique_ptr<CrossSection>>& parts() const { return parts_; }
     const TalliedIntegrands& tallies() const { return tallies_; }
+    void set_observer(PassObserver* observer) { tallies_.set_observer(observer); }
 
     /// Integrates with VEGAS or on the regular grid, as the card says. It throws if the total is zero, and warns of
     /// each part that is zero.

@@ -9,6 +9,7 @@
 #include "core/support/system.hpp"
 #include "core/support/text.hpp"
 #include "io/tables/root_module.hpp"
+#include "plugins/root/histogram_writer.hpp"
 #include "plugins/root/root_table.hpp"
 #include "plugins/root/tree_writer.hpp"
 
@@ -73,6 +74,11 @@ class Module : public RootModule {
                                              const std::filesystem::path& destination, const std::string& tree,
                                              const std::vector<Field>& fields) const override {
         return create_tree_writer(temporary, destination, tree, fields);
+    }
+
+    void write_histograms(const std::filesystem::path& temporary, const std::filesystem::path& destination,
+                          const std::vector<RootHistogram>& histograms) const override {
+        write_root_histograms(temporary, destination, histograms);
     }
 };
 

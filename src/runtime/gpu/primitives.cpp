@@ -48,7 +48,14 @@ KERNEL(THREADS, 1) tally(COLUMNS, GLOBAL const u32* sweep_ends, GLOBAL const u32
     const u32 first = sweep == 0 ? 0 : sweep_ends[sweep - 1];
     const u32 end = sweep_ends[sweep];
     double sum = 0;
-    if (bins > 1) {
+    if (bins > MOST_BINS) {
+        for (u32 bin = THREAD; bin < bins; bin += THREADS) result[bin] = 0;
+        for (u32 i = first; i < end; ++i) {
+            if (values[i] == 0) continue;
+            const u32 bin = (u32)bin_of[i];
+            if (bin % THREADS == THREAD && bin < bins) result[bin] += values[i];
+        }
+    } else if (bins > 1) {
         for (u32 bin = THREAD; bin < bins; bin += THREADS) partial[bin] = 0;
         for (u32 i = first; i < end; ++i) {
             if (values[i] == 0) continue;
@@ -96,7 +103,7 @@ KERNEL(THREADS, 1) sample(COLUMNS, GLOBAL const u32* chosen, u32 of_all, u32 wan
 }  // namespace
 
 TallyWords words_of(const Tally& tally, std::size_t first_sum) {
-    HEMERA_EXPECT(tally.bins >= 1 && tally.bins <= Tally::most_bins);
+    HEMERA_EXPECT(tally.bins >= 1);
     const auto word = [](std::size_t number) { return static_cast<std::uint32_t>(number); };
     return {word(tally.column.index()), word(tally.bins), word(tally.bin_column.index()),
             tally.of_pair_differences ? 1U : 0U, word(first_sum)};
