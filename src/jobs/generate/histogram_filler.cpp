@@ -263,7 +263,9 @@ double HistogramFiller::stretch_of(std::size_t pass) {
 std::size_t HistogramFiller::fewest_passes() const {
     constexpr std::size_t passes_for_edges = 64;
     // The last dimension is not stratified.
-    const auto has_one_axis = [](Integrand* integrand) { return integrand->sampler().dimensions() <= 2; };
+    const auto has_one_axis = [](Integrand* integrand) {
+        return integrand->learned() == nullptr && integrand->sampler().dimensions() <= 2;
+    };
     return std::ranges::any_of(tallies().integrands(), has_one_axis) ? passes_for_edges : 4;
 }
 

@@ -27,8 +27,10 @@ void RunHistograms::add_missing_passes(Integral& integral, std::uint64_t seed) {
     constexpr double fewest_points = 4000;
     const std::size_t passes = filler_.fewest_passes();
     const double before = filler_.points();
-    const double points = before > 0 ? before / static_cast<double>(filler_.passes())
-                                     : std::max(integral.evaluations / static_cast<double>(passes), fewest_points);
+    // A short pass shows as much of the variance at an edge as a long one.
+    constexpr double share_of_further_points = 0.05;
+    const double in_all = before > 0 ? share_of_further_points * before : integral.evaluations;
+    const double points = std::max(in_all / static_cast<double>(passes), fewest_points);
     Integral plan = integral;
     for (std::size_t pass = filler_.passes(); pass < passes; ++pass) {
         plan.evaluations = points * HistogramFiller::stretch_of(pass);
