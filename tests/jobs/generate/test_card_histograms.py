@@ -10,6 +10,7 @@ from launching import kill_at, needs_mpi, result_on
 
 from support import (
     JETS,
+    assert_agree,
     assert_refused,
     hemera,
     mass,
@@ -193,10 +194,15 @@ def test_objects_that_only_some_subprocesses_have():
             "veto": jets | {"select": "not pt(j1) > 0"},
         },
     )
-    muons, quarks = (pytest.approx(part["sigma_pb"], rel=1e-12) for part in result["subprocesses"])
     found = result["histograms"]
+    # With a single axis of strata, the histograms have passes that the cross section lacks.
+    cells = [(found["count"]["values"][0], found["count"]["errors"][0])]
+    cells.append((found["second"]["values"][0], found["second"]["errors"][0]))
+    for cell, part in zip(cells, result["subprocesses"], strict=True):
+        assert_agree(cell, (part["sigma_pb"], part["error_pb"]))
+    muons, quarks = (pytest.approx(value, rel=1e-12) for value, _ in cells)
     assert (found["count"]["values"], found["count"]["flow"]["values"]) == ([muons, 0], [0, quarks])
-    assert found["second"]["values"] == [quarks]
+    assert found["second"]["flow"]["values"] == [0, 0]
     assert (found["veto"]["values"], found["veto"]["flow"]["values"]) == ([muons, 0], [0, 0])
 
 
