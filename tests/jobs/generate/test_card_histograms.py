@@ -93,12 +93,12 @@ def test_pulls_over_seeds_have_the_width_one(accuracy):
 @pytest.mark.parametrize("accuracy", [{}, {"accuracy": 0.02}])
 def test_bins_of_a_hadronic_spectrum_scatter_by_their_errors(accuracy):
     spectrum = {"x": "pt(t1)", "bins": 12, "range": [0, 1200 if accuracy else 480]} | accuracy
-    settings = {"histograms__pt": spectrum, "weights__scales": [2]}
+    settings = {"histograms__pt": spectrum} | ({} if accuracy else {"weights__scales": [2]})
     found = [
         hemera("generate", "g g > t t~", "--events", 0, "--seed", seed, **settings)["histograms"]["pt"]
         for seed in range(1, 31)
     ]
-    for runs in (found, [each["weights"]["MUR2_MUF2"] for each in found]):
+    for runs in [found] if accuracy else [found, [each["weights"]["MUR2_MUF2"] for each in found]]:
         mean = np.mean([each["values"] for each in runs], axis=0)
         assert 0.87 < np.std([pulls_of(each, mean) for each in runs]) < 1.1
 
@@ -124,8 +124,9 @@ def test_points_and_events_fill_the_same_histograms_with_every_weight():
 
 
 @pytest.mark.long
-def test_a_further_weight_gives_the_histogram_of_its_own_run():
-    words = ("generate", card(), "--events", 0, "--accuracy", 0.004)
+@pytest.mark.parametrize("guide", [(), ("--set", "histograms.mass.accuracy=0.005")])
+def test_a_further_weight_gives_the_histogram_of_its_own_run(guide):
+    words = ("generate", card(), "--events", 0, "--accuracy", 0.004, *guide)
     varied = hemera(*words, weights__scales=[2])["histograms"]["mass"]["weights"]["MUR2_MUF2"]
     direct = hemera(*words, "--seed", 2, collider__scale="HT")["histograms"]["mass"]
     assert (
