@@ -46,6 +46,7 @@ using Programs = std::vector<std::shared_ptr<const Program>>;
 
 /// The sum of one column over the points of a sweep, or a histogram with that column as the weight.
 struct Tally {
+    /// A GPU keeps up to this many bins in its fast shared memory. A larger histogram is slower there.
     static constexpr std::size_t most_bins = 512;
 
     /// The column whose values are added up.

@@ -29,6 +29,7 @@ OTHER_TEXTS = [
     "as in --mur=0.5,1,2",
     "--mur --muf --pdf",
     "--add -add",
+    "which --json prints and --histograms FILE writes",
     "Run with --hits or --truth",
     "For the true curves, fit with --profile",
     "Leave out --save-grid",
