@@ -13,6 +13,9 @@ namespace hemera::report {
 void add_generation(Page& page, const std::string& source, const Json& summary, const std::string& card,
                     const std::optional<std::filesystem::path>& events, Reporter& reporter);
 
+/// Adds the card's histograms, if the result has any.
+void add_histograms(Page& page, const Json& result);
+
 /// Describes tables of weights. The first table is the signal of the ROC curves.
 void add_weights(Page& page, const std::vector<std::filesystem::path>& tables, const std::string& card,
                  Discriminants discriminants, Reporter& reporter);
