@@ -148,6 +148,13 @@ std::optional<std::filesystem::path> gridpack_to_make(const Options& options, co
     return std::nullopt;
 }
 
+std::vector<PlannedRun> planned_runs(const Options& options, Reporter& reporter) {
+    if (!options.hypothesis.empty()) return runs_of(cards_of(options, reporter));
+    return runs_of(
+        {options.card_or_process, {options.further_cards.begin(), options.further_cards.end()}, options.overrides},
+        reporter);
+}
+
 std::optional<OpenedGridpack> gridpack_to_run(const Options& options, Reporter& reporter) {
     const std::string& path = options.card_or_process;
     if (is_archive_name(path))
@@ -163,7 +170,7 @@ std::optional<OpenedGridpack> gridpack_to_run(const Options& options, Reporter& 
 Outcome run_generate(const Options& options, Ranks& ranks, Reporter& reporter) {
     Context context(options, ranks, reporter);
     const std::optional<OpenedGridpack> source = gridpack_to_run(options, reporter);
-    const std::vector<PlannedRun> runs = runs_of(source ? std::vector{source->card} : cards_of(options, reporter));
+    const std::vector<PlannedRun> runs = source ? runs_of({source->card}) : planned_runs(options, reporter);
     const bool is_single = runs.size() == 1 && runs[0].scanned.empty();
     Json all;
     std::string all_text;

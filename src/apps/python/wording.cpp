@@ -38,7 +38,6 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"as in --set 'cuts.formulas=pt(j1) > 100' or --set collider.scale=HT/4.",
      R"(as in cuts={"formulas": "pt(j1) > 100"} or collider={"scale": "HT/4"}.)"},
     {"with --set collider.scale=...", R"(with collider={"scale": ...}.)"},
-    {"with --set collider.sqrt_s=...", R"(with collider={"sqrt_s": ...}.)"},
     {"with --set collider.pdf=NAME.", R"(with collider={"pdf": NAME}.)"},
     // smear and weigh
     {"or add --set tau_polarisation=false.", "or add tau_polarisation=False."},

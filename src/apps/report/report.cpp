@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "apps/report/scan_section.hpp"
 #include "apps/report/sections.hpp"
 #include "core/support/json_limits.hpp"
 #include "core/support/text.hpp"
@@ -112,6 +113,7 @@ class Report {
     void add_result(const fs::path& path) {
         Json result = parsed(read_text(path, "result", max_result_megabytes), path);
         if (result.contains("runs")) {
+            report::add_scan(page_, path.filename(), result.at("runs"));
             for (const Json& run : result.at("runs")) add_run(run, path);
             return;
         }

@@ -23,12 +23,24 @@ std::vector<int> positive_integers(const Entry& list) {
     return numbers;
 }
 
+std::vector<Entry> for_each_beam(const Entry& list) {
+    if (list.elements().size() != 2) list.fail("a list of two values, one for each beam");
+    return list.elements();
+}
+
+std::vector<double> numbers_between(const std::vector<Entry>& entries, double least, double greatest) {
+    std::vector<double> numbers(entries.size());
+    std::ranges::transform(entries, numbers.begin(), [&](const Entry& e) { return e.between(least, greatest); });
+    return numbers;
+}
+
 /// Holds one handler for each dotted key. A new key needs a field in Card, a handler here, and a line in card_text().
 class CardReader {
   public:
     explicit CardReader(Card& card) : card_(card) {
         add_run_keys();
         add_physics_keys();
+        add_beam_keys();
         add_merging_keys();
         add_cut_keys();
         add_weight_keys();
@@ -106,9 +118,6 @@ class CardReader {
             card_.model.small_width_treatment = e.between(0, 0.1);
         };
         handlers_["model.me_frame"] = [this](const Entry& e) { card_.me_frame = positive_integers(e); };
-        handlers_["collider.beams"] = [this](const Entry& e) { card_.beams = e.choice({"pp", "ppbar", "ee"}); };
-        handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };
-        handlers_["collider.pdf"] = [this](const Entry& e) { card_.pdf = e.text(); };
         handlers_["collider.scale"] = [this](const Entry& e) { card_.scale = scale_in(e); };
         handlers_["collider.factorisation_scale"] = [this](const Entry& e) {
             const std::vector<Entry> scales = e.elements();
@@ -118,6 +127,29 @@ class CardReader {
         };
         handlers_["collider.alpha_s"] = [this](const Entry& e) {
             card_.alpha_s = e.choice({"running", "two_loops", "fixed"});
+        };
+    }
+
+    void add_beam_keys() {
+        handlers_["collider.beams"] = [this](const Entry& e) {
+            card_.beams.clear();
+            if (!e.is_list()) return card_.beams.push_back(e.choice({"pp", "ppbar", "ee", "ep", "pe"}));
+            for (const Entry& beam : for_each_beam(e))
+                card_.beams.push_back(beam.choice({"p", "pbar", "e-", "e+", "mu-", "mu+", "point"}));
+        };
+        handlers_["collider.sqrt_s"] = [this](const Entry& e) { card_.sqrt_s = e.between(1e-3, 1e7); };
+        handlers_["collider.energies"] = [this](const Entry& e) {
+            card_.energies = numbers_between(for_each_beam(e), 1e-4, 5e6);
+        };
+        handlers_["collider.polarisation"] = [this](const Entry& e) {
+            card_.polarisations = numbers_between(for_each_beam(e), -1, 1);
+        };
+        handlers_["collider.energy_spread"] = [this](const Entry& e) {
+            card_.energy_spreads = numbers_between(e.is_list() ? for_each_beam(e) : e.elements(), 0, 0.1);
+        };
+        handlers_["collider.pdf"] = [this](const Entry& e) {
+            if (e.is_list()) for_each_beam(e);
+            card_.pdfs = e.texts();
         };
     }
 

@@ -47,9 +47,15 @@ std::string further_cut_entries(const CutSettings& cuts) {
 
 std::string collider_and_cut_entries(const Card& card) {
     std::string text = "\n[collider]\n";
-    if (card.beams) text += line("beams", *card.beams);
+    const auto add_list = [&](std::string_view key, const auto& values) {
+        if (!values.empty()) text += values.size() == 1 ? line(key, values[0]) : line(key, values);
+    };
+    add_list("beams", card.beams);
     if (card.sqrt_s) text += line("sqrt_s", *card.sqrt_s);
-    if (card.pdf) text += line("pdf", *card.pdf);
+    add_list("energies", card.energies);
+    add_list("polarisation", card.polarisations);
+    add_list("energy_spread", card.energy_spreads);
+    add_list("pdf", card.pdfs);
     if (card.scale) text += line("scale", card.scale->text);
     std::vector<std::string> scales(card.factorisation_scales.size());
     std::ranges::transform(card.factorisation_scales, scales.begin(), &UserFormula::text);

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view translated_keys =
     "nevents iseed gridpack lpp1 lpp2 ebeam1 ebeam2 polbeam1 polbeam2 pdlabel pdlabel1 pdlabel2 lhaid fixed_ren_scale "
     "fixed_fac_scale fixed_fac_scale1 fixed_fac_scale2 scale dsqrt_q2fact1 dsqrt_q2fact2 dynamical_scale_choice "
-    "ickkw xqcut auto_ptj_mjj pdfwgt alpsfact asrwgtflavor ktscheme chcluster d "
+    "ievo_eva ickkw xqcut auto_ptj_mjj pdfwgt alpsfact asrwgtflavor ktscheme chcluster d "
     "scalefact bwcutoff cut_decays maxjetflavor use_syst systematics_program systematics_arguments";
 
 /// These keys are translated in run_card_options.cpp, as are the cuts by PDG code.
@@ -36,7 +36,7 @@ constexpr std::string_view ignored_keys =
     "gseed mc_grouped_subproc issgridfile job_strategy hard_survey tmin_for_channel second_refine_treshold "
     "survey_splitting survey_nchannel_per_job refine_evt_by_job hel_recycling hel_filtering hel_splitamp hel_zeroamp "
     "sde_strategy global_flag aloha_flag matrix_flag vector_size nb_warp wrap_size limhel highestmult "
-    "ptonium etaonium ievo_eva fixed_extra_scale mue_ref_fixed mue_over_ref "
+    "ptonium etaonium fixed_extra_scale mue_ref_fixed mue_over_ref "
     "sys_scalefact sys_alpsfact sys_matchscale sys_pdf sys_scalecorrelation";
 
 /// Lists the keys of unsupported features, each with the value that switches its feature off. Where that value is
@@ -286,9 +286,13 @@ void RunCard::apply_to(Card& card) const {
     };
     if (std::ranges::none_of(card.processes, is_decay)) translate_scale_weights(card);
 
-    if (has("lpp1") || has("lpp2")) card.beams.reset();
-    if (has("ebeam1") || has("ebeam2")) card.sqrt_s.reset();
-    if (has("pdlabel1") || has("pdlabel2")) card.pdf.reset();
+    if (has("lpp1") || has("lpp2")) card.beams.clear();
+    if (has("ebeam1") || has("ebeam2")) {
+        card.sqrt_s.reset();
+        card.energies.clear();
+    }
+    if (has("polbeam1") || has("polbeam2")) card.places.erase("collider.polarisation");
+    if (has("pdlabel1") || has("pdlabel2")) card.pdfs.clear();
     if (flag("fixed_ren_scale") || flag("fixed_fac_scale1") || flag("fixed_fac_scale2") ||
         has("dynamical_scale_choice") || has("scalefact")) {
         card.scale.reset();

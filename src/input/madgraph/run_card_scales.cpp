@@ -4,6 +4,9 @@
 #include <set>
 
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
+#include "input/madgraph/run_card_beams.hpp"
+#include "physics/collider/beam_choice.hpp"
 #include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
@@ -52,17 +55,34 @@ UserFormula dynamical_scale(const RunCard& run, const Card& card) {
     return {factor == 1 ? formulas.at(choice) : fmt::format("{}*{}", factor, formulas.at(choice)), run.place(key)};
 }
 
-void choose_scales(const RunCard& run, Card& card, const Model& model) {
-    const auto scale = [&](const std::string& flag, const std::string& value) -> UserFormula {
-        if (!run.flag(flag, is_fixed_by_default(model))) return dynamical_scale(run, card);
+void choose_scales(const RunCard& run, Card& card, const Model& model, const std::vector<Subprocess>& subprocesses) {
+    const auto fixed = [&](const std::string& value) -> UserFormula {
         if (!(run.number(value, z_mass) > 0)) run.refuse(value, "Give a positive scale.");
         return {fmt::to_string(run.number(value, z_mass)), run.place(value)};
     };
-    const UserFormula renormalisation = scale("fixed_ren_scale", "scale");
+    const auto scale = [&](const std::string& flag, const std::string& value, bool is_usually_fixed) {
+        return run.flag(flag, is_usually_fixed || is_fixed_by_default(model)) ? fixed(value)
+                                                                              : dynamical_scale(run, card);
+    };
+    const UserFormula renormalisation = scale("fixed_ren_scale", "scale", false);
     card.scale = renormalisation;
-    if (card.beams == "ee" || !card.factorisation_scales.empty()) return;
-    std::vector<UserFormula> scales{scale("fixed_fac_scale1", "dsqrt_q2fact1"),
-                                    scale("fixed_fac_scale2", "dsqrt_q2fact2")};
+    const auto has_no_scale = [](const std::string& name) { return is_among(name, "none edff chff"); };
+    if (std::ranges::all_of(card.pdfs, has_no_scale) || !card.factorisation_scales.empty()) return;
+    std::vector<UserFormula> scales{scale("fixed_fac_scale1", "dsqrt_q2fact1", has_weak_boson(subprocesses, 0)),
+                                    scale("fixed_fac_scale2", "dsqrt_q2fact2", has_weak_boson(subprocesses, 1))};
+    // If one key is set for a proton's partons and for radiated bosons, RunCardLO.check_validity fixes the bosons'
+    // scale and not the proton's, whatever its value.
+    const bool has_one_key = run.has("fixed_fac_scale") &&
+                             run.place("fixed_fac_scale1") == run.place("fixed_fac_scale") &&
+                             run.place("fixed_fac_scale2") == run.place("fixed_fac_scale");
+    for (std::size_t beam = 0; has_one_key && card.pdfs.size() == 2 && beam < 2; ++beam) {
+        if (!is_among(card.pdfs[beam], "iww eva eva_pt") || !is_pdf_set(card.pdfs[1 - beam])) continue;
+        scales[beam] = fixed(fmt::format("dsqrt_q2fact{}", beam + 1));
+        scales[1 - beam] = dynamical_scale(run, card);
+    }
+    // A point-like beam has no scale of its own.
+    if (card.pdfs.front() == "none") scales[0] = scales[1];
+    if (card.pdfs.back() == "none") scales[1] = scales[0];
     if (scales[0].text == scales[1].text) scales.resize(scales[0].text == renormalisation.text ? 0 : 1);
     card.factorisation_scales = std::move(scales);
 }
@@ -109,7 +129,7 @@ void choose_merging(const RunCard& run, Card& card, const std::vector<Subprocess
 
 void complete_scales_and_merging(const RunCard& run, Card& card, const Model& model,
                                  const std::vector<Subprocess>& subprocesses) {
-    if (!card.scale) choose_scales(run, card, model);
+    if (!card.scale) choose_scales(run, card, model, subprocesses);
     choose_merging(run, card, subprocesses);
     if (card.merging || clustering_factor(card.scale.value())) refuse_other_clusterings(run);
 }

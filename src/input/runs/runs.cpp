@@ -4,6 +4,7 @@
 #include "input/card/card_reader.hpp"
 #include "input/madgraph/madgraph_parameters.hpp"
 #include "input/madgraph/madgraph_script.hpp"
+#include "input/runs/card_scan.hpp"
 
 namespace hemera {
 
@@ -11,8 +12,9 @@ namespace {
 
 /// A banner holds both commands and cards. It is appended to `further`, so that its cards are read last and only fill
 /// in what the other files leave open.
-std::vector<MadGraphRun> read_main(const std::string& main, std::vector<std::filesystem::path>& further,
+std::vector<MadGraphRun> read_main(const CardSources& sources, std::vector<std::filesystem::path>& further,
                                    Reporter& reporter) {
+    const std::string& main = sources.main;
     MadGraphRun run;
     std::error_code no_file;
     const bool is_toml = main.ends_with(".toml");
@@ -33,7 +35,8 @@ std::vector<MadGraphRun> read_main(const std::string& main, std::vector<std::fil
         if (RunCard::resembles(text))
             throw InputError("{}: a run card has no process. Give that, or a command file, before it.", main);
     }
-    const Entry file = Entry::of_file(main);
+    Entry file = Entry::of_file(main);
+    for (const Override& given : sources.replacements) file.set(Entry::of(given));
     if (const Entry* version = file.find("version")) require_card_version(*version);
     read_into(run.card, "", file);
     return {run};
@@ -56,12 +59,27 @@ void read_further(MadGraphRun& run, const std::vector<std::filesystem::path>& pa
     if (run.run_card) drop_dependent_parameters(run.card, reporter);
 }
 
+/// Adds a run for each card and each point of its model's scan. `outer` has the values that were scanned before.
+void add_runs(const std::vector<Card>& cards, const ScanPoint& outer, std::vector<PlannedRun>& runs) {
+    for (const Card& card : cards) {
+        std::vector<ScanPoint> points = scan_points(card.model);
+        if (points.empty()) points.emplace_back();
+        for (const ScanPoint& point : points) {
+            PlannedRun& run = runs.emplace_back(PlannedRun{card, outer});
+            run.scanned.insert(run.scanned.end(), point.begin(), point.end());
+            for (const auto& [name, value] : point) run.card.model.set(name, {value, "the scan"});
+            // The runs' seeds are 2^32 apart, so that batch jobs with neighbouring seeds never use the same one.
+            run.card.seed += std::uint64_t{runs.size() - 1} << 32U;
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
     std::vector<Card> cards;
     std::vector<std::filesystem::path> further = sources.further;
-    for (MadGraphRun& run : read_main(sources.main, further, reporter)) {
+    for (MadGraphRun& run : read_main(sources, further, reporter)) {
         read_further(run, further, reporter);
         if (run.run_card) {
             for (const std::string& warning : run.run_card->warnings()) reporter.note("Warning: " + warning);
@@ -80,16 +98,17 @@ std::vector<Card> load_cards(const CardSources& sources, Reporter& reporter) {
 
 std::vector<PlannedRun> runs_of(const std::vector<Card>& cards) {
     std::vector<PlannedRun> runs;
-    for (const Card& card : cards) {
-        const std::vector<ScanPoint> points = scan_points(card.model);
-        if (points.empty()) runs.push_back({card, {}});
-        for (const ScanPoint& point : points) {
-            PlannedRun& run = runs.emplace_back(PlannedRun{card, point});
-            for (const auto& [name, value] : point) run.card.model.set(name, {value, "the scan"});
-        }
-    }
-    // The runs' seeds are 2^32 apart, so that batch jobs with neighbouring seeds never use the same one.
-    for (std::uint64_t number = 0; PlannedRun& run : runs) run.card.seed += number++ << 32U;
+    add_runs(cards, {}, runs);
+    return runs;
+}
+
+std::vector<PlannedRun> runs_of(const CardSources& sources, Reporter& reporter) {
+    const CardScan scan(sources);
+    if (scan.points().empty()) return runs_of(load_cards(sources, reporter));
+    std::vector<PlannedRun> runs;
+    Reporter silent;
+    for (const ScanPoint& point : scan.points())
+        add_runs(load_cards(scan.sources_at(point), runs.empty() ? reporter : silent), point, runs);
     return runs;
 }
 

@@ -13,6 +13,8 @@ struct CardSources {
     /// The further files are MadGraph's run cards, parameter cards, reweight cards, or files of `set` lines.
     std::vector<std::filesystem::path> further{};
     std::vector<Override> overrides{};
+    /// Values that replace entries of the TOML card before it is read. They are one point of a scan.
+    std::vector<Override> replacements{};
 };
 
 /// Reads the main source, the further files and the overrides, in that order. The result is one card, or one for each
@@ -27,5 +29,7 @@ struct PlannedRun {
 
 /// Gives one run for each card and each point of its scan. Every run gets a seed of its own.
 std::vector<PlannedRun> runs_of(const std::vector<Card>& cards);
+/// Does the same for the cards of these sources, in which any number may be scanned, and not only a model's parameter.
+std::vector<PlannedRun> runs_of(const CardSources& sources, Reporter& reporter);
 
 }  // namespace hemera

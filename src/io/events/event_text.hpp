@@ -1,6 +1,7 @@
 // Formats the opening, the events and the closing of LHE and HepMC3 files as text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -49,6 +50,8 @@ struct RunRecord {
     std::vector<NamedWeight> weights{};
     /// Whether the mean of the events' weights is the cross section. Otherwise they have some other constant factor.
     bool has_weights_in_picobarn = true;
+    /// The second beam's PDF, if it is not `lhapdf_id` too.
+    std::optional<int> second_lhapdf_id{};
 
     /// Only these members are sent to other ranks, which need no more to format events.
     static auto fields(auto& self) { return std::tie(self.beams, self.energies, self.processes, self.weights); }

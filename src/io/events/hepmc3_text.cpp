@@ -25,20 +25,38 @@ std::string on_one_line(std::string_view text) {
     return result;
 }
 
-/// Gives the particles HepMC's status codes, and puts the protons in front if the beams are protons.
+/// Whether the incoming particles are the beams themselves, with all their energy.
+bool collides_beams(const RunRecord& run, const Event& event) {
+    for (std::size_t side = 0; side < 2 && run.beams[1] != 0; ++side) {
+        const Event::Particle& particle = event.particles.at(side);
+        if (particle.pdg != run.beams[side] || std::abs(particle.momentum.e / run.energies[side] - 1) > 1e-10)
+            return false;
+    }
+    return true;
+}
+
+/// Gives the particles HepMC's status codes, and puts the beams in front unless they are the incoming particles.
 std::vector<Event::Particle> with_beams(const RunRecord& run, const Event& event) {
     // The codes 21 and 22 are Pythia's, since the standard leaves these statuses to each generator.
     constexpr int beam = 4;
     constexpr int incoming_parton = 21;
     constexpr int intermediate = 22;
     constexpr int proton = 2212;
-    const int added = std::abs(run.beams[0]) == proton && run.beams[1] != 0 ? 2 : 0;
+    constexpr double proton_mass = 0.938;
+    const int added = collides_beams(run, event) ? 0 : 2;
     std::vector<Event::Particle> particles;
     particles.reserve(added + event.particles.size());
     for (int side = 0; side < added; ++side) {
         const double energy = run.energies[side];
-        particles.push_back(
-            {.pdg = run.beams[side], .status = beam, .momentum = {energy, 0, 0, side == 0 ? energy : -energy}});
+        // In their centre-of-mass frame protons count as massless, but one of two unequal beams may be at rest.
+        const bool has_mass = std::abs(run.beams[side]) == proton && run.energies[0] != run.energies[1];
+        const Event::Particle& incoming = event.particles.at(side);
+        const double mass = has_mass ? proton_mass : (incoming.pdg == run.beams[side] ? incoming.mass : 0);
+        const double size = std::sqrt(std::max((energy - mass) * (energy + mass), 0.0));
+        particles.push_back({.pdg = run.beams[side],
+                             .status = beam,
+                             .momentum = {energy, 0, 0, side == 0 ? size : -size},
+                             .mass = mass});
     }
     for (Event::Particle particle : event.particles) {
         if (particle.status != Event::incoming) {

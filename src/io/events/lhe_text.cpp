@@ -89,8 +89,8 @@ std::string lhe_opening(const RunRecord& run) {
     if (!run.weights.empty())
         text += "<initrwgt>\n" + LheWeights(run.weights, {run.lhapdf_id}).declarations() + "</initrwgt>\n";
     text += fmt::format("</header>\n<init>\n{} {} {:.10e} {:.10e} 0 0 {} {} {} {}\n", run.beams[0], run.beams[1],
-                        run.energies[0], run.energies[1], run.lhapdf_id, run.lhapdf_id, weighting_strategy(run),
-                        run.processes.size());
+                        run.energies[0], run.energies[1], run.lhapdf_id, run.second_lhapdf_id.value_or(run.lhapdf_id),
+                        weighting_strategy(run), run.processes.size());
     for (std::size_t i = 0; i < run.processes.size(); ++i) {
         text += fmt::format("{:.10e} {:.10e} {:.10e} {}\n", run.processes[i].cross_section, run.processes[i].error,
                             run.greatest_weight, run.processes[i].number);

@@ -107,8 +107,9 @@ void Lheh5Writer::begin(const RunRecord& run) {
 }
 
 void Lheh5Writer::add_init(const RunRecord& run) {
-    file_->add_numbers("init", doubles(run.beams[0], run.beams[1], run.energies[0], run.energies[1], 0, 0,
-                                       run.lhapdf_id, run.lhapdf_id, weighting_strategy(run), run.processes.size()));
+    file_->add_numbers(
+        "init", doubles(run.beams[0], run.beams[1], run.energies[0], run.energies[1], 0, 0, run.lhapdf_id,
+                        run.second_lhapdf_id.value_or(run.lhapdf_id), weighting_strategy(run), run.processes.size()));
     file_->add_list_attribute("init", "properties",
                               {"beamA", "beamB", "energyA", "energyB", "PDFgroupA", "PDFgroupB", "PDFsetA", "PDFsetB",
                                "weightingStrategy", "numProcesses"});

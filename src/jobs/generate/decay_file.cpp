@@ -14,6 +14,7 @@
 #include "input/card/decay_card.hpp"
 #include "io/events/lhe_edit.hpp"
 #include "io/streams/gzip.hpp"
+#include "jobs/generate/file_beams.hpp"
 #include "jobs/generate/file_production.hpp"
 #include "jobs/generate/generated_decays.hpp"
 #include "physics/setup/setup.hpp"
@@ -140,6 +141,12 @@ class FileDecayJob {
                    {card_.widths.value_or(Widths::madevent), card_.cuts.value_or(CutSettings()).bwcutoff},
                    ProductionSpins::Helicities::drawn, {header().beams, header().energies}, machine.host()) {
         card_.decays = catalogue_.choice();
+        const FileBeams beams(header(), files.events);
+        if ((beams.is_polarised() || beams.has_effective_bosons) && !production_.classes().empty())
+            throw InputError(
+                "{}: the spins of these events depend on their {}, which decay does not follow. Give the decays to "
+                "generate, or use the spin mode \"none\".",
+                files.events.string(), beams.has_effective_bosons ? "effective bosons (eva)" : "beams' polarisation");
     }
 
     std::optional<DecayResult> run() {

@@ -135,7 +135,7 @@ class EventBuilder::Recorder {
         Momenta momenta;
         for (const LegIndex leg : LegIndex::below(state.legs.size())) {
             FourVector<double> p = momentum_of(point, leg);
-            if (setup_.collider.pdf)
+            if (setup_.collider.moves())
                 p = in_laboratory(p, value_of(point, layout_.exp_rapidity), value_of(point, layout_.orientation));
             momenta.push_back({p.e, p.x, p.y, p.z});
         }
@@ -199,7 +199,7 @@ class EventBuilder::Recorder {
                 .pdg = flavours.legs[leg],
                 .status = leg.value() < state.incoming ? Event::incoming : Event::outgoing,
                 .colours = {colour_tag(label.colour), colour_tag(label.anticolour)},
-                .momentum = setup_.collider.pdf ? in_laboratory(partonic, exp_rapidity, orientation) : partonic,
+                .momentum = setup_.collider.moves() ? in_laboratory(partonic, exp_rapidity, orientation) : partonic,
                 .mass = state.legs[leg].mass,
                 .helicity = label.helicity};
         }

@@ -18,13 +18,17 @@ std::optional<double> RecordedScales::member_unit() const {
 
 double RecordedScales::of_record() const {
     const ColumnRange factorisation = columns_.scales.factorisation;
-    if (factorisation.empty() || !collider_.pdf) return value_of(columns_.scale);
-    return std::max(value_of(factorisation[0]), value_of(factorisation[1]));
+    if (factorisation.empty() || !collider_.radiates()) return value_of(columns_.scale);
+    const auto of_side = [&](std::size_t side) {
+        return collider_.sides[side].radiates() ? value_of(factorisation[side]) : 0;
+    };
+    return std::max(of_side(0), of_side(1));
 }
 
 double RecordedScales::momentum_fraction(std::size_t side) const {
     const double energy = value_of(columns_.momenta[0]) + value_of(columns_.momenta[4]);
-    return energy / collider_.energy.greatest * std::pow(value_of(columns_.exp_rapidity), side == 0 ? 1 : -1);
+    const double of_beams = std::pow(collider_.boost, value_of(columns_.orientation));
+    return energy / collider_.sqrt_s * std::pow(value_of(columns_.exp_rapidity) / of_beams, side == 0 ? 1 : -1);
 }
 
 Event::Scales RecordedScales::all(const std::vector<int>& legs, const std::vector<LegSet>& objects) const {

@@ -1,7 +1,10 @@
 #include "jobs/generate/event_weights.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
+
+#include <fmt/ranges.h>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -17,6 +20,25 @@ constexpr std::size_t max_named_weights = 2000;
 /// This many members of a PDF set are read and interpolated together.
 constexpr std::size_t members_at_once = 40;
 
+/// Only a single PDF set is varied, and the shares of effective bosons' helicities differ from event to event.
+void refuse_missing_variations(const Setup& setup) {
+    const Card& card = setup.card;
+    const auto is_other = [](const Beam& beam) { return beam.radiates() && !beam.has_partons(); };
+    if (!setup.collider.second_pdf && std::ranges::none_of(setup.collider.sides, is_other)) return;
+    const std::string names = fmt::to_string(fmt::join(card.pdfs, " and "));
+    const auto varies = [](double factor) { return factor != 1; };
+    if (!setup.collider.ultraperipheral && std::ranges::any_of(card.weights.factorisation, varies))
+        throw InputError(
+            "the weights cannot vary the factorisation scale of collider.pdf = {}. Set weights.factorisation = [1], "
+            "and make a run for each scale.",
+            names);
+    if (!card.weights.pdfs.empty())
+        throw InputError("{}: weights.pdfs does not apply to collider.pdf = {}. Remove it.",
+                         card.place_of("weights.pdfs"), names);
+    if (!card.weights.points.empty() && std::ranges::any_of(setup.collider.sides, &Beam::has_effective_bosons))
+        throw InputError("weights.parameters does not apply to collider.pdf = {}. Scan the parameters instead.", names);
+}
+
 }  // namespace
 
 EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem::path>& pdf_folders,
@@ -24,6 +46,7 @@ EventWeights::EventWeights(const Setup& setup, const std::vector<std::filesystem
     : setup_(setup),
       models_{&setup.model},
       settings_{{.alpha_s = setup.collider.alpha_s ? &*setup.collider.alpha_s : nullptr}} {
+    refuse_missing_variations(setup);
     if (setup.collider.pdf) add_luminosities(pdfs_.emplace_back(std::span(&setup.collider.pdf->data(), 1)), 1);
     add_scales();
     for (const std::string& name : setup.card.weights.pdfs)
@@ -146,6 +169,9 @@ void EventWeights::load_amplitudes(Precision precision, Dispatcher& dispatcher) 
         std::set<int> powers;
         for (const Closure& closure : skeleton.closures) powers.insert(skeleton.strong_power(closure));
         if (powers.size() == 1) amplitudes_[index].power = *powers.begin();
+        if (powers.size() > 1 && std::ranges::any_of(setup_.collider.sides, &Beam::has_effective_bosons))
+            throw InputError(
+                "with effective bosons, weights.scales needs one order of alpha_s. Fix it, or remove them.");
         const AmplitudeColumns columns = AmplitudeColumns::alone(subprocess.legs().size());
         for (std::size_t model = 0; model < models_.size() && (powers.size() > 1 || models_.size() > 1); ++model) {
             MatrixElement::Kernels traced = setup_.matrix_element(subprocess, Setup::Beams::anywhere, *models_[model])

@@ -85,8 +85,8 @@ class EventWeights {
     bool needs_amplitudes() const;
     /// Sums up the means of the further weights, which are in the order of the names.
     WeightSummary summary(double own_mean, const std::vector<double>& means) const;
-    /// Finds an event's subprocess and momentum fractions. `energies` are those of the two beams.
-    Point locate(const Event& event, std::array<double, 2> energies) const;
+    /// Finds an event's subprocess and momentum fractions.
+    Point locate(const Event& event) const;
 
   private:
     /// A model and a strong coupling, which together give the part of a weight that is not PDFs.

@@ -8,7 +8,7 @@
 
 namespace hemera {
 
-EventWeights::Point EventWeights::locate(const Event& event, std::array<double, 2> energies) const {
+EventWeights::Point EventWeights::locate(const Event& event) const {
     ExternalPoint external = ExternalPoint::of(event);
     const auto [amplitude, subprocess] = matcher_->match(external.pdgs, external.incoming, event.process);
     if (!(event.scale > 0) && (setup_.collider.pdf || setup_.collider.alpha_s))
@@ -21,10 +21,11 @@ EventWeights::Point EventWeights::locate(const Event& event, std::array<double, 
                 .renormalisation_scale = has_one_scale ? event.scale : scales.renormalisation,
                 .emission_scales = scales.emissions,
                 .momenta = {}};
-    for (std::size_t parton = 0; parton < 2 && setup_.collider.pdf; ++parton) {
+    for (std::size_t parton = 0; parton < 2 && setup_.collider.pdf && !setup_.collider.second_pdf; ++parton) {
         const FourVector<double>& p = external.momenta[parton];
         const std::size_t beam = (external.momenta[0].z > external.momenta[1].z) == (parton == 0) ? 0 : 1;
-        const double fraction = (p.e + std::abs(p.z)) / (2 * energies[beam]);
+        if (!setup_.collider.sides[beam].has_partons()) continue;
+        const double fraction = (p.e + std::abs(p.z)) / setup_.collider.sides[beam].light_cone;
         if (!(fraction > 0 && fraction <= 1))
             throw InputError("a parton has {:.4g} of its beam's energy. Repair the file.", fraction);
         point.pdf_factors.push_back({setup_.collider.in_proton(external.pdgs[parton], beam), fraction,

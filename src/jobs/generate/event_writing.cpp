@@ -66,8 +66,7 @@ class EventWritingTask::ItemRounds : public Rounds {
         if (task_.weights_ == nullptr) return;
         std::vector<EventWeights::Point> points;
         points.reserve(events_.size());
-        for (const Event& event : events_)
-            points.push_back(task_.weights_->locate(event, task_.run_.encoder.run.energies));
+        for (const Event& event : events_) points.push_back(task_.weights_->locate(event));
         work_.emplace(*task_.weights_, std::move(points));
     }
 

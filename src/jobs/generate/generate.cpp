@@ -17,6 +17,7 @@
 #include "jobs/generate/event_writing.hpp"
 #include "jobs/generate/grid_check.hpp"
 #include "jobs/generate/merging_settings.hpp"
+#include "physics/collider/beam_choice.hpp"
 #include "physics/collider/scale_choice.hpp"
 #include "physics/cross_section/process_integrator.hpp"
 #include "physics/model/shower_tables.hpp"
@@ -36,16 +37,6 @@ std::size_t settling_events(const IntegrationGoal& goal) {
     constexpr std::size_t most = 1'000'000;
     constexpr double least_overweight = 1e-4;
     return goal.overweight < least_overweight ? goal.events : std::min(goal.events, most);
-}
-
-/// The energies of the two beams in their centre-of-mass frame. A decay has its parent as the only beam.
-std::array<double, 2> beam_energies(const Collider& collider, const Model& model) {
-    const double energy = collider.energy.greatest;
-    if (collider.is_decay()) return {energy, 0};
-    if (collider.pdf) return {energy / 2, energy / 2};
-    const auto mass_squared = [&](std::size_t beam) { return std::pow(model.particle(collider.beams[beam]).mass, 2); };
-    const double shift = (mass_squared(0) - mass_squared(1)) / (2 * energy);
-    return {energy / 2 + shift, energy / 2 - shift};
 }
 
 /// One run of event generation. Rank 0 calls lead(), and every other MPI rank calls serve().
@@ -194,12 +185,11 @@ class GenerationJob {
 
     void describe_run() {
         const Card& card = setup_.card;
-        if (card.beams && card.sqrt_s) {
+        if (!setup_.collider.is_decay()) {
             std::string scales = setup_.collider.scale.text;
             for (const UserFormula& scale : card.factorisation_scales) scales += ", factorisation scale " + scale.text;
             if (is_mlm(card)) scales += fmt::format(", MLM merging with xqcut {}", xqcut_of(card));
-            reporter_.note(fmt::format("Beams: {} at {} GeV{}, scale {}", *card.beams, *card.sqrt_s,
-                                       card.pdf ? ", PDF " + *card.pdf : "", scales));
+            reporter_.note(fmt::format("Beams: {}, scale {}", describe_beams(card), scales));
         }
         reporter_.note(
             fmt::format("Process: {} in the model {}, widths {}; {} subprocess(es), {} distinct amplitude(s)",
@@ -249,10 +239,11 @@ class GenerationJob {
             .version = HEMERA_VERSION,
             .header = {{"hemeracard", result.card}, {"hemerarun", summary_json(result) + "\n"}, {"slha", slha_}},
             .beams = collider.beams,
-            .energies = beam_energies(collider, setup_.model),
+            .energies = {collider.sides[0].energy, collider.sides[1].energy},
             .lhapdf_id = collider.pdf ? collider.pdf->lhapdf_id() : 0,
             .greatest_weight = std::abs(integral.total().value) * result.unweighting.greatest_weight,
             .processes = {}};
+        if (collider.second_pdf) run.second_lhapdf_id = collider.second_pdf->lhapdf_id();
         for (const auto& [number, estimate] : by_process)
             run.processes.push_back({estimate.value, estimate.error(), number});
         if (is_for_merging(setup_.card)) run.header.emplace_back("MGRunCard", merging_run_card(setup_));

@@ -11,6 +11,7 @@
 #include "core/support/system.hpp"
 #include "core/support/text.hpp"
 #include "input/card/card_writer.hpp"
+#include "physics/collider/beam_choice.hpp"
 #include "physics/collider/decay_choice.hpp"
 #include "physics/pdf/lhapdf_files.hpp"
 
@@ -122,7 +123,9 @@ std::string copy_models(const Card& card, std::string card_text, const fs::path&
 
 void copy_pdfs(const Card& card, const std::vector<fs::path>& pdf_folders, const fs::path& pack) {
     std::vector<std::string> names = card.weights.pdfs;
-    if (card.pdf) names.push_back(card.pdf->find('/') == std::string::npos ? *card.pdf + "/0" : *card.pdf);
+    for (const std::string& name : card.pdfs) {
+        if (is_pdf_set(name)) names.push_back(name.find('/') == std::string::npos ? name + "/0" : name);
+    }
     std::string index;
     for (const std::string& name : names) {
         const auto [set, only_member] = PdfName(name);

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/support/error.hpp"
 #include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
@@ -77,9 +78,13 @@ std::string hard_process_settings(const Setup& setup) {
     const std::optional<std::string> particles = common_hard_particles(setup);
     JetCounts jets = count_jets(setup);
     if (particles == "" && jets.in_core == 0 && jets.radiated >= 2) jets = {jets.radiated - 2, 2};
-    const std::string beams = setup.collider.pdf ? "pp"
-                                                 : setup.model.particle(setup.collider.beams[0]).name +
-                                                       setup.model.particle(setup.collider.beams[1]).name;
+    std::string beams;
+    for (const Beam& beam : setup.collider.sides) {
+        if (!beam.collides_itself() && !beam.has_partons())
+            throw InputError(
+                "Pythia cannot merge events of effective bosons or equivalent photons. Remove ktdurham and ptlund.");
+        beams += beam.has_partons() ? "p" : setup.model.particle(beam.particle).name;
+    }
     std::string text =
         "! A guess needs the hook amcnlo_unitarised_interface, of Pythia8Plugins/aMCatNLOHooks.h.\n"
         "Merging:Process = guess\n";

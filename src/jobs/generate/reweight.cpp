@@ -11,6 +11,7 @@
 #include "io/events/event_reader.hpp"
 #include "io/events/lhe_copy.hpp"
 #include "jobs/generate/event_weights.hpp"
+#include "jobs/generate/file_beams.hpp"
 
 namespace hemera {
 
@@ -45,6 +46,28 @@ class ReweightingTask : public Task {
     const EventWeights& weights_;
 };
 
+/// Radiating leptons count as point-like, since their densities cancel in the weights of other parameters.
+void take_beams(Card& card, const LheHeader& header, const ReweightFiles& files) {
+    const FileBeams own(header, files.events);
+    if (own.has_effective_bosons)
+        throw InputError("{}: events of effective W, Z or photon beams (eva) cannot be reweighted. Generate anew.",
+                         files.events.string());
+    if (own.has_other_densities && (!card.weights.pdfs.empty() || !card.weights.renormalisation.empty()))
+        throw InputError(
+            "{}: weights.scales and weights.pdfs do not apply to events with isr, iww, edff, chff or two PDF sets. Ask "
+            "for weights.parameters alone.",
+            files.events.string());
+    if (own.has_other_densities || card.pdfs == std::vector<std::string>{"none"}) card.pdfs.clear();
+    card.beams.clear();
+    for (const int code : header.beams)
+        card.beams.emplace_back(code == proton ? "p" : (code == -proton ? "pbar" : "point"));
+    card.sqrt_s.reset();
+    card.energies = {header.energies[0], header.energies[1]};
+    card.energy_spreads.clear();
+    if (own.is_polarised()) card.polarisations = {own.polarisations[0], own.polarisations[1]};
+    card.places["collider.energies"] = files.events.string();
+}
+
 /// Makes the card describe the setting in which the events were made. The beams come from the file's header, and so do
 /// the parameters and the PDF unless the card gives them. The cuts are dropped, since the events have passed theirs.
 void complete_from_header(Card& card, const LheHeader& header, const ReweightFiles& files, Reporter& reporter) {
@@ -56,17 +79,10 @@ void complete_from_header(Card& card, const LheHeader& header, const ReweightFil
         reporter.note("The events' own parameters are taken from the file's header.");
     }
     if (header.beams[1] == 0) return;
-    card.sqrt_s = 2 * std::sqrt(header.energies[0] * header.energies[1]);
-    if (std::abs(header.beams[0]) != proton || std::abs(header.beams[1]) != proton) {
-        card.beams = "ee";
-        return;
-    }
-    if (header.beams[0] < 0)
-        throw InputError("{}: an antiproton as the first beam is not supported.", files.events.string());
-    card.beams = header.beams[1] > 0 ? "pp" : "ppbar";
-    if (card.pdf) return;
-    card.pdf = pdf_with_id(header.lhapdf_id, files.pdf_folders);
-    if (card.pdf) return;
+    take_beams(card, header, files);
+    if (std::ranges::count(card.beams, "point") == 2 || !card.pdfs.empty()) return;
+    if (const std::optional<std::string> set = pdf_with_id(header.lhapdf_id, files.pdf_folders))
+        return card.pdfs.push_back(*set);
     // Without variations of the PDF or the scale, the PDF cancels in every ratio.
     if (card.weights.pdfs.empty() && card.weights.renormalisation.empty()) return;
     throw InputError(
@@ -92,9 +108,8 @@ void warn_of_lost_scales(const Card& card, const LheHeader& header, Reporter& re
 /// weights that come back.
 class ReweightedFile {
   public:
-    ReweightedFile(const ReweightFiles& files, const LheHeader& header, const EventWeights& weights, int lhapdf_id)
+    ReweightedFile(const ReweightFiles& files, const EventWeights& weights, int lhapdf_id)
         : files_(files),
-          header_(header),
           weights_(weights),
           copy_(files.events, files.output, weights.names(), lhapdf_id),
           lines_(files.events),
@@ -105,8 +120,7 @@ class ReweightedFile {
     std::vector<EventWeights::Point> read_item() {
         std::vector<EventWeights::Point> points;
         for (Event event; points.size() < reweighted_per_item && read_event(event);) {
-            points.push_back(
-                at_place(lines_.place(events_->line()), [&] { return weights_.locate(event, header_.energies); }));
+            points.push_back(at_place(lines_.place(events_->line()), [&] { return weights_.locate(event); }));
             waiting_.push_back({events_->line(), event.weight});
         }
         return points;
@@ -153,7 +167,6 @@ class ReweightedFile {
     }
 
     const ReweightFiles& files_;
-    const LheHeader& header_;
     const EventWeights& weights_;
     LheCopy copy_;
     LineReader lines_;
@@ -185,7 +198,7 @@ std::optional<ReweightResult> reweight(Card card, const ReweightFiles& files, Pr
     dispatcher.define(reweighting_task, [&](const Bytes&) { return std::make_unique<ReweightingTask>(weights); });
     if (!dispatcher.lead(card_text(setup.card, setup.model, CardParts::all))) return std::nullopt;
 
-    ReweightedFile file(files, header, weights, setup.collider.pdf ? setup.collider.pdf->lhapdf_id() : 0);
+    ReweightedFile file(files, weights, setup.collider.pdf ? setup.collider.pdf->lhapdf_id() : 0);
     const auto next = [&]() -> std::optional<Bytes> {
         throw_if_interrupted();
         const std::vector<EventWeights::Point> points = file.read_item();

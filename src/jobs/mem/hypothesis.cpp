@@ -93,6 +93,10 @@ Hypothesis::Hypothesis(const HypothesisCard& given, const Detector& seen_by,
     auto nominal = std::make_unique<Setup>(card.physics, pdf_folders, reporter);
     if (!nominal->collider.pdf)
         throw InputError("{}: weights need hadron beams. Give a process of two partons, as in \"p p > ...\".", place);
+    if (!nominal->collider.has_one_pdf() || nominal->collider.boost != 1)
+        throw InputError(
+            "{}: weights need two proton or antiproton beams of one energy and one PDF. Change collider.{}.", place,
+            nominal->collider.has_one_pdf() ? "energies to sqrt_s" : "beams or collider.pdf");
     visibility = read_visibility(card, detector, ParticleNames(nominal->model, card.physics.definitions));
     at_place(place, [&] { separate_tau_helicities(*nominal, detector, visibility.roles); });
     std::vector<Topology> found = at_place(place, [&] { return find_topologies(*nominal, detector, visibility); });

@@ -95,9 +95,16 @@ struct Card {
     /// Polarisations are defined in the rest frame of these legs, counted from 1. An empty list is the partonic frame.
     std::vector<int> me_frame;
 
-    std::optional<std::string> beams;
+    /// One name for the pair, such as "pp", or one for each beam. Here an empty list leaves the choice open.
+    std::vector<std::string> beams;
+    /// The beams collide in their centre-of-mass frame, or else with these two energies.
     std::optional<double> sqrt_s;
-    std::optional<std::string> pdf;
+    std::vector<double> energies;
+    std::vector<double> polarisations;
+    /// These two lists have one value for the beams that it suits, or one for each beam. A name in `pdfs` is that of a
+    /// PDF set or of another BeamSpectrum.
+    std::vector<double> energy_spreads;
+    std::vector<std::string> pdfs;
     /// The renormalisation scale. It is the factorisation scale too, unless `factorisation_scales` has one formula for
     /// both beams or one for each.
     std::optional<UserFormula> scale;

@@ -1,9 +1,11 @@
 #include "physics/collider/collider.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/support/error.hpp"
+#include "physics/collider/beam_choice.hpp"
 #include "physics/collider/scale_choice.hpp"
 
 namespace hemera {
@@ -20,17 +22,21 @@ void require_one_initial_state(const std::vector<Subprocess>& subprocesses, cons
     }
 }
 
-void require_partons(const std::vector<Subprocess>& subprocesses, const Model& model, const Pdf& pdf,
+void require_partons(const std::vector<Subprocess>& subprocesses, std::size_t beam, const Model& model, const Pdf& pdf,
                      const std::string& set) {
     for (const Subprocess& subprocess : subprocesses) {
-        if (subprocess.incoming.size() != 2)
-            throw InputError("a decay cannot be listed with collisions. Run it on its own.");
-        for (const int pdg : subprocess.incoming) {
-            if (pdf.has_flavour(pdg)) continue;
-            throw InputError("the PDF set {} has no {}. Choose another set, or beams = \"ee\" for point-like beams.",
-                             set, model.particle(pdg).name);
-        }
+        if (pdf.has_flavour(subprocess.incoming[beam])) continue;
+        throw InputError(
+            "the PDF set {} has no {}. Choose another set, or beams = \"ee\", \"ep\" or \"pe\" for point-like beams.",
+            set, model.particle(subprocess.incoming[beam]).name);
     }
+}
+
+ElectroweakInputs electroweak_inputs_of(const Model& model) {
+    const auto mass_of = [&](int pdg) { return model.particles().contains(pdg) ? model.particle(pdg).mass : 0; };
+    const ElectroweakInputs inputs{.w_mass = mass_of(24), .z_mass = mass_of(23), .alpha = model.alpha_qed()};
+    if (inputs.w_mass > 0 && inputs.z_mass > inputs.w_mass && inputs.alpha > 0) return inputs;
+    throw InputError("effective bosons need a model with a W, a heavier Z, and aEW or aEWM1. Choose another model.");
 }
 
 /// Writes a helicity such as "{L}" after that incoming particle, unless the process string has one there.
@@ -53,6 +59,7 @@ void polarise_neutrinos(Card& card, const ProcessDefaults* defaults, const Model
         const Particle& particle = model.particle(subprocesses[0].incoming[beam]);
         const int code = std::abs(particle.pdg);
         if ((code != 12 && code != 14 && code != 16) || !particle.is_fermion()) continue;
+        if (!card.polarisations.empty() && card.polarisations[beam] != 0) continue;
         const bool has_both = defaults != nullptr && defaults->is_unpolarised(beam);
         const std::string helicity = has_both ? "LR" : (particle.pdg > 0 ? "L" : "R");
         bool was_open = false;
@@ -81,17 +88,19 @@ StrongCoupling running_from_card(const Model& model) {
 
 Collider::Collider(Card& card, const Model& model, std::vector<Subprocess>& subprocesses,
                    const std::vector<std::filesystem::path>& pdf_folders, Reporter& reporter) {
-    const std::vector<int>& incoming = subprocesses.at(0).incoming;
+    const std::vector<int> incoming = subprocesses.at(0).incoming;
     const std::shared_ptr<const ProcessDefaults> defaults = std::exchange(card.process_defaults, nullptr);
     if (defaults) defaults->complete(card, model, subprocesses, pdf_folders, reporter);
     if (incoming.size() == 1) {
         require_one_initial_state(subprocesses, model);
-        for (const char* key : {"collider.beams", "collider.sqrt_s", "collider.pdf", "collider.factorisation_scale"}) {
+        for (const char* key : {"collider.beams", "collider.sqrt_s", "collider.energies", "collider.polarisation",
+                                "collider.energy_spread", "collider.pdf", "collider.factorisation_scale"}) {
             if (card.places.contains(key))
                 throw InputError("{}: a decay has no use for {}. Remove it.", card.place_of(key), key);
         }
         beams = {incoming[0], 0};
-        energy = {std::abs(model.particle(incoming[0]).mass), true};
+        sides[0].energy = sqrt_s = std::abs(model.particle(incoming[0]).mass);
+        energy = {sqrt_s, true};
         if (card.scale && card.alpha_s != "fixed") alpha_s = running_from_card(model);
         scale = card.scale.value_or(UserFormula{"sqrt_shat", ""});
         factorisation_scales = {scale, scale};
@@ -101,43 +110,62 @@ Collider::Collider(Card& card, const Model& model, std::vector<Subprocess>& subp
         return;
     }
 
-    const auto is_parton = [&](int pdg) { return model.particle(pdg).colour != 1 || pdg == 22; };
-    if (!card.beams) card.beams = std::ranges::all_of(incoming, is_parton) ? "pp" : "ee";
-    if (!card.sqrt_s)
-        card.sqrt_s = std::map<std::string, double>{{"pp", 13000}, {"ppbar", 1960}, {"ee", 1000}}.at(*card.beams);
+    const ChosenBeams chosen = choose_beams(card, model, subprocesses, reporter);
+    sides = chosen.beams;
+    beams = {sides[0].particle, sides[1].particle};
+    sqrt_s = chosen.sqrt_s;
+    boost = chosen.boost;
+    const double spread = std::hypot(sides[0].spread, sides[1].spread);
+    const auto is_broad = [](const Beam& beam) { return !beam.collides_itself(); };
+    energy = {.greatest = sqrt_s * (1 + spread_limit * spread / 2), .is_fixed = !radiates() && spread == 0};
+    energy.is_given = !energy.is_fixed && (spread > 0 || !std::ranges::all_of(sides, is_broad));
+    polarise_neutrinos(card, defaults.get(), model, subprocesses, reporter);
+    at_place(card.place_of("collider.pdf"), [&] { load_densities(card, model, subprocesses, pdf_folders); });
+
     if (card.merging && !card.merging->ickkw && card.merging->xqcut == 0) card.merging.reset();
     if (!card.scale) card.scale = {is_mlm(card) ? clustering_times(1) : "HT/2", ""};
     scale = *card.scale;
     factorisation_scales = {scale, scale};
-    if (const std::vector<UserFormula>& own = card.factorisation_scales; !own.empty()) {
-        if (card.beams == "ee")
-            throw InputError("{}: point-like beams have no factorisation scale. Remove it.", own[0].place);
+    if (const std::vector<UserFormula>& own = card.factorisation_scales; !own.empty())
         factorisation_scales = {own.front(), own.back()};
+    refuse_unused_scales(card);
+    if (card.alpha_s == "fixed") return;
+    if (!pdf) {
+        alpha_s = running_from_card(model);
+    } else {
+        alpha_s = card.alpha_s == "running" ? pdf->alpha_s() : running_as_in_madevent(pdf->alpha_s().at(z_mass));
     }
-    energy = {*card.sqrt_s, card.beams == "ee"};
-    if (energy.is_fixed) {
-        at_place(card.place_of("collider.beams"), [&] {
-            if (std::ranges::any_of(incoming, [&](int pdg) { return model.particle(pdg).colour != 1; })) {
-                throw InputError(
-                    "point-like beams (\"ee\") hold no quarks or gluons, so {} cannot occur. Use beams = \"pp\" "
-                    "with two partons, or two leptons.",
-                    subprocesses[0].name(model));
-            }
-            require_one_initial_state(subprocesses, model);
-        });
-        beams = {incoming[0], incoming[1]};
-        polarise_neutrinos(card, defaults.get(), model, subprocesses, reporter);
-        if (card.alpha_s != "fixed") alpha_s = running_from_card(model);
-        if (card.pdf) reporter.note("Point-like beams have no PDF, so collider.pdf is not used.");
-        card.pdf.reset();
-        return;
+}
+
+void Collider::load_densities(const Card& card, const Model& model, const std::vector<Subprocess>& subprocesses,
+                              const std::vector<std::filesystem::path>& pdf_folders) {
+    for (const std::size_t beam : {0, 1}) {
+        if (sides[beam].has_effective_bosons()) electroweak = electroweak_inputs_of(model);
+        if (!sides[beam].has_partons()) continue;
+        const std::string& set = beam == 0 ? card.pdfs.front() : card.pdfs.back();
+        if (!pdf || card.pdfs.size() > 1) (pdf ? second_pdf : pdf).emplace(read_pdf(set, pdf_folders));
+        require_partons(subprocesses, beam, model, pdf_of(beam), set);
     }
-    beams = {proton, card.beams == "pp" ? proton : -proton};
-    if (!card.pdf) card.pdf = Card::default_pdf;
-    at_place(card.place_of("collider.pdf"), [&] { pdf.emplace(read_pdf(*card.pdf, pdf_folders)); });
-    require_partons(subprocesses, model, *pdf, *card.pdf);
-    if (card.alpha_s == "running") alpha_s = pdf->alpha_s();
-    if (card.alpha_s == "two_loops") alpha_s = running_as_in_madevent(pdf->alpha_s().at(z_mass));
+    if (sides[0].is_ultraperipheral()) ultraperipheral.emplace(sides[0].spectrum, sqrt_s);
+}
+
+void Collider::refuse_unused_scales(const Card& card) const {
+    if (!card.factorisation_scales.empty() && (!radiates() || ultraperipheral))
+        throw InputError("{}: {} have no factorisation scale. Remove it.", card.factorisation_scales[0].place,
+                         ultraperipheral ? "the photons of edff and chff" : "point-like beams");
+    if (is_mlm(card) && radiates() && !has_one_pdf())
+        throw InputError(
+            "{}: MLM merging (ickkw = 1) needs two proton beams with one PDF, or two point-like beams. Set ickkw to 0.",
+            card.place_of(card.places.contains("merging.ickkw") ? "merging.ickkw" : "merging.xqcut"));
+}
+
+double Collider::share_of_helicities(const Subprocess& subprocess) const {
+    double share = 1;
+    for (const std::size_t beam : {0, 1}) {
+        if (sides[beam].polarisation == 0 || !sides[beam].collides_itself()) continue;
+        share *= (1 + (subprocess.incoming_polarisations[beam].allows(1) ? 1 : -1) * sides[beam].polarisation) / 2;
+    }
+    return share;
 }
 
 }  // namespace hemera

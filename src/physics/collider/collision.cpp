@@ -2,16 +2,19 @@
 
 namespace hemera {
 
-CollisionSampler::CollisionSampler(const Collider& collider, const Cuts& cuts, std::unique_ptr<PhaseSpace> phase_space,
+CollisionSampler::CollisionSampler(const Collider& collider, const Cuts& cuts,
+                                   const std::vector<ChannelGroup>& channels, std::unique_ptr<PhaseSpace> phase_space,
                                    bool mirrored)
     : collider_(collider),
       cuts_(cuts),
       phase_space_(std::move(phase_space)),
       group_sizes_(phase_space_->group_sizes()),
       orientations_(mirrored ? 2 : 1),
-      samples_energy_(collider.pdf && !cuts.state().outgoing().is_single()),
-      sampler_(group_sizes_.size(),
-               (samples_energy_ ? 1 : 0) + (collider.pdf ? 1 : 0) + phase_space_->dimensions() + 1) {
+      beam_sampler_(collider.energy.is_given ? std::make_optional<BeamSampler>(collider, cuts.state(), channels)
+                                             : std::nullopt),
+      samples_energy_(collider.energy.is_sampled() && !cuts.state().outgoing().is_single()),
+      sampler_(group_sizes_.size(), (beam_sampler_ ? beam_sampler_->dimensions() : 0) + (samples_energy_ ? 1 : 0) +
+                                        (collider.energy.is_sampled() ? 1 : 0) + phase_space_->dimensions() + 1) {
     std::vector<double> table;
     double first = 0;
     for (const std::size_t size : group_sizes_) {
@@ -26,8 +29,13 @@ CollisionSampler::Collision CollisionSampler::trace() const {
     const Real azimuth_unit = sample.extras[0];
     const Real flavour_unit = sample.extras[1];
     auto next_unit = sample.units.begin();
-    const Real energy_unit = samples_energy_ ? *next_unit++ : 0;
-    const Real rapidity_unit = collider_.pdf ? *next_unit++ : 0.5;
+    std::optional<BeamSampler::Point> beams;
+    if (beam_sampler_) {
+        beams = beam_sampler_->trace(sample.units);
+        next_unit += static_cast<std::ptrdiff_t>(beam_sampler_->dimensions());
+    }
+    const Real energy_unit = samples_energy_ ? *next_unit++ : (beams ? beams->s : 0);
+    const Real rapidity_unit = collider_.energy.is_sampled() ? *next_unit++ : 0.5;
     const std::span<const Real> units(next_unit, sample.units.end());
 
     const Integer group = to_integer(2 * sample.channel);
@@ -41,23 +49,30 @@ CollisionSampler::Collision CollisionSampler::trace() const {
 
     // The rapidity is uniform between ln(tau) / 2 and -ln(tau) / 2.
     const Real tau = point.s * parameter(std::pow(collider_.energy.greatest, -2));
-    const Real exp_rapidity = exp((0.5 - rapidity_unit) * log(tau) * select(point.reversed, -1, 1));
+    Real exp_rapidity = exp((0.5 - rapidity_unit) * log(tau) * select(point.reversed, -1, 1));
     const Real orientation = select(swapped, -1, 1);
+    if (beams) {
+        exp_rapidity = beam_sampler_.value().exp_rapidity(*beams, point.momenta);
+        point.valid = point.valid && beams->valid;
+    } else if (collider_.boost != 1) {
+        exp_rapidity *= select(swapped, parameter(1 / collider_.boost), parameter(collider_.boost));
+    }
     Momenta laboratory;
     for (const Momentum& p : point.momenta)
-        laboratory.push_back(collider_.pdf ? in_laboratory(p, exp_rapidity, orientation) : p);
+        laboratory.push_back(collider_.moves() ? in_laboratory(p, exp_rapidity, orientation) : p);
     const Mask passes = cuts_.pass(laboratory);
     return {.partonic = std::move(point.momenta),
             .laboratory = std::move(laboratory),
             .exp_rapidity = exp_rapidity,
             .orientation = orientation,
             .flavour_unit = flavour_unit,
-            .passes = point.valid && passes};
+            .passes = point.valid && passes,
+            .beams = beams ? std::vector{beams->state} : std::vector<BeamState>()};
 }
 
 Real CollisionSampler::volume(const Momenta& partonic) const {
     const Real volume = static_cast<double>(orientations_) / phase_space_->density(partonic, sampler_.weight_table());
-    if (!collider_.pdf) return volume;
+    if (!collider_.energy.is_sampled()) return volume;
     // The measure is dx1 dx2 / (x1 x2) = ds_hat dy / s_hat, and y has the range ln(s / s_hat).
     const Real s = square(partonic[0].e + partonic[1].e);
     return volume * log(parameter(std::pow(collider_.energy.greatest, 2)) / s) / s;

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "physics/collider/collider.hpp"
+#include "physics/collider/beam_sampler.hpp"
 
 namespace hemera {
 
@@ -43,6 +43,27 @@ class PartonDensities {
 
   private:
     std::array<Pdf::At, 2> sides_;
+};
+
+/// The densities of the incoming particles for any beams whose subprocesses are not mirrored. An object serves one
+/// trace.
+class BeamDensities {
+  public:
+    /// `state` is that of the BeamSampler, if there is one.
+    BeamDensities(const Collider& collider, std::array<Real, 2> momentum_fractions, std::array<Real, 2> scales_squared,
+                  const std::vector<BeamState>& state);
+
+    /// The product of both densities, each in the measure that BeamState::weight names.
+    Real of(const Subprocess& subprocess);
+
+  private:
+    Real of_beam(std::size_t beam, const Subprocess& subprocess);
+
+    const Collider& collider_;
+    std::array<Real, 2> fractions_;
+    std::array<Real, 2> scales_squared_;
+    std::array<Real, 2> log_depths_;
+    std::array<std::optional<Pdf::At>, 2> partons_;
 };
 
 }  // namespace hemera

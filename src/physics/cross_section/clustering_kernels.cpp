@@ -51,7 +51,7 @@ class ClusteringTracer {
   private:
     ClusterObjects objects() const {
         const Momenta legs = columns_.momenta.read();
-        ClusterObjects all{.momenta = {}, .kinds = {}, .has_hadron_beams = collider_.pdf.has_value()};
+        ClusterObjects all{.momenta = {}, .kinds = {}, .has_hadron_beams = collider_.radiates()};
         for (std::size_t object = 0; object < diagrams_.size(); ++object) {
             Momentum& sum = all.momenta.emplace_back();
             for (const LegIndex leg : diagrams_.objects[object]) sum += legs[leg];
@@ -92,7 +92,8 @@ class ClusteringTracer {
         const std::array factors{clustering_factor(collider_.factorisation_scales[0]),
                                  clustering_factor(collider_.factorisation_scales[1])};
         Mask passes(true);
-        for (std::size_t side = 0; side < 2 && collider_.pdf && (factors[0] || factors[1]); ++side) {
+        for (std::size_t side = 0; side < 2 && (factors[0] || factors[1]); ++side) {
+            if (!collider_.sides[side].radiates()) continue;
             const Real factor =
                 select(is_swapped, parameter(factors[1 - side].value_or(0)), parameter(factors[side].value_or(0)));
             const Real own =

@@ -28,7 +28,10 @@ struct BeamAssignment {
 }  // namespace
 
 CrossSection::Columns::Columns(const Layout& sampler, const Setup& setup, const FinalState& state)
-    : Layout(sampler), momenta(columns(Momenta(state.legs.size()))), scales(*this, setup, state) {}
+    : Layout(sampler),
+      momenta(columns(Momenta(state.legs.size()))),
+      scales(*this, setup, state),
+      beams(columns(std::vector<BeamState>(setup.collider.energy.is_given ? 1 : 0))) {}
 
 void CrossSection::Columns::write(const Setup& setup, const FinalState& state, const Collision& point,
                                   Real acceptance) const {
@@ -57,6 +60,7 @@ void CrossSection::Columns::write(const Setup& setup, const FinalState& state, c
     scale.write(event_scale.value);
     flavour_unit.write(point.flavour_unit);
     momenta.write(point.partonic);
+    beams.write(point.beams);
     alpha_s.write(alpha_s_at(setup.collider, setup.model, square(event_scale.value)));
 }
 
@@ -114,28 +118,14 @@ std::array<Real, 2> CrossSection::squared_pdf_scales() const {
     return {of_side(0), of_side(1)};
 }
 
-Real CrossSection::trace_luminosity() const {
+Reals CrossSection::parton_luminosities(std::array<Real, 2> fractions, double factor) const {
     const Collider& collider = setup_.collider;
-    const double branching_ratio =
-        setup_.branching_ratios.empty() ? 1 : setup_.branching_ratios.at(&members_ - setup_.classes.data());
-    const ColumnRange clustering_weight = layout().scales.clustering_weight;
-    const Real of_clustering = clustering_weight.empty() ? Real(1) : clustering_weight[0].read();
-    if (!collider.pdf) {
-        layout().initial_state.write(0);
-        return of_clustering * parameter(branching_ratio * static_cast<double>(members_.size()));
-    }
-    const Momenta momenta = layout().momenta.read();
-    const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.energy.greatest);
-    const Real exp_rapidity = layout().exp_rapidity.read();
-    const std::array fractions{sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity};
-    PartonDensities densities(*collider.pdf, fractions, squared_pdf_scales());
-
+    PartonDensities densities(collider.pdf.value(), fractions, squared_pdf_scales());
     const auto assignment = [&](std::size_t state, bool swapped) {
         const std::vector<int>& partons = by_initial_state_[state][0]->incoming;
-        return BeamAssignment{
-            .count = parameter(branching_ratio * static_cast<double>(members_with(state, swapped).size())),
-            .densities = densities.of_pair(collider.in_proton(partons[0], swapped ? 1 : 0),
-                                           collider.in_proton(partons[1], swapped ? 0 : 1))};
+        return BeamAssignment{.count = parameter(factor * static_cast<double>(members_with(state, swapped).size())),
+                              .densities = densities.of_pair(collider.in_proton(partons[0], swapped ? 1 : 0),
+                                                             collider.in_proton(partons[1], swapped ? 0 : 1))};
     };
     Subroutine luminosity_of([](Real orientation, const BeamAssignment& direct, const BeamAssignment& mirror) {
         return select(orientation < 0, mirror.luminosity(), direct.luminosity());
@@ -146,6 +136,38 @@ Real CrossSection::trace_luminosity() const {
         const BeamAssignment mirror = assignment(state, true);
         luminosities.push_back(luminosity_of(layout().orientation.read(), direct, mirror));
     }
+    return luminosities;
+}
+
+Reals CrossSection::beam_luminosities(std::array<Real, 2> fractions, double factor) const {
+    BeamDensities densities(setup_.collider, fractions, squared_pdf_scales(), layout().beams.read());
+    Reals luminosities;
+    for (const std::vector<const Subprocess*>& alike : by_initial_state_)
+        luminosities.push_back(parameter(factor * static_cast<double>(alike.size())) * densities.of(*alike[0]));
+    return luminosities;
+}
+
+Real CrossSection::trace_luminosity() const {
+    const Collider& collider = setup_.collider;
+    const double branching_ratio =
+        setup_.branching_ratios.empty() ? 1 : setup_.branching_ratios.at(&members_ - setup_.classes.data());
+    const double factor = branching_ratio * collider.share_of_helicities(members_[0]);
+    const ColumnRange clustering_weight = layout().scales.clustering_weight;
+    Real common = clustering_weight.empty() ? Real(1) : clustering_weight[0].read();
+    for (const BeamState& state : layout().beams.read()) common *= state.weight;
+    if (!collider.radiates()) {
+        layout().initial_state.write(0);
+        return common * parameter(factor * static_cast<double>(members_.size()));
+    }
+    const Momenta momenta = layout().momenta.read();
+    const Real sqrt_tau = (momenta[0].e + momenta[1].e) * parameter(1 / collider.sqrt_s);
+    Real exp_rapidity = layout().exp_rapidity.read();
+    if (collider.boost != 1)
+        exp_rapidity *=
+            select(layout().orientation.read() < 0, parameter(collider.boost), parameter(1 / collider.boost));
+    const std::array fractions{sqrt_tau * exp_rapidity, sqrt_tau / exp_rapidity};
+    const Reals luminosities =
+        collider.has_one_pdf() ? parton_luminosities(fractions, factor) : beam_luminosities(fractions, factor);
 
     // A PDF may be negative. So a state is picked by the size of its luminosity, and gives the weight its sign.
     Real total = 0;
@@ -159,8 +181,7 @@ Real CrossSection::trace_luminosity() const {
         picked_luminosity = select(left > 0, luminosities[state], picked_luminosity);
     }
     layout().initial_state.write(picked);
-    return select(picked_luminosity < 0, -total, total) * of_clustering *
-           trace_pdf_ratios(collider, *this, picked, fractions);
+    return select(picked_luminosity < 0, -total, total) * common * trace_pdf_ratios(collider, *this, picked, fractions);
 }
 
 void CrossSection::throw_fault() const {

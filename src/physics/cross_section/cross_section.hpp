@@ -54,6 +54,8 @@ class CrossSection : public Integrand {
         /// The momenta of all legs in the partons' rest frame.
         MomentaColumns momenta;
         ScaleColumns scales;
+        /// There are none unless the beams sample the energy.
+        jit::Columns<std::vector<BeamState>> beams;
         /// The squared matrix element.
         Column me2 = column();
         /// The pair of incoming flavours that was picked, as members_with() takes it.
@@ -98,6 +100,9 @@ class CrossSection : public Integrand {
 
   private:
     virtual Reals random_numbers() const = 0;
+    /// The luminosity of each initial state. The fractions are those of the first and the second parton.
+    Reals parton_luminosities(std::array<Real, 2> fractions, double factor) const;
+    Reals beam_luminosities(std::array<Real, 2> fractions, double factor) const;
     /// The squares of the scales at which the PDFs of the two incoming partons are taken.
     std::array<Real, 2> squared_pdf_scales() const;
 

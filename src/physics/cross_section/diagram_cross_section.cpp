@@ -37,7 +37,7 @@ DiagramCrossSection::DiagramCrossSection(const Setup& setup, const AmplitudeClas
       acceptance_(std::move(acceptance)),
       channels_(find_channels(Skeleton(setup.model, members[0], DiagramSplit::at_first_leg), cuts(),
                               setup.collider.energy, setup.widths(), finest_scale(cuts(), setup.collider.energy))),
-      collisions_(setup.collider, cuts(), phase_space_for(setup, channels_, cuts()), is_mirrored()),
+      collisions_(setup.collider, cuts(), channels_, phase_space_for(setup, channels_, cuts()), is_mirrored()),
       columns_(collisions_.sampler().layout(), setup, final_state()) {}
 
 std::vector<jit::Kernel> DiagramCrossSection::trace_kernels(Precision precision) {

@@ -132,7 +132,9 @@ LearnedSampler JetSampling::sampler_for(const Cuts& cuts, bool is_mirrored) cons
 
 std::vector<JetClass> find_jet_classes(const Setup& setup, Dispatcher& dispatcher, Device& host) {
     std::vector<JetClass> classes(setup.classes.size());
-    if (!setup.collider.pdf || setup.card.regular_grid || setup.card.phase_space != PhaseSpaceChoice::best)
+    // The flow's rapidities and its first guess are those of two like protons in their centre-of-mass frame.
+    if (!setup.collider.has_one_pdf() || setup.collider.boost != 1 || setup.card.regular_grid ||
+        setup.card.phase_space != PhaseSpaceChoice::best)
         return classes;
     std::vector<std::optional<Kinematics>> kinematics(classes.size());
     dispatcher.for_each(

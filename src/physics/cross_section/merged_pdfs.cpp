@@ -44,6 +44,7 @@ Real trace_pdf_ratios(const Collider& collider, const CrossSection& integrand, R
         const Real earlier = min(step.earlier_scale, cap);
         const Real later = min(step.later_scale, cap);
         Real sign = select(step.flavour < 0, -1, 1);
+        if (collider.beams[0] < 0) sign *= select(equal(step.side, is_swapped), -1, 1);
         if (collider.beams[1] < 0) sign *= select(equal(step.side, is_swapped), 1, -1);
         const Real quark = sign * look_up(flavours, first_flavour + max(abs(step.flavour) - 1, 0));
         const Real flavour = select(equal(step.flavour, 0), gluon, quark);

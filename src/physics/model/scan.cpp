@@ -10,15 +10,21 @@
 namespace hemera {
 
 std::vector<ScanPoint> scan_points(const ModelChoice& choice) {
-    constexpr std::size_t max_points = 10000;
     const ModelDefinition model = choice.definition();
+    std::vector<std::pair<std::string, ModelChoice::Value>> named;
+    for (const auto& [index, given] : given_inputs(model, choice.param_card, choice))
+        named.emplace_back(model.inputs[index].name, given);
+    return scan_points(named);
+}
 
+std::vector<ScanPoint> scan_points(const std::vector<std::pair<std::string, ModelChoice::Value>>& named) {
+    constexpr std::size_t max_points = 10000;
     // Each "scan:" makes an axis of its own, and all lists after the same "scanN:" share one.
     std::vector<std::vector<ScanPoint>> axes;
     std::map<std::string, std::size_t> numbered;
-    for (const auto& [index, given] : given_inputs(model, choice.param_card, choice)) {
+    for (const auto& [key, given] : named) {
         if (!given.is_scan()) continue;
-        at_place(given.place, [&, &word = given.word, &name = model.inputs[index].name] {
+        at_place(given.place, [&, &word = given.word, &name = key] {
             const std::size_t colon = word.find(':');
             if (colon == std::string::npos) throw InputError("write the scan of {} as scan:[100, 200].", name);
             const std::vector<double> values = Arithmetic().list(parse_expression(word.substr(colon + 1)));

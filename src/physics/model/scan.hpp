@@ -11,5 +11,7 @@ using ScanPoint = std::vector<std::pair<std::string, double>>;
 /// Gives every combination of the values in the lists after "scan:". Lists after the same "scanN:" advance together.
 /// The result is empty if no parameter is scanned.
 std::vector<ScanPoint> scan_points(const ModelChoice& choice);
+/// Does the same for any named values.
+std::vector<ScanPoint> scan_points(const std::vector<std::pair<std::string, ModelChoice::Value>>& named);
 
 }  // namespace hemera

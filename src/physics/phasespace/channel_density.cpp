@@ -23,7 +23,7 @@ DensityFactors::DensityFactors(const Momenta& momenta, const FinalState& state, 
 Reals DensityFactors::of(const Channel& channel, Energy energy) {
     HEMERA_EXPECT(!channel.splits.empty());
     Reals factors;
-    if (!energy.is_fixed) factors.push_back(mass_factor(channel.splits[0], nullptr));
+    if (energy.is_sampled()) factors.push_back(mass_factor(channel.splits[0], nullptr));
     for (const Split& split : channel.splits) {
         factors.push_back(split.pt_window ? pt_window_factor(split) : angle_factor(split, channel.reversed));
         for (const Split& part : channel.splits) {

@@ -131,8 +131,11 @@ Reals MultiChannel::sample_masses(const ChannelTable::Row& row, Real energy_unit
                            has_resonance_ ? row.of_split(split, &SplitRecord::width) : 0};
     };
     const SplitIndex root(0);
-    point.s = energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest)
-                               : sample_mass(mapping_of(root, row.of_split(root, &SplitRecord::greatest)), energy_unit);
+    if (energy_.is_sampled()) {
+        point.s = sample_mass(mapping_of(root, row.of_split(root, &SplitRecord::greatest)), energy_unit);
+    } else {
+        point.s = energy_.is_given ? energy_unit : parameter(energy_.greatest * energy_.greatest);
+    }
     point.momenta = incoming_momenta(point.s, incoming_masses_);
 
     Reals masses{sqrt(point.s)};

@@ -21,6 +21,11 @@ namespace hemera {
 struct Energy {
     double greatest;
     bool is_fixed;
+    /// Whether the beams sample a varying energy themselves. A PhaseSpace then gets s in place of `energy_unit`.
+    bool is_given = false;
+
+    /// Whether a PhaseSpace samples s, and its density refers to ds.
+    bool is_sampled() const { return !is_fixed && !is_given; }
 };
 
 /// A channel's place among all channels of a PhaseSpace, which are numbered group by group.
@@ -52,7 +57,7 @@ class PhaseSpace {
     /// Maps random numbers to a point. `channel` holds the value of each point's ChannelIndex. Only the first
     /// dimensions() of `units` are used, and `energy_unit` is not used if the energy is fixed.
     virtual Point generate(Real channel, Real energy_unit, std::span<const Real> units, Real azimuth_unit) const = 0;
-    /// The combined density of all channels in dPhi_n, or in ds dPhi_n if the energy is not fixed. `group_weights` are
+    /// The combined density of all channels in dPhi_n, or in ds dPhi_n if the energy is sampled. `group_weights` are
     /// the probabilities of the groups, and the channels of one group are equally likely.
     virtual Real density(const Momenta& momenta, const jit::Table& group_weights) const = 0;
 };

@@ -116,8 +116,8 @@ MassMapping FlatPhaseSpace::energy_mapping() const {
 
 PhaseSpace::Point FlatPhaseSpace::generate(Real /*channel*/, Real energy_unit, std::span<const Real> units,
                                            Real /*azimuth_unit*/) const {
-    const Real s =
-        energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : energy_mapping().sample(energy_unit);
+    const Real known = energy_.is_fixed ? parameter(energy_.greatest * energy_.greatest) : energy_unit;
+    const Real s = energy_.is_sampled() ? energy_mapping().sample(energy_unit) : known;
     Point point{.s = s, .momenta = incoming_momenta(s, incoming_masses_), .valid = Mask(true), .reversed = Mask(false)};
     for (const Momentum& p : rambo_momenta(sqrt(s), outgoing_masses_, units)) point.momenta.push_back(p);
     // Cuts::pass() leaves the mass windows of the written decays to the phase space.
@@ -131,7 +131,7 @@ PhaseSpace::Point FlatPhaseSpace::generate(Real /*channel*/, Real energy_unit, s
 
 Real FlatPhaseSpace::density(const Momenta& momenta, const jit::Table& /*group_weights*/) const {
     const Real flat = rambo_density(momenta_among(momenta, cuts_.state().outgoing()));
-    return energy_.is_fixed ? flat : flat * energy_mapping().density(square(momenta[0].e + momenta[1].e));
+    return !energy_.is_sampled() ? flat : flat * energy_mapping().density(square(momenta[0].e + momenta[1].e));
 }
 
 }  // namespace hemera

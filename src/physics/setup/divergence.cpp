@@ -87,7 +87,7 @@ void refuse_divergence(const Setup& setup, const Subprocess& subprocess, Device&
     const double finest_scale = 1e-14 * s;
     const double resolution = 1e-12 * s;
     const auto channels = find_channels(rooted, cuts, energy, setup.widths(), finest_scale);
-    CollisionSampler collisions(setup.collider, cuts, std::make_unique<MultiChannel>(channels, cuts, energy),
+    CollisionSampler collisions(setup.collider, cuts, channels, std::make_unique<MultiChannel>(channels, cuts, energy),
                                 subprocess.mirrored);
     crowd_the_ends(collisions.sampler());
 

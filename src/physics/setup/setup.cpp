@@ -12,6 +12,7 @@
 #include "physics/collider/scale_choice.hpp"
 #include "physics/phasespace/cut_regions.hpp"
 #include "physics/phasespace/singularities.hpp"
+#include "physics/setup/beam_helicities.hpp"
 #include "physics/setup/bias.hpp"
 #include "physics/setup/cut_choice.hpp"
 #include "physics/setup/divergence.hpp"
@@ -78,7 +79,7 @@ void note_least_clustered_scale(const Setup& setup, Reporter& reporter) {
         const Cuts cuts = setup.cuts_for(members[0]);
         return cuts.least_mass(cuts.state().outgoing()) < least_clustered_scale;
     };
-    if (setup.collider.pdf && has_clustered_scale(setup.collider) &&
+    if (setup.collider.radiates() && has_clustered_scale(setup.collider) &&
         std::ranges::any_of(setup.classes, can_be_too_soft))
         reporter.note(fmt::format("As in MadEvent, events whose clustered scale is below {} GeV are cut.",
                                   least_clustered_scale));
@@ -105,6 +106,10 @@ Setup::Setup(Card given, const std::vector<std::filesystem::path>& pdf_folders, 
         refuse_divergences(device);
         note_least_clustered_scale(*this, reporter);
         warn_of_stale_widths(reporter);
+    });
+    if (std::ranges::none_of(collider.sides, &Beam::resolves_helicities)) return;
+    classes = at_place(card.place_of("collider.polarisation"), [&] {
+        return recall_classes(card, "classes by beam helicity", [&] { return split_by_beam_helicity(*this, device); });
     });
 }
 
@@ -179,6 +184,8 @@ std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subproces
 
 std::unique_ptr<MatrixElement> Setup::matrix_element(const Subprocess& subprocess, Beams beams, const Model& other,
                                                      std::optional<int> always_on_peak) const {
+    const auto pure = [&](const Subprocess& one) { return matrix_element(one, beams, other, always_on_peak); };
+    if (std::unique_ptr<MatrixElement> mean = mean_over_beam_helicities(*this, subprocess, pure)) return mean;
     const LegSet frame = polarisation_frame(card, model, subprocess);
     const AmplitudeOptions options{.widths = width_rules(),
                                    .has_beams_along_z = beams == Beams::along_z && frame.empty(),
@@ -208,7 +215,7 @@ void Setup::choose_cuts(Reporter& reporter) {
         card.cuts->maxjetflavor = std::ranges::any_of(subprocesses, has_b) ? 5 : 4;
     }
     if (xqcut_of(card) > 0) adjust_to_merging(*card.cuts, card.merging.value(), reporter);
-    card.cuts->has_hadron_beams = collider.pdf.has_value();
+    card.cuts->has_hadron_beams = collider.radiates();
     settle_shaped_cuts(card, reporter);
     if (const auto names = cut_settings().contradiction()) {
         at_place(card.place_of("cuts." + names->second), [&] {

@@ -48,7 +48,7 @@ struct Setup {
     std::vector<Subprocess> subprocesses;
     Collider collider;
     /// The subprocesses above threshold, grouped by amplitude. The members of a class also share their cuts and their
-    /// number in the process list.
+    /// number in the process list. For a cross section, each helicity of a polarised beam has classes of its own.
     std::vector<AmplitudeClass> classes;
     /// For each class, the branching ratio of the decays that its events will get, which is a factor of its cross
     /// section. The list is empty if the events stay undecayed.

@@ -114,7 +114,7 @@ def test_the_default_scale_is_announced():
     [
         "set ickkw 2",
         "set polbeam1 80",
-        "set ebeam1 4000",
+        "set ebeam1 -4000",
         "set lpp1 2",
         "shower=Pythia8",
         "set ptjj 3",

@@ -150,16 +150,12 @@ def test_the_energy_has_a_default_for_each_process(process, settings, sqrt_s):
 @pytest.mark.parametrize(
     ("process", "settings", "words"),
     [
-        ("w+ w- > t t~", "", "effective W"),
-        ("z mu- > z mu-", "ebeam 500", "effective W"),
-        ("e- a > e- z", "", "lepton on a proton"),
-        ("a a > t t~", "lpp1 0", "lpp1"),
-        ("z e- > h e-", "lpp 0; ebeam 120", "unequal mass"),
-        ("ve e- > ve e-", "", "ebeam1 = 1000 and ebeam2 = 500"),
+        ("w- w+ > t t~", "", "default lpp"),
+        ("z mu- > z mu-", "ebeam 500", "Set lpp2 to 0"),
         ("ve e- > ve e-", "ebeam 500; polbeam1 100", "polbeam1"),
     ],
 )
-def test_a_default_that_is_not_supported_is_named(process, settings, words):
+def test_a_default_that_does_not_suit_the_process_is_named(process, settings, words):
     assert_refused(launch(process, settings), words)
 
 
