@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "apps/report/comparison.hpp"
+#include "apps/report/scan_section.hpp"
 #include "apps/report/sections.hpp"
 #include "core/support/json_limits.hpp"
 #include "core/support/text.hpp"
@@ -133,6 +134,7 @@ class Report {
         Json result = parsed(read_text(path, "result", max_result_megabytes), path);
         for (const Json& run : result.value("runs", Json::array({result}))) note_histograms(run, path);
         if (result.contains("runs")) {
+            report::add_scan(page_, path.filename(), result.at("runs"));
             for (const Json& run : result.at("runs")) add_run(run, path);
             return;
         }

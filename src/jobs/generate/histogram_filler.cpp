@@ -68,7 +68,7 @@ class HistogramFiller::Work : public Rounds {
         std::vector<EventWeights::Point> points;
         for (const Seen& sweep : sweeps_) {
             for (std::size_t at = 0; at < sweep.rows.size(); at += kept_.size())
-                points.push_back(request_.weights->locate(event_of(&sweep.rows[at]), request_.beam_energies));
+                points.push_back(request_.weights->locate(event_of(&sweep.rows[at])));
         }
         further_.emplace(*request_.weights, std::move(points));
     }

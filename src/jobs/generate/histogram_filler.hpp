@@ -22,7 +22,6 @@ class HistogramFiller : public PassObserver {
         HistogramDefinitions definitions;
         /// This is null if there are no further weights.
         const EventWeights* weights;
-        std::array<double, 2> beam_energies;
     };
 
     /// While there is a guide, adapting passes see each weight times a factor, and are histogrammed without it. The
