@@ -394,3 +394,20 @@ def test_what_cannot_be_filled_or_written_is_refused():
     assert_refused(run("generate", "card.toml", "--gridpack", "pack"), "gridpack only makes events")
     assert_refused(run("generate", "card.toml", "--events", 0, integration__method="grid"), "regular grid")
     assert_refused(run("histogram", "card.toml", "card.toml"), "Les Houches")
+
+
+@pytest.mark.parametrize(
+    ("process", "collider", "formula"),
+    [
+        ("u u~ > z", {"energies": [6500, 1000]}, "y(z1)"),
+        ("e+ e- > z h", {"energies": [200, 100], "pdf": "isr", "scale": 250}, "y(z1)"),
+        ("e+ e- > z h", {"sqrt_s": 250, "energy_spread": 0.05, "polarisation": [0.3, -0.8]}, "y(z1 + h1) * 30"),
+    ],
+)
+def test_points_and_events_of_moving_beams_fill_alike(process, collider, formula):
+    histogram = {"x": formula, "edges": [-9, -0.5, 0, 0.5, 1, 9]}
+    words = ("generate", process, "--events", 3000, "--accuracy", 0.01, "-o", "events.lhe")
+    from_points = hemera(*words, collider=collider, histograms__y=histogram)["histograms"]["y"]
+    from_events = hemera("histogram", card(""), "events.lhe", histograms__y=histogram)["histograms"]["y"]
+    errors = np.hypot(from_points["errors"], from_events["errors"]) + sum(from_points["values"]) / 3000
+    assert (np.abs(np.subtract(from_points["values"], from_events["values"])) < 4 * errors).all()
