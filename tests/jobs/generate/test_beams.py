@@ -29,6 +29,7 @@ from support import (
 PDF = "NNPDF23_lo_as_0130_qed"
 HALF_HT = "dynamical_scale_choice 3"
 ISR = "lpp1 -3; lpp2 3; pdlabel isronlyll"
+EVA_CARD = "lpp1 -4; lpp2 4; pdlabel eva; ebeam 5000; fixed_scale 1000; dsqrt_shat 1000"
 MUONS = "e+ e- > mu+ mu-"
 HERA = {"energies": [27.5, 920]}
 EVA = {"beams": ["mu+", "mu-"], "sqrt_s": 3000, "scale": 500}
@@ -59,11 +60,12 @@ def slow(*values):
         (MUONS, f"{ISR}; ebeam 45.594", (1458.7, 5.6)),
         ("e- p > e- j", f"{HALF_HT}; ebeam1 27.5; ebeam2 920", (645.93, 2.4)),
         ("a a > mu+ mu-", "lpp1 2; lpp2 2; pdlabel edff", (0.95604, 0.0035)),
-        (
-            "w+ w- > t t~",
-            "lpp1 -4; lpp2 4; pdlabel eva; ebeam 5000; fixed_scale 1000; dsqrt_shat 1000",
-            (0.0066384, 1.5e-5),
-        ),
+        # MadEvent's sum over the helicities, which it samples, is 0.9% lower than Hemera's. Its single ones agree.
+        ("w+{0} w-{0} > t t~", EVA_CARD, (0.002, 2.7e-6)),
+        ("w+{L} w-{0} > t t~", EVA_CARD, (0.001671, 1.7e-6)),
+        ("w+{L} w-{R} > t t~", EVA_CARD, (0.001169, 1.6e-6)),
+        ("w+{R} w-{0} > t t~", EVA_CARD, (1.686e-5, 3.4e-7)),
+        slow("w+ w- > t t~", f"{EVA_CARD}; pt_min_pdg {{6: 300}}", (0.001955, 3.2e-6)),
         slow(MUONS, f"{ISR}; ebeam 125; polbeam2 -80", (3.949, 0.013)),
         slow("a a > w+ w-", "lpp1 2; lpp2 2; pdlabel chff", (0.06686, 0.00022)),
         slow("p e- > ve j", "ebeam2 60; polbeam2 -80; etaj 3", (324.8, 1.6)),
