@@ -116,9 +116,19 @@ class BeamChooser {
                          needs.at(spectrum_named(name)));
     }
 
+    /// Cards of version 1 may name a PDF set beside `ee`. Unlike a misspelt spectrum, a set's name has a digit.
+    bool is_unused_set(const std::vector<std::string>& given) const {
+        return card_.beams == std::vector<std::string>{"ee"} && given.size() == 1 && is_pdf_set(given[0]) &&
+               given[0].find_first_of("0123456789") != std::string::npos;
+    }
+
     /// A single name serves each beam that it suits, and the other keeps its default.
     void choose_spectra() {
-        const std::vector<std::string> given = std::exchange(card_.pdfs, {});
+        std::vector<std::string> given = std::exchange(card_.pdfs, {});
+        if (is_unused_set(given)) {
+            reporter_.note("Point-like beams have no PDF, so collider.pdf is not used.");
+            given.clear();
+        }
         for (const std::size_t side : {0, 1}) {
             std::string name = is_hadron(side) ? Card::default_pdf : (is_emitter(side) ? "eva" : "none");
             if (!given.empty()) {

@@ -239,7 +239,7 @@ def test_other_jobs_refuse_what_they_cannot_follow():
         ("p p > t t~", {"collider__energies": [7000, 0.5]}, "the mass 0.938"),
         ("p p > t t~", {"collider__energies": 7000}, "one for each beam"),
         ("t > b w+", {"collider__polarisation": [1, 0]}, "a decay has no use"),
-        (MUONS, {"collider__pdf": PDF}, "collider.pdf"),
+        (MUONS, {"collider__pdf": [PDF, PDF]}, "collider.pdf"),
         (MUONS, {"collider__polarisation": [30, -80]}, "collider.polarisation"),
         (MUONS, {"collider__polarisation": [1, 1]}, "vanishes"),
         (MUONS, {"collider__pdf": "isr", "weights__scales": [1, 2]}, "weights.factorisation"),
@@ -267,3 +267,10 @@ def test_a_setting_that_does_not_apply_is_named(process, settings, words):
 )
 def test_a_run_cards_setting_that_does_not_apply_is_named(process, settings, words):
     assert_refused(launch(process, settings), words)
+
+
+def test_a_pdf_set_beside_point_like_beams_is_noted_but_a_misspelt_spectrum_is_refused():
+    words = ("generate", "e+ e- > mu+ mu-", "--events", 0, "--accuracy", 0.05)
+    done = run(*words, collider__pdf=PDF)
+    assert (done.returncode, "collider.pdf is not used" in done.stderr) == (0, True)
+    assert run(*words, collider__pdf="isrr").returncode == 2
