@@ -138,14 +138,14 @@ class RunCardCompletion {
     /// (cms-sw/genproductions, MetaData/pdflist_5f_run3.dat and pdflist_4f_run3.dat).
     double lhaid() const {
         constexpr double five_flavours = 325300;
-        constexpr double four_flavours = 325500;
+        constexpr double four_flavour_set = 325500;
         if (run_.word("lhaid", "") != "$default_pdf_sets") return run_.number("lhaid", usual_lhaid);
         const auto has_b = [](const Subprocess& subprocess) {
             return std::abs(subprocess.incoming[0]) == 5 || std::abs(subprocess.incoming[1]) == 5;
         };
         const double id = model_.heaviest_light_quark() == 5 || std::ranges::any_of(subprocesses_, has_b)
                               ? five_flavours
-                              : four_flavours;
+                              : four_flavour_set;
         reporter_.note(fmt::format("{}: $DEFAULT_PDF_SETS stands for the lhaid {}, as in CMS's scripts for Run 3.",
                                    run_.place("lhaid"), id));
         return id;

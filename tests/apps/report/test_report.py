@@ -326,7 +326,7 @@ def test_another_generators_events_are_normalised_by_its_header(name, total):
 
 
 def test_the_cards_histograms_are_overlaid():
-    result = hemera("generate", "u u~ > z", "--events", 0)
+    result = hemera("generate", "u u~ > z", "--events", 0, histograms__rapidity={"x": "y(z1)", "edges": [-1, 0, 1]})
 
     def save(name, edges, values, **more):
         axes = [{"formula": "pt(z1)", "edges": edges, "log": False}]
