@@ -176,7 +176,7 @@ class BeamCompletion {
     /// equivalent photons.
     std::string spectrum_of(std::size_t beam) const {
         if (kind(beam) == 0) return "none";
-        const std::string label = run_.word(key_of("pdlabel", beam), "");
+        std::string label = run_.word(key_of("pdlabel", beam), "");
         if (is_among(label, "iww none")) return "iww";
         if (label.ends_with("ll") && label != "isronlyll")
             run_.refuse(
