@@ -104,7 +104,7 @@ def test_pulls_and_bias_of_pooled_weights():
 
 
 def last_line_of(script, *words):
-    return json.loads(succeeds([script, *words], env=os.environ | {"HEMERA": str(HEMERA)}).splitlines()[-1])
+    return json.loads(succeeds(script, *words, env=os.environ | {"HEMERA": str(HEMERA)}).splitlines()[-1])
 
 
 @pytest.mark.long
